@@ -1,0 +1,10 @@
+libraries += dependency('libutf8proc')
+sources += files(
+  'alloc.c',
+  'cpus.c',
+  'error.c',
+  'file.c',
+  'table.c',
+  'text.c',
+  'units.c',
+)

@@ -1,0 +1,30 @@
+/* Figures for people, to about three digits. Use as printf("%s", units_time(ns).text). */
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+
+struct figure {
+	char text[32];
+};
+
+struct figure units_time(double ns);			    /* 6.50 us */
+struct figure units_scaled(double value, const char *unit); /* 43.1 Mpps */
+struct figure units_count(uint64_t count);		    /* 12,345 */
+struct figure units_percent(double pct); /* 99.7%, and never 0% or 100% by rounding */
+
+/* A figure that could not be measured is NAN, never zero. */
+static inline double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
+
+static inline double percent(double part, double whole)
+{
+	return 100 * ratio(part, whole);
+}
+
+static inline double per_second(double count, double ns)
+{
+	return 1e9 * ratio(count, ns);
+}

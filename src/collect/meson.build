@@ -1,0 +1,4 @@
+sources += files()
+
+subdir('dpdk')
+subdir('sampler')

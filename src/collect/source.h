@@ -1,0 +1,58 @@
+/*
+ * A source turns one signal into records. All sources share one collection and one tick, and
+ * every call below comes from the same thread, in the order of the table in sources.c.
+ */
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "collect/target.h"
+#include "recording/writer.h"
+
+#define SAMPLE_HZ_AUTOMATIC (-1)
+
+struct collect_options {
+	int sample_hz; /* 0 turns sampling off */
+	bool probes;   /* whether the target may be written to */
+};
+
+struct collection {
+	struct collect_options options;
+	struct target *target;
+	struct writer *writer;
+
+	/* What sources learn that matters to the others. */
+	bool found_dataplane;  /* the target polls, so every sample costs it packets */
+	cpu_set_t polled_cpus; /* the collector keeps off these; emptied before each tick */
+};
+
+struct source {
+	/*
+	 * A launched program is held just before its exec until every source is open.
+	 * What merely cannot be measured goes to source_unavailable(); an error ends the run.
+	 * A source with nothing to do leaves *state NULL and is not called again.
+	 */
+	int (*open)(void **state, struct collection *collection, struct error *err);
+
+	/* Puts what accrued up to now_ns, about ten times a second. Must not wait for long. */
+	void (*tick)(void *state, uint64_t now_ns);
+
+	/* Optional, for work between ticks. Returns when it wants the next call, or UINT64_MAX. */
+	uint64_t (*wake)(void *state, uint64_t now_ns);
+
+	/* Optional. Stops measuring and disarms, quickly. One last tick follows. */
+	void (*stop)(void *state);
+
+	/* Puts whatever is still queued, and frees. May come without stop() after an error. */
+	void (*close)(void *state);
+};
+
+/*
+ * Records that something cannot be measured, with why->message and why->remedy. pid may be 0.
+ * A NULL why withdraws it. Any thread may call this.
+ */
+void source_unavailable(struct collection *collection, const char *what, pid_t pid,
+			const struct error *why);

@@ -1,0 +1,16 @@
+# Each layer adds its own files and libraries. docs/architecture.md says which may use which.
+sources = []
+libraries = [dependency('threads'), cc.find_library('m')]
+src_include = include_directories('.')
+
+subdir('base')
+subdir('recording')
+subdir('symbols')
+subdir('probe')
+subdir('collect')
+
+core = declare_dependency(
+  link_with: static_library('core', sources, dependencies: libraries),
+  include_directories: src_include,
+  dependencies: libraries,
+)

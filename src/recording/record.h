@@ -1,0 +1,244 @@
+/*
+ * Everything that a recording can hold. Sources and importers make these; analysis reads them.
+ *
+ * A description stays true until another with the same key replaces it, and is repeated in every
+ * segment. An event happened at time_ns; if it has a span_ns, its counts are what accrued in the
+ * span that ends then.
+ *
+ * Recordings outlive releases: never renumber a type or a flag, and add fields only at the end of
+ * a type's row in schema.c, with 0 meaning "not recorded". docs/format.md lists them all.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "recording/stack.h"
+
+enum record_type {
+	/* 1 to 3 define strings, frames and stacks, and never leave this layer. */
+	RECORD_MACHINE = 4,
+	RECORD_RUN = 5,
+	RECORD_END = 6,
+	RECORD_UNAVAILABLE = 7,
+	RECORD_THREAD = 8,
+	RECORD_SCHEDULING = 9,
+	RECORD_SAMPLING = 10,
+	RECORD_SAMPLE = 11,
+	RECORD_LOST = 12,
+	RECORD_WAIT = 13,
+	RECORD_PROBE = 14,
+	RECORD_DPDK_PROGRAM = 15,
+	RECORD_DPDK_PORT = 16,
+	RECORD_DPDK_RX = 17,
+	RECORD_DPDK_TX = 18,
+	RECORD_DPDK_PORT_STATS = 19,
+	RECORD_TYPE_COUNT
+};
+
+/* Counts by index. Trailing zeros are not stored. */
+struct counts {
+	const uint64_t *items;
+	size_t count;
+};
+
+/* Description. */
+struct machine_record {
+	const char *hostname;
+	const char *kernel;
+	const char *architecture;
+	const char *cpu_model;
+	const char *online_cpus;
+	uint64_t virtual_machine;
+};
+
+enum target_kind {
+	TARGET_COMMAND = 1,
+	TARGET_PROCESS = 2,
+	TARGET_CPUS = 3,
+	TARGET_SYSTEM = 4,
+};
+
+/* Description. Its time is the start of the run. */
+struct run_record {
+	const char *command; /* quoted for a shell */
+	const char *version; /* of whystall */
+	uint64_t target_kind;
+	uint64_t pid;
+	uint64_t unix_time_ns;
+	uint64_t tick_ns;
+};
+
+enum end_reason {
+	END_TARGET_EXITED = 1,
+	END_TIME_UP = 2,
+	END_INTERRUPTED = 3,
+};
+
+/* Description. A recording without one is incomplete. */
+struct end_record {
+	uint64_t reason;
+	uint64_t collector_cpu_ns;
+};
+
+/* Description, keyed by what and pid: something that could not be measured. */
+struct unavailable_record {
+	const char *what; /* a short noun phrase: "kernel stacks" */
+	uint64_t pid;	  /* 0 if it is not about one process */
+	const char *why;  /* empty withdraws an earlier one */
+	const char *remedy;
+};
+
+/* Description, keyed by tid. */
+struct thread_record {
+	uint64_t tid;
+	uint64_t pid;
+	const char *name;
+};
+
+enum scheduling_flag {
+	SCHEDULING_ASLEEP = 1 << 0, /* at the end of the span */
+	SCHEDULING_HAS_MIGRATIONS = 1 << 1,
+	SCHEDULING_HAS_RUNNABLE = 1 << 2,
+	SCHEDULING_PINNED = 1 << 3, /* may run on one CPU only */
+};
+
+struct scheduling_record {
+	uint64_t tid;
+	uint64_t cpu; /* where it last ran */
+	uint64_t running_ns;
+	uint64_t runnable_ns; /* waiting for a CPU */
+	uint64_t voluntary_switches;
+	uint64_t involuntary_switches;
+	uint64_t migrations;
+	uint64_t flags;
+};
+
+/* Description, put again whenever a setting changes. */
+struct sampling_record {
+	const char *event; /* "cycles" or "cpu-clock" */
+	uint64_t hz;
+	uint64_t stack_copy_bytes;
+	uint64_t sample_cost_ns; /* what one sample takes from a thread here; 0 if not measured */
+	uint64_t includes_kernel;
+};
+
+enum sample_flag {
+	SAMPLE_TRUNCATED = 1 << 0, /* the stack does not reach the thread's entry point */
+};
+
+struct sample_record {
+	uint64_t tid;
+	uint64_t cpu;
+	uint64_t period; /* what the sample stands for, in the event's unit: cycles or ns */
+	uint64_t flags;
+	const struct stack *stack;
+};
+
+struct lost_record {
+	uint64_t in_kernel; /* samples that found the kernel's ring full */
+	uint64_t in_queue;  /* and that found the collector's own queue full */
+};
+
+/* A thread was asleep at this stack. The span is the time that the observation stands for. */
+struct wait_record {
+	uint64_t tid;
+	uint64_t flags; /* enum sample_flag */
+	const struct stack *stack;
+};
+
+/* Description, keyed by what and pid: whystall wrote into a process. */
+struct probe_record {
+	const char *what; /* "DPDK poll counters" */
+	uint64_t pid;
+	uint64_t stopped_tid; /* 0 if no thread had to stop */
+	uint64_t stopped_ns;
+	uint64_t cost_ps; /* what the probe adds to each poll or call; 0 if not measured */
+};
+
+/* Description, keyed by pid: this process uses DPDK, whether or not it could be probed. */
+struct dpdk_program_record {
+	uint64_t pid;
+	const char *version; /* empty if unknown */
+	const char *layout;  /* "21.11 to 23.07"; empty if unknown */
+};
+
+/* Description, keyed by pid and port. */
+struct dpdk_port_record {
+	uint64_t pid;
+	uint64_t port;
+	const char *name;
+	const char *driver;
+};
+
+/*
+ * One thread's polls of one Rx queue. The span covers only time in which they were counted.
+ * The time from a poll to the thread's next, on any queue, is charged to the first.
+ */
+struct dpdk_rx_record {
+	uint64_t pid;
+	uint64_t port;
+	uint64_t queue;
+	uint64_t tid;
+	uint64_t packets;
+	uint64_t burst_limit;	   /* the most packets that the program asked for at once */
+	struct counts batches;	   /* every poll, by the packets it returned; [0] is empty polls */
+	struct counts timed_polls; /* the polls that were timed, by the same index, less stalls */
+	struct counts timed_ns;	   /* and the time charged to them */
+	/* A stall is a gap between polls that is far longer than the thread's usual work. */
+	uint64_t stalls;
+	uint64_t stall_ns;
+	uint64_t stall_max_ns;
+	uint64_t stall_threshold_ns;
+	uint64_t stall_watched_ns; /* the part of the span in which a stall would have been seen */
+};
+
+struct dpdk_tx_record {
+	uint64_t pid;
+	uint64_t port;
+	uint64_t queue;
+	uint64_t tid;
+	uint64_t calls;
+	uint64_t offered_packets;
+	uint64_t accepted_packets;
+};
+
+/* The driver's own counters. */
+struct dpdk_port_stats_record {
+	uint64_t pid;
+	uint64_t port;
+	uint64_t rx_packets;
+	uint64_t rx_bytes;
+	uint64_t tx_packets;
+	uint64_t tx_bytes;
+	uint64_t rx_missed;
+	uint64_t rx_errors;
+	uint64_t tx_errors;
+	uint64_t mbuf_failures;
+};
+
+/* Strings may be NULL when written, and are then empty when read. */
+struct record {
+	enum record_type type;
+	uint32_t host;	  /* filled in by the reader; 0 is the first or only machine */
+	uint64_t time_ns; /* on RECORDING_CLOCK */
+	uint64_t span_ns;
+	union {
+		struct machine_record machine;
+		struct run_record run;
+		struct end_record end;
+		struct unavailable_record unavailable;
+		struct thread_record thread;
+		struct scheduling_record scheduling;
+		struct sampling_record sampling;
+		struct sample_record sample;
+		struct lost_record lost;
+		struct wait_record wait;
+		struct probe_record probe;
+		struct dpdk_program_record dpdk_program;
+		struct dpdk_port_record dpdk_port;
+		struct dpdk_rx_record dpdk_rx;
+		struct dpdk_tx_record dpdk_tx;
+		struct dpdk_port_stats_record dpdk_port_stats;
+	};
+};

@@ -1,0 +1,25 @@
+/* Appends records to a recording. Any thread may put; one thread flushes and closes. */
+#pragma once
+
+#include "base/error.h"
+#include "recording/record.h"
+
+struct writer;
+
+/* Takes over fd, which may be a pipe, and writes the file's header. */
+int writer_open(struct writer **out, int fd, struct error *err);
+
+/*
+ * Copies the record into memory and never waits for the disk. A description that says nothing
+ * new is dropped, so a source need not remember what it has said.
+ */
+void writer_put(struct writer *writer, const struct record *record);
+
+/* Stops repeating the description with this record's key in later segments. */
+void writer_retire(struct writer *writer, const struct record *record);
+
+/* Writes out what was put. After one failure every later flush fails too. */
+int writer_flush(struct writer *writer, struct error *err);
+
+/* Flushes and frees. Accepts NULL. */
+int writer_close(struct writer *writer, struct error *err);

@@ -1,0 +1,71 @@
+"""Running whystall and the workloads as a user would."""
+
+import contextlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WHYSTALL_BUILD", ROOT / "build")).resolve()
+WHYSTALL = BUILD / "whystall"
+NOBODY = 65534
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+
+
+def program(name):
+    """The path of a workload built from tests/programs, such as 'profile/split'."""
+    return BUILD / "tests" / "programs" / name
+
+
+def whystall(*args, status=0, **options):
+    """Runs whystall to its end. status=None accepts any exit status."""
+    options.setdefault("timeout", 120)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    binary = options.pop("binary", WHYSTALL)
+    result = subprocess.run([binary, *map(str, args)], capture_output=True, text=True, **options)
+    assert status in (None, result.returncode), f"exit {result.returncode}: {result.stderr}"
+    return result
+
+
+def report(path, *args):
+    return json.loads(whystall("report", "--json", *args, path).stdout)
+
+
+def folded(path, *args):
+    """The recording's stacks as {(outermost, ..., innermost): samples}."""
+    lines = whystall("export", "--format", "folded", *args, path).stdout.splitlines()
+    pairs = (line.rsplit(" ", 1) for line in lines)
+    return {tuple(stack.split(";")): int(count) for stack, count in pairs}
+
+
+def findings(result):
+    return {finding["id"]: finding for finding in result["findings"]}
+
+
+def unavailable(result):
+    return {entry["what"]: entry for entry in result["unavailable"]}
+
+
+@contextlib.contextmanager
+def running(*command, **options):
+    """Starts a process, and ends it by its id on the way out."""
+    options.setdefault("stdin", subprocess.PIPE)
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, what, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.01)
+    return result

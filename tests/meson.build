@@ -1,0 +1,2 @@
+subdir('programs')
+subdir('unit')

@@ -1,0 +1,13 @@
+cmocka = dependency('cmocka')
+
+unit_tests = [
+  'base',
+]
+
+foreach name : unit_tests
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [core, cmocka]),
+    env: {'WHYSTALL_BUILD': meson.project_build_root()},
+  )
+endforeach
