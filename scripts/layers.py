@@ -33,7 +33,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">]')
 
 def included_layer(source: Path, header: str) -> str:
     """The first folder of the header's path from src/, where `source` is also from src/."""
-    path = source.parent / header if header.startswith(".") else header
+    path = str(source.parent / header) if header.startswith(".") else header
     return os.path.normpath(path).split(os.sep)[0]
 
 
