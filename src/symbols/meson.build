@@ -1,1 +1,7 @@
-sources += files()
+libraries += [dependency('libelf'), dependency('libdw')]
+sources += files(
+  'image.c',
+  'locate.c',
+  'maps.c',
+  'object.c',
+)

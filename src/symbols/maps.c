@@ -1,0 +1,79 @@
+#include "symbols/maps.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+
+static bool parse_line(char *line, struct mapping *mapping)
+{
+	char flags[5];
+	unsigned major, minor;
+	int path_start;
+
+	line[strcspn(line, "\n")] = '\0';
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mapping->start, &mapping->end, flags, &mapping->offset, &major, &minor,
+		   &mapping->inode, &path_start) != 7)
+		return false;
+	mapping->device = makedev(major, minor);
+	mapping->protection = (flags[0] == 'r' ? PROT_READ : 0) |
+			      (flags[1] == 'w' ? PROT_WRITE : 0) |
+			      (flags[2] == 'x' ? PROT_EXEC : 0);
+	mapping->path = line + path_start;
+	return true;
+}
+
+int maps_read(struct maps *maps, pid_t pid, struct error *err)
+{
+	char path[32];
+	char *line = NULL;
+	size_t capacity = 0;
+	struct mapping mapping;
+
+	maps_free(maps);
+	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
+	FILE *file = fopen(path, "re");
+	if (!file) {
+		int result = error_errno(err, "cannot read the memory map of process %d", pid);
+
+		if (result == -EACCES)
+			error_remedy(err, "run as the process's owner or as root");
+		return result;
+	}
+	while (getline(&line, &capacity, file) > 0) {
+		if (!parse_line(line, &mapping))
+			continue;
+		mapping.path = arena_string(&maps->paths, mapping.path);
+		*array_push(&maps->list) = mapping;
+	}
+	free(line);
+	fclose(file);
+	return 0;
+}
+
+void maps_free(struct maps *maps)
+{
+	array_free(&maps->list);
+	arena_free(&maps->paths);
+}
+
+const struct mapping *maps_at(const struct maps *maps, uint64_t address)
+{
+	array_each(mapping, &maps->list) {
+		if (mapping->start <= address && address < mapping->end)
+			return mapping;
+	}
+	return NULL;
+}
+
+const struct mapping *maps_library(const struct maps *maps, const char *prefix)
+{
+	array_each(mapping, &maps->list) {
+		if ((mapping->protection & PROT_EXEC) &&
+		    strncmp(basename(mapping->path), prefix, strlen(prefix)) == 0)
+			return mapping;
+	}
+	return NULL;
+}
