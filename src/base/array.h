@@ -16,8 +16,8 @@
 		size_t capacity; \
 	}
 
-#define array_each(item, array)                            \
-	for (typeof((array)->items) item = (array)->items; \
+#define array_each(item, array)                              \
+	for (typeof(*(array)->items) *item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
