@@ -4,6 +4,7 @@ sources += files(
   'cpus.c',
   'error.c',
   'file.c',
+  'hash.c',
   'table.c',
   'text.c',
   'units.c',

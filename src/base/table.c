@@ -4,11 +4,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
+#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)hash_bytes(key, size))
 #define uthash_malloc(size) alloc_resize(NULL, 1, size)
 #include <uthash.h>
 

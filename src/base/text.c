@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -78,4 +79,37 @@ size_t text_fit(const char *text, size_t columns)
 		columns -= width;
 	}
 	return end - text;
+}
+
+static void put_shell_word(FILE *out, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+=/.,:@%";
+
+	if (*word && !word[strspn(word, plain)]) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", out);
+		fputc(*word, out);
+	}
+	fputc('\'', out);
+}
+
+char *text_shell_words(char *const *words)
+{
+	char *text;
+	size_t size;
+	FILE *out = alloc_check(open_memstream(&text, &size));
+
+	for (char *const *word = words; *word; word++) {
+		if (word != words)
+			fputc(' ', out);
+		put_shell_word(out, *word);
+	}
+	fclose(out);
+	return text;
 }

@@ -14,3 +14,6 @@ size_t text_columns(const char *text);
 
 /* How many of its bytes fit in the columns, cut between characters. */
 size_t text_fit(const char *text, size_t columns);
+
+/* The words of a NULL-terminated list, joined so that a shell would split them back. Free it. */
+char *text_shell_words(char *const *words);

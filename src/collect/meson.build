@@ -1,4 +1,13 @@
-sources += files()
+sources += files(
+  'collector.c',
+  'launch.c',
+  'machine.c',
+  'placement.c',
+  'proc.c',
+  'scheduling.c',
+  'sources.c',
+  'target.c',
+)
 
 subdir('dpdk')
 subdir('sampler')

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/array.h"
@@ -14,13 +15,19 @@ struct proc_stat {
 	pid_t parent;
 	int cpu;
 	bool kernel_thread;
-	unsigned long long
-		start_ticks; /* since boot; tells a process from a later one with its id */
+	uint64_t start_ns; /* on CLOCK_BOOTTIME, to 10 ms; tells it from a later one with its id */
+	uint64_t cpu_ns;   /* for a process: its own, its dead threads' and its reaped children's */
 };
 
-/* Returns 0 or a negative errno. */
+/* Of one thread, or with tid 0 of the whole process. Returns 0 or a negative errno. */
 int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 
 /* Each replaces the list's contents. A process that is gone has no threads. */
 void proc_processes(pid_list *pids);
 void proc_threads(pid_t pid, pid_list *tids);
+
+/* How many CPUs the thread may run on; 0 if it is gone. */
+int proc_allowed_cpus(pid_t tid);
+
+/* The process's arguments, quoted for a shell. The caller frees it. */
+char *proc_command(pid_t pid);

@@ -1,1 +1,12 @@
-sources += files()
+libraries += dependency('libzstd')
+sources += files(
+  'chunk.c',
+  'dictionary_reader.c',
+  'dictionary_writer.c',
+  'index.c',
+  'reader.c',
+  'schema.c',
+  'stack.c',
+  'wire.c',
+  'writer.c',
+)

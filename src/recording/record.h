@@ -16,23 +16,23 @@
 #include "recording/stack.h"
 
 enum record_type {
-	/* 1 to 3 define strings, frames and stacks, and never leave this layer. */
-	RECORD_MACHINE = 4,
-	RECORD_RUN = 5,
-	RECORD_END = 6,
-	RECORD_UNAVAILABLE = 7,
-	RECORD_THREAD = 8,
-	RECORD_SCHEDULING = 9,
-	RECORD_SAMPLING = 10,
-	RECORD_SAMPLE = 11,
-	RECORD_LOST = 12,
-	RECORD_WAIT = 13,
-	RECORD_PROBE = 14,
-	RECORD_DPDK_PROGRAM = 15,
-	RECORD_DPDK_PORT = 16,
-	RECORD_DPDK_RX = 17,
-	RECORD_DPDK_TX = 18,
-	RECORD_DPDK_PORT_STATS = 19,
+	RECORD_MACHINE = 1,
+	RECORD_RUN = 2,
+	RECORD_END = 3,
+	RECORD_UNAVAILABLE = 4,
+	RECORD_THREAD = 5,
+	RECORD_SCHEDULING = 6,
+	RECORD_SAMPLING = 7,
+	RECORD_SAMPLE = 8,
+	RECORD_LOST = 9,
+	RECORD_WAIT = 10,
+	RECORD_PROBE = 11,
+	RECORD_DPDK_PROGRAM = 12,
+	RECORD_DPDK_PORT = 13,
+	RECORD_DPDK_RX = 14,
+	RECORD_DPDK_TX = 15,
+	RECORD_DPDK_PORT_STATS = 16,
+	RECORD_PROGRAM_TIME = 17,
 	RECORD_TYPE_COUNT
 };
 
@@ -100,7 +100,6 @@ enum scheduling_flag {
 	SCHEDULING_ASLEEP = 1 << 0, /* at the end of the span */
 	SCHEDULING_HAS_MIGRATIONS = 1 << 1,
 	SCHEDULING_HAS_RUNNABLE = 1 << 2,
-	SCHEDULING_PINNED = 1 << 3, /* may run on one CPU only */
 };
 
 struct scheduling_record {
@@ -111,7 +110,13 @@ struct scheduling_record {
 	uint64_t voluntary_switches;
 	uint64_t involuntary_switches;
 	uint64_t migrations;
+	uint64_t allowed_cpus; /* how many it may run on */
 	uint64_t flags;
+};
+
+/* The whole program's CPU time, with that of threads and children too brief for a tick to see. */
+struct program_time_record {
+	uint64_t running_ns;
 };
 
 /* Description, put again whenever a setting changes. */
@@ -230,6 +235,7 @@ struct record {
 		struct unavailable_record unavailable;
 		struct thread_record thread;
 		struct scheduling_record scheduling;
+		struct program_time_record program_time;
 		struct sampling_record sampling;
 		struct sample_record sample;
 		struct lost_record lost;

@@ -1,0 +1,113 @@
+#include "collect/collector.h"
+
+#include <sys/param.h>
+
+#include "collect/machine.h"
+#include "collect/placement.h"
+#include "collect/sources.h"
+
+struct open_source {
+	const struct source *source;
+	void *state;
+	uint64_t wake_ns;
+};
+
+struct collector {
+	struct collection collection;
+	struct placement placement;
+	ARRAY(struct open_source) open;
+	uint64_t tick_due_ns;
+};
+
+void source_unavailable(struct collection *collection, const char *what, pid_t pid,
+			const struct error *why)
+{
+	struct record record = {
+		.type = RECORD_UNAVAILABLE,
+		.time_ns = clock_now_ns(),
+		.unavailable = { what, pid, why ? why->message : NULL, why ? why->remedy : NULL },
+	};
+
+	writer_put(collection->writer, &record);
+}
+
+int collector_open(struct collector **out, struct target *target, struct writer *writer,
+		   const struct collect_options *options, struct error *err)
+{
+	struct collector *collector = alloc_zeroed(1, sizeof(*collector));
+
+	collector->collection =
+		(struct collection){ .options = *options, .target = target, .writer = writer };
+	placement_init(&collector->placement, &collector->collection);
+	machine_describe(writer, clock_now_ns());
+
+	for (size_t i = 0; i < source_count; i++) {
+		void *state = NULL;
+		int rc = sources[i]->open(&state, &collector->collection, err);
+
+		if (rc < 0) {
+			collector_close(collector);
+			return rc;
+		}
+		if (state)
+			*array_push(&collector->open) =
+				(struct open_source){ sources[i], state, 0 };
+	}
+	collector->tick_due_ns = clock_now_ns() + TICK_NS;
+	*out = collector;
+	return 0;
+}
+
+static uint64_t tick(struct collector *collector)
+{
+	target_refresh(collector->collection.target);
+	CPU_ZERO(&collector->collection.polled_cpus);
+
+	uint64_t now_ns = clock_now_ns();
+	array_each(open, &collector->open) {
+		open->source->tick(open->state, now_ns);
+		open->wake_ns = 0; /* the tick may have given it something to do */
+	}
+	return now_ns;
+}
+
+uint64_t collector_advance(struct collector *collector, uint64_t now_ns)
+{
+	if (now_ns >= collector->tick_due_ns) {
+		tick(collector);
+		placement_update(&collector->placement, &collector->collection);
+		now_ns = clock_now_ns();
+		collector->tick_due_ns += TICK_NS;
+		/* After a long hold-up, skip ticks rather than hurry through them. */
+		if (collector->tick_due_ns < now_ns + TICK_NS / 2)
+			collector->tick_due_ns = now_ns + TICK_NS;
+	}
+
+	uint64_t next_ns = collector->tick_due_ns;
+	array_each(open, &collector->open) {
+		if (!open->source->wake)
+			continue;
+		if (now_ns >= open->wake_ns)
+			open->wake_ns = open->source->wake(open->state, now_ns);
+		next_ns = MIN(next_ns, open->wake_ns);
+	}
+	return next_ns;
+}
+
+uint64_t collector_stop(struct collector *collector)
+{
+	array_each(open, &collector->open)
+		if (open->source->stop)
+			open->source->stop(open->state);
+	return tick(collector);
+}
+
+void collector_close(struct collector *collector)
+{
+	if (!collector)
+		return;
+	array_each(open, &collector->open)
+		open->source->close(open->state);
+	array_free(&collector->open);
+	free(collector);
+}

@@ -1,0 +1,21 @@
+/* Drives all the sources on one tick. The caller owns the clock: it sleeps, and calls again. */
+#pragma once
+
+#include "base/clock.h"
+#include "collect/source.h"
+
+#define TICK_NS (100 * NS_PER_MS)
+
+struct collector;
+
+int collector_open(struct collector **out, struct target *target, struct writer *writer,
+		   const struct collect_options *options, struct error *err);
+
+/* Does whatever is due, and returns when the next thing will be. */
+uint64_t collector_advance(struct collector *collector, uint64_t now_ns);
+
+/* Stops measuring and takes the last tick. Returns its time. */
+uint64_t collector_stop(struct collector *collector);
+
+/* Accepts NULL. */
+void collector_close(struct collector *collector);

@@ -1,0 +1,76 @@
+#include "collect/placement.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+
+#define WHAT "undisturbed polling"
+
+static bool subtract(cpu_set_t *rest, const cpu_set_t *all, const cpu_set_t *taken)
+{
+	cpu_set_t both;
+
+	CPU_AND(&both, all, taken);
+	CPU_XOR(rest, all, &both);
+	return CPU_COUNT(rest) > 0;
+}
+
+static bool move_to(struct placement *placement, const cpu_set_t *cpus)
+{
+	pid_list tids = { 0 };
+
+	if (CPU_EQUAL(cpus, &placement->chosen))
+		return true;
+	if (sched_setaffinity(0, sizeof(*cpus), cpus) < 0)
+		return false;
+	proc_threads(getpid(), &tids);
+	array_each(tid, &tids)
+		sched_setaffinity(*tid, sizeof(*cpus), cpus);
+	array_free(&tids);
+	placement->chosen = *cpus;
+	return true;
+}
+
+void placement_update(struct placement *placement, struct collection *collection)
+{
+	const cpu_set_t *polled = &collection->polled_cpus;
+	cpu_set_t online, spare;
+	struct error why;
+
+	if (subtract(&spare, &placement->allowed, polled) && move_to(placement, &spare))
+		return;
+	/* "taskset -c 3 whystall record -- program" is meant for the program: step aside. */
+	if (cpus_online(&online, &why) == 0 && subtract(&spare, &online, polled) &&
+	    move_to(placement, &spare))
+		return;
+
+	move_to(placement, &placement->allowed);
+	if (collection->found_dataplane) {
+		error_set(&why, EBUSY, "every CPU was polling, so whystall had to share one");
+		error_remedy(&why, "leave one CPU free of polling threads");
+		source_unavailable(collection, WHAT, 0, &why);
+	}
+}
+
+static void find_pinned_runners(pid_t pid, cpu_set_t *cpus)
+{
+	pid_list tids = { 0 };
+	struct proc_stat stat;
+
+	proc_threads(pid, &tids);
+	array_each(tid, &tids)
+		if (proc_allowed_cpus(*tid) == 1 && proc_stat(pid, *tid, &stat) == 0 &&
+		    stat.state == 'R' && !stat.kernel_thread)
+			CPU_SET(stat.cpu, cpus);
+	array_free(&tids);
+}
+
+void placement_init(struct placement *placement, struct collection *collection)
+{
+	sched_getaffinity(0, sizeof(placement->allowed), &placement->allowed);
+	placement->chosen = placement->allowed;
+	array_each(pid, &collection->target->processes)
+		find_pinned_runners(*pid, &collection->polled_cpus);
+	placement_update(placement, collection);
+}

@@ -1,0 +1,109 @@
+#include "collect/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
+#define COMMAND_MAX_BYTES 16384
+
+/* Numbered as in proc(5). */
+enum stat_field {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_USER_TIME = 14,
+	STAT_CHILDREN_SYSTEM_TIME = 17,
+	STAT_START_TIME = 22,
+	STAT_PROCESSOR = 39,
+};
+
+int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
+{
+	char text[1024];
+	uint64_t fields[STAT_PROCESSOR + 1];
+	uint64_t ns_per_tick = NS_PER_S / sysconf(_SC_CLK_TCK);
+	ssize_t length = tid ? file_read(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid)
+			     : file_read(text, sizeof(text), "/proc/%d/stat", pid);
+
+	if (length < 0)
+		return (int)length;
+
+	/* The name may itself hold brackets and spaces. */
+	char *name = strchr(text, '(');
+	char *next = strrchr(text, ')');
+	if (!name || !next || next < name || strlen(next) < sizeof(") R"))
+		return -ESRCH;
+	*stat = (struct proc_stat){ .state = next[2] };
+	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(next - name - 1), name + 1);
+	next += strlen(") R");
+	for (int field = STAT_PARENT; field <= STAT_PROCESSOR; field++)
+		fields[field] = strtoull(next, &next, 10);
+
+	stat->parent = (pid_t)fields[STAT_PARENT];
+	stat->cpu = (int)fields[STAT_PROCESSOR];
+	stat->kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
+	stat->start_ns = fields[STAT_START_TIME] * ns_per_tick;
+	for (int field = STAT_USER_TIME; field <= STAT_CHILDREN_SYSTEM_TIME; field++)
+		stat->cpu_ns += fields[field] * ns_per_tick;
+	return 0;
+}
+
+static void list_ids(const char *path, pid_list *ids)
+{
+	DIR *folder = opendir(path);
+
+	ids->count = 0;
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0)
+			*array_push(ids) = id;
+	}
+	closedir(folder);
+}
+
+void proc_processes(pid_list *pids)
+{
+	list_ids("/proc", pids);
+}
+
+void proc_threads(pid_t pid, pid_list *tids)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	list_ids(path, tids);
+}
+
+int proc_allowed_cpus(pid_t tid)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(tid, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
+}
+
+char *proc_command(pid_t pid)
+{
+	char text[COMMAND_MAX_BYTES];
+	ssize_t length = file_read(text, sizeof(text), "/proc/%d/cmdline", pid);
+	ARRAY(char *) words = { 0 };
+
+	/* A program that rewrites its title pads it with zeros. */
+	while (length > 0 && !text[length - 1])
+		length--;
+	for (ssize_t start = 0; start < length; start += (ssize_t)strlen(text + start) + 1)
+		*array_push(&words) = text + start;
+	*array_push(&words) = NULL;
+
+	char *command = text_shell_words(words.items);
+	array_free(&words);
+	return command;
+}

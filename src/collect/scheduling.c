@@ -1,0 +1,280 @@
+/*
+ * The scheduler keeps these counts anyway, and anyone may read them from /proc, so this source
+ * costs the target nothing and works where perf events are forbidden.
+ */
+#include "collect/scheduling.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+/* With more threads than this, one that has been asleep is looked at only every few ticks. */
+#define FEW_THREADS 64
+#define SLEEPER_TICKS 10
+#define POLLING_BUSY_PCT 80
+
+struct watched_thread {
+	struct thread_record names;
+	struct scheduling_record totals;
+	uint64_t read_ns;
+	uint64_t listed_tick;
+	bool was_idle;
+	bool described;
+};
+
+struct scheduling {
+	struct collection *collection;
+	struct table threads;
+	pid_list tids;
+	uint64_t ticks;
+	uint64_t previous_tick_ns;
+	uint64_t program_ns;
+	bool last_tick;
+};
+
+static bool read_times(pid_t pid, pid_t tid, struct scheduling_record *totals)
+{
+	char text[128], *rest;
+
+	if (file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid) <= 0)
+		return false;
+	totals->running_ns = strtoull(text, &rest, 10);
+	totals->runnable_ns = strtoull(rest, NULL, 10);
+	totals->flags |= SCHEDULING_HAS_RUNNABLE;
+	return true;
+}
+
+static void read_switches(pid_t pid, pid_t tid, struct scheduling_record *totals)
+{
+	char text[8192];
+
+	if (file_read(text, sizeof(text), "/proc/%d/task/%d/sched", pid, tid) > 0 &&
+	    file_field_number(text, "se.nr_migrations", &totals->migrations)) {
+		totals->flags |= SCHEDULING_HAS_MIGRATIONS;
+		file_field_number(text, "nr_voluntary_switches", &totals->voluntary_switches);
+		file_field_number(text, "nr_involuntary_switches", &totals->involuntary_switches);
+	} else if (file_read(text, sizeof(text), "/proc/%d/task/%d/status", pid, tid) > 0) {
+		file_field_number(text, "voluntary_ctxt_switches", &totals->voluntary_switches);
+		file_field_number(text, "nonvoluntary_ctxt_switches",
+				  &totals->involuntary_switches);
+	}
+}
+
+/* A thread that execs takes its leader's id, and then a count can fall. */
+static uint64_t growth(uint64_t now, uint64_t before)
+{
+	return now > before ? now - before : 0;
+}
+
+static void put_growth(struct scheduling *scheduling, const struct watched_thread *thread,
+		       const struct scheduling_record *totals, uint64_t now_ns)
+{
+	const struct scheduling_record *before = &thread->totals;
+	struct record record = {
+		.type = RECORD_SCHEDULING,
+		.time_ns = now_ns,
+		.span_ns = now_ns - thread->read_ns,
+		.scheduling = *totals,
+	};
+	struct scheduling_record *grown = &record.scheduling;
+
+	grown->running_ns = growth(totals->running_ns, before->running_ns);
+	grown->runnable_ns = growth(totals->runnable_ns, before->runnable_ns);
+	grown->voluntary_switches = growth(totals->voluntary_switches, before->voluntary_switches);
+	grown->involuntary_switches =
+		growth(totals->involuntary_switches, before->involuntary_switches);
+	grown->migrations = growth(totals->migrations, before->migrations);
+	writer_put(scheduling->collection->writer, &record);
+}
+
+static void describe(struct scheduling *scheduling, struct watched_thread *thread, const char *name,
+		     uint64_t now_ns)
+{
+	struct record record = { .type = RECORD_THREAD,
+				 .time_ns = now_ns,
+				 .thread = thread->names };
+
+	record.thread.name = name;
+	writer_put(scheduling->collection->writer, &record);
+	thread->described = true;
+}
+
+/* A thread first seen now started its counts at zero, at some time since the last tick. */
+static uint64_t birth_ns(const struct scheduling *scheduling, const struct proc_stat *stat,
+			 uint64_t now_ns)
+{
+	uint64_t age_ns = growth(clock_read_ns(CLOCK_BOOTTIME), stat->start_ns);
+
+	return MAX(scheduling->previous_tick_ns, growth(now_ns, age_ns));
+}
+
+static void note_polled_cpu(struct collection *collection, const struct watched_thread *thread,
+			    const struct scheduling_record *totals, uint64_t now_ns)
+{
+	uint64_t wanted_ns = growth(totals->running_ns + totals->runnable_ns,
+				    thread->totals.running_ns + thread->totals.runnable_ns);
+
+	if (totals->allowed_cpus == 1 &&
+	    100 * wanted_ns >= POLLING_BUSY_PCT * (now_ns - thread->read_ns))
+		CPU_SET(totals->cpu, &collection->polled_cpus);
+}
+
+static void read_thread(struct scheduling *scheduling, struct watched_thread *thread,
+			uint64_t now_ns)
+{
+	const struct target *target = scheduling->collection->target;
+	pid_t pid = (pid_t)thread->names.pid, tid = (pid_t)thread->names.tid;
+	struct scheduling_record totals = thread->totals;
+	struct proc_stat stat;
+
+	if (proc_stat(pid, tid, &stat) < 0)
+		return;
+	if (!read_times(pid, tid, &totals)) {
+		if (totals.flags & SCHEDULING_HAS_RUNNABLE)
+			return; /* it has just gone */
+		totals.running_ns = stat.cpu_ns;
+	}
+	thread->was_idle = thread->read_ns && stat.state != 'R' &&
+			   totals.running_ns == thread->totals.running_ns;
+	if (!thread->was_idle) {
+		read_switches(pid, tid, &totals);
+		totals.allowed_cpus = proc_allowed_cpus(tid);
+	}
+	totals.tid = tid;
+	totals.cpu = stat.cpu;
+	totals.flags &= ~SCHEDULING_ASLEEP;
+	totals.flags |= stat.state == 'R' ? 0 : SCHEDULING_ASLEEP;
+
+	if (scheduling->ticks) {
+		/* A whole machine has many sleepers, and they say nothing about it. */
+		bool matters = target_is_program(target) ||
+			       (!thread->was_idle && CPU_ISSET(stat.cpu, &target->cpus));
+
+		if (!thread->read_ns)
+			thread->read_ns = birth_ns(scheduling, &stat, now_ns);
+		note_polled_cpu(scheduling->collection, thread, &totals, now_ns);
+		if (matters) {
+			describe(scheduling, thread, stat.name, now_ns);
+			put_growth(scheduling, thread, &totals, now_ns);
+		}
+	}
+	thread->totals = totals;
+	thread->read_ns = now_ns;
+}
+
+static bool can_wait(const struct scheduling *scheduling, const struct watched_thread *thread)
+{
+	return thread->was_idle && !scheduling->last_tick &&
+	       table_count(&scheduling->threads) > FEW_THREADS &&
+	       (scheduling->ticks + thread->names.tid) % SLEEPER_TICKS != 0;
+}
+
+static void read_process(struct scheduling *scheduling, pid_t pid, uint64_t now_ns)
+{
+	proc_threads(pid, &scheduling->tids);
+	array_each(tid, &scheduling->tids) {
+		struct watched_thread *thread =
+			table_get(&scheduling->threads, tid, sizeof(*tid), sizeof(*thread));
+
+		thread->names = (struct thread_record){ .tid = *tid, .pid = pid };
+		thread->listed_tick = scheduling->ticks;
+		if (!can_wait(scheduling, thread))
+			read_thread(scheduling, thread, now_ns);
+	}
+}
+
+static void forget_ended_threads(struct scheduling *scheduling)
+{
+	table_each(struct watched_thread, thread, &scheduling->threads) {
+		if (thread->listed_tick == scheduling->ticks)
+			continue;
+		if (thread->described)
+			writer_retire(
+				scheduling->collection->writer,
+				&(struct record){ .type = RECORD_THREAD, .thread = thread->names });
+		table_remove(&scheduling->threads, thread);
+	}
+}
+
+/* A reaped child's time moves to its parent, so the sum over live processes keeps it. */
+static void read_program_time(struct scheduling *scheduling, uint64_t now_ns)
+{
+	struct proc_stat stat;
+	uint64_t total_ns = 0;
+
+	array_each(pid, &scheduling->collection->target->processes)
+		if (proc_stat(*pid, 0, &stat) == 0)
+			total_ns += stat.cpu_ns;
+
+	struct record record = {
+		.type = RECORD_PROGRAM_TIME,
+		.time_ns = now_ns,
+		.span_ns = now_ns - scheduling->previous_tick_ns,
+		.program_time = { growth(total_ns, scheduling->program_ns) },
+	};
+	if (scheduling->ticks)
+		writer_put(scheduling->collection->writer, &record);
+	scheduling->program_ns = total_ns;
+}
+
+static void scheduling_tick(void *state, uint64_t now_ns)
+{
+	struct scheduling *scheduling = state;
+
+	array_each(pid, &scheduling->collection->target->processes)
+		read_process(scheduling, *pid, now_ns);
+	forget_ended_threads(scheduling);
+	if (target_is_program(scheduling->collection->target))
+		read_program_time(scheduling, now_ns);
+	scheduling->previous_tick_ns = now_ns;
+	scheduling->ticks++;
+}
+
+static void note_missing_file(struct collection *collection, const char *what, const char *file,
+			      const char *option)
+{
+	char text[16];
+	struct error why;
+
+	if (file_read(text, sizeof(text), "/proc/self/%s", file) > 0)
+		return;
+	error_set(&why, ENOENT, "this kernel has no /proc/PID/%s", file);
+	error_remedy(&why, "use a kernel built with %s", option);
+	source_unavailable(collection, what, 0, &why);
+}
+
+static int scheduling_open(void **state, struct collection *collection, struct error *err)
+{
+	struct scheduling *scheduling = alloc_zeroed(1, sizeof(*scheduling));
+
+	(void)err;
+	note_missing_file(collection, "time waiting for a CPU", "schedstat", "CONFIG_SCHED_INFO");
+	note_missing_file(collection, "migrations", "sched", "CONFIG_SCHED_DEBUG");
+	scheduling->collection = collection;
+	scheduling_tick(scheduling, clock_now_ns()); /* tick 0 only takes the baseline */
+	*state = scheduling;
+	return 0;
+}
+
+static void scheduling_stop(void *state)
+{
+	((struct scheduling *)state)->last_tick = true;
+}
+
+static void scheduling_close(void *state)
+{
+	struct scheduling *scheduling = state;
+
+	table_free(&scheduling->threads);
+	array_free(&scheduling->tids);
+	free(scheduling);
+}
+
+const struct source scheduling_source = {
+	.open = scheduling_open,
+	.tick = scheduling_tick,
+	.stop = scheduling_stop,
+	.close = scheduling_close,
+};

@@ -1,0 +1,108 @@
+#include "recording/index.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int read_file_header(struct file_header *header, int fd, const char *name, struct error *err)
+{
+	ssize_t got = pread(fd, header, sizeof(*header), 0);
+
+	if (got < 0)
+		return error_errno(err, "cannot read %s", name);
+	if (got == 0)
+		return error_set(err, EINVAL, "%s is empty, not a whystall recording", name);
+	if (memcmp(header->magic, FILE_MAGIC, got < MARKER_BYTES ? got : MARKER_BYTES) != 0) {
+		error_set(err, EINVAL, "%s is not a whystall recording", name);
+		error_remedy(err, "make one with 'whystall record'");
+		return -EINVAL;
+	}
+	if ((size_t)got < sizeof(*header))
+		return error_set(err, EINVAL, "%s is cut off before its first record", name);
+	if (header->version > FORMAT_VERSION) {
+		error_set(err, ENOTSUP,
+			  "%s is in format %u, newer than the %d that this whystall reads", name,
+			  header->version, FORMAT_VERSION);
+		error_remedy(err, "upgrade whystall");
+		return -ENOTSUP;
+	}
+	return 0;
+}
+
+/* The offset of the first intact header at or after from, or -1. */
+static off_t find_header(int fd, off_t from, struct chunk_header *header)
+{
+	char window[16384];
+	ssize_t got;
+
+	while ((got = pread(fd, window, sizeof(window), from)) >= (ssize_t)sizeof(*header)) {
+		const char *sync = memmem(window, got, CHUNK_SYNC, MARKER_BYTES);
+
+		if (!sync) {
+			from += got - (MARKER_BYTES - 1);
+			continue;
+		}
+		from += sync - window;
+		if (pread(fd, header, sizeof(*header), from) == sizeof(*header) &&
+		    chunk_header_is_intact(header))
+			return from;
+		from++;
+	}
+	return -1;
+}
+
+static void scan_chunks(struct chunk_index *index, int fd, off_t file_bytes)
+{
+	off_t offset = sizeof(struct file_header);
+	/* Bytes may be missing from the last payload, so the search for a header starts in it. */
+	off_t search_from = offset;
+	struct chunk_header header;
+
+	while (pread(fd, &header, sizeof(header), offset) == sizeof(header)) {
+		if (!chunk_header_is_intact(&header)) {
+			off_t found = find_header(fd, search_from, &header);
+
+			index->unreadable_stretches += found < 0 || found > offset;
+			if (found < 0)
+				return;
+			offset = found;
+		}
+		search_from = offset + (off_t)sizeof(header);
+		offset = search_from + header.payload_bytes;
+		if (offset <= file_bytes) /* otherwise this is where the file was cut */
+			*array_push(&index->chunks) =
+				(struct indexed_chunk){ header, search_from, false };
+	}
+}
+
+static int by_segment(const void *left, const void *right)
+{
+	const struct indexed_chunk *a = left, *b = right;
+
+	return COMPARE(a->header.host, b->header.host) ?: COMPARE(a->header.segment, b->header.segment) ?: COMPARE(a->payload_offset, b->payload_offset);
+}
+
+int chunk_index_build(struct chunk_index *index, int fd, const char *name, struct error *err)
+{
+	struct file_header header;
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return error_errno(err, "cannot read %s", name);
+	if (!S_ISREG(status.st_mode)) {
+		bool folder = S_ISDIR(status.st_mode);
+
+		error_set(err, EINVAL, "%s is %s", name,
+			  folder ? "a folder" : "not a regular file");
+		error_remedy(err, folder ? "name a recording in it"
+					 : "save the recording to a file first");
+		return -EINVAL;
+	}
+
+	int rc = read_file_header(&header, fd, name, err);
+	if (rc < 0)
+		return rc;
+	scan_chunks(index, fd, status.st_size);
+	array_sort(&index->chunks, by_segment);
+	return 0;
+}

@@ -1,0 +1,38 @@
+/* Reads a recording, skipping what is damaged or unknown. All its text is valid UTF-8. */
+#pragma once
+
+#include "base/error.h"
+#include "recording/record.h"
+
+struct reader;
+
+/* A record's strings and counts last only for the call. Its stack lasts as long as the reader. */
+typedef void record_visitor(void *context, const struct record *record);
+
+struct time_range {
+	uint64_t from_ns;
+	uint64_t to_ns;
+};
+
+int reader_open(struct reader **out, const char *path, struct error *err);
+
+/* The same for an open file, which it takes over. name is for messages. */
+int reader_adopt(struct reader **out, int fd, const char *name, struct error *err);
+
+void reader_close(struct reader *reader);
+
+/* From the earliest record to the latest; zero if there are none. */
+struct time_range reader_extent(const struct reader *reader);
+
+/* Visits every description in the order written, those that segments repeat included. */
+void reader_descriptions(struct reader *reader, record_visitor *visit, void *context);
+
+/*
+ * Visits the events from from_ns up to but not including to_ns. One with a span belongs where
+ * its middle is, so that adjacent ranges share no event and miss none.
+ */
+void reader_events(struct reader *reader, struct time_range range, record_visitor *visit,
+		   void *context);
+
+/* How many chunks have turned out to be damaged so far. */
+size_t reader_damage(const struct reader *reader);

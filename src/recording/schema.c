@@ -1,0 +1,75 @@
+#include "recording/schema.h"
+
+#include "base/array.h"
+
+/* clang-format off */
+/* The member's C type chooses its encoding, so the two cannot disagree. */
+#define F(member) {								\
+	_Generic(((struct record *)0)->member,					\
+		uint64_t: FIELD_NUMBER,						\
+		const char *: FIELD_STRING,					\
+		struct counts: FIELD_COUNTS,					\
+		const struct stack *: FIELD_STACK),				\
+	offsetof(struct record, member) }
+
+#define FIELDS(...) (const struct field[]){ __VA_ARGS__ }, LENGTH(((struct field[]){ __VA_ARGS__ }))
+#define DESCRIPTION(key_fields, ...) { true, key_fields, FIELDS(__VA_ARGS__) }
+#define EVENT(...) { false, 0, FIELDS(__VA_ARGS__) }
+
+static const struct schema schemas[RECORD_TYPE_COUNT] = {
+	[RECORD_MACHINE] = DESCRIPTION(0,
+		F(machine.hostname), F(machine.kernel), F(machine.architecture),
+		F(machine.cpu_model), F(machine.online_cpus), F(machine.virtual_machine)),
+	[RECORD_RUN] = DESCRIPTION(0,
+		F(run.command), F(run.version), F(run.target_kind), F(run.pid),
+		F(run.unix_time_ns), F(run.tick_ns)),
+	[RECORD_END] = DESCRIPTION(0,
+		F(end.reason), F(end.collector_cpu_ns)),
+	[RECORD_UNAVAILABLE] = DESCRIPTION(2,
+		F(unavailable.what), F(unavailable.pid), F(unavailable.why), F(unavailable.remedy)),
+	[RECORD_THREAD] = DESCRIPTION(1,
+		F(thread.tid), F(thread.pid), F(thread.name)),
+	[RECORD_SCHEDULING] = EVENT(
+		F(scheduling.tid), F(scheduling.cpu), F(scheduling.running_ns),
+		F(scheduling.runnable_ns), F(scheduling.voluntary_switches),
+		F(scheduling.involuntary_switches), F(scheduling.migrations),
+		F(scheduling.allowed_cpus), F(scheduling.flags)),
+	[RECORD_SAMPLING] = DESCRIPTION(0,
+		F(sampling.event), F(sampling.hz), F(sampling.stack_copy_bytes),
+		F(sampling.sample_cost_ns), F(sampling.includes_kernel)),
+	[RECORD_SAMPLE] = EVENT(
+		F(sample.tid), F(sample.cpu), F(sample.period), F(sample.flags), F(sample.stack)),
+	[RECORD_LOST] = EVENT(
+		F(lost.in_kernel), F(lost.in_queue)),
+	[RECORD_WAIT] = EVENT(
+		F(wait.tid), F(wait.flags), F(wait.stack)),
+	[RECORD_PROBE] = DESCRIPTION(2,
+		F(probe.what), F(probe.pid), F(probe.stopped_tid), F(probe.stopped_ns),
+		F(probe.cost_ps)),
+	[RECORD_DPDK_PROGRAM] = DESCRIPTION(1,
+		F(dpdk_program.pid), F(dpdk_program.version), F(dpdk_program.layout)),
+	[RECORD_DPDK_PORT] = DESCRIPTION(2,
+		F(dpdk_port.pid), F(dpdk_port.port), F(dpdk_port.name), F(dpdk_port.driver)),
+	[RECORD_DPDK_RX] = EVENT(
+		F(dpdk_rx.pid), F(dpdk_rx.port), F(dpdk_rx.queue), F(dpdk_rx.tid),
+		F(dpdk_rx.packets), F(dpdk_rx.burst_limit), F(dpdk_rx.batches),
+		F(dpdk_rx.timed_polls), F(dpdk_rx.timed_ns), F(dpdk_rx.stalls), F(dpdk_rx.stall_ns),
+		F(dpdk_rx.stall_max_ns), F(dpdk_rx.stall_threshold_ns), F(dpdk_rx.stall_watched_ns)),
+	[RECORD_DPDK_TX] = EVENT(
+		F(dpdk_tx.pid), F(dpdk_tx.port), F(dpdk_tx.queue), F(dpdk_tx.tid), F(dpdk_tx.calls),
+		F(dpdk_tx.offered_packets), F(dpdk_tx.accepted_packets)),
+	[RECORD_DPDK_PORT_STATS] = EVENT(
+		F(dpdk_port_stats.pid), F(dpdk_port_stats.port), F(dpdk_port_stats.rx_packets),
+		F(dpdk_port_stats.rx_bytes), F(dpdk_port_stats.tx_packets),
+		F(dpdk_port_stats.tx_bytes), F(dpdk_port_stats.rx_missed),
+		F(dpdk_port_stats.rx_errors), F(dpdk_port_stats.tx_errors),
+		F(dpdk_port_stats.mbuf_failures)),
+	[RECORD_PROGRAM_TIME] = EVENT(
+		F(program_time.running_ns)),
+};
+/* clang-format on */
+
+const struct schema *schema_of(uint64_t type)
+{
+	return type < LENGTH(schemas) && schemas[type].fields ? &schemas[type] : NULL;
+}

@@ -1,0 +1,102 @@
+#include "recording/wire.h"
+
+#define MAX_NUMBER_BYTES 10
+#define MORE 0x80
+
+static size_t encode_number(uint8_t *bytes, uint64_t number)
+{
+	size_t size = 0;
+
+	for (; number >= MORE; number >>= 7)
+		bytes[size++] = number | MORE;
+	bytes[size++] = number;
+	return size;
+}
+
+void wire_put_bytes(byte_buffer *out, const void *bytes, size_t size)
+{
+	if (size)
+		memcpy(array_extend(out, size), bytes, size);
+}
+
+void wire_put_number(byte_buffer *out, uint64_t number)
+{
+	size_t size = encode_number(array_extend(out, MAX_NUMBER_BYTES), number);
+
+	out->count -= MAX_NUMBER_BYTES - size;
+}
+
+void wire_put_difference(byte_buffer *out, uint64_t number, uint64_t base)
+{
+	uint64_t difference = number - base;
+
+	wire_put_number(out, difference << 1 ^ -(difference >> 63));
+}
+
+void wire_put_string(byte_buffer *out, const char *text)
+{
+	if (text)
+		wire_put_bytes(out, text, strnlen(text, WIRE_MAX_STRING_BYTES));
+	wire_put_bytes(out, "", 1);
+}
+
+size_t wire_begin_entry(byte_buffer *out, uint64_t type)
+{
+	wire_put_number(out, type);
+	return out->count;
+}
+
+void wire_end_entry(byte_buffer *out, size_t start)
+{
+	uint8_t length[MAX_NUMBER_BYTES];
+	size_t body_size = out->count - start;
+	size_t size = encode_number(length, body_size);
+
+	wire_put_bytes(out, length, size);
+	memmove(out->items + start + size, out->items + start, body_size);
+	memcpy(out->items + start, length, size);
+}
+
+uint64_t wire_take_number(struct cursor *in)
+{
+	uint64_t number = 0;
+
+	for (unsigned shift = 0; shift < 64 && cursor_left(in); shift += 7) {
+		uint8_t byte = *in->next++;
+
+		number |= (uint64_t)(byte & ~MORE) << shift;
+		if (!(byte & MORE))
+			break;
+	}
+	return number;
+}
+
+uint64_t wire_take_difference(struct cursor *in, uint64_t base)
+{
+	uint64_t zigzag = wire_take_number(in);
+
+	return base + (zigzag >> 1 ^ -(zigzag & 1));
+}
+
+const char *wire_take_string(struct cursor *in)
+{
+	const char *text = (const char *)in->next;
+	const uint8_t *terminator = memchr(text, '\0', cursor_left(in));
+
+	in->next = terminator ? terminator + 1 : in->end;
+	return terminator ? text : "";
+}
+
+bool wire_take_entry(struct cursor *in, uint64_t *type, struct cursor *body)
+{
+	if (!cursor_left(in))
+		return false;
+	*type = wire_take_number(in);
+
+	uint64_t size = wire_take_number(in);
+	if (size > cursor_left(in))
+		return false;
+	*body = (struct cursor){ in->next, in->next + size };
+	in->next += size;
+	return true;
+}

@@ -1,0 +1,274 @@
+#include "recording/writer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "recording/chunk.h"
+#include "recording/dictionary.h"
+#include "recording/schema.h"
+
+/* A new segment pays for its stacks again; in return it bounds damage and the writer's memory. */
+#define SEGMENT_NS (60 * NS_PER_S)
+#define SEGMENT_DICTIONARY_SIZE 200000
+#define CHUNK_FULL_BYTES ((size_t)1 << 20)
+
+struct draft {
+	struct chunk_header header;
+	byte_buffer content;
+	uint64_t previous_ns;
+};
+
+typedef ARRAY(struct draft) draft_list;
+
+struct description {
+	enum record_type type;
+	uint64_t time_ns;
+	byte_buffer fields;
+};
+
+struct writer {
+	pthread_mutex_t lock;
+	struct draft open[CHUNK_KIND_COUNT];
+	draft_list sealed;
+	uint32_t segment;
+	uint64_t segment_start_ns;
+	struct dictionary_writer dictionary;
+	struct table descriptions;
+	byte_buffer fields, key; /* scratch */
+
+	/* The flushing thread's own. */
+	int fd;
+	int write_errno;
+	ZSTD_CCtx *compressor;
+};
+
+static void put_counts(byte_buffer *out, struct counts counts)
+{
+	size_t count = MIN(counts.count, COUNTS_MAX);
+
+	while (count && !counts.items[count - 1])
+		count--;
+	wire_put_number(out, count);
+	for (size_t i = 0; i < count; i++)
+		wire_put_number(out, counts.items[i]);
+}
+
+static void encode_fields(struct writer *writer, byte_buffer *out, const struct record *record,
+			  size_t count)
+{
+	const struct field *fields = schema_of(record->type)->fields;
+
+	for (size_t i = 0; i < count; i++) {
+		const void *value = (const char *)record + fields[i].offset;
+
+		switch (fields[i].kind) {
+		case FIELD_NUMBER:
+			wire_put_number(out, *(const uint64_t *)value);
+			break;
+		case FIELD_STRING:
+			wire_put_string(out, *(const char *const *)value);
+			break;
+		case FIELD_COUNTS:
+			put_counts(out, *(const struct counts *)value);
+			break;
+		case FIELD_STACK:
+			wire_put_number(out,
+					dictionary_define(&writer->dictionary,
+							  *(const struct stack *const *)value,
+							  &writer->open[CHUNK_DICTIONARY].content));
+			break;
+		}
+	}
+}
+
+static void append(struct draft *draft, enum record_type type, uint64_t time_ns, uint64_t span_ns,
+		   const byte_buffer *fields)
+{
+	struct chunk_header *header = &draft->header;
+	uint64_t start_ns = time_ns - MIN(span_ns, time_ns);
+	size_t entry = wire_begin_entry(&draft->content, type);
+
+	wire_put_difference(&draft->content, time_ns, draft->previous_ns);
+	wire_put_number(&draft->content, span_ns);
+	wire_put_bytes(&draft->content, fields->items, fields->count);
+	wire_end_entry(&draft->content, entry);
+
+	draft->previous_ns = time_ns;
+	header->first_ns = header->entries++ ? MIN(header->first_ns, start_ns) : start_ns;
+	header->last_ns = MAX(header->last_ns, time_ns);
+}
+
+/* In the order of their kinds, so that an event never comes before what it refers to. */
+static void seal_chunks(struct writer *writer)
+{
+	for (int kind = 0; kind < CHUNK_KIND_COUNT; kind++) {
+		struct draft *draft = &writer->open[kind];
+
+		if (!draft->content.count)
+			continue;
+		draft->header.kind = kind;
+		draft->header.segment = writer->segment;
+		*array_push(&writer->sealed) = *draft;
+		*draft = (struct draft){ 0 };
+	}
+}
+
+static bool a_chunk_is_full(const struct writer *writer)
+{
+	for (int kind = 0; kind < CHUNK_KIND_COUNT; kind++)
+		if (writer->open[kind].content.count >= CHUNK_FULL_BYTES)
+			return true;
+	return false;
+}
+
+static void append_description(struct writer *writer, const struct description *description)
+{
+	append(&writer->open[CHUNK_DESCRIPTIONS], description->type, description->time_ns, 0,
+	       &description->fields);
+}
+
+static void begin_segment(struct writer *writer, uint64_t time_ns)
+{
+	seal_chunks(writer);
+	dictionary_writer_free(&writer->dictionary);
+	writer->segment++;
+	writer->segment_start_ns = time_ns;
+	table_each(struct description, description, &writer->descriptions)
+		append_description(writer, description);
+}
+
+static struct description *description_for(struct writer *writer, const struct record *record)
+{
+	byte_buffer *key = &writer->key;
+
+	key->count = 0;
+	wire_put_number(key, record->type);
+	encode_fields(writer, key, record, schema_of(record->type)->key_fields);
+	return table_get(&writer->descriptions, key->items, key->count, sizeof(struct description));
+}
+
+static void put_description(struct writer *writer, const struct record *record)
+{
+	struct description *kept = description_for(writer, record);
+	const byte_buffer *fields = &writer->fields;
+
+	if (kept->fields.count == fields->count &&
+	    memcmp(kept->fields.items, fields->items, fields->count) == 0)
+		return;
+	kept->type = record->type;
+	kept->time_ns = record->time_ns;
+	kept->fields.count = 0;
+	wire_put_bytes(&kept->fields, fields->items, fields->count);
+	append_description(writer, kept);
+}
+
+static void rotate_if_due(struct writer *writer, uint64_t time_ns)
+{
+	if (!writer->segment_start_ns)
+		writer->segment_start_ns = time_ns;
+	if (time_ns >= writer->segment_start_ns + SEGMENT_NS ||
+	    dictionary_size(&writer->dictionary) >= SEGMENT_DICTIONARY_SIZE)
+		begin_segment(writer, time_ns);
+	else if (a_chunk_is_full(writer))
+		seal_chunks(writer);
+}
+
+void writer_put(struct writer *writer, const struct record *record)
+{
+	const struct schema *schema = schema_of(record->type);
+
+	pthread_mutex_lock(&writer->lock);
+	rotate_if_due(writer, record->time_ns);
+	writer->fields.count = 0;
+	encode_fields(writer, &writer->fields, record, schema->field_count);
+	if (schema->is_description)
+		put_description(writer, record);
+	else
+		append(&writer->open[CHUNK_EVENTS], record->type, record->time_ns, record->span_ns,
+		       &writer->fields);
+	pthread_mutex_unlock(&writer->lock);
+}
+
+void writer_retire(struct writer *writer, const struct record *record)
+{
+	pthread_mutex_lock(&writer->lock);
+	struct description *kept = description_for(writer, record);
+	array_free(&kept->fields);
+	table_remove(&writer->descriptions, kept);
+	pthread_mutex_unlock(&writer->lock);
+}
+
+static int write_out(struct writer *writer, const void *bytes, size_t size, struct error *err)
+{
+	for (size_t done = 0; done < size && !writer->write_errno;) {
+		ssize_t written = write(writer->fd, (const char *)bytes + done, size - done);
+
+		if (written >= 0)
+			done += written;
+		else if (errno != EINTR)
+			writer->write_errno = errno;
+	}
+	if (!writer->write_errno)
+		return 0;
+	error_set(err, writer->write_errno, "cannot write the recording: %s",
+		  strerror(writer->write_errno));
+	error_remedy(err, "make room, or choose another place with -o");
+	return -writer->write_errno;
+}
+
+int writer_flush(struct writer *writer, struct error *err)
+{
+	byte_buffer packed = { 0 };
+
+	pthread_mutex_lock(&writer->lock);
+	seal_chunks(writer);
+	draft_list drafts = writer->sealed;
+	writer->sealed = (draft_list){ 0 };
+	pthread_mutex_unlock(&writer->lock);
+
+	array_each(draft, &drafts) {
+		chunk_pack(&packed, draft->header, &draft->content, writer->compressor);
+		array_free(&draft->content);
+	}
+	int rc = write_out(writer, packed.items, packed.count, err);
+	array_free(&drafts);
+	array_free(&packed);
+	return rc;
+}
+
+int writer_open(struct writer **out, int fd, struct error *err)
+{
+	struct writer *writer = alloc_zeroed(1, sizeof(*writer));
+	struct file_header header = { FILE_MAGIC, FORMAT_VERSION, 0 };
+
+	pthread_mutex_init(&writer->lock, NULL);
+	writer->fd = fd;
+	writer->compressor = alloc_check(ZSTD_createCCtx());
+	if (write_out(writer, &header, sizeof(header), err) < 0)
+		return writer_close(writer, err);
+	*out = writer;
+	return 0;
+}
+
+int writer_close(struct writer *writer, struct error *err)
+{
+	if (!writer)
+		return 0;
+
+	int rc = writer_flush(writer, err);
+	if (close(writer->fd) < 0 && !rc)
+		rc = error_errno(err, "cannot finish the recording");
+	table_each(struct description, description, &writer->descriptions)
+		array_free(&description->fields);
+	table_free(&writer->descriptions);
+	dictionary_writer_free(&writer->dictionary);
+	array_free(&writer->fields);
+	array_free(&writer->key);
+	ZSTD_freeCCtx(writer->compressor);
+	pthread_mutex_destroy(&writer->lock);
+	free(writer);
+	return rc;
+}
