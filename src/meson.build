@@ -8,6 +8,7 @@ subdir('recording')
 subdir('symbols')
 subdir('probe')
 subdir('collect')
+subdir('analyze')
 
 core = declare_dependency(
   link_with: static_library('core', sources, dependencies: libraries),

@@ -34,6 +34,15 @@
 
 #define array_push(array) array_extend(array, 1)
 
+/* The item at an index, to which the array grows if it must. */
+#define array_slot(array, index)                                                \
+	({                                                                      \
+		size_t index_ = (index);                                        \
+		if (index_ >= (array)->count)                                   \
+			(void)array_extend(array, index_ + 1 - (array)->count); \
+		(array)->items + index_;                                        \
+	})
+
 #define array_sort(array, compare)                                                               \
 	((array)->count ? qsort((array)->items, (array)->count, array_item_size(array), compare) \
 			: (void)0)

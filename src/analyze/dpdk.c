@@ -1,0 +1,260 @@
+#include "analyze/dpdk.h"
+
+#include <sys/param.h>
+
+#define BACKLOG_FULL_PCT 90
+/* Vector drivers return at most this many, or a larger power of two, whatever was asked for. */
+#define LEAST_DRIVER_CAP 32
+
+static void add_polls(struct poll_counts *sum, const struct poll_counts *more)
+{
+	period_cover(&sum->period, more->period.from_ns, more->period.to_ns);
+	sum->polls += more->polls;
+	sum->empty_polls += more->empty_polls;
+	sum->full_polls += more->full_polls;
+	sum->packets += more->packets;
+	sum->timed_ns += more->timed_ns;
+	sum->timed_busy_ns += more->timed_busy_ns;
+	sum->stalls += more->stalls;
+	sum->stall_ns += more->stall_ns;
+	sum->stall_max_ns = MAX(sum->stall_max_ns, more->stall_max_ns);
+}
+
+static uint64_t sum_from(struct counts counts, size_t first)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = first; i < counts.count; i++)
+		sum += counts.items[i];
+	return sum;
+}
+
+static uint64_t count_full_polls(const struct dpdk_rx_record *rx)
+{
+	size_t largest = rx->batches.count - 1;
+
+	if (!largest)
+		return 0;
+	if (rx->burst_limit && largest >= rx->burst_limit)
+		return sum_from(rx->batches, rx->burst_limit);
+	/* A sender's steady bursts of 32 look like a cap too, but leave empty polls between them.
+	 */
+	if (largest >= LEAST_DRIVER_CAP && powerof2(largest))
+		return rx->batches.items[largest];
+	return 0;
+}
+
+static struct poll_counts count_polls(const struct record *record)
+{
+	const struct dpdk_rx_record *rx = &record->dpdk_rx;
+	struct poll_counts counts = {
+		.polls = sum_from(rx->batches, 0),
+		.empty_polls = rx->batches.items[0],
+		.full_polls = count_full_polls(rx),
+		.packets = rx->packets,
+		.timed_ns = sum_from(rx->timed_ns, 0),
+		.timed_busy_ns = sum_from(rx->timed_ns, 1),
+		.stalls = rx->stalls,
+		.stall_ns = rx->stall_ns,
+		.stall_max_ns = rx->stall_max_ns,
+	};
+
+	period_add(&counts.period, record);
+	return counts;
+}
+
+struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number)
+{
+	uint64_t key[] = { pid, number };
+	struct port *port = table_get(&dpdk->port_table, key, sizeof(key), sizeof(*port));
+
+	if (!port->name)
+		*port = (struct port){ .pid = pid, .port = number, .name = "", .driver = "" };
+	return port;
+}
+
+static struct poller *poller_of(struct dpdk *dpdk, struct thread *thread)
+{
+	struct poller *poller =
+		table_get(&dpdk->poller_table, &thread->tid, sizeof(thread->tid), sizeof(*poller));
+
+	if (!poller->thread) {
+		poller->thread = thread;
+		thread->polls = true;
+		*array_push(&dpdk->pollers) = poller;
+	}
+	return poller;
+}
+
+static void add_to_queue(struct rx_queue *queue, const struct record *record,
+			 const struct poll_counts *counts)
+{
+	const struct dpdk_rx_record *rx = &record->dpdk_rx;
+
+	add_polls(&queue->counts, counts);
+	for (size_t size = 0; size < rx->batches.count; size++)
+		*array_slot(&queue->batches, size) += rx->batches.items[size];
+	queue->burst_limit = MAX(queue->burst_limit, rx->burst_limit);
+	queue->stall_threshold_ns = rx->stall_threshold_ns;
+	queue->stall_watched_ns += rx->stall_watched_ns;
+	if (polls_full_pct(counts) >= BACKLOG_FULL_PCT) {
+		queue->backlog_ns += record->span_ns;
+		period_add(&queue->backlog_period, record);
+	}
+}
+
+void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *record,
+		 const struct timeline *timeline)
+{
+	const struct dpdk_rx_record *rx = &record->dpdk_rx;
+
+	if (!rx->batches.count)
+		return;
+
+	struct poll_counts counts = count_polls(record);
+	struct queue_id id = { rx->pid, rx->port, rx->queue, rx->tid };
+	struct rx_queue *queue = table_get(&dpdk->queue_table, &id, sizeof(id), sizeof(*queue));
+	struct poller *poller = poller_of(dpdk, thread);
+
+	if (!queue->series.count) {
+		queue->id = id;
+		*array_push(&dpdk->queues) = queue;
+		*array_push(&poller->queues) = queue;
+	}
+	add_to_queue(queue, record, &counts);
+	add_polls(series_at(&queue->series, timeline, record), &counts);
+	add_polls(&poller->counts, &counts);
+	add_polls(series_at(&poller->series, timeline, record), &counts);
+	add_polls(&dpdk_port(dpdk, rx->pid, rx->port)->polled, &counts);
+	period_add(&dpdk->polling, record);
+}
+
+static void add_tx(struct tx_counts *sum, const struct record *record)
+{
+	period_add(&sum->period, record);
+	sum->calls += record->dpdk_tx.calls;
+	sum->offered_packets += record->dpdk_tx.offered_packets;
+	sum->accepted_packets += record->dpdk_tx.accepted_packets;
+}
+
+void dpdk_add_tx(struct dpdk *dpdk, const struct record *record, const struct timeline *timeline)
+{
+	const struct dpdk_tx_record *tx = &record->dpdk_tx;
+	struct queue_id id = { tx->pid, tx->port, tx->queue, tx->tid };
+	struct tx_queue *queue = table_get(&dpdk->tx_table, &id, sizeof(id), sizeof(*queue));
+
+	if (!queue->series.count) {
+		queue->id = id;
+		*array_push(&dpdk->tx_queues) = queue;
+	}
+	add_tx(&queue->counts, record);
+	add_tx(series_at(&queue->series, timeline, record), record);
+}
+
+static void add_port_stats(struct port_counts *sum, const struct record *record)
+{
+	const struct dpdk_port_stats_record *more = &record->dpdk_port_stats;
+
+	period_add(&sum->period, record);
+	sum->stats.rx_packets += more->rx_packets;
+	sum->stats.rx_bytes += more->rx_bytes;
+	sum->stats.tx_packets += more->tx_packets;
+	sum->stats.tx_bytes += more->tx_bytes;
+	sum->stats.rx_missed += more->rx_missed;
+	sum->stats.rx_errors += more->rx_errors;
+	sum->stats.tx_errors += more->tx_errors;
+	sum->stats.mbuf_failures += more->mbuf_failures;
+}
+
+void dpdk_add_port_stats(struct dpdk *dpdk, const struct record *record,
+			 const struct timeline *timeline)
+{
+	struct port *port =
+		dpdk_port(dpdk, record->dpdk_port_stats.pid, record->dpdk_port_stats.port);
+
+	add_port_stats(&port->counts, record);
+	add_port_stats(series_at(&port->series, timeline, record), record);
+}
+
+/* Serves both kinds of queue, since each starts with its id. */
+static int by_queue_id(const void *left, const void *right)
+{
+	const struct queue_id *a = *(struct queue_id *const *)left,
+			      *b = *(struct queue_id *const *)right;
+
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->port, b->port) ?: COMPARE(a->queue, b->queue) ?: COMPARE(a->tid, b->tid);
+}
+
+static int by_tid(const void *left, const void *right)
+{
+	const struct poller *a = *(struct poller *const *)left, *b = *(struct poller *const *)right;
+
+	return COMPARE(a->thread->tid, b->thread->tid);
+}
+
+static int by_port(const void *left, const void *right)
+{
+	const struct port *a = *(struct port *const *)left, *b = *(struct port *const *)right;
+
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->port, b->port);
+}
+
+static bool transmits_on(const struct dpdk *dpdk, const struct port *port)
+{
+	array_each(queue, &dpdk->tx_queues)
+		if ((*queue)->id.pid == port->pid && (*queue)->id.port == port->port)
+			return true;
+	return false;
+}
+
+static void finish_poller(struct poller *poller, const struct dpdk *dpdk,
+			  const struct timeline *timeline)
+{
+	poller->time = thread_time_during(poller->thread, poller->counts.period, timeline);
+	array_sort(&poller->queues, by_queue_id);
+	array_each(queue, &poller->queues)
+		poller->stall_watched_ns =
+			MAX(poller->stall_watched_ns, (*queue)->stall_watched_ns);
+	array_each(queue, &dpdk->tx_queues)
+		if ((*queue)->id.tid == poller->thread->tid)
+			poller->tx_calls += (*queue)->counts.calls;
+}
+
+void dpdk_finish(struct dpdk *dpdk, const struct timeline *timeline, bool all_threads)
+{
+	array_each(poller, &dpdk->pollers)
+		finish_poller(*poller, dpdk, timeline);
+	table_each(struct port, port, &dpdk->port_table)
+		if (port->polled.polls || transmits_on(dpdk, port) ||
+		    (all_threads && port->series.count))
+			*array_push(&dpdk->ports) = port;
+	array_sort(&dpdk->queues, by_queue_id);
+	array_sort(&dpdk->tx_queues, by_queue_id);
+	array_sort(&dpdk->pollers, by_tid);
+	array_sort(&dpdk->ports, by_port);
+}
+
+void dpdk_free(struct dpdk *dpdk)
+{
+	array_each(queue, &dpdk->queues) {
+		array_free(&(*queue)->series);
+		array_free(&(*queue)->batches);
+	}
+	array_each(queue, &dpdk->tx_queues)
+		array_free(&(*queue)->series);
+	array_each(poller, &dpdk->pollers) {
+		array_free(&(*poller)->series);
+		array_free(&(*poller)->queues);
+	}
+	table_each(struct port, port, &dpdk->port_table)
+		array_free(&port->series);
+	array_free(&dpdk->queues);
+	array_free(&dpdk->tx_queues);
+	array_free(&dpdk->pollers);
+	array_free(&dpdk->ports);
+	table_free(&dpdk->programs);
+	table_free(&dpdk->queue_table);
+	table_free(&dpdk->tx_table);
+	table_free(&dpdk->poller_table);
+	table_free(&dpdk->port_table);
+}

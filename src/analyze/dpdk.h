@@ -1,0 +1,165 @@
+/* DPDK's queues, polling threads and ports. A figure that was not measured is NAN. */
+#pragma once
+
+#include "analyze/threads.h"
+
+struct poll_counts {
+	uint64_t start_ns;    /* in a series */
+	struct period period; /* in which it polled */
+	uint64_t polls;
+	uint64_t empty_polls;
+	uint64_t full_polls; /* that returned as many packets as they could */
+	uint64_t packets;
+	uint64_t timed_ns;
+	uint64_t timed_busy_ns; /* that followed a poll which returned packets */
+	uint64_t stalls;
+	uint64_t stall_ns;
+	uint64_t stall_max_ns;
+};
+
+typedef ARRAY(struct poll_counts) poll_series;
+
+struct queue_id {
+	uint64_t pid;
+	uint64_t port;
+	uint64_t queue;
+	uint64_t tid;
+};
+
+struct rx_queue {
+	struct queue_id id;
+	struct poll_counts counts;
+	poll_series series;
+	ARRAY(uint64_t) batches;
+	uint64_t burst_limit;
+	uint64_t stall_threshold_ns;
+	uint64_t stall_watched_ns;
+	/* The ticks in which nearly every poll was full: packets were always waiting. */
+	uint64_t backlog_ns;
+	struct period backlog_period;
+};
+
+struct tx_counts {
+	uint64_t start_ns;
+	struct period period;
+	uint64_t calls;
+	uint64_t offered_packets;
+	uint64_t accepted_packets;
+};
+
+struct tx_queue {
+	struct queue_id id;
+	struct tx_counts counts;
+	ARRAY(struct tx_counts) series;
+};
+
+struct poller {
+	const struct thread *thread;
+	ARRAY(const struct rx_queue *) queues;
+	struct poll_counts counts;
+	poll_series series;
+	struct thread_time time; /* while it polled */
+	uint64_t tx_calls;
+	uint64_t stall_watched_ns;
+};
+
+struct port_counts {
+	uint64_t start_ns;
+	struct period period;
+	struct dpdk_port_stats_record stats;
+};
+
+struct port {
+	uint64_t pid;
+	uint64_t port;
+	const char *name;
+	const char *driver;
+	struct port_counts counts; /* its period is empty without telemetry */
+	ARRAY(struct port_counts) series;
+	struct poll_counts polled; /* summed over its queues */
+};
+
+struct dpdk_program {
+	uint64_t pid;
+	const char *version;
+	const char *layout;
+};
+
+struct dpdk {
+	struct table programs;
+	ARRAY(struct rx_queue *) queues; /* these four are in the order of their ids */
+	ARRAY(struct tx_queue *) tx_queues;
+	ARRAY(struct poller *) pollers;
+	ARRAY(struct port *) ports;
+	struct period polling;
+
+	struct table queue_table, tx_table, poller_table, port_table; /* private */
+};
+
+struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t port);
+void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *record,
+		 const struct timeline *timeline);
+void dpdk_add_tx(struct dpdk *dpdk, const struct record *record, const struct timeline *timeline);
+void dpdk_add_port_stats(struct dpdk *dpdk, const struct record *record,
+			 const struct timeline *timeline);
+
+/* With only some threads selected, a port that none of them used is left out. */
+void dpdk_finish(struct dpdk *dpdk, const struct timeline *timeline, bool all_threads);
+void dpdk_free(struct dpdk *dpdk);
+
+static inline bool dpdk_found(const struct dpdk *dpdk)
+{
+	return table_count(&dpdk->programs) || dpdk->queues.count;
+}
+
+static inline double polls_spin_pct(const struct poll_counts *counts)
+{
+	return percent(counts->empty_polls, counts->polls);
+}
+
+static inline double polls_full_pct(const struct poll_counts *counts)
+{
+	return percent(counts->full_polls, counts->polls);
+}
+
+static inline double polls_busy_pct(const struct poll_counts *counts)
+{
+	if (counts->polls && counts->empty_polls == counts->polls)
+		return 0;
+	return percent(counts->timed_busy_ns, counts->timed_ns);
+}
+
+static inline double polls_rx_pps(const struct poll_counts *counts)
+{
+	return per_second(counts->packets, period_ns(counts->period));
+}
+
+/* Of the polls that returned packets. */
+static inline double polls_mean_batch(const struct poll_counts *counts)
+{
+	return ratio(counts->packets, counts->polls - counts->empty_polls);
+}
+
+static inline double tx_refused_pct(const struct tx_counts *counts)
+{
+	return 100 - percent(counts->accepted_packets, counts->offered_packets);
+}
+
+static inline double port_per_second(const struct port_counts *counts, uint64_t count)
+{
+	return per_second(count, period_ns(counts->period));
+}
+
+/* Of the packets that reached the port. */
+static inline double port_missed_pct(const struct port_counts *counts)
+{
+	return percent(counts->stats.rx_missed, counts->stats.rx_missed + counts->stats.rx_packets);
+}
+
+/* A share of the time in which the thread polled. */
+static inline double poller_pct(const struct poller *poller, uint64_t ns)
+{
+	double pct = percent(ns, period_ns(poller->counts.period));
+
+	return pct > 100 ? 100 : pct;
+}

@@ -1,0 +1,46 @@
+#include "analyze/overhead.h"
+
+#include <sys/param.h>
+
+static double sampling_pct(const struct sampling *sampling)
+{
+	if (!sampling->event || !sampling->hz)
+		return 0;
+	return sampling->sample_cost_ns
+		       ? percent((double)sampling->hz * sampling->sample_cost_ns, 1e9)
+		       : NAN;
+}
+
+static double probe_cost_ns(const struct report *report, uint64_t pid)
+{
+	array_each(probe, &report->probes)
+		if (probe->pid == pid && probe->cost_ps)
+			return probe->cost_ps / 1e3;
+	return NAN;
+}
+
+/* Slowing a round of polls that found nothing takes no time from packets. */
+static double poller_probe_pct(const struct report *report, const struct poller *poller)
+{
+	const struct poll_counts *counts = &poller->counts;
+	uint64_t working_polls =
+		MIN(counts->polls, (counts->polls - counts->empty_polls) * poller->queues.count);
+
+	return percent(probe_cost_ns(report, poller->thread->pid) *
+			       (working_polls + poller->tx_calls),
+		       period_ns(counts->period));
+}
+
+void overhead_estimate(struct report *report)
+{
+	struct overhead *overhead = &report->overhead;
+
+	overhead->sampling_pct = sampling_pct(&report->sampling);
+	array_each(poller, &report->dpdk.pollers) {
+		double pct = poller_probe_pct(report, *poller);
+
+		if (isnan(pct) || pct > overhead->probes_pct)
+			overhead->probes_pct = pct;
+	}
+	overhead->total_pct = overhead->sampling_pct + overhead->probes_pct;
+}

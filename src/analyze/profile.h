@@ -1,0 +1,83 @@
+/* Stacks summed into a call tree and a table of functions. Serves CPU samples and waits alike. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/array.h"
+#include "base/table.h"
+#include "base/units.h"
+#include "recording/stack.h"
+
+/* Shares come from amounts, since samples taken at different rates stand for different times. */
+struct weight {
+	uint64_t samples;
+	uint64_t amount;
+};
+
+struct source_line {
+	const char *file;
+	uint64_t line;
+	struct weight self;
+};
+
+struct caller {
+	const struct function *function;
+	struct weight total; /* of the callee, when called from here */
+	unsigned on_path;    /* private */
+};
+
+struct function {
+	const char *name;
+	const char *module; /* the base name of path */
+	const char *path;
+	bool kernel;
+	bool inlined; /* everywhere that it was seen */
+	bool nameless;
+	struct weight self;
+	struct weight total;			 /* recursion counts once */
+	ARRAY(const struct caller *) callers;	 /* heaviest first */
+	ARRAY(const struct source_line *) lines; /* heaviest first */
+	unsigned on_path;			 /* private */
+};
+
+/* One function reached by one path. The root has no function. */
+struct call_node {
+	struct function *function;
+	struct call_node *parent;
+	struct call_node *first_child; /* siblings are heaviest first */
+	struct call_node *next_sibling;
+	struct weight self;
+	struct weight total;
+};
+
+struct profile {
+	struct call_node root;
+	ARRAY(struct function *) functions;	/* by self weight, then total */
+	ARRAY(const struct call_node *) stacks; /* the nodes with self weight, heaviest first */
+	uint64_t truncated_stacks;
+
+	/* Private. */
+	ARRAY(struct call_node *) node_of_stack;
+	ARRAY(struct function *) function_of_frame;
+	ARRAY(const struct stack *) chain;
+	struct table function_table, nodes, lines, callers;
+};
+
+/* Returns the innermost function. */
+const struct function *profile_add(struct profile *profile, const struct stack *stack,
+				   uint64_t amount, bool truncated);
+
+/* Totals and sorts, once everything has been added. */
+void profile_finish(struct profile *profile);
+void profile_free(struct profile *profile);
+
+static inline double profile_pct(const struct profile *profile, struct weight weight)
+{
+	return percent(weight.amount, profile->root.total.amount);
+}
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->amount += more.amount;
+}

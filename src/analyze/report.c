@@ -1,0 +1,135 @@
+#include "analyze/report.h"
+
+#include <sched.h>
+
+#include "analyze/describe.h"
+#include "analyze/overhead.h"
+#include "analyze/selection.h"
+
+void report_unavailable(struct report *report, const char *what, const char *why,
+			const char *remedy)
+{
+	struct arena *strings = &report->strings;
+
+	array_each(entry, &report->unavailable)
+		if (strcmp(entry->what, what) == 0 && strcmp(entry->why, why) == 0)
+			return;
+	*array_push(&report->unavailable) =
+		(struct unavailable){ arena_string(strings, what), arena_string(strings, why),
+				      arena_string(strings, remedy) };
+}
+
+/* NULL if the thread is outside the selection. */
+static struct thread *selected_thread(struct report *report, uint64_t tid)
+{
+	struct thread *thread = threads_get(&report->threads, tid);
+
+	return report->run.all_threads || thread->selected ? thread : NULL;
+}
+
+static void add_sample(struct report *report, struct thread *thread,
+		       const struct sample_record *sample)
+{
+	uint64_t amount = sample->period ?: 1;
+	const struct function *function = profile_add(&report->profile, sample->stack, amount,
+						      sample->flags & SAMPLE_TRUNCATED);
+
+	threads_add_sample(&report->threads, thread, function, amount);
+	if (sample->cpu < CPU_SETSIZE)
+		++*array_slot(&report->sampling.samples_by_cpu, sample->cpu);
+}
+
+static void add_event(void *context, const struct record *record)
+{
+	struct report *report = context;
+	const struct timeline *timeline = &report->timeline;
+	struct thread *thread;
+
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		if ((thread = selected_thread(report, record->sample.tid)))
+			add_sample(report, thread, &record->sample);
+		break;
+	case RECORD_LOST:
+		report->sampling.lost_samples += record->lost.in_kernel + record->lost.in_queue;
+		break;
+	case RECORD_WAIT:
+		if (selected_thread(report, record->wait.tid))
+			profile_add(&report->waits, record->wait.stack, record->span_ns,
+				    record->wait.flags & SAMPLE_TRUNCATED);
+		break;
+	case RECORD_SCHEDULING:
+		if ((thread = selected_thread(report, record->scheduling.tid)))
+			threads_add_time(thread, record, timeline);
+		break;
+	case RECORD_PROGRAM_TIME:
+		if (report->run.all_threads)
+			report->program_running_ns += record->program_time.running_ns;
+		break;
+	case RECORD_DPDK_RX:
+		if ((thread = selected_thread(report, record->dpdk_rx.tid))) {
+			thread->pid = record->dpdk_rx.pid;
+			dpdk_add_rx(&report->dpdk, thread, record, timeline);
+		}
+		break;
+	case RECORD_DPDK_TX:
+		if (selected_thread(report, record->dpdk_tx.tid))
+			dpdk_add_tx(&report->dpdk, record, timeline);
+		break;
+	case RECORD_DPDK_PORT_STATS:
+		dpdk_add_port_stats(&report->dpdk, record, timeline);
+		break;
+	default:
+		break;
+	}
+}
+
+static void note_missing_parts(struct report *report)
+{
+	size_t damaged = report->run.damaged_chunks;
+
+	if (!report->run.ended)
+		report_unavailable(report, "the end of the run",
+				   "the recording is incomplete: it is still being made, or "
+				   "whystall was killed, the disk filled or the file was cut",
+				   "what was written before that is all here");
+	if (damaged)
+		report_unavailable(report, "part of the recording",
+				   arena_printf(&report->strings, "%zu damaged chunk%s skipped",
+						damaged, damaged == 1 ? " was" : "s were"),
+				   "copy the file again from where it was made");
+}
+
+int report_build(struct report *report, struct reader *reader, const struct selection *selection,
+		 struct error *err)
+{
+	struct time_range range;
+
+	*report = (struct report){ 0 };
+	describe_run(report, reader);
+
+	int rc = selection_apply(report, selection, &range, err);
+	if (rc < 0)
+		return rc;
+	reader_events(reader, range, add_event, report);
+	profile_finish(&report->profile);
+	profile_finish(&report->waits);
+	threads_finish(&report->threads);
+	dpdk_finish(&report->dpdk, &report->timeline, report->run.all_threads);
+	overhead_estimate(report);
+	report->run.damaged_chunks = reader_damage(reader);
+	note_missing_parts(report);
+	return 0;
+}
+
+void report_free(struct report *report)
+{
+	array_free(&report->unavailable);
+	array_free(&report->probes);
+	array_free(&report->sampling.samples_by_cpu);
+	threads_free(&report->threads);
+	profile_free(&report->profile);
+	profile_free(&report->waits);
+	dpdk_free(&report->dpdk);
+	arena_free(&report->strings);
+}

@@ -1,0 +1,95 @@
+/*
+ * The result model: everything that a selection of a recording shows. Rules read it to reach a
+ * verdict, and every presentation draws from it, so no figure is worked out twice.
+ */
+#pragma once
+
+#include "analyze/dpdk.h"
+#include "analyze/profile.h"
+#include "analyze/threads.h"
+#include "recording/reader.h"
+
+struct selection {
+	double from_s;		     /* from the start of the run; 0 for its start */
+	double to_s;		     /* 0 for its end */
+	ARRAY(const char *) threads; /* ids or names; none for all */
+};
+
+struct unavailable {
+	const char *what;
+	const char *why;
+	const char *remedy;
+};
+
+struct run {
+	const char *command;
+	const char *version;
+	enum target_kind target_kind;
+	uint64_t pid;
+	uint64_t unix_time_ns;
+	uint64_t recorded_ns;
+	uint64_t from_ns; /* the selection, from the start of the run */
+	uint64_t duration_ns;
+	bool all_threads;
+	bool ended; /* properly, by a collector that lived to say so */
+	size_t damaged_chunks;
+};
+
+struct sampling {
+	const char *event; /* NULL if nothing was sampled */
+	uint64_t hz;
+	uint64_t sample_cost_ns;
+	bool includes_kernel;
+	uint64_t lost_samples; /* of any thread, since nobody knows whose they were */
+	ARRAY(uint64_t) samples_by_cpu;
+};
+
+/* Estimates of what measuring took from the most affected thread, in % of its time. */
+struct overhead {
+	double sampling_pct;
+	double probes_pct;
+	double total_pct;
+	double collector_cpu_pct; /* of one other CPU, over the whole run */
+};
+
+struct report {
+	struct run run;
+	struct machine_record machine; /* its strings are NULL if it was not described */
+	struct timeline timeline;
+	ARRAY(struct unavailable) unavailable;
+	ARRAY(struct probe_record) probes;
+	struct overhead overhead;
+
+	struct threads threads;
+	uint64_t program_running_ns; /* with threads too brief to be listed; 0 if unknown */
+	struct sampling sampling;
+	struct profile profile;
+	struct profile waits; /* amounts are nanoseconds asleep */
+	struct dpdk dpdk;
+
+	struct arena strings;
+};
+
+/* The report points into the reader, which must outlive it. Free it even after an error. */
+int report_build(struct report *report, struct reader *reader, const struct selection *selection,
+		 struct error *err);
+void report_free(struct report *report);
+
+/* Adds to the list unless it is already there. Copies the text. */
+void report_unavailable(struct report *report, const char *what, const char *why,
+			const char *remedy);
+
+static inline bool report_is_complete(const struct report *report)
+{
+	return report->run.ended && !report->run.damaged_chunks;
+}
+
+static inline bool report_is_of_program(const struct report *report)
+{
+	return report->run.target_kind != TARGET_CPUS && report->run.target_kind != TARGET_SYSTEM;
+}
+
+static inline double seconds(uint64_t ns)
+{
+	return (double)ns / 1e9;
+}

@@ -1,0 +1,77 @@
+#include "analyze/selection.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#define THREADS_OFFERED 6
+
+static bool is_called(const struct thread *thread, const char *wanted)
+{
+	char tid[24];
+
+	snprintf(tid, sizeof(tid), "%" PRIu64, thread->tid);
+	return strcmp(wanted, tid) == 0 || strcmp(wanted, thread->name) == 0;
+}
+
+static int no_such_thread(struct report *report, const char *wanted, struct error *err)
+{
+	const char *list = "";
+	size_t offered = 0;
+
+	table_each(struct thread, thread, &report->threads.all) {
+		if (offered++ == THREADS_OFFERED) {
+			list = arena_printf(&report->strings, "%s and more", list);
+			break;
+		}
+		list = arena_printf(&report->strings, "%s%s%s (%" PRIu64 ")", list,
+				    *list ? ", " : "", thread->name, thread->tid);
+	}
+	error_set(err, ENOENT, "no thread in the recording has the id or name '%s'", wanted);
+	if (offered)
+		error_remedy(err, "it has %s", list);
+	return -ENOENT;
+}
+
+static int select_threads(struct report *report, const struct selection *selection,
+			  struct error *err)
+{
+	report->run.all_threads = !selection->threads.count;
+	array_each(wanted, &selection->threads) {
+		bool found = false;
+
+		table_each(struct thread, thread, &report->threads.all)
+			if (is_called(thread, *wanted))
+				found = thread->selected = true;
+		if (!found)
+			return no_such_thread(report, *wanted, err);
+	}
+	return 0;
+}
+
+int selection_apply(struct report *report, const struct selection *selection,
+		    struct time_range *range, struct error *err)
+{
+	struct run *run = &report->run;
+	uint64_t origin_ns = report->timeline.origin_ns;
+	double recorded_s = seconds(run->recorded_ns);
+	bool ends_early = selection->to_s > 0 && selection->to_s < recorded_s;
+
+	if (selection->from_s > 0 && selection->from_s >= recorded_s) {
+		error_set(err, ERANGE, "--from %g is past the end of the recording",
+			  selection->from_s);
+		error_remedy(err, "it lasts %.2f s", recorded_s);
+		return -ERANGE;
+	}
+	run->from_ns = llround(selection->from_s * 1e9);
+	run->duration_ns =
+		(ends_early ? (uint64_t)llround(selection->to_s * 1e9) : run->recorded_ns) -
+		run->from_ns;
+	report->timeline = timeline_for(origin_ns, run->duration_ns);
+
+	/* Open ends also take in what sources put while they started and stopped. */
+	range->from_ns = run->from_ns ? origin_ns + run->from_ns : 0;
+	range->to_ns = ends_early ? origin_ns + run->from_ns + run->duration_ns : UINT64_MAX;
+	return select_threads(report, selection, err);
+}

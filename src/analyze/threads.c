@@ -1,0 +1,148 @@
+#include "analyze/threads.h"
+
+#include <sys/param.h>
+
+struct function_amount {
+	struct thread *thread;
+	struct hot_function hot;
+};
+
+struct thread *threads_get(struct threads *threads, uint64_t tid)
+{
+	struct thread *thread = table_get(&threads->all, &tid, sizeof(tid), sizeof(*thread));
+
+	if (!thread->name)
+		*thread = (struct thread){ .tid = tid, .name = "" };
+	return thread;
+}
+
+static void add_time(struct thread_time *sum, const struct thread_time *more)
+{
+	sum->watched_ns += more->watched_ns;
+	sum->running_ns += more->running_ns;
+	sum->runnable_ns += more->runnable_ns;
+	sum->working_running_ns += more->working_running_ns;
+	sum->working_runnable_ns += more->working_runnable_ns;
+	sum->awake_ns += more->awake_ns;
+	sum->voluntary_switches += more->voluntary_switches;
+	sum->involuntary_switches += more->involuntary_switches;
+	sum->migrations += more->migrations;
+}
+
+void threads_add_time(struct thread *thread, const struct record *record,
+		      const struct timeline *timeline)
+{
+	const struct scheduling_record *counts = &record->scheduling;
+	bool awake = !counts->voluntary_switches && !(counts->flags & SCHEDULING_ASLEEP);
+	bool working = awake || counts->running_ns + counts->runnable_ns >= record->span_ns / 2;
+	struct thread_time time = {
+		.watched_ns = record->span_ns,
+		.running_ns = counts->running_ns,
+		.runnable_ns = counts->runnable_ns,
+		.working_running_ns = working ? counts->running_ns : 0,
+		.working_runnable_ns = working ? counts->runnable_ns : 0,
+		.awake_ns = awake ? record->span_ns : 0,
+		.voluntary_switches = counts->voluntary_switches,
+		.involuntary_switches = counts->involuntary_switches,
+		.migrations = counts->migrations,
+	};
+
+	add_time(&thread->time, &time);
+	add_time(series_at(&thread->series, timeline, record), &time);
+	thread->has_runnable = counts->flags & SCHEDULING_HAS_RUNNABLE;
+	thread->has_migrations = counts->flags & SCHEDULING_HAS_MIGRATIONS;
+	thread->cpu = counts->cpu;
+	thread->allowed_cpus = counts->allowed_cpus ?: thread->allowed_cpus;
+}
+
+void threads_add_sample(struct threads *threads, struct thread *thread,
+			const struct function *function, uint64_t amount)
+{
+	const void *key[] = { thread, function };
+	struct function_amount *sum =
+		table_get(&threads->function_amounts, key, sizeof(key), sizeof(*sum));
+
+	sum->thread = thread;
+	sum->hot.function = function;
+	sum->hot.amount += amount;
+	weight_add(&thread->sampled, (struct weight){ 1, amount });
+}
+
+static void rank_function(struct thread *thread, struct hot_function candidate)
+{
+	for (size_t i = 0; i < THREAD_HOT_FUNCTIONS; i++) {
+		if (candidate.amount <= thread->hottest[i].amount)
+			continue;
+
+		struct hot_function displaced = thread->hottest[i];
+		thread->hottest[i] = candidate;
+		candidate = displaced;
+	}
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+
+	return COMPARE(b->time.running_ns, a->time.running_ns) ?: COMPARE(b->sampled.amount, a->sampled.amount) ?: COMPARE(a->tid, b->tid);
+}
+
+void threads_finish(struct threads *threads)
+{
+	table_each(struct function_amount, sum, &threads->function_amounts)
+		rank_function(sum->thread, sum->hot);
+	table_free(&threads->function_amounts);
+	table_each(struct thread, thread, &threads->all)
+		if (thread->time.watched_ns || thread->sampled.samples)
+			*array_push(&threads->active) = thread;
+	array_sort(&threads->active, busiest_first);
+}
+
+void threads_free(struct threads *threads)
+{
+	table_each(struct thread, thread, &threads->all)
+		array_free(&thread->series);
+	table_free(&threads->all);
+	table_free(&threads->function_amounts);
+	array_free(&threads->active);
+}
+
+struct thread_time thread_time_during(const struct thread *thread, struct period period,
+				      const struct timeline *timeline)
+{
+	struct thread_time sum = { 0 };
+
+	array_each(time, &thread->series) {
+		uint64_t middle_ns =
+			timeline->origin_ns + time->start_ns + timeline->interval_ns / 2;
+
+		if (middle_ns >= period.from_ns && middle_ns < period.to_ns)
+			add_time(&sum, time);
+	}
+	return sum.watched_ns ? sum : thread->time;
+}
+
+/* The scheduler books time in steps, so a short span can be handed a little more than it holds. */
+static double share_pct(uint64_t ns, const struct thread_time *time)
+{
+	return time->watched_ns
+		       ? percent(ns, MAX(time->watched_ns, time->running_ns + time->runnable_ns))
+		       : NAN;
+}
+
+double thread_running_pct(const struct thread_time *time)
+{
+	return share_pct(time->running_ns, time);
+}
+
+double thread_runnable_pct(const struct thread *thread, const struct thread_time *time)
+{
+	return thread->has_runnable ? share_pct(time->runnable_ns, time) : NAN;
+}
+
+double thread_blocked_pct(const struct thread_time *time)
+{
+	uint64_t unblocked_ns = MAX(time->running_ns + time->runnable_ns, time->awake_ns);
+
+	return share_pct(time->watched_ns - MIN(unblocked_ns, time->watched_ns), time);
+}

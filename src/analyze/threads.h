@@ -1,0 +1,68 @@
+/* Each thread: who it is, and where its time went. */
+#pragma once
+
+#include "analyze/profile.h"
+#include "analyze/series.h"
+
+struct thread_time {
+	uint64_t start_ns; /* in a series */
+	uint64_t watched_ns;
+	uint64_t running_ns;
+	uint64_t runnable_ns;
+	/* The running and runnable time of the ticks in which it mostly wanted a CPU. */
+	uint64_t working_running_ns;
+	uint64_t working_runnable_ns;
+	uint64_t awake_ns; /* the ticks in which it never went to sleep */
+	uint64_t voluntary_switches;
+	uint64_t involuntary_switches;
+	uint64_t migrations;
+};
+
+#define THREAD_HOT_FUNCTIONS 3
+
+struct hot_function {
+	const struct function *function;
+	uint64_t amount;
+};
+
+struct thread {
+	uint64_t tid;
+	uint64_t pid;
+	const char *name;
+	bool selected;
+	bool polls; /* seen polling a DPDK queue */
+
+	struct thread_time time;
+	ARRAY(struct thread_time) series;
+	bool has_runnable, has_migrations;
+	uint64_t cpu; /* the last that it ran on */
+	uint64_t allowed_cpus;
+
+	struct weight sampled;
+	struct hot_function hottest[THREAD_HOT_FUNCTIONS]; /* unused ones have no function */
+};
+
+struct threads {
+	ARRAY(struct thread *) active; /* those with figures in the selection, busiest first */
+	struct table all;
+	struct table function_amounts; /* private */
+};
+
+/* Finds or adds. A new thread is not selected. */
+struct thread *threads_get(struct threads *threads, uint64_t tid);
+
+void threads_add_time(struct thread *thread, const struct record *record,
+		      const struct timeline *timeline);
+void threads_add_sample(struct threads *threads, struct thread *thread,
+			const struct function *function, uint64_t amount);
+void threads_finish(struct threads *threads);
+void threads_free(struct threads *threads);
+
+/* Its time in the intervals that lie inside the period, or all of it if none does. */
+struct thread_time thread_time_during(const struct thread *thread, struct period period,
+				      const struct timeline *timeline);
+
+/* Shares of the watched time. What they leave of 100% was taken by a hypervisor. */
+double thread_running_pct(const struct thread_time *time);
+double thread_runnable_pct(const struct thread *thread, const struct thread_time *time);
+double thread_blocked_pct(const struct thread_time *time);
