@@ -1,0 +1,41 @@
+dpdk = dependency('libdpdk', required: false)
+
+if dpdk.found() and host_machine.cpu_family() == 'x86_64'
+  forward_objects = static_library(
+    'forward',
+    'forward.c',
+    'nic.c',
+    'pollers.c',
+    dependencies: dpdk.partial_dependency(compile_args: true),
+    c_args: '-DALLOW_EXPERIMENTAL_API',
+    override_options: workload_options,
+  ).extract_all_objects(recursive: false)
+
+  executable(
+    'forward',
+    objects: forward_objects,
+    dependencies: [dpdk, dependency('threads')],
+    override_options: workload_options,
+  )
+
+  # pkg-config would link every driver, which takes far longer than these few.
+  dpdk_archives = []
+  foreach name : [
+    'net_null', 'bus_vdev', 'mempool_ring', 'ethdev', 'meter', 'net', 'mbuf', 'mempool', 'ring',
+    'eal', 'telemetry', 'kvargs',
+  ]
+    dpdk_archives += '-l:librte_@0@.a'.format(name)
+  endforeach
+  executable(
+    'forward-static',
+    objects: forward_objects,
+    link_args: ['-s', '-Wl,--whole-archive', dpdk_archives, '-Wl,--no-whole-archive'],
+    dependencies: [
+      dependency('threads'),
+      dependency('libbsd'),
+      cc.find_library('numa'),
+      cc.find_library('m'),
+    ],
+    override_options: workload_options,
+  )
+endif

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_PORTS 4
+#define MAX_QUEUES 32
+#define MAX_THREADS 32
+#define MAX_BURST 1024
+
+struct settings {
+	int ports;
+	int queues;
+	int threads;
+	int cpu; /* of every polling thread; negative spreads them, from the last CPU down */
+	int burst;
+	int work_ns;  /* for each packet */
+	int stall_us; /* ten times a second */
+	int worker;   /* the work is done by another thread, behind a ring */
+	int refuse_tx;
+	int telemetry;
+};
+
+/* What the program itself saw. */
+struct queue_counts {
+	uint64_t polls;
+	uint64_t empty_polls;
+	uint64_t packets;
+	uint64_t offered;
+	uint64_t accepted;
+	uint64_t called_back_polls;
+	uint64_t called_back_offered;
+	int tid;
+} __attribute__((aligned(64)));
+
+extern struct settings settings;
+extern struct queue_counts counts[MAX_PORTS][MAX_QUEUES];
+
+void nic_started(uint16_t port);
+void nic_set_rates(const char *list);
+
+void pollers_start(void);
+void pollers_stop(void);
+void pollers_run_here(int milliseconds);

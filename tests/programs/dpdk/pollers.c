@@ -1,0 +1,142 @@
+/* The polling threads. Queues are dealt out to them in turn, port by port. */
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include <rte_cycles.h>
+#include <rte_ethdev.h>
+#include <rte_ring.h>
+
+#include "forward.h"
+
+#define WORKER_RING_PACKETS 1024
+#define STALLS_PER_S 10
+
+static pthread_t threads[MAX_THREADS + 1];
+static int numbers[MAX_THREADS + 1];
+static int thread_count;
+static volatile bool stopping;
+static struct rte_ring *worker_ring;
+
+static __attribute__((noinline)) void inspect_packets(uint64_t ns)
+{
+	uint64_t end = rte_rdtsc() + ns * rte_get_tsc_hz() / NS_PER_S;
+
+	while (rte_rdtsc() < end)
+		continue;
+}
+
+static void poll_queue(uint16_t port, uint16_t queue)
+{
+	struct queue_counts *seen = &counts[port][queue];
+	struct rte_mbuf *packets[MAX_BURST];
+	uint16_t count = rte_eth_rx_burst(port, queue, packets, settings.burst);
+	uint16_t taken;
+
+	seen->polls++;
+	if (!count) {
+		seen->empty_polls++;
+		return;
+	}
+	seen->packets += count;
+	if (settings.worker) {
+		taken = rte_ring_enqueue_burst(worker_ring, (void **)packets, count, NULL);
+	} else {
+		if (settings.work_ns)
+			inspect_packets((uint64_t)count * settings.work_ns);
+		taken = rte_eth_tx_burst(port, queue, packets, count);
+		seen->offered += count;
+		seen->accepted += taken;
+	}
+	rte_pktmbuf_free_bulk(packets + taken, count - taken);
+}
+
+static void poll_round(int first, int step)
+{
+	for (int i = first; i < settings.ports * settings.queues; i += step)
+		poll_queue(i / settings.queues, i % settings.queues);
+}
+
+static void stall_when_due(uint64_t *due_tsc)
+{
+	if (rte_rdtsc() < *due_tsc)
+		return;
+	inspect_packets(settings.stall_us * UINT64_C(1000));
+	*due_tsc = rte_rdtsc() + rte_get_tsc_hz() / STALLS_PER_S;
+}
+
+static void settle(const char *role, int number)
+{
+	int cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
+	char name[32];
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(settings.cpu >= 0 ? settings.cpu : cpus - 1 - number % cpus, &set);
+	sched_setaffinity(0, sizeof(set), &set);
+	snprintf(name, sizeof(name), "%s-%d", role, number);
+	pthread_setname_np(pthread_self(), name);
+	rte_thread_register();
+}
+
+static void *run_poller(void *argument)
+{
+	int number = *(int *)argument;
+	uint64_t stall_due_tsc = rte_rdtsc() + rte_get_tsc_hz() / STALLS_PER_S;
+
+	settle("poller", number);
+	for (int i = number; i < settings.ports * settings.queues; i += settings.threads)
+		counts[i / settings.queues][i % settings.queues].tid = gettid();
+	while (!stopping) {
+		poll_round(number, settings.threads);
+		if (settings.stall_us)
+			stall_when_due(&stall_due_tsc);
+	}
+	rte_thread_unregister();
+	return NULL;
+}
+
+static void *run_worker(void *argument)
+{
+	struct rte_mbuf *packets[MAX_BURST];
+
+	settle("worker", *(int *)argument);
+	while (!stopping) {
+		unsigned count =
+			rte_ring_dequeue_burst(worker_ring, (void **)packets, settings.burst, NULL);
+
+		inspect_packets((uint64_t)count * settings.work_ns);
+		rte_pktmbuf_free_bulk(packets, count);
+	}
+	rte_thread_unregister();
+	return NULL;
+}
+
+void pollers_start(void)
+{
+	if (settings.worker && !worker_ring)
+		worker_ring = rte_ring_create("to-worker", WORKER_RING_PACKETS, SOCKET_ID_ANY, 0);
+	stopping = false;
+	for (; thread_count < settings.threads + settings.worker; thread_count++) {
+		numbers[thread_count] = thread_count;
+		if (pthread_create(&threads[thread_count], NULL,
+				   thread_count < settings.threads ? run_poller : run_worker,
+				   &numbers[thread_count]))
+			rte_exit(EXIT_FAILURE, "cannot start a thread\n");
+	}
+}
+
+void pollers_stop(void)
+{
+	stopping = true;
+	while (thread_count)
+		pthread_join(threads[--thread_count], NULL);
+}
+
+void pollers_run_here(int milliseconds)
+{
+	uint64_t end = rte_rdtsc() + milliseconds * rte_get_tsc_hz() / MS_PER_S;
+
+	while (rte_rdtsc() < end)
+		poll_round(0, 1);
+}
