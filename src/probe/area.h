@@ -57,6 +57,7 @@ int area_open(struct area **out, const struct memory *memory, const struct area_
  * if we are killed, from a guardian process that is forked now. There it sees our memory as it is
  * now, apart from area->data and other MAP_SHARED memory, and no descriptor but the target's
  * memory. It must be idempotent, must undo what other whystalls armed too, and must not allocate.
+ * Calling this again replaces the guardian with one that sees our memory as it is then.
  */
 int area_guard(struct area *area, void (*disarm)(void *context), void *context, struct error *err);
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -27,3 +28,8 @@ int memory_read(const struct memory *memory, uint64_t address, void *buffer, siz
 
 /* One aligned word, which a running thread sees whole. Also -EINVAL if it is not aligned. */
 int memory_write_word(const struct memory *memory, uint64_t address, uint64_t value);
+
+bool memory_is_gone(const struct memory *memory);
+
+/* Puts into words what -ESRCH means here, and returns it. */
+int memory_gone(const struct memory *memory, struct error *err);

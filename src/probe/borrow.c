@@ -1,0 +1,322 @@
+/*
+ * Each change to the thread is one ptrace request, and they come in an order that is safe to cut
+ * short anywhere:
+ *
+ *   lay the way home     nothing runs it yet
+ *   set the registers    from here on, a thread that is let go takes the way home
+ *   block signals        they wait, and the way home unblocks them
+ *   make the calls       each from the top of the way home
+ *   restore the mask, then the registers, then the padding
+ */
+#include "probe/borrow.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "probe/permission.h"
+#include "probe/resume.h"
+#include "probe/seccomp.h"
+#include "probe/tracee.h"
+#include "probe/volunteer.h"
+#include "probe/way_home.h"
+
+#define USER_CODE_SEGMENT_64 0x33
+#define GET_SYSCALL_USER_DISPATCH_CONFIG 0x4211
+#define NO_CALL UINT64_MAX
+#define NO_DESCRIPTOR UINT32_MAX
+#define ATTEMPTS 5
+
+struct borrowed {
+	struct errand *errand;
+	struct way_home_site site;
+	pid_t tid;
+	struct user_regs_struct regs; /* to be given back */
+	uint64_t signal_mask;	      /* likewise */
+	uint32_t descriptor;
+	bool lost; /* we could not stop it again, so it must find its own way */
+
+	struct error *err;
+	int result;
+};
+
+static int trace_failed(struct borrowed *thread, int result, struct error *err)
+{
+	pid_t pid = thread->errand->memory->pid;
+
+	if (result == -EPERM || result == -EACCES)
+		return permission_explain(pid, thread->tid, err);
+	if (result == -ESRCH)
+		return error_set(err, ESRCH, "thread %d of process %d has ended", thread->tid, pid);
+	if (result != -ETIMEDOUT)
+		return error_set(err, -result, "cannot control thread %d of process %d: %s",
+				 thread->tid, pid, strerror(-result));
+	error_set(err, ETIMEDOUT, "thread %d of process %d does not respond", thread->tid, pid);
+	error_remedy(err, "check that it is not frozen, stuck in the kernel, "
+			  "or kept off its CPU by a real-time thread");
+	return result;
+}
+
+static int set_registers(const struct borrowed *thread, const struct user_regs_struct *regs)
+{
+	return ptrace(PTRACE_SETREGS, thread->tid, NULL, regs) < 0 ? -errno : 0;
+}
+
+static int set_signal_mask(const struct borrowed *thread, uint64_t mask)
+{
+	return ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(mask), &mask) < 0 ? -errno : 0;
+}
+
+static int point_at(const struct borrowed *thread, uint64_t entry, const struct call *call)
+{
+	struct user_regs_struct regs = thread->regs;
+
+	regs.rip = thread->site.address + entry;
+	regs.orig_rax = NO_CALL; /* or the kernel would restart the thread's own call here */
+	regs.rbx = thread->descriptor;
+	regs.rax = call->number;
+	regs.rdi = call->args[0];
+	regs.rsi = call->args[1];
+	regs.rdx = call->args[2];
+	regs.r10 = call->args[3];
+	regs.r8 = call->args[4];
+	regs.r9 = call->args[5];
+	return set_registers(thread, &regs);
+}
+
+static int64_t make_call(struct borrowed *thread, uint64_t entry, const struct call *call,
+			 struct error *err)
+{
+	struct user_regs_struct after = { 0 };
+	int result = point_at(thread, entry, call);
+
+	if (result == 0)
+		result = tracee_run_call(thread->tid);
+	if (result == 0 && ptrace(PTRACE_GETREGS, thread->tid, NULL, &after) < 0)
+		result = -errno;
+	if (result < 0) {
+		thread->lost = result != -EFAULT;
+		return trace_failed(thread, result, err);
+	}
+	if ((int64_t)after.rax < 0) {
+		errno = (int)-after.rax;
+		return error_errno(err, "cannot load a probe: %s failed in process %d", call->name,
+				   thread->errand->memory->pid);
+	}
+	return (int64_t)after.rax;
+}
+
+int64_t borrowed_call(struct borrowed *thread, const struct call *call, struct error *err)
+{
+	return make_call(thread, WAY_HOME_CALL, call, err);
+}
+
+int64_t borrowed_open(struct borrowed *thread, const struct call *call, struct error *err)
+{
+	int64_t result = make_call(thread, WAY_HOME_OPEN, call, err);
+
+	if (result >= 0)
+		thread->descriptor = result;
+	return result;
+}
+
+uint64_t borrowed_text(const struct borrowed *thread)
+{
+	return thread->site.address + offsetof(struct way_home, text);
+}
+
+static int check_calls(const struct borrowed *thread, const seccomp_filters *filters,
+		       const struct call *calls, size_t count, struct error *err)
+{
+	for (const struct call *call = calls; call < calls + count; call++) {
+		if (seccomp_allows(filters, call))
+			continue;
+		error_set(
+			err, EPERM,
+			"the seccomp filter of process %d forbids %s, which loading a probe needs",
+			thread->errand->memory->pid, call->name);
+		error_remedy(err, "allow that call in the filter, or run the program without it");
+		return -EPERM;
+	}
+	return 0;
+}
+
+static int check_seccomp(struct borrowed *thread, struct error *err)
+{
+	const struct errand *errand = thread->errand;
+	const struct call way_home_calls[] = {
+		CALL(close, CALL_UNKNOWN, CALL_UNKNOWN, CALL_UNKNOWN, CALL_UNKNOWN, CALL_UNKNOWN,
+		     CALL_UNKNOWN),
+		CALL(rt_sigprocmask, SIG_SETMASK, CALL_UNKNOWN, 0, sizeof(uint64_t), CALL_UNKNOWN,
+		     CALL_UNKNOWN),
+	};
+	seccomp_filters filters = { 0 };
+	bool filtered;
+
+	int result = seccomp_precheck(errand->memory->pid, thread->tid, &filtered, err);
+	if (result < 0 || !filtered)
+		return result;
+	result = seccomp_read(&filters, errand->memory->pid, thread->tid, err);
+	if (result < 0 || !seccomp_allows(&filters, &CALL(restart_syscall, 0))) {
+		resume_avoid_restart_syscall(&thread->regs);
+		set_registers(thread, &thread->regs);
+	}
+	if (result == 0)
+		result = check_calls(thread, &filters, errand->plan, errand->plan_count, err);
+	if (result == 0)
+		result = check_calls(thread, &filters, way_home_calls, LENGTH(way_home_calls), err);
+	seccomp_free(&filters);
+	return result;
+}
+
+/* Wine and other emulators run 32-bit code, or have the kernel hand system calls back to them. */
+static bool is_emulated(const struct borrowed *thread)
+{
+	struct {
+		uint64_t mode;
+		uint64_t others[3];
+	} dispatch = { 0 };
+
+	ptrace(GET_SYSCALL_USER_DISPATCH_CONFIG, thread->tid, sizeof(dispatch), &dispatch);
+	return thread->regs.cs != USER_CODE_SEGMENT_64 || dispatch.mode != 0;
+}
+
+/* Notes how the stopped thread is to go on, and whether it can be used. */
+static int examine(struct borrowed *thread, struct error *err)
+{
+	const struct memory *memory = thread->errand->memory;
+	uint64_t *mask = &thread->signal_mask;
+
+	if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &thread->regs) < 0 ||
+	    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(*mask), mask) < 0)
+		return trace_failed(thread, -errno, err);
+	if (is_emulated(thread))
+		return error_set(err, ENOTSUP,
+				 "process %d does not make native 64-bit system calls",
+				 memory->pid);
+	resume_hide_interruption(&thread->regs);
+	resume_abort_rseq(&thread->regs, thread->tid, memory);
+	set_registers(thread, &thread->regs);
+	/* An exec from now on ends the thread, so this is the last moment to look for one. */
+	if (memory_is_gone(memory))
+		return memory_gone(memory, err);
+	return check_seccomp(thread, err);
+}
+
+static int lead_away(struct borrowed *thread)
+{
+	struct user_regs_struct home = thread->regs;
+
+	resume_restart_call(&home);
+	struct way_home way = {
+		.rax = home.rax,
+		.rbx = home.rbx,
+		.rcx = home.rcx,
+		.rdx = home.rdx,
+		.rsi = home.rsi,
+		.rdi = home.rdi,
+		.r8 = home.r8,
+		.r9 = home.r9,
+		.r10 = home.r10,
+		.r11 = home.r11,
+		.rip = home.rip,
+		.signal_mask = thread->signal_mask,
+	};
+	memcpy(way.code, way_home_code, sizeof(way.code));
+	snprintf(way.text, sizeof(way.text), "%s", thread->errand->text);
+
+	int result = way_home_lay(&thread->site, thread->tid, &way);
+	if (result == 0)
+		result = point_at(thread, WAY_HOME_RETURN, &(struct call){ 0 });
+	return result < 0 ? result : set_signal_mask(thread, UINT64_MAX);
+}
+
+/*
+ * Better than the way home, which is left to run if this fails: the kernel itself decides between
+ * restarting the thread's call and failing it for a signal that came meanwhile.
+ */
+static void lead_back(struct borrowed *thread)
+{
+	struct call close_call = CALL(close, thread->descriptor);
+	struct error ignored;
+
+	if (!thread->lost && thread->descriptor != NO_DESCRIPTOR) {
+		thread->descriptor = NO_DESCRIPTOR;
+		borrowed_call(thread, &close_call, &ignored);
+	}
+	if (!thread->lost && tracee_settle(thread->tid) == 0 &&
+	    set_signal_mask(thread, thread->signal_mask) == 0 &&
+	    set_registers(thread, &thread->regs) == 0)
+		way_home_clear(&thread->site, thread->tid);
+}
+
+static int use(struct borrowed *thread, struct error *err)
+{
+	int result = examine(thread, err);
+
+	if (result < 0)
+		return result;
+	result = lead_away(thread);
+	if (result < 0)
+		return trace_failed(thread, result, err);
+	result = thread->errand->run(thread, thread->errand->context, err);
+	lead_back(thread);
+	return result;
+}
+
+/* A thread of its own, because only the tracer's exit lets go of a thread that will not stop. */
+static void *trace(void *argument)
+{
+	struct borrowed *thread = argument;
+	uint64_t start_ns = clock_now_ns();
+
+	prctl(PR_SET_TIMERSLACK, 1UL);
+	int result = tracee_seize(thread->tid);
+	if (result < 0) {
+		thread->result = trace_failed(thread, result, thread->err);
+		return NULL;
+	}
+	thread->errand->stopped_tid = thread->tid;
+	thread->result = use(thread, thread->err);
+	tracee_release(thread->tid);
+	thread->errand->stopped_ns = clock_now_ns() - start_ns;
+	return NULL;
+}
+
+static int attempt(struct errand *errand, struct error *err)
+{
+	struct borrowed thread = { .errand = errand, .descriptor = NO_DESCRIPTOR, .err = err };
+	pid_t pid = errand->memory->pid;
+	pthread_t tracer;
+	bool filtered;
+
+	int result = way_home_find_site(&thread.site, errand->memory, err);
+	if (result < 0)
+		return result;
+	thread.tid = volunteer_choose(pid, errand->pollers, errand->poller_count);
+	if (!thread.tid)
+		return memory_gone(errand->memory, err);
+	result = seccomp_precheck(pid, thread.tid, &filtered, err);
+	if (result < 0)
+		return result;
+	errno = pthread_create(&tracer, NULL, trace, &thread);
+	if (errno)
+		return error_errno(err, "cannot start a thread");
+	pthread_join(tracer, NULL);
+	return thread.result;
+}
+
+int borrow_run(struct errand *errand, struct error *err)
+{
+	int result = -ESRCH;
+
+	/* The chosen thread may end before it is stopped. */
+	for (int i = 0; i < ATTEMPTS && result == -ESRCH && !errand->stopped_tid; i++)
+		result = attempt(errand, err);
+	return result;
+}

@@ -1,0 +1,83 @@
+#include "probe/memory.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "probe/permission.h"
+
+static bool is_32_bit(pid_t pid)
+{
+	char ident[EI_NIDENT];
+
+	return file_read(ident, sizeof(ident), "/proc/%d/exe", pid) > EI_CLASS &&
+	       memcmp(ident, ELFMAG, SELFMAG) == 0 && ident[EI_CLASS] == ELFCLASS32;
+}
+
+int memory_open(struct memory *memory, pid_t pid, struct error *err)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
+	*memory = (struct memory){ .pid = pid, .fd = open(path, O_RDWR | O_CLOEXEC) };
+	if (memory->fd < 0) {
+		if (errno == ENOENT || errno == ESRCH)
+			return memory_gone(memory, err);
+		if (errno == EACCES || errno == EPERM)
+			return permission_explain(pid, pid, err);
+		return error_errno(err, "cannot open %s", path);
+	}
+	if (is_32_bit(pid)) {
+		memory_close(memory);
+		error_set(err, ENOTSUP, "process %d is a 32-bit program, and probes are 64-bit",
+			  pid);
+		error_remedy(err, "run a 64-bit build of the program");
+		return -ENOTSUP;
+	}
+	return 0;
+}
+
+void memory_close(struct memory *memory)
+{
+	if (memory->fd >= 0)
+		close(memory->fd);
+	memory->fd = -1;
+}
+
+/* The kernel transfers nothing, and reports no error, once the address space is gone. */
+static int transfer_result(ssize_t done, size_t bytes)
+{
+	if (done == (ssize_t)bytes)
+		return 0;
+	return done == 0 ? -ESRCH : -EFAULT;
+}
+
+int memory_read(const struct memory *memory, uint64_t address, void *buffer, size_t bytes)
+{
+	return transfer_result(pread(memory->fd, buffer, bytes, (off_t)address), bytes);
+}
+
+int memory_write_word(const struct memory *memory, uint64_t address, uint64_t value)
+{
+	if (address % sizeof(value) != 0)
+		return -EINVAL;
+	return transfer_result(pwrite(memory->fd, &value, sizeof(value), (off_t)address),
+			       sizeof(value));
+}
+
+bool memory_is_gone(const struct memory *memory)
+{
+	char byte;
+
+	return memory_read(memory, 0, &byte, sizeof(byte)) == -ESRCH;
+}
+
+int memory_gone(const struct memory *memory, struct error *err)
+{
+	return error_set(err, ESRCH, "process %d has exited or started another program",
+			 memory->pid);
+}

@@ -1,0 +1,22 @@
+/*
+ * One thread under ptrace. All calls on it must come from one thread of ours, whose exit lets it
+ * go. Each returns 0 or a negative errno: -ESRCH if the thread has ended, and -ETIMEDOUT if it did
+ * not get to its next stop, in which case nothing but that exit can let it go.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+/*
+ * Attaches, and stops the thread in the kernel's signal handling: an interrupted system call has
+ * returned its request to be restarted, and the kernel has yet to act on that.
+ */
+int tracee_seize(pid_t tid);
+
+/* From any other stop, goes on to that place. The thread runs none of its own code on the way. */
+int tracee_settle(pid_t tid);
+
+/* Runs the thread until it has made one system call. -EFAULT if it faults instead. */
+int tracee_run_call(pid_t tid);
+
+void tracee_release(pid_t tid);
