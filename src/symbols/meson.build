@@ -1,7 +1,31 @@
-libraries += [dependency('libelf'), dependency('libdw')]
+libraries += [
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('liblzma'),
+  cc.find_library('iberty'),
+  cc.find_library('dl', has_headers: 'elfutils/debuginfod.h'), # libdebuginfod is loaded on request
+]
 sources += files(
+  'binary.c',
+  'bounds.c',
+  'cursor.c',
+  'debug_file.c',
+  'debuginfod.c',
+  'demangle.c',
+  'functions.c',
   'image.c',
+  'kernel.c',
+  'lines.c',
   'locate.c',
   'maps.c',
+  'module.c',
   'object.c',
+  'perf_map.c',
+  'plt.c',
+  'ranges.c',
+  'recover.c',
+  'rule.c',
+  'space.c',
+  'symbols.c',
+  'unwind.c',
 )

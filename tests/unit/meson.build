@@ -2,6 +2,8 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'symbols',
+  'unwind',
 ]
 
 foreach name : unit_tests

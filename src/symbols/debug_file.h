@@ -1,0 +1,23 @@
+/* Finding what was stripped from a module. Each function returns NULL if nothing matches. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "symbols/debuginfod.h"
+#include "symbols/object.h"
+
+struct debug_search {
+	pid_t pid;	  /* its root is searched before ours */
+	const char *path; /* the module's, as that process sees it */
+	struct debuginfod *debuginfod;
+};
+
+/* By build id, then by .gnu_debuglink, then from debuginfod. */
+struct object *debug_file_find(const struct debug_search *search, const struct object *stripped);
+
+/* The file into which dwz moved the DWARF that the debug file has in common with others. */
+struct object *debug_file_shared(const struct debug_search *search, const struct object *debug,
+				 const char *link, const char *build_id);
+
+/* The compressed symbol table that Fedora and its relatives leave in .gnu_debugdata. */
+struct object *debug_file_embedded(const struct object *stripped);

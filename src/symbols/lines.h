@@ -1,0 +1,23 @@
+/* Source lines and inlined calls, from DWARF. Addresses are the file's own. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/code.h"
+#include "symbols/debug_file.h"
+#include "symbols/demangle.h"
+
+struct lines;
+
+/* Returns NULL if the object has no usable DWARF. The object must outlive the result. */
+struct lines *lines_open(const struct object *object, const struct debug_search *search);
+
+/* Accepts NULL. */
+void lines_close(struct lines *lines);
+
+/* The contents of .debug_frame, or NULL. */
+Dwarf_CFI *lines_frame_information(struct lines *lines);
+
+/* Fills in the description's frames as far as DWARF knows them, with their text in the names. */
+void lines_describe(struct lines *lines, uint64_t address, struct description *out,
+		    struct name names[DESCRIPTION_MAX_FRAMES]);

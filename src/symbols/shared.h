@@ -1,0 +1,51 @@
+/* The insides of symbols.h and space.h, for use within the layer. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/ranges.h"
+#include "symbols/space.h"
+
+#define RULE_CACHE_BITS 15
+
+/* Owners of keys that stand for all the code of which nothing more is known. */
+enum {
+	OWNER_UNMAPPED = 1,
+	OWNER_ANONYMOUS,
+	OWNER_LAST_FIXED = OWNER_ANONYMOUS
+};
+
+struct cached_rule {
+	struct code_key key;
+	const struct rule *rule;
+};
+
+struct symbols {
+	uint64_t last_id;
+	struct binaries binaries;
+	struct name names[DESCRIPTION_MAX_FRAMES];
+	/* Ids are not used again, so an entry whose module has gone just never matches. */
+	struct cached_rule rules[1 << RULE_CACHE_BITS];
+};
+
+struct space {
+	struct symbols *symbols;
+	pid_t pid;
+	struct ranges code;    /* each owned by a struct binary, or by NULL if anonymous */
+	struct table binaries; /* the ones that it is a user of */
+	struct perf_map *perf_map;
+};
+
+static inline uint64_t symbols_new_id(struct symbols *symbols)
+{
+	return ++symbols->last_id;
+}
+
+/* Starts a description of one frame. */
+void description_start(struct description *out, const char *module, uint64_t offset,
+		       const char *function);
+
+/* Reads the range's module if this is its first use. NULL if there is none, or it is unreadable. */
+struct module *space_module(struct space *space, const struct range *range);
+
+/* The rule for an address within the range. */
+const struct rule *space_rule(struct space *space, const struct range *range, uint64_t address);
