@@ -10,4 +10,5 @@ sources += files(
 )
 
 subdir('dpdk')
+subdir('perf')
 subdir('sampler')

@@ -1,0 +1,42 @@
+#include "collect/perf/decode.h"
+
+const struct perf_origin *perf_origin(const struct perf_event_header *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		return (const void *)(record + 1);
+	return (const void *)((const char *)record + record->size - sizeof(struct perf_origin));
+}
+
+struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,
+					   size_t register_count)
+{
+	const uint64_t *word = (const void *)(perf_origin(record) + 1);
+	const uint64_t *end = (const void *)((const char *)record + record->size);
+	struct perf_stack_sample sample = { 0 };
+
+	sample.period = *word++;
+	sample.callchain_length = *word++;
+	sample.callchain = word;
+	word += sample.callchain_length;
+
+	sample.abi = *word++;
+	if (sample.abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		sample.registers = word;
+		word += register_count;
+	}
+
+	/* A whole record ends with how much was filled; in a cut one, all that is left was. */
+	uint64_t reserved_bytes = *word++;
+	size_t left_bytes = (end - word) * sizeof(*word);
+
+	sample.stack = word;
+	sample.stack_bytes = left_bytes > reserved_bytes ? end[-1] & ~UINT64_C(7) : left_bytes;
+	return sample;
+}
+
+size_t perf_stack_sample_bytes(const struct perf_event_header *record, size_t register_count)
+{
+	struct perf_stack_sample sample = perf_stack_sample(record, register_count);
+
+	return (const char *)sample.stack - (const char *)record + sample.stack_bytes;
+}

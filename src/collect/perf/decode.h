@@ -1,0 +1,90 @@
+/* The layouts of the kernel's records, for events that began as perf_event_describe(). */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* When and where a record was made. It starts a sample and ends every other record. */
+struct perf_origin {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time_ns;
+	uint64_t event_id;
+	uint32_t cpu;
+	uint32_t reserved;
+};
+
+const struct perf_origin *perf_origin(const struct perf_event_header *record);
+
+struct perf_lost {
+	struct perf_event_header header;
+	uint64_t event_id;
+	uint64_t count;
+};
+
+/* PERF_RECORD_FORK and PERF_RECORD_EXIT, for threads and processes alike. */
+struct perf_task {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint32_t parent_pid;
+	uint32_t tid;
+	uint32_t parent_tid;
+};
+
+struct perf_comm {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint32_t tid;
+	char name[];
+};
+
+struct perf_mmap2 {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t start;
+	uint64_t length;
+	uint64_t file_offset;
+	uint32_t major;
+	uint32_t minor;
+	uint64_t inode;
+	uint64_t inode_generation;
+	uint32_t protection;
+	uint32_t flags;
+	char path[];
+};
+
+struct perf_ksymbol {
+	struct perf_event_header header;
+	uint64_t address;
+	uint32_t size;
+	uint16_t type;
+	uint16_t flags;
+	char name[];
+};
+
+/* What a stack sample holds after its origin. */
+#define PERF_STACK_FIELDS                                                     \
+	(PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | \
+	 PERF_SAMPLE_STACK_USER)
+
+struct perf_stack_sample {
+	uint64_t period;
+	const uint64_t *callchain; /* innermost first, with PERF_CONTEXT_* markers among them */
+	size_t callchain_length;
+	uint64_t abi;		   /* PERF_SAMPLE_REGS_ABI_*: none, in a kernel thread */
+	const uint64_t *registers; /* in the order of their bits in the event's mask */
+	const void *stack;	   /* user memory from the stack pointer up */
+	size_t stack_bytes;
+};
+
+/* Takes a whole record, or one that was cut to perf_stack_sample_bytes(). */
+struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,
+					   size_t register_count);
+
+/*
+ * The kernel reserves the full size of a stack copy, but stops filling it where the stack ends.
+ * This is the size of the record without the empty part.
+ */
+size_t perf_stack_sample_bytes(const struct perf_event_header *record, size_t register_count);

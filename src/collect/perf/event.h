@@ -1,0 +1,24 @@
+/* Opening one perf event, with errors that name the remedy. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+#define PERF_SELF 0
+#define PERF_ANY_THREAD (-1)
+#define PERF_ANY_CPU (-1)
+
+/*
+ * A disabled event that sees user code only. Its records are on RECORDING_CLOCK, and each
+ * carries a struct perf_origin.
+ */
+struct perf_event_attr perf_event_describe(uint32_t type, uint64_t config);
+
+/* Returns the descriptor or a negative errno. */
+int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, struct error *err);
+
+/* The records that found the ring full, including any that the ring has yet to announce. */
+uint64_t perf_event_lost(int fd);

@@ -1,0 +1,201 @@
+#include "collect/perf/queue.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/queue.h>
+
+#include "base/alloc.h"
+
+#define BLOCK_BYTES ((size_t)256 * 1024)
+#define SPARE_BLOCKS 32
+
+struct block {
+	STAILQ_ENTRY(block) link;
+	size_t used;
+	alignas(8) char records[];
+};
+
+#define BLOCK_CAPACITY (BLOCK_BYTES - sizeof(struct block))
+
+STAILQ_HEAD(block_list, block);
+
+struct perf_queue {
+	size_t sample_block_limit;
+	size_t block_limit;
+
+	struct block *writing; /* the writer's own */
+	struct block *reading; /* the reader's own, as is the offset */
+	size_t read_offset;
+
+	pthread_mutex_t lock; /* held only to move a block from one list to another */
+	pthread_cond_t woken;
+	struct block_list published;
+	struct block_list spare;
+	size_t spare_blocks;
+	size_t busy_blocks;
+	bool news;
+	bool ended;
+};
+
+struct perf_queue *perf_queue_new(size_t limit_bytes)
+{
+	struct perf_queue *queue = alloc_zeroed(1, sizeof(*queue));
+
+	queue->block_limit = limit_bytes / BLOCK_BYTES;
+	queue->sample_block_limit = queue->block_limit - queue->block_limit / 8;
+	pthread_mutex_init(&queue->lock, NULL);
+	pthread_cond_init(&queue->woken, NULL);
+	STAILQ_INIT(&queue->published);
+	STAILQ_INIT(&queue->spare);
+	return queue;
+}
+
+/* Blocks are mapped one by one, so that a backlog's memory goes back to the system afterwards. */
+static struct block *block_new(void)
+{
+	void *memory =
+		mmap(NULL, BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return alloc_check(memory == MAP_FAILED ? NULL : memory);
+}
+
+static void block_free(struct block *block)
+{
+	if (block)
+		munmap(block, BLOCK_BYTES);
+}
+
+static struct block *take_first(struct block_list *list)
+{
+	struct block *block = STAILQ_FIRST(list);
+
+	if (block)
+		STAILQ_REMOVE_HEAD(list, link);
+	return block;
+}
+
+void perf_queue_free(struct perf_queue *queue)
+{
+	struct block *block;
+
+	if (!queue)
+		return;
+	STAILQ_CONCAT(&queue->spare, &queue->published);
+	while ((block = take_first(&queue->spare)))
+		block_free(block);
+	block_free(queue->writing);
+	block_free(queue->reading);
+	pthread_mutex_destroy(&queue->lock);
+	pthread_cond_destroy(&queue->woken);
+	free(queue);
+}
+
+static void hand_over(struct perf_queue *queue)
+{
+	if (queue->writing)
+		STAILQ_INSERT_TAIL(&queue->published, queue->writing, link);
+	queue->writing = NULL;
+}
+
+static bool start_block(struct perf_queue *queue, size_t limit)
+{
+	pthread_mutex_lock(&queue->lock);
+	hand_over(queue);
+	bool has_room = queue->busy_blocks < limit;
+	if (has_room) {
+		queue->busy_blocks++;
+		queue->writing = take_first(&queue->spare);
+		queue->spare_blocks -= queue->writing != NULL;
+	}
+	pthread_mutex_unlock(&queue->lock);
+
+	if (!has_room)
+		return false;
+	if (!queue->writing)
+		queue->writing = block_new();
+	queue->writing->used = 0;
+	return true;
+}
+
+bool perf_queue_put(struct perf_queue *queue, const struct perf_event_header *record, size_t bytes)
+{
+	bool fits = queue->writing && queue->writing->used + bytes <= BLOCK_CAPACITY;
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+	if (!fits &&
+	    !start_block(queue, is_sample ? queue->sample_block_limit : queue->block_limit))
+		return false;
+
+	struct perf_event_header *copy =
+		memcpy(queue->writing->records + queue->writing->used, record, bytes);
+
+	copy->size = bytes;
+	queue->writing->used += bytes;
+	return true;
+}
+
+static void publish(struct perf_queue *queue, bool last)
+{
+	pthread_mutex_lock(&queue->lock);
+	hand_over(queue);
+	queue->news = true;
+	queue->ended = last;
+	pthread_mutex_unlock(&queue->lock);
+	pthread_cond_signal(&queue->woken);
+}
+
+void perf_queue_publish(struct perf_queue *queue)
+{
+	publish(queue, false);
+}
+
+void perf_queue_end(struct perf_queue *queue)
+{
+	publish(queue, true);
+}
+
+bool perf_queue_wait(struct perf_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	while (!queue->news && !queue->ended)
+		pthread_cond_wait(&queue->woken, &queue->lock);
+	bool more = queue->news || !STAILQ_EMPTY(&queue->published);
+	queue->news = false;
+	pthread_mutex_unlock(&queue->lock);
+	return more;
+}
+
+static void next_block(struct perf_queue *queue)
+{
+	struct block *finished = queue->reading;
+
+	pthread_mutex_lock(&queue->lock);
+	queue->busy_blocks -= finished != NULL;
+	if (finished && queue->spare_blocks < SPARE_BLOCKS) {
+		STAILQ_INSERT_HEAD(&queue->spare, finished, link);
+		queue->spare_blocks++;
+		finished = NULL;
+	}
+	queue->reading = take_first(&queue->published);
+	pthread_mutex_unlock(&queue->lock);
+
+	queue->read_offset = 0;
+	block_free(finished);
+}
+
+const struct perf_event_header *perf_queue_next(struct perf_queue *queue)
+{
+	if (!queue->reading || queue->read_offset == queue->reading->used)
+		next_block(queue);
+	if (!queue->reading)
+		return NULL;
+
+	const struct perf_event_header *record =
+		(const void *)(queue->reading->records + queue->read_offset);
+
+	queue->read_offset += record->size;
+	return record;
+}

@@ -1,0 +1,80 @@
+#include "collect/perf/ring.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static int explain_locked_memory(struct error *err)
+{
+	struct rlimit locked = { 0 };
+	long per_cpu_kb = 0;
+
+	getrlimit(RLIMIT_MEMLOCK, &locked);
+	file_read_number(&per_cpu_kb, "/proc/sys/kernel/perf_event_mlock_kb");
+	error_set(err, EPERM,
+		  "locked memory has run out: its limit is %ju KB, and "
+		  "kernel.perf_event_mlock_kb is %ld",
+		  (uintmax_t)locked.rlim_cur / 1024, per_cpu_kb);
+	error_remedy(err, "run as root, or: sudo sysctl kernel.perf_event_mlock_kb=8196");
+	return -EPERM;
+}
+
+int perf_ring_map(struct perf_ring *ring, int fd, size_t bytes, struct error *err)
+{
+	size_t page = getpagesize();
+	char *memory = mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED && errno == EPERM)
+		return explain_locked_memory(err);
+	if (memory == MAP_FAILED)
+		return error_errno(err, "cannot map a buffer for perf events");
+	*ring = (struct perf_ring){
+		.control = (struct perf_event_mmap_page *)memory,
+		.data = memory + page,
+		.bytes = bytes,
+	};
+	return 0;
+}
+
+void perf_ring_unmap(struct perf_ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, getpagesize() + ring->bytes);
+	ring->control = NULL;
+}
+
+uint64_t perf_ring_head(const struct perf_ring *ring)
+{
+	/* The records must not be read before the head that announces them. */
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+uint64_t perf_ring_tail(const struct perf_ring *ring)
+{
+	return ring->control->data_tail;
+}
+
+void perf_ring_release(struct perf_ring *ring, uint64_t position)
+{
+	/* The records must have been read before the kernel may overwrite them. */
+	__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
+}
+
+const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, uint64_t position,
+						 void *spare)
+{
+	size_t offset = position & (ring->bytes - 1);
+	size_t before_end = ring->bytes - offset;
+	/* Records are multiples of 8 bytes, so a header itself never wraps. */
+	const struct perf_event_header *record = (const void *)(ring->data + offset);
+
+	if (record->size <= before_end)
+		return record;
+	memcpy(spare, record, before_end);
+	memcpy((char *)spare + before_end, ring->data, record->size - before_end);
+	return spare;
+}

@@ -1,0 +1,32 @@
+/* The buffer in which the kernel leaves records. Positions only grow; the ring wraps them. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* A record's size is a 16-bit number. */
+#define PERF_RECORD_MAX_BYTES 65536
+
+struct perf_ring {
+	struct perf_event_mmap_page *control;
+	const char *data;
+	size_t bytes;
+};
+
+/* bytes is a power of two, and at least a page. Gives -EPERM if locked memory has run out. */
+int perf_ring_map(struct perf_ring *ring, int fd, size_t bytes, struct error *err);
+void perf_ring_unmap(struct perf_ring *ring);
+
+/* The unread records lie from the tail up to the head. */
+uint64_t perf_ring_head(const struct perf_ring *ring);
+uint64_t perf_ring_tail(const struct perf_ring *ring);
+
+/* Lets the kernel reuse everything before the position. */
+void perf_ring_release(struct perf_ring *ring, uint64_t position);
+
+/* The record in one piece: in place, or copied to spare (PERF_RECORD_MAX_BYTES) if it wraps. */
+const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, uint64_t position,
+						 void *spare);

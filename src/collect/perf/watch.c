@@ -1,0 +1,393 @@
+/*
+ * The kernel lets a ring serve either one CPU or one thread, and an event that new threads
+ * inherit must be tied to a CPU. That leaves three ways to watch a target:
+ *
+ *  - Some CPUs, or all: a site and a ring on each.
+ *  - A program: a ring on each CPU, and a site on each CPU for every thread that exists now.
+ *    Everything they create inherits it. A launched program is the case of a single thread.
+ *  - A running program with so many threads that threads x CPUs is too many descriptors: one site
+ *    and one small ring for each thread. Nothing is inherited, so new threads are picked up at
+ *    the next tick, and one that lives less long than that may be missed.
+ *
+ * A program's events fire only while it runs, so other processes are never interrupted.
+ */
+#include "collect/perf/watch.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+
+#define KB ((size_t)1024)
+#define MB (1024 * KB)
+
+#define CPU_RINGS_TOTAL_BYTES (64 * MB)
+#define RING_BYTES_ENOUGH MB
+#define RING_BYTES_LEAST (128 * KB)
+
+#define MAX_DESCRIPTORS 16384
+/* Limits for spare gears, which slow our start and each thread's creation. */
+#define SPARE_GEAR_DESCRIPTORS 4096
+#define SPARE_GEAR_EVENTS_PER_THREAD 128
+
+#define MAX_ATTACH_PASSES 4
+
+struct cpu_ring {
+	int cpu;
+	int fd;
+};
+
+struct perf_watch {
+	const struct target *target;
+	struct perf_drain *drain;
+	struct perf_sites sites;
+	size_t descriptor_budget;
+	size_t ring_bytes;
+	ARRAY(struct cpu_ring) cpu_rings;
+
+	struct table watched; /* thread ids */
+	pid_list unwatched;
+	bool ring_per_thread;
+	int shortage; /* why no more threads can have a ring, until one exits */
+	struct error shortage_error;
+
+	/* The kernel numbers events in the order they are opened. */
+	uint64_t last_id_of_pass[MAX_ATTACH_PASSES];
+	unsigned passes;
+};
+
+/* Takes half of what the process may have, after raising that as far as is allowed. */
+static size_t claim_descriptors(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return MIN(limit.rlim_max / 2, MAX_DESCRIPTORS);
+}
+
+static void close_cpu_rings(struct perf_watch *watch)
+{
+	perf_drain_clear(watch->drain);
+	array_each(ring, &watch->cpu_rings)
+		close(ring->fd);
+	array_free(&watch->cpu_rings);
+}
+
+/* The ring's owner is an idle event on our own thread, so it outlives any of the target's. */
+static int open_cpu_ring(struct perf_watch *watch, int cpu, struct error *err)
+{
+	struct perf_event_attr owner = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	perf_sites_set_watermark(&owner, watch->ring_bytes);
+	int fd = perf_event_open(&owner, PERF_SELF, cpu, err);
+	if (fd < 0)
+		return fd;
+	*array_push(&watch->cpu_rings) = (struct cpu_ring){ cpu, fd };
+	return perf_drain_add(watch->drain, fd, watch->ring_bytes, err);
+}
+
+static int open_cpu_rings(struct perf_watch *watch, struct error *err)
+{
+	const cpu_set_t *cpus = &watch->target->cpus;
+
+	while (watch->ring_bytes > RING_BYTES_ENOUGH &&
+	       watch->ring_bytes * CPU_COUNT(cpus) > CPU_RINGS_TOTAL_BYTES)
+		watch->ring_bytes /= 2;
+	for (;; watch->ring_bytes /= 2) {
+		int result = 0;
+
+		for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
+			if (CPU_ISSET(cpu, cpus))
+				result = open_cpu_ring(watch, cpu, err);
+		}
+		if ((result != -EPERM && result != -ENOMEM) ||
+		    watch->ring_bytes <= RING_BYTES_LEAST)
+			return result;
+		close_cpu_rings(watch);
+	}
+}
+
+static struct perf_site *last_site(const struct perf_watch *watch)
+{
+	return &watch->sites.list.items[watch->sites.list.count - 1];
+}
+
+static int watch_on_each_cpu(struct perf_watch *watch, pid_t tid, struct error *err)
+{
+	array_each(ring, &watch->cpu_rings) {
+		int result = perf_sites_add(&watch->sites, tid, ring->cpu, watch->ring_bytes, err);
+
+		if (result == 0)
+			result = perf_sites_connect(&watch->sites, last_site(watch), ring->fd, err);
+		if (result < 0)
+			return result;
+	}
+	return 0;
+}
+
+/* A program that runs on a chosen CPU may have been started, or have loaded code, on another. */
+static int listen_on_other_cpus(struct perf_watch *watch, struct error *err)
+{
+	const struct perf_event_attr *model = &watch->sites.gears.attrs[0];
+	struct perf_event_attr attr = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	cpu_set_t online;
+	int result = cpus_online(&online, err);
+
+	attr.disabled = 0;
+	attr.mmap = model->mmap;
+	attr.mmap2 = model->mmap2;
+	attr.comm = model->comm;
+	attr.task = model->task;
+	attr.ksymbol = model->ksymbol;
+	perf_sites_set_watermark(&attr, RING_BYTES_LEAST);
+	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
+		if (!CPU_ISSET(cpu, &online) || CPU_ISSET(cpu, &watch->target->cpus))
+			continue;
+		int fd = perf_event_open(&attr, PERF_ANY_THREAD, cpu, err);
+		if (fd < 0)
+			return fd;
+		*array_push(&watch->cpu_rings) = (struct cpu_ring){ cpu, fd };
+		result = perf_drain_add(watch->drain, fd, RING_BYTES_LEAST, err);
+	}
+	return result;
+}
+
+static void find_unwatched(struct perf_watch *watch)
+{
+	pid_list tids = { 0 };
+
+	watch->unwatched.count = 0;
+	array_each(pid, &watch->target->processes) {
+		proc_threads(*pid, &tids);
+		array_each(tid, &tids) {
+			if (!table_find(&watch->watched, tid, sizeof(*tid)))
+				*array_push(&watch->unwatched) = *tid;
+		}
+	}
+	array_free(&tids);
+}
+
+static void mark_watched(struct perf_watch *watch, pid_t tid)
+{
+	table_get(&watch->watched, &tid, sizeof(tid), 0);
+}
+
+/* A thread may be gone by now, or belong to a descendant that is not ours to watch. */
+static bool can_do_without(const struct perf_watch *watch, pid_t tid, int result)
+{
+	return result == -ESRCH || (result == -EACCES && tid != watch->target->pid);
+}
+
+/* Threads created by one that has no events yet inherit none, so look until none is new. */
+static int attach_on_each_cpu(struct perf_watch *watch, struct error *err)
+{
+	while (watch->unwatched.count && watch->passes < MAX_ATTACH_PASSES) {
+		array_each(tid, &watch->unwatched) {
+			int result = watch_on_each_cpu(watch, *tid, err);
+
+			if (result < 0 && !can_do_without(watch, *tid, result))
+				return result;
+			mark_watched(watch, *tid);
+		}
+		if (watch->sites.list.count)
+			ioctl(last_site(watch)->fds[watch->sites.gears.count - 1],
+			      PERF_EVENT_IOC_ID, &watch->last_id_of_pass[watch->passes]);
+		watch->passes++;
+		find_unwatched(watch);
+	}
+	return 0;
+}
+
+static int give_ring(struct perf_watch *watch, pid_t tid, size_t ring_bytes, struct error *err)
+{
+	struct perf_sites *sites = &watch->sites;
+
+	if ((sites->list.count + 1) * sites->gears.count > watch->descriptor_budget) {
+		error_set(err, EMFILE, "only %zu descriptors can be spared",
+			  watch->descriptor_budget);
+		error_remedy(err, "raise the limit on open files: ulimit -n %d",
+			     2 * MAX_DESCRIPTORS);
+		return -EMFILE;
+	}
+
+	int result = perf_sites_add(sites, tid, PERF_ANY_CPU, ring_bytes, err);
+	if (result < 0)
+		return result;
+
+	struct perf_site *site = last_site(watch);
+	result = perf_drain_add(watch->drain, site->fds[0], ring_bytes, err);
+	if (result == 0)
+		result = perf_sites_connect(sites, site, site->fds[0], err);
+	if (result < 0)
+		perf_sites_remove(sites, site);
+	return result;
+}
+
+static bool is_running(pid_t tid)
+{
+	struct proc_stat stat;
+
+	return proc_stat(tid, tid, &stat) == 0 && stat.state == 'R';
+}
+
+static int give_rings(struct perf_watch *watch, bool running_only, struct error *err)
+{
+	size_t ring_bytes = running_only ? watch->ring_bytes : RING_BYTES_LEAST;
+
+	array_each(tid, &watch->unwatched) {
+		if (table_find(&watch->watched, tid, sizeof(*tid)) ||
+		    (running_only && !is_running(*tid)))
+			continue;
+
+		int result = give_ring(watch, *tid, ring_bytes, err);
+		if (result == -EPERM && running_only)
+			result = give_ring(watch, *tid, RING_BYTES_LEAST, err);
+		if (result < 0 && !can_do_without(watch, *tid, result))
+			return result;
+		mark_watched(watch, *tid);
+	}
+	return 0;
+}
+
+/* Running threads come first, and get the larger rings. */
+static void attach_each_thread(struct perf_watch *watch)
+{
+	watch->shortage = give_rings(watch, true, &watch->shortage_error);
+	if (watch->shortage == 0)
+		watch->shortage = give_rings(watch, false, &watch->shortage_error);
+}
+
+static void release_exited_threads(struct perf_watch *watch)
+{
+	for (size_t i = watch->sites.list.count; i-- > 0;) {
+		struct perf_site *site = &watch->sites.list.items[i];
+		struct pollfd probe = { .fd = site->fds[0] };
+
+		if (poll(&probe, 1, 0) <= 0)
+			continue;
+		table_remove(&watch->watched,
+			     table_find(&watch->watched, &site->tid, sizeof(site->tid)));
+		perf_sites_remove(&watch->sites, site);
+		watch->shortage = 0;
+	}
+}
+
+static void keep_gears(struct perf_watch *watch, size_t affordable, size_t least)
+{
+	watch->sites.gears.count = MIN(watch->sites.gears.count, MAX(affordable, least));
+}
+
+static int attach(struct perf_watch *watch, struct error *err)
+{
+	size_t cpus = CPU_COUNT(&watch->target->cpus);
+	size_t spare = MIN(watch->descriptor_budget, SPARE_GEAR_DESCRIPTORS);
+
+	find_unwatched(watch);
+	size_t threads = MAX(watch->unwatched.count, 1);
+
+	watch->ring_per_thread = (threads + 1) * cpus > watch->descriptor_budget;
+	if (!watch->ring_per_thread) {
+		keep_gears(watch, MIN(spare / threads, SPARE_GEAR_EVENTS_PER_THREAD) / cpus, 1);
+		return open_cpu_rings(watch, err) ?: attach_on_each_cpu(watch, err);
+	}
+
+	keep_gears(watch, 1, 1);
+	watch->ring_bytes = MIN(watch->ring_bytes, RING_BYTES_ENOUGH);
+	attach_each_thread(watch);
+	*err = watch->shortage_error;
+	return watch->sites.list.count ? 0 : watch->shortage;
+}
+
+static int launch(struct perf_watch *watch, struct error *err)
+{
+	/* Nothing is known of the program yet, so a second gear is worth its cost on any machine.
+	 */
+	keep_gears(watch, SPARE_GEAR_EVENTS_PER_THREAD / CPU_COUNT(&watch->target->cpus), 2);
+	watch->sites.start_at_exec = true;
+	return open_cpu_rings(watch, err) ?: watch_on_each_cpu(watch, watch->target->pid, err);
+}
+
+static int cover(struct perf_watch *watch, struct error *err)
+{
+	if (watch->target->kind == TARGET_COMMAND)
+		return launch(watch, err);
+	if (watch->target->kind == TARGET_PROCESS)
+		return attach(watch, err);
+
+	int result = open_cpu_rings(watch, err) ?: watch_on_each_cpu(watch, PERF_ANY_THREAD, err);
+	return result ?: listen_on_other_cpus(watch, err);
+}
+
+int perf_watch_open(struct perf_watch **out, const struct target *target, struct perf_drain *drain,
+		    const struct perf_watch_options *options, struct error *err)
+{
+	struct perf_watch *watch = alloc_zeroed(1, sizeof(*watch));
+
+	watch->target = target;
+	watch->drain = drain;
+	watch->sites.gears = options->gears;
+	watch->ring_bytes = MAX(options->ring_bytes, RING_BYTES_LEAST);
+	watch->descriptor_budget = claim_descriptors();
+
+	int result = cover(watch, err);
+	if (result < 0) {
+		perf_watch_close(watch);
+		return result;
+	}
+	*out = watch;
+	return 0;
+}
+
+void perf_watch_close(struct perf_watch *watch)
+{
+	if (!watch)
+		return;
+	perf_sites_close(&watch->sites);
+	close_cpu_rings(watch);
+	table_free(&watch->watched);
+	array_free(&watch->unwatched);
+	free(watch);
+}
+
+struct perf_sites *perf_watch_sites(struct perf_watch *watch)
+{
+	return &watch->sites;
+}
+
+size_t perf_watch_ring_bytes(const struct perf_watch *watch)
+{
+	return watch->ring_bytes;
+}
+
+bool perf_watch_inherits(const struct perf_watch *watch)
+{
+	return !watch->ring_per_thread;
+}
+
+int perf_watch_update(struct perf_watch *watch, struct error *err)
+{
+	if (!watch->ring_per_thread)
+		return 0;
+	release_exited_threads(watch);
+	if (watch->shortage == 0) {
+		find_unwatched(watch);
+		attach_each_thread(watch);
+	}
+	*err = watch->shortage_error;
+	return watch->shortage;
+}
+
+unsigned perf_watch_generation(const struct perf_watch *watch, uint64_t event_id)
+{
+	unsigned generation = 0;
+
+	while (generation < watch->passes && event_id > watch->last_id_of_pass[generation])
+		generation++;
+	return generation;
+}

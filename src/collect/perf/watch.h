@@ -1,0 +1,38 @@
+/* Keeps events open on the whole of a target, and their rings in a drain. */
+#pragma once
+
+#include "collect/perf/drain.h"
+#include "collect/perf/sites.h"
+#include "collect/target.h"
+
+struct perf_watch;
+
+struct perf_watch_options {
+	/* The most useful first. It starts in gear 0, and leaves out those that cost too much. */
+	struct perf_gears gears;
+	size_t ring_bytes; /* a power of two; rings get less if memory is short */
+};
+
+/* The drain must hold no other rings. */
+int perf_watch_open(struct perf_watch **out, const struct target *target, struct perf_drain *drain,
+		    const struct perf_watch_options *options, struct error *err);
+
+/* Accepts NULL. */
+void perf_watch_close(struct perf_watch *watch);
+
+struct perf_sites *perf_watch_sites(struct perf_watch *watch);
+
+/* The size that rings got, or the most that one may get. */
+size_t perf_watch_ring_bytes(const struct perf_watch *watch);
+
+/* False if new threads and processes go unheard until the next update. */
+bool perf_watch_inherits(const struct perf_watch *watch);
+
+/* Call it at each tick. Fails, saying why, while some threads cannot be watched. */
+int perf_watch_update(struct perf_watch *watch, struct error *err);
+
+/*
+ * A thread created while we attach can have two sets of events: an inherited one, and a later one
+ * of its own. Keep only its records of the highest generation. Any thread may call this.
+ */
+unsigned perf_watch_generation(const struct perf_watch *watch, uint64_t event_id);
