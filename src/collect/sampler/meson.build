@@ -1,1 +1,11 @@
-sources += files()
+sources += files(
+  'cost.c',
+  'frame_pointer.c',
+  'plan.c',
+  'sampler.c',
+  'sleeper.c',
+  'stacks.c',
+  'tasks.c',
+  'waits.c',
+  'worker.c',
+)

@@ -1,0 +1,32 @@
+/* What to sample with, how often and how deep, given what this machine allows. */
+#pragma once
+
+#include "collect/perf/watch.h"
+#include "collect/source.h"
+
+/* The most that the kernel will copy, and what is enough for most polling loops. */
+#define DEEP_STACK_BYTES 65528
+#define SHALLOW_STACK_BYTES (16 * 1024)
+
+struct setting {
+	unsigned hz;
+	unsigned stack_bytes;
+};
+
+struct plan {
+	bool cycles; /* or else cpu-clock */
+	bool kernel;
+	uint64_t sample_cost_ns;
+	unsigned first_hz;
+	unsigned polling_hz; /* once the target turns out to poll */
+	struct setting gears[PERF_MAX_GEARS];
+	size_t gear_count;
+};
+
+/* Tries things out on our own thread, and records what cannot be had. Fails if nothing can. */
+int plan_make(struct plan *plan, struct collection *collection, bool try_cycles, struct error *err);
+
+struct perf_watch_options plan_watch_options(const struct plan *plan);
+
+/* The highest rate at which samples of this cost leave a polling thread nearly all its time. */
+unsigned plan_fit_hz(uint64_t sample_cost_ns);

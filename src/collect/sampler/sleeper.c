@@ -1,0 +1,100 @@
+#include "collect/sampler/sleeper.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "base/file.h"
+
+#define YAMA_ADMIN_ONLY 2
+
+bool sleeper_asleep(pid_t pid, pid_t tid, uint64_t *switches)
+{
+	char status[8192];
+	uint64_t voluntary, involuntary;
+
+	if (file_read(status, sizeof(status), "/proc/%d/task/%d/status", pid, tid) < 0 ||
+	    !file_field_number(status, "voluntary_ctxt_switches", &voluntary) ||
+	    !file_field_number(status, "nonvoluntary_ctxt_switches", &involuntary))
+		return false;
+
+	const char *state = file_field(status, "State");
+
+	*switches = voluntary + involuntary;
+	return state && (*state == 'S' || *state == 'D' || *state == 'T');
+}
+
+/* The line is "running", or ends with the two registers. */
+int sleeper_registers(pid_t pid, pid_t tid, struct registers *registers)
+{
+	char line[256];
+	ssize_t length = file_read(line, sizeof(line), "/proc/%d/task/%d/syscall", pid, tid);
+
+	if (length < 0)
+		return (int)length;
+
+	const char *pc = memrchr(line, ' ', length);
+	const char *sp = pc ? memrchr(line, ' ', pc - line) : NULL;
+
+	if (!sp)
+		return -EAGAIN;
+	*registers = (struct registers){ 0 };
+	registers_set(registers, REGISTER_SP, strtoull(sp, NULL, 16));
+	registers_set(registers, REGISTER_PC, strtoull(pc, NULL, 16));
+	return 0;
+}
+
+ssize_t sleeper_read(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec here = { bytes, size };
+	struct iovec there = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &here, 1, &there, 1, 0);
+
+	return got < 0 ? -errno : got;
+}
+
+void sleeper_explain_refusal(pid_t pid, struct error *why)
+{
+	long scope = 0;
+
+	file_read_number(&scope, "/proc/sys/kernel/yama/ptrace_scope");
+	if (scope == 0) {
+		error_set(why, EPERM, "reading the stacks of process %d is not permitted", pid);
+		error_remedy(why, "run as root; in a container, add --cap-add SYS_PTRACE");
+		return;
+	}
+	error_set(why, EPERM,
+		  "kernel.yama.ptrace_scope is %ld, which hides the stacks of process %d", scope,
+		  pid);
+	if (scope <= YAMA_ADMIN_ONLY)
+		error_remedy(why, "run as root, or: sudo sysctl kernel.yama.ptrace_scope=0");
+}
+
+/* Lines are like "[<0>] do_nanosleep+0x69/0x170". */
+static void parse_kernel_stack(struct kernel_calls *calls)
+{
+	char *rest = calls->text;
+
+	for (char *line; calls->count < SLEEPER_MAX_KERNEL_CALLS && (line = strsep(&rest, "\n"));) {
+		char *name = strchr(line, ' ');
+		char *end = name ? strchr(name, '+') : NULL;
+
+		if (!end)
+			continue;
+		*end = '\0';
+		calls->names[calls->count++] = name + 1;
+	}
+}
+
+void sleeper_kernel_calls(pid_t pid, pid_t tid, struct kernel_calls *calls)
+{
+	char *text = calls->text;
+
+	calls->count = 0;
+	if (file_read(text, sizeof(calls->text), "/proc/%d/task/%d/stack", pid, tid) > 0)
+		parse_kernel_stack(calls);
+	else if (file_read(text, sizeof(calls->text), "/proc/%d/task/%d/wchan", pid, tid) > 0 &&
+		 strcmp(text, "0") != 0)
+		calls->names[calls->count++] = text;
+}

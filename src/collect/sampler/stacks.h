@@ -1,0 +1,44 @@
+/* From code addresses to the named stacks that records hold. */
+#pragma once
+
+#include "recording/stack.h"
+#include "symbols/kernel.h"
+#include "symbols/unwind.h"
+
+#define STACK_MAX_DEPTH 1024
+
+/* A thread's calls in its own code, innermost first. */
+struct user_calls {
+	struct space *space;
+	struct unwind_result unwound;
+	uint64_t addresses[STACK_MAX_DEPTH];
+};
+
+struct stacks {
+	struct kernel *kernel;
+	struct stack_pool pool;
+	struct table code; /* struct code_key to the frames there */
+	const struct frame *truncated;
+	unsigned epoch; /* stacks and frames from an earlier epoch are gone */
+};
+
+void stacks_init(struct stacks *stacks, struct symbols *symbols);
+void stacks_free(struct stacks *stacks);
+
+/* Begins a new epoch if too much has piled up. */
+void stacks_trim(struct stacks *stacks);
+
+/* Calls that do not reach the entry point get "[truncated]" as their outermost frame. */
+const struct stack *stacks_user(struct stacks *stacks, const struct user_calls *calls);
+
+/* Continues the stack, which may be NULL, with a perf callchain. */
+const struct stack *stacks_kernel(struct stacks *stacks, const struct stack *stack,
+				  const uint64_t *callchain, size_t length);
+
+/* Continues it with a kernel function that is known only by name. */
+const struct stack *stacks_kernel_function(struct stacks *stacks, const struct stack *stack,
+					   const char *name);
+
+/* The frame of the function that holds the address, whatever was inlined there. */
+const struct frame *stacks_function_at(struct stacks *stacks, struct space *space,
+				       uint64_t address);

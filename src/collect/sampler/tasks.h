@@ -1,0 +1,61 @@
+/* The target's processes and threads, as they were at the time of the record being read. */
+#pragma once
+
+#include "collect/perf/decode.h"
+#include "collect/sampler/stacks.h"
+#include "collect/source.h"
+
+#define THREAD_NAME_BYTES 64
+
+struct process {
+	pid_t pid;
+	struct space *space;
+	size_t threads;
+	unsigned doubts_settled;
+};
+
+/* Where a thread was last seen asleep. */
+struct nap {
+	uint64_t looked_ns;
+	uint64_t switches; /* while this stays the same, the thread has not run */
+	const struct stack *stack;
+	unsigned epoch;
+	bool truncated;
+	bool settled; /* looking again would find no more */
+};
+
+struct thread {
+	pid_t tid;
+	struct process *process;
+	char name[THREAD_NAME_BYTES];
+	bool announced;
+	unsigned generation; /* see perf_watch_generation() */
+	uint64_t gone_ns;    /* when it was found to have exited */
+	struct nap nap;
+};
+
+struct tasks {
+	struct collection *collection;
+	struct symbols *symbols;
+	struct table processes;
+	struct table threads;
+	unsigned doubts; /* raise it when records of mappings may have been missed */
+};
+
+void tasks_free(struct tasks *tasks);
+
+/* Finds the thread, or learns of it and its process from /proc. */
+struct thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid);
+
+/* Call it before putting a record that names the thread. */
+void tasks_announce(struct tasks *tasks, struct thread *thread);
+
+void tasks_fork(struct tasks *tasks, const struct perf_task *fork);
+void tasks_rename(struct tasks *tasks, const struct perf_comm *comm);
+void tasks_map(struct tasks *tasks, const struct perf_mmap2 *mmap);
+
+void tasks_unwind(struct tasks *tasks, struct process *process, const struct registers *registers,
+		  const struct stack_copy *stack, struct user_calls *calls);
+
+/* Forgets exited threads, once the records up to read_ns hold all there is about them. */
+void tasks_sweep(struct tasks *tasks, uint64_t read_ns);

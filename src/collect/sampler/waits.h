@@ -1,0 +1,14 @@
+/* Where a program's threads sleep. */
+#pragma once
+
+#include "collect/sampler/tasks.h"
+
+struct waits;
+
+struct waits *waits_new(struct tasks *tasks, struct stacks *stacks);
+
+/* Accepts NULL. */
+void waits_free(struct waits *waits);
+
+/* Looks at the next of these processes' threads, as many as a few milliseconds allow. */
+void waits_observe(struct waits *waits, const pid_list *processes);

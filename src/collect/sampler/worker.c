@@ -1,0 +1,280 @@
+#include "collect/sampler/worker.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collect/sampler/plan.h"
+#include "collect/sampler/sampler.h"
+#include "collect/sampler/waits.h"
+
+#define DEEP_ABOVE_BYTES (SHALLOW_STACK_BYTES * 3 / 4)
+#define SWEEP_INTERVAL_NS (NS_PER_S / 2)
+/* A worker that never catches up still does the tick's work now and then. */
+#define RECORDS_BETWEEN_CHORES 16384
+
+struct worker {
+	struct collection *collection;
+	struct perf_queue *queue;
+	const struct perf_watch *watch;
+	pid_t own_pid;
+	pthread_t thread;
+
+	_Atomic uint64_t samples;
+	_Atomic uint64_t deep_samples;
+	_Atomic unsigned doubts;
+
+	pthread_mutex_t lock; /* for the tick */
+	uint64_t tick_ns;     /* 0 once its work is done */
+	pid_list tick_processes;
+
+	struct symbols *symbols;
+	struct stacks stacks;
+	struct tasks tasks;
+	struct waits *waits;
+	pid_list processes;
+	uint64_t swept_ns;
+	struct user_calls calls;
+};
+
+/* Packets are often handled in an interrupt that finds the CPU idle. That is work all the same. */
+static bool is_in_interrupt(const struct stack *stack)
+{
+	static const char *const handlers[] = { "__do_softirq", "handle_softirqs",
+						"handle_irq_event" };
+
+	for (; stack; stack = stack->caller) {
+		for (size_t i = 0; i < LENGTH(handlers); i++) {
+			if (strcmp(stack->frame->function, handlers[i]) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_duplicate(const struct worker *worker, struct thread *thread, uint64_t event_id)
+{
+	unsigned generation = perf_watch_generation(worker->watch, event_id);
+
+	if (generation < thread->generation)
+		return true;
+	thread->generation = generation;
+	return false;
+}
+
+static void unwind_sample(struct worker *worker, struct process *process,
+			  const struct perf_stack_sample *sample, struct sample_record *out)
+{
+	struct registers registers = { 0 };
+
+	registers_from_perf(&registers, sample->registers);
+
+	struct stack_copy stack = { registers.values[REGISTER_SP], sample->stack,
+				    sample->stack_bytes };
+
+	tasks_unwind(&worker->tasks, process, &registers, &stack, &worker->calls);
+	out->stack = stacks_user(&worker->stacks, &worker->calls);
+	out->flags = worker->calls.unwound.end == UNWIND_COMPLETE ? 0 : SAMPLE_TRUNCATED;
+	worker->samples++;
+	if (worker->calls.unwound.used_bytes > DEEP_ABOVE_BYTES)
+		worker->deep_samples++;
+}
+
+static void take_sample(struct worker *worker, const struct perf_event_header *header)
+{
+	const struct perf_origin *origin = perf_origin(header);
+	struct perf_stack_sample sample = perf_stack_sample(header, REGISTER_COUNT);
+
+	/* A thread in its very last moments has the id -1. */
+	if ((pid_t)origin->pid == worker->own_pid || (pid_t)origin->tid < 0)
+		return;
+
+	struct thread *thread = tasks_thread(&worker->tasks, origin->pid, origin->tid);
+	struct record record = {
+		.type = RECORD_SAMPLE,
+		.time_ns = origin->time_ns,
+		.sample = { .tid = origin->tid, .cpu = origin->cpu, .period = sample.period },
+	};
+
+	if (is_duplicate(worker, thread, origin->event_id))
+		return;
+	if (sample.registers)
+		unwind_sample(worker, thread->process, &sample, &record.sample);
+	record.sample.stack = stacks_kernel(&worker->stacks, record.sample.stack, sample.callchain,
+					    sample.callchain_length);
+
+	bool idle = origin->tid == 0 && !sample.registers && !is_in_interrupt(record.sample.stack);
+	if (idle || !record.sample.stack)
+		return;
+	tasks_announce(&worker->tasks, thread);
+	writer_put(worker->collection->writer, &record);
+}
+
+static void take_kernel_symbol(struct worker *worker, const struct perf_ksymbol *symbol)
+{
+	if (!(symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+		kernel_announce(worker->stacks.kernel, symbol->address, symbol->size, symbol->name);
+}
+
+static void take(struct worker *worker, const struct perf_event_header *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		take_sample(worker, record);
+		break;
+	case PERF_RECORD_FORK:
+		tasks_fork(&worker->tasks, (const void *)record);
+		break;
+	case PERF_RECORD_COMM:
+		tasks_rename(&worker->tasks, (const void *)record);
+		break;
+	case PERF_RECORD_MMAP2:
+		tasks_map(&worker->tasks, (const void *)record);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		take_kernel_symbol(worker, (const void *)record);
+		break;
+	default:
+		break;
+	}
+}
+
+static void copy_processes(pid_list *to, const pid_list *from)
+{
+	to->count = 0;
+	array_each(pid, from)
+		*array_push(to) = *pid;
+}
+
+/* Returns the time of a tick whose work is still to do, or 0. */
+static uint64_t take_tick(struct worker *worker)
+{
+	pthread_mutex_lock(&worker->lock);
+	uint64_t tick_ns = worker->tick_ns;
+	if (tick_ns)
+		copy_processes(&worker->processes, &worker->tick_processes);
+	worker->tick_ns = 0;
+	pthread_mutex_unlock(&worker->lock);
+	return tick_ns;
+}
+
+/* backlog_ns is how far the queue has been read, or 0 if to its end. */
+static void do_chores(struct worker *worker, uint64_t backlog_ns)
+{
+	uint64_t tick_ns = take_tick(worker);
+
+	stacks_trim(&worker->stacks);
+	if (!tick_ns)
+		return;
+	if (worker->waits)
+		waits_observe(worker->waits, &worker->processes);
+	if (tick_ns - worker->swept_ns < SWEEP_INTERVAL_NS)
+		return;
+	/* This tick's records may not have been queued yet; those of the last sweep's have. */
+	tasks_sweep(&worker->tasks, backlog_ns ?: worker->swept_ns);
+	worker->swept_ns = tick_ns;
+}
+
+static void read_queue(struct worker *worker)
+{
+	const struct perf_event_header *record;
+
+	worker->tasks.doubts = worker->doubts;
+	for (unsigned count = 1; (record = perf_queue_next(worker->queue)); count++) {
+		take(worker, record);
+		if (count % RECORDS_BETWEEN_CHORES == 0)
+			do_chores(worker, perf_origin(record)->time_ns);
+	}
+	do_chores(worker, 0);
+}
+
+/* A process that was there before us can be read only while it lives, so lose no time. */
+static void meet_running_processes(struct worker *worker)
+{
+	pid_list tids = { 0 };
+
+	array_each(pid, &worker->processes) {
+		proc_threads(*pid, &tids);
+		array_each(tid, &tids)
+			tasks_thread(&worker->tasks, *pid, *tid);
+	}
+	array_free(&tids);
+}
+
+static void *run(void *argument)
+{
+	struct worker *worker = argument;
+	struct error why;
+
+	pthread_setname_np(pthread_self(), "whystall-unwind");
+	meet_running_processes(worker);
+	while (perf_queue_wait(worker->queue))
+		read_queue(worker);
+	if (kernel_check(worker->stacks.kernel, &why) < 0)
+		source_unavailable(worker->collection, WHAT_KERNEL_STACKS, 0, &why);
+	return NULL;
+}
+
+static void worker_free(struct worker *worker)
+{
+	waits_free(worker->waits);
+	tasks_free(&worker->tasks);
+	stacks_free(&worker->stacks);
+	symbols_free(worker->symbols);
+	array_free(&worker->processes);
+	array_free(&worker->tick_processes);
+	pthread_mutex_destroy(&worker->lock);
+	free(worker);
+}
+
+int worker_start(struct worker **out, struct collection *collection, struct perf_queue *queue,
+		 const struct perf_watch *watch, struct error *err)
+{
+	struct worker *worker = alloc_zeroed(1, sizeof(*worker));
+
+	worker->collection = collection;
+	worker->queue = queue;
+	worker->watch = watch;
+	worker->own_pid = getpid();
+	pthread_mutex_init(&worker->lock, NULL);
+	worker->symbols = symbols_new();
+	stacks_init(&worker->stacks, worker->symbols);
+	worker->tasks = (struct tasks){ .collection = collection, .symbols = worker->symbols };
+	if (target_is_program(collection->target))
+		worker->waits = waits_new(&worker->tasks, &worker->stacks);
+	if (collection->target->kind == TARGET_PROCESS)
+		copy_processes(&worker->processes, &collection->target->processes);
+
+	int code = pthread_create(&worker->thread, NULL, run, worker);
+	if (code) {
+		worker_free(worker);
+		return error_set(err, code, "cannot start the thread that unwinds stacks: %s",
+				 strerror(code));
+	}
+	*out = worker;
+	return 0;
+}
+
+void worker_tick(struct worker *worker, bool records_missed)
+{
+	worker->doubts += records_missed;
+	pthread_mutex_lock(&worker->lock);
+	worker->tick_ns = clock_now_ns();
+	copy_processes(&worker->tick_processes, &worker->collection->target->processes);
+	pthread_mutex_unlock(&worker->lock);
+}
+
+struct stack_depths worker_depths(const struct worker *worker)
+{
+	return (struct stack_depths){ worker->samples, worker->deep_samples };
+}
+
+void worker_finish(struct worker *worker)
+{
+	if (!worker)
+		return;
+	pthread_join(worker->thread, NULL);
+	worker_free(worker);
+}
