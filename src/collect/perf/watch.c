@@ -34,7 +34,7 @@
 #define SPARE_GEAR_DESCRIPTORS 4096
 #define SPARE_GEAR_EVENTS_PER_THREAD 128
 
-#define MAX_ATTACH_PASSES 4
+#define MAX_ATTACH_PASSES 8
 
 struct cpu_ring {
 	int cpu;

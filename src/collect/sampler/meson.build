@@ -1,6 +1,5 @@
 sources += files(
   'cost.c',
-  'frame_pointer.c',
   'plan.c',
   'sampler.c',
   'sleeper.c',

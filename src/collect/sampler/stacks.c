@@ -143,8 +143,3 @@ const struct stack *stacks_kernel_function(struct stacks *stacks, const struct s
 
 	return stack_pool_call(&stacks->pool, stack, stack_pool_frame(&stacks->pool, &frame));
 }
-
-const struct frame *stacks_function_at(struct stacks *stacks, struct space *space, uint64_t address)
-{
-	return user_code(stacks, space, address)->frames[0];
-}

@@ -38,7 +38,3 @@ const struct stack *stacks_kernel(struct stacks *stacks, const struct stack *sta
 /* Continues it with a kernel function that is known only by name. */
 const struct stack *stacks_kernel_function(struct stacks *stacks, const struct stack *stack,
 					   const char *name);
-
-/* The frame of the function that holds the address, whatever was inlined there. */
-const struct frame *stacks_function_at(struct stacks *stacks, struct space *space,
-				       uint64_t address);

@@ -12,7 +12,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "collect/sampler/frame_pointer.h"
 #include "collect/sampler/sampler.h"
 #include "collect/sampler/sleeper.h"
 
@@ -74,9 +73,6 @@ static int unwind_sleeper(struct waits *waits, struct thread *thread)
 			return (int)got;
 		stack.size = got;
 		tasks_unwind(waits->tasks, thread->process, &registers, &stack, &waits->calls);
-		if (waits->calls.unwound.end == UNWIND_FAILED)
-			frame_pointer_recover(waits->stacks, thread->tid, &registers, &stack,
-					      &waits->calls);
 		if (waits->calls.unwound.end != UNWIND_OUT_OF_STACK || stack.size < size)
 			break;
 	}

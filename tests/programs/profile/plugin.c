@@ -1,0 +1,6 @@
+#include "burn.h"
+
+void in_plugin(double ms)
+{
+	burn(ms);
+}
