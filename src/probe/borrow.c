@@ -174,8 +174,8 @@ static int check_seccomp(struct borrowed *thread, struct error *err)
 	return result;
 }
 
-/* Wine and other emulators run 32-bit code, or have the kernel hand system calls back to them. */
-static bool is_emulated(const struct borrowed *thread)
+/* Wine and other emulators have the kernel hand system calls back to them. */
+static bool intercepts_calls(const struct borrowed *thread)
 {
 	struct {
 		uint64_t mode;
@@ -183,7 +183,7 @@ static bool is_emulated(const struct borrowed *thread)
 	} dispatch = { 0 };
 
 	ptrace(GET_SYSCALL_USER_DISPATCH_CONFIG, thread->tid, sizeof(dispatch), &dispatch);
-	return thread->regs.cs != USER_CODE_SEGMENT_64 || dispatch.mode != 0;
+	return dispatch.mode != 0;
 }
 
 /* Notes how the stopped thread is to go on, and whether it can be used. */
@@ -192,19 +192,23 @@ static int examine(struct borrowed *thread, struct error *err)
 	const struct memory *memory = thread->errand->memory;
 	uint64_t *mask = &thread->signal_mask;
 
-	if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &thread->regs) < 0 ||
-	    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(*mask), mask) < 0)
+	if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &thread->regs) < 0)
 		return trace_failed(thread, -errno, err);
-	if (is_emulated(thread))
-		return error_set(err, ENOTSUP,
-				 "process %d does not make native 64-bit system calls",
-				 memory->pid);
+	if (thread->regs.cs != USER_CODE_SEGMENT_64)
+		return error_set(err, ENOTSUP, "process %d is running 32-bit code", memory->pid);
+	/* At once: until this is done, our death would let the thread see EINTR. */
 	resume_hide_interruption(&thread->regs);
-	resume_abort_rseq(&thread->regs, thread->tid, memory);
 	set_registers(thread, &thread->regs);
+
 	/* An exec from now on ends the thread, so this is the last moment to look for one. */
 	if (memory_is_gone(memory))
 		return memory_gone(memory, err);
+	if (intercepts_calls(thread))
+		return error_set(err, ENOTSUP, "process %d intercepts its own system calls",
+				 memory->pid);
+	if (ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(*mask), mask) < 0)
+		return trace_failed(thread, -errno, err);
+	resume_abort_rseq(&thread->regs, thread->tid, memory);
 	return check_seccomp(thread, err);
 }
 

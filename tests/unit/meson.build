@@ -4,6 +4,7 @@ unit_tests = [
   'base',
   'perf',
   'sampler',
+  'probe',
   'symbols',
   'unwind',
 ]

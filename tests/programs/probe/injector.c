@@ -35,6 +35,7 @@ struct probe {
 };
 
 static char **options;
+static pid_t injector;
 static pid_t victim;
 static long steps;
 
@@ -50,12 +51,13 @@ static long option(const char *name)
 
 static void step(void)
 {
-	if (++steps != option("at"))
+	/* The guardian, which has a copy of the count, takes no steps. */
+	if (getpid() != injector || ++steps != option("at"))
 		return;
 	if (option("signal"))
 		kill(victim, option("signal"));
 	if (option("die"))
-		kill(-getpid(), SIGKILL);
+		kill(-injector, SIGKILL);
 }
 
 long __real_ptrace(int request, pid_t tid, void *address, void *data);
@@ -165,6 +167,7 @@ int main(int argc, char **argv)
 
 	if (argc < 4)
 		return 2;
+	injector = getpid();
 	setpgid(0, 0);
 	victim = strtol(argv[2], NULL, 10);
 	probe.hook_address = strtoull(argv[3], NULL, 0);

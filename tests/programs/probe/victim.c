@@ -4,13 +4,15 @@
  * round, and after each round the number of SIGRTMINs it has handled.
  *
  * Modes: nanosleep, poll, futex, epoll, read, sigsuspend, spin, rseq, strict (seccomp).
- * Options: long (a round lasts an hour), helper (a second thread, asleep), fork (a child calls the
- * pointer in each round), undumpable.
+ * Options: long (a round lasts an hour), helper (a second thread, asleep), heir (once the pointer
+ * changes, a forked child goes on beside it), stuck (it first waits uninterruptibly for a byte of
+ * input), undumpable.
  */
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,7 +25,6 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -49,12 +50,13 @@ volatile bool spinning;
 void run_round(void);
 void run_sequence(void *rseq_cs);
 
-static void ignore_call(int caller __attribute__((unused)))
+static void ignore_call(int from __attribute__((unused)))
 {
 }
 
 static void (*volatile hook)(int caller) = ignore_call;
 static volatile sig_atomic_t signals_handled;
+static int caller = CALLER_PARENT;
 static long round_ms = 5;
 static sigset_t own_mask;
 static char **options;
@@ -182,13 +184,7 @@ static void run_one_round(void)
 		"a wait was cut short");
 	sigprocmask(SIG_BLOCK, NULL, &mask);
 	require(memcmp(&mask, &own_mask, sizeof(uint64_t)) == 0, "the signal mask changed");
-	hook(CALLER_PARENT);
-	if (has("fork") && fork() == 0) {
-		hook(CALLER_CHILD);
-		_exit(0);
-	}
-	int status = 0;
-	require(wait(&status) < 0 || status == 0, "a child failed");
+	hook(caller);
 }
 
 static void *sleep_for_good(void *unused)
@@ -220,6 +216,34 @@ static void set_up(void)
 		prctl(PR_SET_DUMPABLE, 0L);
 }
 
+static void fork_heir(void)
+{
+	static bool forked;
+
+	if (forked || hook == ignore_call)
+		return;
+	forked = true;
+	if (fork() == 0) {
+		prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
+		close(STDOUT_FILENO);
+		caller = CALLER_CHILD;
+	}
+}
+
+static int read_byte(void *byte)
+{
+	return read(STDIN_FILENO, byte, 1) != 1;
+}
+
+/* Only SIGKILL interrupts the wait for a vforked child. */
+static void get_stuck(void)
+{
+	static _Alignas(16) char stack[1 << 16];
+	char byte;
+
+	clone(read_byte, stack + sizeof(stack), CLONE_VFORK | SIGCHLD, &byte);
+}
+
 int main(int argc __attribute__((unused)), char **argv)
 {
 	char byte;
@@ -230,12 +254,16 @@ int main(int argc __attribute__((unused)), char **argv)
 	printf("%p\n", (void *)&hook);
 	if (has("strict")) {
 		prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_STRICT);
-		while (puts("0") >= 0 && read(STDIN_FILENO, &byte, 1) == 1)
+		while (puts("0") >= 0 && read_byte(&byte) == 0)
 			continue;
 		syscall(SYS_exit, 0);
 	}
+	if (has("stuck"))
+		get_stuck();
 	for (;;) {
 		run_one_round();
+		if (has("heir"))
+			fork_heir();
 		printf("%d\n", signals_handled);
 	}
 }
