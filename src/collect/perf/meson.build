@@ -1,1 +1,10 @@
-sources += files('decode.c', 'drain.c', 'event.c', 'queue.c', 'ring.c', 'sites.c', 'watch.c')
+sources += files(
+  'cpu_rings.c',
+  'decode.c',
+  'drain.c',
+  'event.c',
+  'queue.c',
+  'ring.c',
+  'sites.c',
+  'watch.c',
+)

@@ -47,6 +47,11 @@ int perf_sites_add(struct perf_sites *sites, pid_t tid, int cpu, size_t ring_byt
 int perf_sites_connect(const struct perf_sites *sites, const struct perf_site *site, int ring_fd,
 		       struct error *err);
 
+static inline struct perf_site *perf_sites_last(const struct perf_sites *sites)
+{
+	return &sites->list.items[sites->list.count - 1];
+}
+
 /* Puts the last site in the removed one's place. */
 void perf_sites_remove(struct perf_sites *sites, struct perf_site *site);
 

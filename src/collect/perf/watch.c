@@ -18,16 +18,8 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "base/cpus.h"
-
-#define KB ((size_t)1024)
-#define MB (1024 * KB)
-
-#define CPU_RINGS_TOTAL_BYTES (64 * MB)
-#define RING_BYTES_ENOUGH MB
-#define RING_BYTES_LEAST (128 * KB)
+#include "collect/perf/cpu_rings.h"
 
 #define MAX_DESCRIPTORS 16384
 /* Limits for spare gears, which slow our start and each thread's creation. */
@@ -36,18 +28,11 @@
 
 #define MAX_ATTACH_PASSES 8
 
-struct cpu_ring {
-	int cpu;
-	int fd;
-};
-
 struct perf_watch {
 	const struct target *target;
-	struct perf_drain *drain;
+	struct perf_rings rings;
 	struct perf_sites sites;
 	size_t descriptor_budget;
-	size_t ring_bytes;
-	ARRAY(struct cpu_ring) cpu_rings;
 
 	struct table watched; /* thread ids */
 	pid_list unwatched;
@@ -69,93 +54,6 @@ static size_t claim_descriptors(void)
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
 	return MIN(limit.rlim_max / 2, MAX_DESCRIPTORS);
-}
-
-static void close_cpu_rings(struct perf_watch *watch)
-{
-	perf_drain_clear(watch->drain);
-	array_each(ring, &watch->cpu_rings)
-		close(ring->fd);
-	array_free(&watch->cpu_rings);
-}
-
-/* The ring's owner is an idle event on our own thread, so it outlives any of the target's. */
-static int open_cpu_ring(struct perf_watch *watch, int cpu, struct error *err)
-{
-	struct perf_event_attr owner = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-
-	perf_sites_set_watermark(&owner, watch->ring_bytes);
-	int fd = perf_event_open(&owner, PERF_SELF, cpu, err);
-	if (fd < 0)
-		return fd;
-	*array_push(&watch->cpu_rings) = (struct cpu_ring){ cpu, fd };
-	return perf_drain_add(watch->drain, fd, watch->ring_bytes, err);
-}
-
-static int open_cpu_rings(struct perf_watch *watch, struct error *err)
-{
-	const cpu_set_t *cpus = &watch->target->cpus;
-
-	while (watch->ring_bytes > RING_BYTES_ENOUGH &&
-	       watch->ring_bytes * CPU_COUNT(cpus) > CPU_RINGS_TOTAL_BYTES)
-		watch->ring_bytes /= 2;
-	for (;; watch->ring_bytes /= 2) {
-		int result = 0;
-
-		for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
-			if (CPU_ISSET(cpu, cpus))
-				result = open_cpu_ring(watch, cpu, err);
-		}
-		if ((result != -EPERM && result != -ENOMEM) ||
-		    watch->ring_bytes <= RING_BYTES_LEAST)
-			return result;
-		close_cpu_rings(watch);
-	}
-}
-
-static struct perf_site *last_site(const struct perf_watch *watch)
-{
-	return &watch->sites.list.items[watch->sites.list.count - 1];
-}
-
-static int watch_on_each_cpu(struct perf_watch *watch, pid_t tid, struct error *err)
-{
-	array_each(ring, &watch->cpu_rings) {
-		int result = perf_sites_add(&watch->sites, tid, ring->cpu, watch->ring_bytes, err);
-
-		if (result == 0)
-			result = perf_sites_connect(&watch->sites, last_site(watch), ring->fd, err);
-		if (result < 0)
-			return result;
-	}
-	return 0;
-}
-
-/* A program that runs on a chosen CPU may have been started, or have loaded code, on another. */
-static int listen_on_other_cpus(struct perf_watch *watch, struct error *err)
-{
-	const struct perf_event_attr *model = &watch->sites.gears.attrs[0];
-	struct perf_event_attr attr = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	cpu_set_t online;
-	int result = cpus_online(&online, err);
-
-	attr.disabled = 0;
-	attr.mmap = model->mmap;
-	attr.mmap2 = model->mmap2;
-	attr.comm = model->comm;
-	attr.task = model->task;
-	attr.ksymbol = model->ksymbol;
-	perf_sites_set_watermark(&attr, RING_BYTES_LEAST);
-	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
-		if (!CPU_ISSET(cpu, &online) || CPU_ISSET(cpu, &watch->target->cpus))
-			continue;
-		int fd = perf_event_open(&attr, PERF_ANY_THREAD, cpu, err);
-		if (fd < 0)
-			return fd;
-		*array_push(&watch->cpu_rings) = (struct cpu_ring){ cpu, fd };
-		result = perf_drain_add(watch->drain, fd, RING_BYTES_LEAST, err);
-	}
-	return result;
 }
 
 static void find_unwatched(struct perf_watch *watch)
@@ -187,16 +85,19 @@ static bool can_do_without(const struct perf_watch *watch, pid_t tid, int result
 /* Threads created by one that has no events yet inherit none, so look until none is new. */
 static int attach_on_each_cpu(struct perf_watch *watch, struct error *err)
 {
+	int result = perf_rings_open(&watch->rings, &watch->target->cpus, err);
+
+	if (result < 0)
+		return result;
 	while (watch->unwatched.count && watch->passes < MAX_ATTACH_PASSES) {
 		array_each(tid, &watch->unwatched) {
-			int result = watch_on_each_cpu(watch, *tid, err);
-
+			result = perf_rings_add_sites(&watch->rings, &watch->sites, *tid, err);
 			if (result < 0 && !can_do_without(watch, *tid, result))
 				return result;
 			mark_watched(watch, *tid);
 		}
 		if (watch->sites.list.count)
-			ioctl(last_site(watch)->fds[watch->sites.gears.count - 1],
+			ioctl(perf_sites_last(&watch->sites)->fds[watch->sites.gears.count - 1],
 			      PERF_EVENT_IOC_ID, &watch->last_id_of_pass[watch->passes]);
 		watch->passes++;
 		find_unwatched(watch);
@@ -220,8 +121,8 @@ static int give_ring(struct perf_watch *watch, pid_t tid, size_t ring_bytes, str
 	if (result < 0)
 		return result;
 
-	struct perf_site *site = last_site(watch);
-	result = perf_drain_add(watch->drain, site->fds[0], ring_bytes, err);
+	struct perf_site *site = perf_sites_last(sites);
+	result = perf_drain_add(watch->rings.drain, site->fds[0], ring_bytes, err);
 	if (result == 0)
 		result = perf_sites_connect(sites, site, site->fds[0], err);
 	if (result < 0)
@@ -238,7 +139,7 @@ static bool is_running(pid_t tid)
 
 static int give_rings(struct perf_watch *watch, bool running_only, struct error *err)
 {
-	size_t ring_bytes = running_only ? watch->ring_bytes : RING_BYTES_LEAST;
+	size_t ring_bytes = running_only ? watch->rings.bytes : PERF_RING_BYTES_LEAST;
 
 	array_each(tid, &watch->unwatched) {
 		if (table_find(&watch->watched, tid, sizeof(*tid)) ||
@@ -247,7 +148,7 @@ static int give_rings(struct perf_watch *watch, bool running_only, struct error 
 
 		int result = give_ring(watch, *tid, ring_bytes, err);
 		if (result == -EPERM && running_only)
-			result = give_ring(watch, *tid, RING_BYTES_LEAST, err);
+			result = give_ring(watch, *tid, PERF_RING_BYTES_LEAST, err);
 		if (result < 0 && !can_do_without(watch, *tid, result))
 			return result;
 		mark_watched(watch, *tid);
@@ -294,14 +195,21 @@ static int attach(struct perf_watch *watch, struct error *err)
 	watch->ring_per_thread = (threads + 1) * cpus > watch->descriptor_budget;
 	if (!watch->ring_per_thread) {
 		keep_gears(watch, MIN(spare / threads, SPARE_GEAR_EVENTS_PER_THREAD) / cpus, 1);
-		return open_cpu_rings(watch, err) ?: attach_on_each_cpu(watch, err);
+		return attach_on_each_cpu(watch, err);
 	}
 
 	keep_gears(watch, 1, 1);
-	watch->ring_bytes = MIN(watch->ring_bytes, RING_BYTES_ENOUGH);
+	watch->rings.bytes = MIN(watch->rings.bytes, PERF_RING_BYTES_ENOUGH);
 	attach_each_thread(watch);
 	*err = watch->shortage_error;
 	return watch->sites.list.count ? 0 : watch->shortage;
+}
+
+static int watch_on_each_cpu(struct perf_watch *watch, pid_t tid, struct error *err)
+{
+	int result = perf_rings_open(&watch->rings, &watch->target->cpus, err);
+
+	return result < 0 ? result : perf_rings_add_sites(&watch->rings, &watch->sites, tid, err);
 }
 
 static int launch(struct perf_watch *watch, struct error *err)
@@ -310,7 +218,7 @@ static int launch(struct perf_watch *watch, struct error *err)
 	 */
 	keep_gears(watch, SPARE_GEAR_EVENTS_PER_THREAD / CPU_COUNT(&watch->target->cpus), 2);
 	watch->sites.start_at_exec = true;
-	return open_cpu_rings(watch, err) ?: watch_on_each_cpu(watch, watch->target->pid, err);
+	return watch_on_each_cpu(watch, watch->target->pid, err);
 }
 
 static int cover(struct perf_watch *watch, struct error *err)
@@ -320,8 +228,11 @@ static int cover(struct perf_watch *watch, struct error *err)
 	if (watch->target->kind == TARGET_PROCESS)
 		return attach(watch, err);
 
-	int result = open_cpu_rings(watch, err) ?: watch_on_each_cpu(watch, PERF_ANY_THREAD, err);
-	return result ?: listen_on_other_cpus(watch, err);
+	int result = watch_on_each_cpu(watch, PERF_ANY_THREAD, err);
+	if (result < 0)
+		return result;
+	return perf_rings_listen_elsewhere(&watch->rings, &watch->target->cpus,
+					   &watch->sites.gears.attrs[0], err);
 }
 
 int perf_watch_open(struct perf_watch **out, const struct target *target, struct perf_drain *drain,
@@ -330,9 +241,9 @@ int perf_watch_open(struct perf_watch **out, const struct target *target, struct
 	struct perf_watch *watch = alloc_zeroed(1, sizeof(*watch));
 
 	watch->target = target;
-	watch->drain = drain;
+	watch->rings.drain = drain;
 	watch->sites.gears = options->gears;
-	watch->ring_bytes = MAX(options->ring_bytes, RING_BYTES_LEAST);
+	watch->rings.bytes = MAX(options->ring_bytes, PERF_RING_BYTES_LEAST);
 	watch->descriptor_budget = claim_descriptors();
 
 	int result = cover(watch, err);
@@ -349,7 +260,7 @@ void perf_watch_close(struct perf_watch *watch)
 	if (!watch)
 		return;
 	perf_sites_close(&watch->sites);
-	close_cpu_rings(watch);
+	perf_rings_close(&watch->rings);
 	table_free(&watch->watched);
 	array_free(&watch->unwatched);
 	free(watch);
@@ -362,7 +273,7 @@ struct perf_sites *perf_watch_sites(struct perf_watch *watch)
 
 size_t perf_watch_ring_bytes(const struct perf_watch *watch)
 {
-	return watch->ring_bytes;
+	return watch->rings.bytes;
 }
 
 bool perf_watch_inherits(const struct perf_watch *watch)

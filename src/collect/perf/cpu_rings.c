@@ -1,0 +1,97 @@
+#include "collect/perf/cpu_rings.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+
+#define TOTAL_BYTES (64 * PERF_RING_BYTES_ENOUGH)
+
+static int add_ring(struct perf_rings *rings, struct perf_event_attr owner, pid_t tid, int cpu,
+		    size_t bytes, struct error *err)
+{
+	perf_sites_set_watermark(&owner, bytes);
+
+	int fd = perf_event_open(&owner, tid, cpu, err);
+	if (fd < 0)
+		return fd;
+	*array_push(&rings->by_cpu) = (struct perf_cpu_ring){ cpu, fd };
+	return perf_drain_add(rings->drain, fd, bytes, err);
+}
+
+static void close_each(struct perf_rings *rings)
+{
+	perf_drain_clear(rings->drain);
+	array_each(ring, &rings->by_cpu)
+		close(ring->fd);
+	rings->by_cpu.count = 0;
+}
+
+/* A ring's owner is an idle event on our own thread, so it outlives any of the target's. */
+static int try_open(struct perf_rings *rings, const cpu_set_t *cpus, struct error *err)
+{
+	struct perf_event_attr owner = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	int result = 0;
+
+	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
+		if (CPU_ISSET(cpu, cpus))
+			result = add_ring(rings, owner, PERF_SELF, cpu, rings->bytes, err);
+	}
+	return result;
+}
+
+int perf_rings_open(struct perf_rings *rings, const cpu_set_t *cpus, struct error *err)
+{
+	while (rings->bytes > PERF_RING_BYTES_ENOUGH &&
+	       rings->bytes * CPU_COUNT(cpus) > TOTAL_BYTES)
+		rings->bytes /= 2;
+	for (;; rings->bytes /= 2) {
+		int result = try_open(rings, cpus, err);
+		bool too_large = result == -EPERM || result == -ENOMEM;
+
+		if (!too_large || rings->bytes <= PERF_RING_BYTES_LEAST)
+			return result;
+		close_each(rings);
+	}
+}
+
+int perf_rings_add_sites(const struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
+			 struct error *err)
+{
+	array_each(ring, &rings->by_cpu) {
+		int result = perf_sites_add(sites, tid, ring->cpu, rings->bytes, err);
+
+		if (result == 0)
+			result = perf_sites_connect(sites, perf_sites_last(sites), ring->fd, err);
+		if (result < 0)
+			return result;
+	}
+	return 0;
+}
+
+int perf_rings_listen_elsewhere(struct perf_rings *rings, const cpu_set_t *chosen,
+				const struct perf_event_attr *model, struct error *err)
+{
+	struct perf_event_attr attr = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	cpu_set_t online;
+	int result = cpus_online(&online, err);
+
+	attr.disabled = 0;
+	attr.mmap = model->mmap;
+	attr.mmap2 = model->mmap2;
+	attr.comm = model->comm;
+	attr.task = model->task;
+	attr.ksymbol = model->ksymbol;
+	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
+		if (CPU_ISSET(cpu, &online) && !CPU_ISSET(cpu, chosen))
+			result = add_ring(rings, attr, PERF_ANY_THREAD, cpu, PERF_RING_BYTES_LEAST,
+					  err);
+	}
+	return result;
+}
+
+void perf_rings_close(struct perf_rings *rings)
+{
+	close_each(rings);
+	array_free(&rings->by_cpu);
+}
