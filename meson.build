@@ -19,6 +19,8 @@ add_project_arguments(
 )
 
 subdir('src')
+whystall = executable('whystall', cli_sources, dependencies: core, install: true)
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -9,6 +9,10 @@ subdir('symbols')
 subdir('probe')
 subdir('collect')
 subdir('analyze')
+subdir('verdict')
+subdir('present')
+subdir('live')
+subdir('cli')
 
 core = declare_dependency(
   link_with: static_library('core', sources, dependencies: libraries),

@@ -80,7 +80,7 @@ static struct poller *poller_of(struct dpdk *dpdk, struct thread *thread)
 
 	if (!poller->thread) {
 		poller->thread = thread;
-		thread->polls = true;
+		thread->poller = poller;
 		*array_push(&dpdk->pollers) = poller;
 	}
 	return poller;
@@ -211,6 +211,8 @@ static void finish_poller(struct poller *poller, const struct dpdk *dpdk,
 			  const struct timeline *timeline)
 {
 	poller->time = thread_time_during(poller->thread, poller->counts.period, timeline);
+	if (!poller->time.watched_ns)
+		poller->time = poller->thread->time;
 	array_sort(&poller->queues, by_queue_id);
 	array_each(queue, &poller->queues)
 		poller->stall_watched_ns =

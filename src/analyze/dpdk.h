@@ -18,6 +18,7 @@ struct poll_counts {
 };
 
 typedef ARRAY(struct poll_counts) poll_series;
+typedef ARRAY(uint64_t) batch_counts; /* polls, by the packets that they returned */
 
 struct queue_id {
 	uint64_t pid;
@@ -30,7 +31,7 @@ struct rx_queue {
 	struct queue_id id;
 	struct poll_counts counts;
 	poll_series series;
-	ARRAY(uint64_t) batches;
+	batch_counts batches;
 	uint64_t burst_limit;
 	uint64_t stall_threshold_ns;
 	uint64_t stall_watched_ns;
@@ -145,6 +146,19 @@ static inline double tx_refused_pct(const struct tx_counts *counts)
 	return 100 - percent(counts->accepted_packets, counts->offered_packets);
 }
 
+static inline double tx_accepted_pps(const struct tx_counts *counts)
+{
+	return per_second(counts->accepted_packets, period_ns(counts->period));
+}
+
+/* Some drivers, such as net_ring, count packets and leave the bytes at zero. */
+static inline bool port_counts_bytes(const struct port_counts *counts)
+{
+	const struct dpdk_port_stats_record *stats = &counts->stats;
+
+	return stats->rx_bytes || stats->tx_bytes || !(stats->rx_packets || stats->tx_packets);
+}
+
 static inline double port_per_second(const struct port_counts *counts, uint64_t count)
 {
 	return per_second(count, period_ns(counts->period));
@@ -159,7 +173,10 @@ static inline double port_missed_pct(const struct port_counts *counts)
 /* A share of the time in which the thread polled. */
 static inline double poller_pct(const struct poller *poller, uint64_t ns)
 {
-	double pct = percent(ns, period_ns(poller->counts.period));
+	return share_pct(ns, period_ns(poller->counts.period));
+}
 
-	return pct > 100 ? 100 : pct;
+static inline double poller_stall_pct(const struct poller *poller)
+{
+	return share_pct(poller->counts.stall_ns, poller->stall_watched_ns);
 }

@@ -47,6 +47,7 @@ static void add_event(void *context, const struct record *record)
 
 	switch (record->type) {
 	case RECORD_SAMPLE:
+		report->sampling.all_samples++;
 		if ((thread = selected_thread(report, record->sample.tid)))
 			add_sample(report, thread, &record->sample);
 		break;

@@ -41,6 +41,7 @@ struct sampling {
 	uint64_t sample_cost_ns;
 	bool includes_kernel;
 	uint64_t lost_samples; /* of any thread, since nobody knows whose they were */
+	uint64_t all_samples;  /* likewise */
 	ARRAY(uint64_t) samples_by_cpu;
 };
 
@@ -87,9 +88,4 @@ static inline bool report_is_complete(const struct report *report)
 static inline bool report_is_of_program(const struct report *report)
 {
 	return report->run.target_kind != TARGET_CPUS && report->run.target_kind != TARGET_SYSTEM;
-}
-
-static inline double seconds(uint64_t ns)
-{
-	return (double)ns / 1e9;
 }

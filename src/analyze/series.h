@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/units.h"
 #include "recording/record.h"
 
 struct timeline {
@@ -12,6 +13,11 @@ struct timeline {
 };
 
 struct timeline timeline_for(uint64_t origin_ns, uint64_t duration_ns);
+
+static inline double timeline_seconds(const struct timeline *timeline, uint64_t time_ns)
+{
+	return time_ns > timeline->origin_ns ? seconds(time_ns - timeline->origin_ns) : 0;
+}
 
 /* When the interval that holds the record starts, from the origin. */
 uint64_t timeline_interval_of(const struct timeline *timeline, const struct record *record);

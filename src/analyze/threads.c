@@ -119,11 +119,11 @@ struct thread_time thread_time_during(const struct thread *thread, struct period
 		if (middle_ns >= period.from_ns && middle_ns < period.to_ns)
 			add_time(&sum, time);
 	}
-	return sum.watched_ns ? sum : thread->time;
+	return sum;
 }
 
 /* The scheduler books time in steps, so a short span can be handed a little more than it holds. */
-static double share_pct(uint64_t ns, const struct thread_time *time)
+static double watched_pct(uint64_t ns, const struct thread_time *time)
 {
 	return time->watched_ns
 		       ? percent(ns, MAX(time->watched_ns, time->running_ns + time->runnable_ns))
@@ -132,17 +132,17 @@ static double share_pct(uint64_t ns, const struct thread_time *time)
 
 double thread_running_pct(const struct thread_time *time)
 {
-	return share_pct(time->running_ns, time);
+	return watched_pct(time->running_ns, time);
 }
 
 double thread_runnable_pct(const struct thread *thread, const struct thread_time *time)
 {
-	return thread->has_runnable ? share_pct(time->runnable_ns, time) : NAN;
+	return thread->has_runnable ? watched_pct(time->runnable_ns, time) : NAN;
 }
 
 double thread_blocked_pct(const struct thread_time *time)
 {
 	uint64_t unblocked_ns = MAX(time->running_ns + time->runnable_ns, time->awake_ns);
 
-	return share_pct(time->watched_ns - MIN(unblocked_ns, time->watched_ns), time);
+	return watched_pct(time->watched_ns - MIN(unblocked_ns, time->watched_ns), time);
 }

@@ -30,7 +30,7 @@ struct thread {
 	uint64_t pid;
 	const char *name;
 	bool selected;
-	bool polls; /* seen polling a DPDK queue */
+	const struct poller *poller; /* NULL unless it was seen polling a DPDK queue */
 
 	struct thread_time time;
 	ARRAY(struct thread_time) series;
@@ -58,7 +58,7 @@ void threads_add_sample(struct threads *threads, struct thread *thread,
 void threads_finish(struct threads *threads);
 void threads_free(struct threads *threads);
 
-/* Its time in the intervals that lie inside the period, or all of it if none does. */
+/* Its time in the intervals that lie inside the period. */
 struct thread_time thread_time_during(const struct thread *thread, struct period period,
 				      const struct timeline *timeline);
 

@@ -1,0 +1,133 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+
+#include "base/array.h"
+#include "base/text.h"
+
+#define MAX_OPTIONS 32
+#define MAX_SECONDS 1e9
+#define HELP_COLUMN 26
+
+void cli_say(const char *format, ...)
+{
+	char line[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+
+	char *printable = text_printable(line);
+	fprintf(stderr, "whystall: %s\n", printable);
+	free(printable);
+}
+
+void cli_print_error(const struct error *err)
+{
+	cli_say("%s%s%s", err->message, *err->remedy ? "; " : "", err->remedy);
+}
+
+void cli_usage_error(const struct command *command, const char *format, ...)
+{
+	char problem[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(problem, sizeof(problem), format, args);
+	va_end(args);
+	cli_say("%s; see 'whystall %s --help'", problem, command->name);
+	exit(command->usage_status);
+}
+
+static _Noreturn void show_help(const struct command *command)
+{
+	printf("whystall %s: %s\n\nUsage: whystall %s %s\n\nOptions:\n", command->name,
+	       command->summary, command->name, command->usage);
+	for (const struct cli_option *option = command->options; option->name; option++) {
+		int width = option->key < CLI_LONG_ONLY ? printf("  -%c, ", option->key)
+							: printf("      ");
+
+		width += printf("--%s %s", option->name, option->argument ?: "");
+		printf("%*s %s\n", HELP_COLUMN - width, "", option->help);
+	}
+	printf("\nExamples:\n%s", command->examples);
+	exit(EXIT_SUCCESS);
+}
+
+static void build_getopt_tables(const struct command *command, char *letters, struct option *names)
+{
+	letters = stpcpy(letters, command->options_come_first ? "+:h" : ":h");
+	*names++ = (struct option){ "help", no_argument, NULL, 'h' };
+	for (const struct cli_option *option = command->options; option->name; option++) {
+		*names++ = (struct option){ option->name,
+					    option->argument ? required_argument : no_argument,
+					    NULL, option->key };
+		if (option->key >= CLI_LONG_ONLY)
+			continue;
+		*letters++ = (char)option->key;
+		if (option->argument)
+			*letters++ = ':';
+	}
+}
+
+int cli_parse(const struct command *command, int argc, char **argv, option_handler *handle,
+	      void *context)
+{
+	char letters[2 * MAX_OPTIONS] = "";
+	struct option names[MAX_OPTIONS] = { 0 };
+	struct error err;
+
+	build_getopt_tables(command, letters, names);
+	for (int key; (key = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+		const char *given = argv[optind - 1];
+
+		if (key == 'h')
+			show_help(command);
+		if (key == ':')
+			cli_usage_error(command, "%s needs a value", given);
+		if (key == '?' && optopt && strncmp(given, "--", 2) != 0)
+			cli_usage_error(command, "unknown option -%c", optopt);
+		if (key == '?')
+			cli_usage_error(command, optopt ? "%s takes no value" : "unknown option %s",
+					given);
+		if (handle(context, key, optarg, &err) < 0) {
+			cli_print_error(&err);
+			exit(command->usage_status);
+		}
+	}
+	return optind;
+}
+
+int cli_seconds(const char *option, const char *value, double *seconds, struct error *err)
+{
+	char *end;
+
+	*seconds = strtod(value, &end);
+	if (end != value && (!*end || strcmp(end, "s") == 0) && *seconds >= 0 &&
+	    *seconds <= MAX_SECONDS)
+		return 0;
+	return error_set(err, EINVAL, "%s takes a number of seconds, such as 5 or 0.5, not '%s'",
+			 option, value);
+}
+
+int cli_integer(const char *option, const char *value, long least, long most, long *number,
+		struct error *err)
+{
+	char *end;
+
+	*number = strtol(value, &end, 10);
+	if (end != value && !*end && *number >= least && *number <= most)
+		return 0;
+	return error_set(err, EINVAL, "%s takes a whole number from %ld to %ld, not '%s'", option,
+			 least, most, value);
+}
+
+int cli_finish_output(FILE *out, const char *name, struct error *err)
+{
+	bool failed = ferror(out);
+
+	return fclose(out) != 0 || failed ? error_errno(err, "cannot write %s", name) : 0;
+}

@@ -1,0 +1,56 @@
+/* What the commands share: their table of options, their messages and their exit statuses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+#define EXIT_USAGE 2
+
+struct cli_option {
+	int key; /* its letter, or CLI_LONG_ONLY and above for an option with none */
+	const char *name;
+	const char *argument; /* NULL if it takes none */
+	const char *help;
+};
+
+#define CLI_LONG_ONLY 256
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage;
+	const struct cli_option *options; /* ends with a zeroed one */
+	const char *examples;
+	bool options_come_first; /* the rest of the line is another program's */
+	int usage_status;	 /* for a mistake on the command line */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command record_command, report_command, export_command;
+
+/* Returns 0 or a negative errno. */
+typedef int option_handler(void *context, int key, const char *value, struct error *err);
+
+/*
+ * Gives each option to the handler, and returns the index of the first other argument.
+ * Exits after --help or a mistake.
+ */
+int cli_parse(const struct command *command, int argc, char **argv, option_handler *handle,
+	      void *context);
+
+_Noreturn void cli_usage_error(const struct command *command, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Values of options. Each checks the range and trailing junk. */
+int cli_seconds(const char *option, const char *value, double *seconds, struct error *err);
+int cli_integer(const char *option, const char *value, long least, long most, long *number,
+		struct error *err);
+
+/* One line on standard error, safe for a terminal. */
+void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void cli_print_error(const struct error *err);
+
+/* Closes a stream that was written to, and reports any write that failed. */
+int cli_finish_output(FILE *out, const char *name, struct error *err);

@@ -1,0 +1,114 @@
+#include <errno.h>
+
+#include "cli/input.h"
+#include "present/folded.h"
+
+#define FORMAT_NAMES "folded or svg"
+
+static const struct format {
+	const char *name;
+	void (*write)(FILE *out, const struct report *report);
+} formats[] = {
+	{ "folded", folded_write },
+};
+
+enum {
+	OPTION_FORMAT = OPTION_AFTER_SELECTION,
+};
+
+struct settings {
+	struct input input;
+	const struct format *format;
+	const char *path;
+};
+
+static int choose_format(struct settings *settings, const char *name, struct error *err)
+{
+	for (size_t i = 0; i < LENGTH(formats); i++) {
+		if (strcmp(name, formats[i].name) == 0) {
+			settings->format = &formats[i];
+			return 0;
+		}
+	}
+	return error_set(err, EINVAL, "--format takes " FORMAT_NAMES ", not '%s'", name);
+}
+
+static int take_option(void *context, int key, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+
+	if (key == OPTION_FORMAT)
+		return choose_format(settings, value, err);
+	if (key != 'o')
+		return input_option(&settings->input, key, value, err);
+	settings->path = strcmp(value, "-") == 0 ? NULL : value;
+	return 0;
+}
+
+static int open_output(const char *path, FILE **out, struct error *err)
+{
+	struct reader *recording;
+
+	if (reader_open(&recording, path, err) == 0) {
+		reader_close(recording);
+		error_set(err, EEXIST, "%s is a recording, and exporting would destroy it", path);
+		error_remedy(err, "give -o another name");
+		return -EEXIST;
+	}
+	*out = fopen(path, "we");
+	return *out ? 0 : error_errno(err, "cannot create %s", path);
+}
+
+static int write_export(const struct settings *settings, struct error *err)
+{
+	const struct report *report = &settings->input.report;
+	FILE *out = stdout;
+	int rc = settings->path ? open_output(settings->path, &out, err) : 0;
+
+	if (rc < 0)
+		return rc;
+	if (!report_is_complete(report))
+		cli_say("the recording is %s; exporting what it holds",
+			report->run.damaged_chunks ? "damaged" : "incomplete");
+	if (!report->profile.root.total.samples)
+		cli_say("there are no samples to export; 'whystall report' says what was measured");
+	settings->format->write(out, report);
+	return cli_finish_output(out, settings->path ?: "the export", err);
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct error err;
+	int first = cli_parse(&export_command, argc, argv, take_option, &settings);
+
+	if (!settings.format)
+		cli_usage_error(&export_command, "choose a format with --format: " FORMAT_NAMES);
+
+	int rc = input_load(&settings.input, &export_command, argc - first, argv + first, &err);
+	if (rc == 0)
+		rc = write_export(&settings, &err);
+	if (rc < 0)
+		cli_print_error(&err);
+	input_free(&settings.input);
+	return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct cli_option options[] = {
+	{ OPTION_FORMAT, "format", "FORMAT",
+	  "folded: a stack on each line; svg: an interactive flame graph" },
+	{ 'o', "output", "FILE", "write here instead of to standard output" },
+	SELECTION_OPTIONS,
+	{ 0 },
+};
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write a recording's stacks in another format",
+	.usage = "--format FORMAT [OPTIONS] RECORDING",
+	.options = options,
+	.examples = "  whystall export --format svg -o flame.svg run.why\n"
+		    "  whystall export --format folded --thread 4242 run.why\n",
+	.usage_status = EXIT_USAGE,
+	.run = run,
+};

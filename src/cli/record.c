@@ -1,0 +1,201 @@
+#include "cli/record.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "present/text.h"
+
+/* As env(1) has them. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+#define MAX_SAMPLE_HZ 1000000
+
+enum {
+	OPTION_PROBES = CLI_LONG_ONLY,
+	OPTION_NO_PROBES,
+};
+
+struct settings {
+	struct record_request request;
+	int targets;
+	bool probes_chosen;
+};
+
+static int summarise(struct output *output, FILE *out, struct error *err)
+{
+	struct selection everything = { 0 };
+	struct reader *reader;
+	struct report report;
+	struct verdict verdict;
+	int rc = reader_adopt(&reader, dup(output->fd), "the recording", err);
+
+	if (rc < 0)
+		return rc;
+	rc = report_build(&report, reader, &everything, err);
+	if (rc == 0) {
+		verdict_reach(&verdict, &report);
+		fputc('\n', out);
+		text_report_write(out, &report, &verdict, DETAIL_SUMMARY);
+		verdict_free(&verdict);
+		fflush(out);
+	}
+	report_free(&report);
+	reader_close(reader);
+	return rc;
+}
+
+static void say_where_saved(const struct output *output)
+{
+	if (!output->path)
+		return;
+
+	char *quoted = text_shell_words((char *const[]){ output->path, NULL });
+	cli_say("saved; for more, run: whystall report %s", quoted);
+	free(quoted);
+}
+
+static int record_started(struct recorder *recorder, const struct record_request *request,
+			  FILE *summary)
+{
+	struct error err;
+
+	if (recorder->output.moved_aside)
+		cli_say("the earlier %s is now %s", recorder->output.path,
+			recorder->output.moved_aside);
+	if (request->kind != TARGET_COMMAND && isatty(STDERR_FILENO))
+		cli_say("recording; Ctrl-C stops the recording and nothing else");
+
+	bool failed = recorder_run(recorder, &err) < 0;
+	if (failed) {
+		cli_print_error(&err);
+		cli_say("recording has stopped; the target runs on, and what was written is kept");
+	}
+
+	int status = recorder_await_program(recorder);
+	if (recorder->killed)
+		cli_say("%s did not end on SIGTERM, so it was killed", request->command[0]);
+	if (summarise(&recorder->output, summary, &err) < 0) {
+		cli_print_error(&err);
+		return EXIT_RECORD_FAILED;
+	}
+	say_where_saved(&recorder->output);
+	return failed ? EXIT_RECORD_FAILED : status;
+}
+
+int record_and_summarise(const struct record_request *request, FILE *summary)
+{
+	struct recorder recorder;
+	struct error err;
+	int status = EXIT_RECORD_FAILED;
+
+	if (recorder_start(&recorder, request, &err) == 0) {
+		status = record_started(&recorder, request, summary);
+	} else {
+		cli_print_error(&err);
+		if (recorder.exec_errno)
+			status = recorder.exec_errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	}
+	recorder_free(&recorder);
+	return status;
+}
+
+static int take_duration(struct record_request *request, const char *value, struct error *err)
+{
+	double duration_s;
+	int rc = cli_seconds("-d", value, &duration_s, err);
+
+	if (rc < 0)
+		return rc;
+	request->duration_ns = (uint64_t)(duration_s * NS_PER_S);
+	return request->duration_ns
+		       ? 0
+		       : error_set(err, EINVAL,
+				   "-d must be more than 0; leave it out to record until the end");
+}
+
+static int take_option(void *context, int key, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+	struct record_request *request = &settings->request;
+	long number = 0;
+	int rc = 0;
+
+	settings->targets += key == 'p' || key == 'C' || key == 'a';
+	switch (key) {
+	case 'o':
+		request->path = value;
+		break;
+	case 'd':
+		return take_duration(request, value, err);
+	case 'F':
+		rc = cli_integer("-F", value, 0, MAX_SAMPLE_HZ, &number, err);
+		request->options.sample_hz = (int)number;
+		break;
+	case 'p':
+		rc = cli_integer("-p", value, 1, INT_MAX, &number, err);
+		request->kind = TARGET_PROCESS;
+		request->pid = (pid_t)number;
+		break;
+	case 'C':
+		request->kind = TARGET_CPUS;
+		return cpus_parse(&request->cpus, value, err);
+	case 'a':
+		request->kind = TARGET_SYSTEM;
+		break;
+	default:
+		request->options.probes = key == OPTION_PROBES;
+		settings->probes_chosen = true;
+	}
+	return rc;
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { .request = { .kind = TARGET_COMMAND,
+						  .options.sample_hz = SAMPLE_HZ_AUTOMATIC } };
+	struct record_request *request = &settings.request;
+	int first = cli_parse(&record_command, argc, argv, take_option, &settings);
+
+	settings.targets += first < argc;
+	if (settings.targets != 1)
+		cli_usage_error(&record_command, "%s: -- COMMAND, -p PID, -C CPUS or -a",
+				settings.targets ? "give only one target" : "say what to record");
+	request->command = argv + first;
+	/* Nobody expects a look at a machine to write into the programs on it. */
+	if (!settings.probes_chosen)
+		request->options.probes =
+			request->kind == TARGET_COMMAND || request->kind == TARGET_PROCESS;
+	/* Or each character of the summary would be a write of its own. */
+	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	return record_and_summarise(request, stderr);
+}
+
+static const struct cli_option options[] = {
+	{ 'p', "pid", "PID", "record a running process and its children" },
+	{ 'C', "cpus", "CPUS", "record whatever runs on these CPUs, such as 2-5,8" },
+	{ 'a', "all", NULL, "record the whole system" },
+	{ 'd', "duration", "SECONDS", "stop after this long" },
+	{ 'o', "output", "FILE", "where to save; by default a new name in this folder" },
+	{ 'F', "frequency", "HZ", "samples a second; 0 turns sampling off" },
+	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
+	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
+	{ 0 },
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "measure a program or a machine, and say what holds it back",
+	.usage = "[OPTIONS] (-- COMMAND... | -p PID | -C CPUS | -a)",
+	.options = options,
+	.examples = "  whystall record -d 5 -p \"$(pidof dpdk-testpmd)\"\n"
+		    "  whystall record -o run.why -- ./server --port 8000\n"
+		    "  whystall record -d 10 -C 2-5\n",
+	.options_come_first = true,
+	.usage_status = EXIT_RECORD_FAILED,
+	.run = run,
+};

@@ -1,0 +1,11 @@
+/* Recording and summarising, for the commands that do it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "live/recorder.h"
+
+#define EXIT_RECORD_FAILED 125
+
+/* Records, prints the summary on the given stream, and returns what `record` exits with. */
+int record_and_summarise(const struct record_request *request, FILE *summary);

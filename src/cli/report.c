@@ -1,0 +1,75 @@
+#include "cli/input.h"
+#include "present/json.h"
+#include "present/text.h"
+
+enum {
+	OPTION_JSON = OPTION_AFTER_SELECTION,
+	OPTION_SUMMARY,
+};
+
+struct settings {
+	struct input input;
+	bool json;
+	enum detail detail;
+};
+
+static int take_option(void *context, int key, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+
+	if (key == OPTION_JSON)
+		settings->json = true;
+	else if (key == OPTION_SUMMARY)
+		settings->detail = DETAIL_SUMMARY;
+	else
+		return input_option(&settings->input, key, value, err);
+	return 0;
+}
+
+static int write_report(const struct settings *settings, struct error *err)
+{
+	const struct report *report = &settings->input.report;
+	struct verdict verdict;
+
+	verdict_reach(&verdict, report);
+	if (settings->json)
+		json_report_write(stdout, report, &verdict);
+	else
+		text_report_write(stdout, report, &verdict, settings->detail);
+	verdict_free(&verdict);
+	return cli_finish_output(stdout, "the report", err);
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { .detail = DETAIL_FULL };
+	struct error err;
+	int first = cli_parse(&report_command, argc, argv, take_option, &settings);
+	int rc = input_load(&settings.input, &report_command, argc - first, argv + first, &err);
+
+	if (rc == 0)
+		rc = write_report(&settings, &err);
+	if (rc < 0)
+		cli_print_error(&err);
+	input_free(&settings.input);
+	return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct cli_option options[] = {
+	{ OPTION_JSON, "json", NULL, "print one JSON object" },
+	{ OPTION_SUMMARY, "summary", NULL, "print only the screen that 'record' ends with" },
+	SELECTION_OPTIONS,
+	{ 0 },
+};
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "print a recording's verdict and all its figures",
+	.usage = "[OPTIONS] RECORDING",
+	.options = options,
+	.examples = "  whystall report run.why\n"
+		    "  whystall report --from 2 --to 3.5 --thread rte-worker-1 run.why\n"
+		    "  whystall report --json run.why | jq -r .verdict.limit\n",
+	.usage_status = EXIT_USAGE,
+	.run = run,
+};

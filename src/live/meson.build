@@ -1,0 +1,5 @@
+sources += files(
+  'output.c',
+  'recorder.c',
+  'watch.c',
+)

@@ -1,0 +1,118 @@
+#include "live/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+/* Exclusive creation also refuses to follow a link that someone has planted. */
+static int create_new(const char *path)
+{
+	return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+/* Creates STEM.SUFFIX, or the first of STEM-2.SUFFIX and so on that is free. */
+static int create_numbered(const char *stem, const char *suffix, char **path)
+{
+	for (unsigned number = 1;; number++) {
+		*path = number == 1 ? alloc_printf("%s.%s", stem, suffix)
+				    : alloc_printf("%s-%u.%s", stem, number, suffix);
+
+		int fd = create_new(*path);
+		if (fd >= 0 || errno != EEXIST)
+			return fd;
+		free(*path);
+	}
+}
+
+static int create_dated(struct output *output)
+{
+	time_t now = time(NULL);
+	struct tm local;
+	char stem[64];
+
+	strftime(stem, sizeof(stem), "whystall-%Y%m%d-%H%M%S", localtime_r(&now, &local));
+	return create_numbered(stem, "why", &output->path);
+}
+
+static int move_aside(struct output *output, struct error *err)
+{
+	struct stat status;
+	char *kept;
+
+	if (lstat(output->path, &status) < 0)
+		return 0;
+	if (!S_ISREG(status.st_mode)) {
+		error_set(err, EINVAL, "cannot record into %s: it is %s", output->path,
+			  S_ISLNK(status.st_mode)   ? "a symbolic link"
+			  : S_ISDIR(status.st_mode) ? "a folder"
+						    : "not a regular file");
+		error_remedy(err, "give -o the name of a file");
+		return -EINVAL;
+	}
+	/* An empty file, as mktemp leaves, holds nothing to keep. */
+	if (!status.st_size)
+		return unlink(output->path) < 0
+			       ? error_errno(err, "cannot replace %s", output->path)
+			       : 0;
+
+	int fd = create_numbered(output->path, "old", &kept);
+	int rc = fd < 0 || rename(output->path, kept) < 0
+			 ? error_errno(err, "cannot move the earlier %s aside", output->path)
+			 : 0;
+	if (fd >= 0)
+		close(fd);
+	if (fd >= 0 && rc < 0)
+		unlink(kept);
+	if (rc < 0)
+		free(kept);
+	else
+		output->moved_aside = kept;
+	return rc;
+}
+
+int output_create(struct output *output, const char *path, struct error *err)
+{
+	*output = (struct output){ .fd = -1 };
+	if (!path) {
+		output->fd = create_dated(output);
+	} else if (strcmp(path, "/dev/null") == 0) {
+		output->fd = memfd_create("recording", MFD_CLOEXEC);
+	} else {
+		output->path = alloc_string(path);
+
+		int rc = move_aside(output, err);
+		if (rc < 0)
+			return rc;
+		output->fd = create_new(path);
+	}
+	if (output->fd >= 0)
+		return 0;
+
+	int rc = error_errno(err, "cannot create %s", output->path ?: "a recording in memory");
+	error_remedy(err, "choose another place with -o");
+	return rc;
+}
+
+void output_undo(struct output *output)
+{
+	if (output->fd >= 0 && output->path)
+		unlink(output->path);
+	if (output->moved_aside)
+		rename(output->moved_aside, output->path);
+}
+
+void output_free(struct output *output)
+{
+	if (output->fd >= 0)
+		close(output->fd);
+	free(output->path);
+	free(output->moved_aside);
+}

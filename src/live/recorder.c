@@ -1,0 +1,205 @@
+#include "live/recorder.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "base/cpus.h"
+#include "base/text.h"
+
+/* With the sampler's own delay, this keeps what a kill can lose under a second. */
+#define FLUSH_NS (500 * NS_PER_MS)
+#define KEYBOARD_GRACE_NS (2 * NS_PER_S)
+#define TERMINATE_GRACE_NS (5 * NS_PER_S)
+
+static char *describe_target(const struct record_request *request)
+{
+	if (request->kind == TARGET_COMMAND)
+		return text_shell_words(request->command);
+	if (request->kind == TARGET_PROCESS)
+		return proc_command(request->pid);
+	if (request->kind == TARGET_SYSTEM)
+		return alloc_string("the whole system");
+
+	char *list = cpus_format(&request->cpus);
+	char *text = alloc_printf("CPU%s %s", CPU_COUNT(&request->cpus) > 1 ? "s" : "", list);
+	free(list);
+	return text;
+}
+
+static void begin_run(struct recorder *recorder, const struct record_request *request)
+{
+	char *command = describe_target(request);
+	struct record record = {
+		.type = RECORD_RUN,
+		.time_ns = clock_now_ns(),
+		.run = {
+			.command = command,
+			.version = WHYSTALL_VERSION,
+			.target_kind = request->kind,
+			.pid = recorder->target.pid,
+			.unix_time_ns = clock_read_ns(CLOCK_REALTIME),
+			.tick_ns = TICK_NS,
+		},
+	};
+
+	writer_put(recorder->writer, &record);
+	free(command);
+	recorder->deadline_ns =
+		request->duration_ns ? record.time_ns + request->duration_ns : UINT64_MAX;
+	recorder->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static int find_target(struct recorder *recorder, const struct record_request *request,
+		       struct error *err)
+{
+	int rc = watch_open(&recorder->watch, err);
+
+	if (rc == 0 && request->kind == TARGET_COMMAND)
+		rc = launch_hold(&recorder->launch, request->command,
+				 &recorder->watch.original_mask, err);
+	if (rc == 0)
+		rc = target_init(&recorder->target, request->kind,
+				 recorder->launch.pid ?: request->pid, &request->cpus, err);
+	if (rc == 0 && recorder->target.pid)
+		rc = watch_process(&recorder->watch, recorder->target.pid, err);
+	return rc;
+}
+
+static int open_recording(struct recorder *recorder, const char *path, struct error *err)
+{
+	int rc = output_create(&recorder->output, path, err);
+
+	if (rc < 0)
+		return rc;
+
+	int fd = fcntl(recorder->output.fd, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? error_errno(err, "cannot open the recording")
+		      : writer_open(&recorder->writer, fd, err);
+}
+
+int recorder_start(struct recorder *recorder, const struct record_request *request,
+		   struct error *err)
+{
+	*recorder = (struct recorder){ .output.fd = -1 };
+
+	int rc = find_target(recorder, request, err);
+	if (rc == 0)
+		rc = open_recording(recorder, request->path, err);
+	if (rc == 0)
+		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
+				    &request->options, err);
+	if (rc == 0) {
+		begin_run(recorder, request);
+		rc = writer_flush(recorder->writer, err);
+	}
+	if (rc == 0 && recorder->launch.pid) {
+		rc = launch_release(&recorder->launch, err);
+		recorder->exec_errno = -rc;
+	}
+	if (rc < 0)
+		output_undo(&recorder->output);
+	return rc;
+}
+
+/* Sleeps until the time given, and notes if the run ends first. */
+static void wait_until(struct recorder *recorder, uint64_t time_ns)
+{
+	enum watch_event event = watch_until(&recorder->watch, MIN(time_ns, recorder->deadline_ns));
+
+	if (event == WATCH_EXIT)
+		recorder->reason = END_TARGET_EXITED;
+	else if (event == WATCH_SIGNAL)
+		recorder->reason = END_INTERRUPTED;
+	else if (clock_now_ns() >= recorder->deadline_ns)
+		recorder->reason = END_TIME_UP;
+}
+
+static int collect(struct recorder *recorder, struct error *err)
+{
+	uint64_t flushed_ns = clock_now_ns();
+
+	while (!recorder->reason) {
+		uint64_t now_ns = clock_now_ns();
+		uint64_t next_ns = collector_advance(recorder->collector, now_ns);
+
+		if (now_ns - flushed_ns >= FLUSH_NS - TICK_NS / 2) {
+			int rc = writer_flush(recorder->writer, err);
+
+			if (rc < 0)
+				return rc;
+			flushed_ns = now_ns;
+		}
+		wait_until(recorder, next_ns);
+	}
+	return 0;
+}
+
+int recorder_run(struct recorder *recorder, struct error *err)
+{
+	int rc = collect(recorder, err);
+	struct record end = { .type = RECORD_END, .time_ns = collector_stop(recorder->collector) };
+
+	collector_close(recorder->collector);
+	recorder->collector = NULL;
+	/* In a chunk of its own after all the rest, so that a file cut anywhere lacks it. */
+	if (rc == 0)
+		rc = writer_flush(recorder->writer, err);
+	end.end.reason = recorder->reason;
+	end.end.collector_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - recorder->start_cpu_ns;
+	writer_put(recorder->writer, &end);
+
+	int closed = writer_close(recorder->writer, err);
+	recorder->writer = NULL;
+	return rc ?: closed;
+}
+
+static void signal_program(struct recorder *recorder, int signal)
+{
+	target_refresh(&recorder->target);
+	array_each(pid, &recorder->target.processes)
+		kill(*pid, signal);
+}
+
+static bool ends_within(struct recorder *recorder, uint64_t grace_ns)
+{
+	return watch_until(&recorder->watch, clock_now_ns() + grace_ns) == WATCH_EXIT;
+}
+
+/* Each further Ctrl-C skips a step. */
+static void end_program(struct recorder *recorder)
+{
+	if (recorder->watch.from_keyboard && ends_within(recorder, KEYBOARD_GRACE_NS))
+		return;
+	signal_program(recorder, SIGTERM);
+	signal_program(recorder, SIGCONT);
+	if (ends_within(recorder, TERMINATE_GRACE_NS))
+		return;
+	signal_program(recorder, SIGKILL);
+	recorder->killed = true;
+}
+
+int recorder_await_program(struct recorder *recorder)
+{
+	if (!recorder->launch.pid)
+		return 0;
+	while (!recorder->reason)
+		wait_until(recorder, clock_now_ns() + NS_PER_S);
+	if (recorder->reason == END_TARGET_EXITED)
+		return launch_reap(&recorder->launch);
+	end_program(recorder);
+	launch_reap(&recorder->launch);
+	return 0;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	struct error ignored;
+
+	collector_close(recorder->collector);
+	writer_close(recorder->writer, &ignored);
+	if (recorder->launch.pid)
+		launch_reap(&recorder->launch);
+	target_free(&recorder->target);
+	watch_close(&recorder->watch);
+	output_free(&recorder->output);
+}

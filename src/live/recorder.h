@@ -1,0 +1,48 @@
+/* One run of `record`: start the target or find it, collect until something ends it, clean up. */
+#pragma once
+
+#include "collect/collector.h"
+#include "collect/launch.h"
+#include "live/output.h"
+#include "live/watch.h"
+
+struct record_request {
+	enum target_kind kind;
+	char *const *command; /* for TARGET_COMMAND */
+	pid_t pid;	      /* for TARGET_PROCESS */
+	cpu_set_t cpus;	      /* for TARGET_CPUS */
+	const char *path;     /* see output_create() */
+	uint64_t duration_ns; /* 0 for no limit */
+	struct collect_options options;
+};
+
+struct recorder {
+	struct output output;
+	int exec_errno; /* why the command could not be run, if that is why starting failed */
+	bool killed;	/* the launched program would not end gently */
+
+	/* Private. */
+	struct watch watch;
+	struct launch launch;
+	struct target target;
+	struct writer *writer;
+	struct collector *collector;
+	uint64_t deadline_ns;
+	uint64_t start_cpu_ns;
+	enum end_reason reason; /* 0 until something ends the run */
+};
+
+/* Leaves no file behind if it fails. Call recorder_free() either way. */
+int recorder_start(struct recorder *recorder, const struct record_request *request,
+		   struct error *err);
+
+/* Collects until the run ends or the recording cannot be written. Either way it disarms. */
+int recorder_run(struct recorder *recorder, struct error *err);
+
+/*
+ * Sees a launched program to its end: its own, or a gentle one when the time is up or the user
+ * interrupts. Returns its exit status, or 0 if we ended it or did not launch it.
+ */
+int recorder_await_program(struct recorder *recorder);
+
+void recorder_free(struct recorder *recorder);

@@ -1,0 +1,27 @@
+/* Sleeping until the target ends, the user interrupts, or a time comes. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum watch_event {
+	WATCH_TIME,
+	WATCH_EXIT,
+	WATCH_SIGNAL,
+};
+
+struct watch {
+	int signal_fd;
+	int process_fd;		/* -1 if no process is watched */
+	sigset_t original_mask; /* for a launched program */
+	bool from_keyboard;	/* the last signal was Ctrl-C, which a launched program also got */
+};
+
+/* Takes over the signals that end a run. Call before starting threads. Close it even on error. */
+int watch_open(struct watch *watch, struct error *err);
+int watch_process(struct watch *watch, pid_t pid, struct error *err);
+enum watch_event watch_until(struct watch *watch, uint64_t deadline_ns);
+void watch_close(struct watch *watch);

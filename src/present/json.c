@@ -1,0 +1,141 @@
+#include "present/json.h"
+
+#include "present/json_parts.h"
+
+#define SCHEMA 1
+#define SIGNIFICANT_DIGITS 10
+
+static const char *target_name(enum target_kind kind)
+{
+	static const char *const names[] = {
+		[TARGET_COMMAND] = "command",
+		[TARGET_PROCESS] = "process",
+		[TARGET_CPUS] = "cpus",
+		[TARGET_SYSTEM] = "system",
+	};
+
+	return (size_t)kind < LENGTH(names) ? names[kind] : NULL;
+}
+
+static void put_run(json_t *root, const struct report *report)
+{
+	const struct run *run = &report->run;
+	json_t *object = put_object(root, "run");
+
+	put_text(object, "command", run->command);
+	put_figure(object, "duration_s", seconds(run->duration_ns));
+	put_flag(object, "complete", report_is_complete(report));
+	put_count(object, "damaged_chunks", run->damaged_chunks);
+	put_figure(object, "from_s", seconds(run->from_ns));
+	put_figure(object, "recorded_s", seconds(run->recorded_ns));
+	put_figure(object, "interval_s", seconds(report->timeline.interval_ns));
+	put_text(object, "target", target_name(run->target_kind));
+	if (run->pid)
+		put_count(object, "pid", run->pid);
+	if (run->unix_time_ns) {
+		put_count(object, "unix_time_s", run->unix_time_ns / 1000000000);
+		put_text(object, "version", run->version);
+	}
+}
+
+static void put_machine(json_t *root, const struct machine_record *machine)
+{
+	if (!machine->hostname)
+		return;
+
+	json_t *object = put_object(root, "machine");
+	put_text(object, "hostname", machine->hostname);
+	put_text(object, "kernel", machine->kernel);
+	put_text(object, "architecture", machine->architecture);
+	put_text(object, "cpu_model", machine->cpu_model);
+	put_text(object, "online_cpus", machine->online_cpus);
+}
+
+static void put_verdict(json_t *root, const struct finding *decisive)
+{
+	json_t *object = put_object(root, "verdict");
+
+	put_text(object, "limit", limit_name(decisive->limit));
+	put_text(object, "confidence", confidence_name(decisive->confidence));
+	put_text(object, "summary", decisive->summary);
+	put_text(object, "next_step", decisive->advice);
+}
+
+static void put_finding(json_t *object, const struct finding *finding)
+{
+	put_text(object, "id", finding->id);
+	put_text(object, "severity", severity_name(finding->severity));
+	put_text(object, "confidence", confidence_name(finding->confidence));
+	put_text(object, "summary", finding->summary);
+
+	json_t *list = put_array(object, "evidence");
+	array_each(evidence, &finding->evidence) {
+		json_t *item = push_object(list);
+
+		put_text(item, "name", evidence->name);
+		put_figure(item, "value", evidence->value);
+		put_text(item, "unit", evidence->unit);
+	}
+	put_text(object, "advice", finding->advice);
+}
+
+static void put_unavailable(json_t *root, const struct report *report)
+{
+	json_t *list = put_array(root, "unavailable");
+
+	array_each(entry, &report->unavailable) {
+		json_t *item = push_object(list);
+
+		put_text(item, "what", entry->what);
+		put_text(item, "why", entry->why);
+		put_text(item, "remedy", entry->remedy);
+	}
+}
+
+static void put_cost(json_t *root, const struct report *report)
+{
+	json_t *overhead = put_object(root, "overhead");
+	json_t *probes = put_array(root, "probes");
+
+	put_figure(overhead, "estimated_pct", report->overhead.total_pct);
+	put_figure(overhead, "sampling_pct", report->overhead.sampling_pct);
+	put_figure(overhead, "probes_pct", report->overhead.probes_pct);
+	put_figure(overhead, "collector_cpu_pct", report->overhead.collector_cpu_pct);
+	array_each(probe, &report->probes) {
+		json_t *item = push_object(probes);
+
+		put_text(item, "what", probe->what);
+		put_count(item, "pid", probe->pid);
+		if (probe->stopped_tid)
+			put_count(item, "stopped_tid", probe->stopped_tid);
+		put_count(item, "stopped_ns", probe->stopped_ns);
+		put_figure(item, "cost_ns", probe->cost_ps ? probe->cost_ps / 1e3 : NAN);
+	}
+}
+
+void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict)
+{
+	json_t *root = alloc_check(json_object());
+
+	put_count(root, "schema", SCHEMA);
+	put_run(root, report);
+	put_verdict(root, verdict->decisive);
+
+	json_t *findings = put_array(root, "findings");
+	array_each(finding, &verdict->findings)
+		put_finding(push_object(findings), *finding);
+
+	put_unavailable(root, report);
+	put_cost(root, report);
+	put_machine(root, &report->machine);
+	json_put_dpdk(root, report);
+	json_put_threads(root, report);
+	json_put_profile(root, report);
+	json_put_waits(root, report);
+
+	/* In ASCII, so that no character in a name can act on the terminal that shows it. */
+	json_dumpf(root, out,
+		   JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+	fputc('\n', out);
+	json_decref(root);
+}

@@ -1,0 +1,8 @@
+/* The report as one JSON object. docs/json.md lists the keys, which scripts depend on. */
+#pragma once
+
+#include <stdio.h>
+
+#include "verdict/verdict.h"
+
+void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict);

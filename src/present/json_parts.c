@@ -1,0 +1,55 @@
+#include "present/json_parts.h"
+
+static json_t *put(json_t *object, const char *key, json_t *value)
+{
+	json_object_set_new(object, key, alloc_check(value));
+	return value;
+}
+
+void put_text(json_t *object, const char *key, const char *text)
+{
+	if (text)
+		put(object, key, json_string(text));
+}
+
+void put_figure(json_t *object, const char *key, double value)
+{
+	if (isfinite(value))
+		put(object, key, json_real(value));
+}
+
+void put_count(json_t *object, const char *key, uint64_t count)
+{
+	put(object, key, json_integer((json_int_t)count));
+}
+
+void put_flag(json_t *object, const char *key, bool flag)
+{
+	put(object, key, json_boolean(flag));
+}
+
+json_t *put_object(json_t *object, const char *key)
+{
+	return put(object, key, json_object());
+}
+
+json_t *put_array(json_t *object, const char *key)
+{
+	return put(object, key, json_array());
+}
+
+json_t *push_object(json_t *array)
+{
+	json_t *object = alloc_check(json_object());
+
+	json_array_append_new(array, object);
+	return object;
+}
+
+json_t *push_interval(json_t *intervals, uint64_t start_ns)
+{
+	json_t *interval = push_object(intervals);
+
+	put_figure(interval, "time_s", seconds(start_ns));
+	return interval;
+}

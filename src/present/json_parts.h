@@ -1,0 +1,26 @@
+/* What the sections of the JSON report are built with. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analyze/report.h"
+
+/* Each leaves out what was not measured: NULL, or NAN. */
+void put_text(json_t *object, const char *key, const char *text);
+void put_figure(json_t *object, const char *key, double value);
+
+void put_count(json_t *object, const char *key, uint64_t count);
+void put_flag(json_t *object, const char *key, bool flag);
+
+/* Each returns the new value, which its parent owns. */
+json_t *put_object(json_t *object, const char *key);
+json_t *put_array(json_t *object, const char *key);
+json_t *push_object(json_t *array);
+
+/* The next item of a series, with its time. */
+json_t *push_interval(json_t *intervals, uint64_t start_ns);
+
+void json_put_profile(json_t *root, const struct report *report);
+void json_put_waits(json_t *root, const struct report *report);
+void json_put_threads(json_t *root, const struct report *report);
+void json_put_dpdk(json_t *root, const struct report *report);

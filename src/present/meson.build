@@ -1,0 +1,14 @@
+libraries += dependency('jansson')
+sources += files(
+  'folded.c',
+  'json.c',
+  'json_dpdk.c',
+  'json_parts.c',
+  'json_profile.c',
+  'json_threads.c',
+  'terminal.c',
+  'text.c',
+  'text_dpdk.c',
+  'text_profile.c',
+  'text_threads.c',
+)

@@ -1,0 +1,161 @@
+/* The text report's outline, and its sections in prose. */
+#include "present/text_parts.h"
+
+#define LABEL_COLUMNS 9
+#define SUMMARY_FINDINGS 3
+
+void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
+{
+	grid_print(grid, &page->terminal);
+	if (shown == count)
+		return;
+	terminal_put(&page->terminal, STYLE_DIM,
+		     page_printf(page, "  and %zu more in 'whystall report%s'", count - shown,
+				 page->full ? " --json" : ""));
+	terminal_end_line(&page->terminal);
+}
+
+static void write_title(struct page *page)
+{
+	const struct run *run = &page->report->run;
+	const char *span = page_printf(page, "%s", units_time(run->duration_ns).text);
+
+	if (run->duration_ns != run->recorded_ns)
+		span = page_printf(page, "%.2f to %.2f s", seconds(run->from_ns),
+				   seconds(run->from_ns + run->duration_ns));
+	terminal_put(&page->terminal, STYLE_DIM,
+		     page_printf(page, "whystall: %s%s of %s%s", span,
+				 report_is_complete(page->report) ? "" : " (incomplete)",
+				 run->all_threads ? "" : "chosen threads of ",
+				 *run->command ? run->command : "an unknown program"));
+	terminal_end_line(&page->terminal);
+}
+
+static void write_labelled(struct page *page, const char *label, const char *text)
+{
+	terminal_put(&page->terminal, STYLE_BOLD, label);
+	terminal_wrap(&page->terminal, STYLE_PLAIN, LABEL_COLUMNS, text);
+	terminal_end_line(&page->terminal);
+}
+
+static const char *say_value(struct page *page, const struct evidence *evidence)
+{
+	if (strcmp(evidence->unit, "%") == 0)
+		return page_printf(page, "%s", units_percent(evidence->value).text);
+	if (strcmp(evidence->unit, "ns") == 0)
+		return page_printf(page, "%s", units_time(evidence->value).text);
+	if (strcmp(evidence->unit, "pps") == 0)
+		return page_printf(page, "%s", units_scaled(evidence->value, "pps").text);
+	return page_printf(page, "%.*f%s%s", evidence->value != floor(evidence->value),
+			   evidence->value, *evidence->unit && *evidence->unit != '/' ? " " : "",
+			   evidence->unit);
+}
+
+static void write_evidence(struct page *page, const struct finding *finding)
+{
+	const char *list = NULL;
+
+	array_each(evidence, &finding->evidence)
+		list = page_printf(page, "%s%s %s %s", list ?: "Evidence", list ? "," : ":",
+				   evidence->name, say_value(page, evidence));
+	if (!list || !page->full)
+		return;
+	terminal_wrap(&page->terminal, STYLE_DIM, LABEL_COLUMNS, list);
+	terminal_end_line(&page->terminal);
+}
+
+static void write_verdict(struct page *page)
+{
+	const struct finding *decisive = page->verdict->decisive;
+	struct terminal *terminal = &page->terminal;
+	enum style style = decisive->limit == LIMIT_NONE      ? STYLE_GOOD
+			   : decisive->limit == LIMIT_UNKNOWN ? STYLE_WARNING
+							      : STYLE_BAD;
+
+	terminal_end_line(terminal);
+	terminal_put(terminal, STYLE_BOLD, "Verdict");
+	terminal_wrap(terminal, style, LABEL_COLUMNS, limit_name(decisive->limit));
+	terminal_wrap(terminal, STYLE_PLAIN, LABEL_COLUMNS,
+		      decisive->limit == LIMIT_UNKNOWN
+			      ? page_printf(page, "- %s", decisive->summary)
+			      : page_printf(page, "(%s) - %s",
+					    confidence_name(decisive->confidence),
+					    decisive->summary));
+	terminal_end_line(terminal);
+	write_evidence(page, decisive);
+	write_labelled(page, "Next", decisive->advice);
+}
+
+static void write_other_findings(struct page *page)
+{
+	size_t count = page->verdict->findings.count - 1;
+	size_t shown = page_rows(page, count, SUMMARY_FINDINGS, count);
+
+	for (size_t i = 1; i <= shown; i++) {
+		const struct finding *finding = page->verdict->findings.items[i];
+
+		write_labelled(page, "Also",
+			       page_printf(page, "%s %s", finding->summary, finding->advice));
+		write_evidence(page, finding);
+	}
+	if (shown < count)
+		write_labelled(page, "Also",
+			       page_printf(page, "%zu more in 'whystall report'.", count - shown));
+}
+
+static void write_unavailable(struct page *page)
+{
+	struct terminal *terminal = &page->terminal;
+
+	if (page->report->unavailable.count)
+		terminal_heading(terminal, "Not measured", NULL);
+	array_each(entry, &page->report->unavailable) {
+		terminal_put(terminal, STYLE_PLAIN, page_printf(page, "  %s:", entry->what));
+		terminal_wrap(terminal, STYLE_PLAIN, 4,
+			      page_printf(page, "%s%s%s", entry->why, *entry->remedy ? "; " : "",
+					  entry->remedy));
+		terminal_end_line(terminal);
+	}
+}
+
+static const char *say_probe(struct page *page, const struct probe_record *probe)
+{
+	const char *stop = "no thread was stopped";
+
+	if (probe->stopped_tid)
+		stop = page_printf(page, "thread %" PRIu64 " stopped for %s", probe->stopped_tid,
+				   units_time(probe->stopped_ns).text);
+	return page_printf(page, "Wrote %s into process %" PRIu64 "; %s.", probe->what, probe->pid,
+			   stop);
+}
+
+static void write_cost(struct page *page)
+{
+	const struct report *report = page->report;
+	const char *text = "Overhead not estimated.";
+
+	if (!isnan(report->overhead.total_pct))
+		text = page_printf(page, "Estimated overhead: %s of a busy thread.",
+				   units_percent(report->overhead.total_pct).text);
+	array_each(probe, &report->probes)
+		text = page_printf(page, "%s %s", text, say_probe(page, probe));
+	terminal_end_line(&page->terminal);
+	terminal_wrap(&page->terminal, STYLE_DIM, 0, text);
+	terminal_end_line(&page->terminal);
+}
+
+void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
+		       enum detail detail)
+{
+	static void (*const sections[])(struct page *) = {
+		write_title,  write_verdict,  write_other_findings, text_pollers,   text_queues,
+		text_ports,   text_batches,   text_threads,	    text_functions, text_waits,
+		text_callers, text_call_tree, write_unavailable,    write_cost,
+	};
+	struct page page = { .report = report, .verdict = verdict, .full = detail == DETAIL_FULL };
+
+	terminal_init(&page.terminal, out);
+	for (size_t i = 0; i < LENGTH(sections); i++)
+		sections[i](&page);
+	terminal_free(&page.terminal);
+}

@@ -1,0 +1,14 @@
+/* The report for people. */
+#pragma once
+
+#include <stdio.h>
+
+#include "verdict/verdict.h"
+
+enum detail {
+	DETAIL_SUMMARY, /* one screen */
+	DETAIL_FULL,
+};
+
+void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
+		       enum detail detail);

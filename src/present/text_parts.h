@@ -1,0 +1,43 @@
+/* The sections of the text report. Each prints nothing if it has nothing to say. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "present/terminal.h"
+#include "present/text.h"
+
+struct page {
+	struct terminal terminal;
+	const struct report *report;
+	const struct verdict *verdict;
+	bool full;
+};
+
+#define page_printf(page, ...) terminal_printf(&(page)->terminal, __VA_ARGS__)
+
+/* How many of count rows to show. */
+static inline size_t page_rows(const struct page *page, size_t count, size_t in_summary,
+			       size_t in_full)
+{
+	size_t limit = page->full ? in_full : in_summary;
+
+	return count < limit ? count : limit;
+}
+
+static inline const char *page_number(struct page *page, uint64_t number)
+{
+	return page_printf(page, "%" PRIu64, number);
+}
+
+/* Prints the grid, and says how many of count rows it left out. */
+void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count);
+
+void text_pollers(struct page *page);
+void text_queues(struct page *page);
+void text_ports(struct page *page);
+void text_batches(struct page *page);
+void text_threads(struct page *page);
+void text_functions(struct page *page);
+void text_waits(struct page *page);
+void text_callers(struct page *page);
+void text_call_tree(struct page *page);

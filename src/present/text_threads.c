@@ -1,0 +1,54 @@
+/* The text report's threads. */
+#include "present/text_parts.h"
+
+#define SUMMARY_THREADS 4
+#define FULL_THREADS 40
+#define NOTICEABLE_PCT 25
+
+/* Beside the table of pollers, the summary has room only for other threads that are busy. */
+static bool belongs(const struct page *page, const struct thread *thread)
+{
+	if (!thread->time.watched_ns)
+		return false;
+	if (page->full || !page->report->dpdk.pollers.count)
+		return true;
+	return !thread->poller &&
+	       percent(thread->time.running_ns, page->report->run.duration_ns) >= NOTICEABLE_PCT;
+}
+
+static void add_thread(struct page *page, struct grid *grid, const struct thread *thread)
+{
+	const struct thread_time *time = &thread->time;
+
+	grid_row(grid, thread->name, page_number(page, thread->tid), page_number(page, thread->cpu),
+		 units_percent(thread_running_pct(time)).text,
+		 units_percent(thread_runnable_pct(thread, time)).text,
+		 units_percent(thread_blocked_pct(time)).text,
+		 units_count(time->voluntary_switches + time->involuntary_switches).text,
+		 thread->has_migrations ? units_count(time->migrations).text : "-");
+}
+
+void text_threads(struct page *page)
+{
+	struct grid grid = { .alignment = "lrrrrrrr" };
+	size_t count = 0, shown = 0;
+
+	array_each(thread, &page->report->threads.active)
+		count += belongs(page, *thread);
+	if (!count)
+		return;
+	terminal_heading(&page->terminal,
+			 page->full || !page->report->dpdk.pollers.count ? "Threads"
+									 : "Other busy threads",
+			 "runnable: waiting for a CPU; blocked: asleep");
+	grid_row(&grid, "thread", "tid", "cpu", "running", "runnable", "blocked", "switches",
+		 "migrations");
+	array_each(thread, &page->report->threads.active) {
+		if (belongs(page, *thread) &&
+		    shown < page_rows(page, count, SUMMARY_THREADS, FULL_THREADS)) {
+			add_thread(page, &grid, *thread);
+			shown++;
+		}
+	}
+	page_grid(page, &grid, shown, count);
+}

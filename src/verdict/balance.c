@@ -1,0 +1,117 @@
+/* Traffic that falls unevenly on cores, on one thread's queues, or on ports. */
+#include <inttypes.h>
+
+#include "verdict/rules.h"
+
+struct spread {
+	uint64_t total;
+	uint64_t most;
+	size_t members;
+	const void *busiest;
+};
+
+static void spread_add(struct spread *spread, const void *member, uint64_t packets)
+{
+	spread->total += packets;
+	spread->members++;
+	if (packets > spread->most) {
+		spread->most = packets;
+		spread->busiest = member;
+	}
+}
+
+static double unevenness(const struct spread *spread)
+{
+	return spread->total < LEAST_PACKETS
+		       ? 0
+		       : ratio((double)spread->most * spread->members, spread->total);
+}
+
+/* With one queue to a port and one port to a core, three spreads are the same news. */
+static bool is_news(const struct spread *spread, const struct spread *told)
+{
+	return unevenness(spread) >= IMBALANCE_RATIO &&
+	       (unevenness(told) < IMBALANCE_RATIO || spread->most != told->most ||
+		spread->total != told->total);
+}
+
+static struct finding *add_imbalance(struct verdict *verdict, const struct spread *spread,
+				     const char *members, const char *busiest)
+{
+	double pct = percent(spread->most, spread->total);
+	struct finding *finding =
+		finding_add(verdict, (struct finding){ .id = "queue-imbalance",
+						       .severity = SEVERITY_WARNING,
+						       .confidence = CONFIDENCE_OBSERVED });
+
+	finding->summary = say(verdict, "Traffic is unbalanced across %s: %s gets %s of it.",
+			       members, busiest, units_percent(pct).text);
+	finding_evidence(finding, "busiest share", pct, "%");
+	finding_evidence(finding, "even share", 100.0 / spread->members, "%");
+	return finding;
+}
+
+static struct spread spread_over_cores(struct verdict *verdict, const struct dpdk *dpdk)
+{
+	struct spread spread = { 0 };
+
+	array_each(poller, &dpdk->pollers)
+		spread_add(&spread, *poller, (*poller)->counts.packets);
+	if (unevenness(&spread) >= IMBALANCE_RATIO) {
+		const struct poller *busiest = spread.busiest;
+
+		add_imbalance(verdict, &spread, say(verdict, "%zu cores", spread.members),
+			      say(verdict, "thread %s", say_thread(verdict, busiest->thread)))
+			->advice = "Move queues to the quieter cores, or check that RSS hashes on "
+				   "fields that vary in this traffic.";
+	}
+	return spread;
+}
+
+static struct spread spread_over_queues(struct verdict *verdict, const struct dpdk *dpdk)
+{
+	struct spread worst = { 0 };
+	const struct poller *owner = NULL;
+
+	array_each(poller, &dpdk->pollers) {
+		struct spread spread = { 0 };
+
+		array_each(queue, &(*poller)->queues)
+			spread_add(&spread, *queue, (*queue)->counts.packets);
+		if (unevenness(&spread) >= IMBALANCE_RATIO && spread.most > worst.most) {
+			worst = spread;
+			owner = *poller;
+		}
+	}
+	if (owner) {
+		const struct rx_queue *busiest = worst.busiest;
+
+		add_imbalance(verdict, &worst,
+			      say(verdict, "the %zu queues of thread %s", worst.members,
+				  say_thread(verdict, owner->thread)),
+			      say(verdict, "port %" PRIu64 " queue %" PRIu64, busiest->id.port,
+				  busiest->id.queue))
+			->advice = "Another core would help little until the traffic is spread: "
+				   "check RSS and the number of flows.";
+	}
+	return worst;
+}
+
+void rule_queue_imbalance(struct verdict *verdict, const struct report *report)
+{
+	struct spread cores = spread_over_cores(verdict, &report->dpdk);
+	struct spread queues = spread_over_queues(verdict, &report->dpdk);
+	struct spread ports = { 0 };
+
+	array_each(port, &report->dpdk.ports)
+		if ((*port)->polled.polls)
+			spread_add(&ports, *port, (*port)->polled.packets);
+	if (is_news(&ports, &cores) && is_news(&ports, &queues)) {
+		const struct port *busiest = ports.busiest;
+
+		add_imbalance(verdict, &ports, say(verdict, "%zu ports", ports.members),
+			      say(verdict, "port %" PRIu64, busiest->port))
+			->advice = "If that is not intended, check how the senders or the bond "
+				   "spread their flows.";
+	}
+}

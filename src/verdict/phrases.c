@@ -1,0 +1,52 @@
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "verdict/rules.h"
+
+#define NAME_COLUMNS 48
+#define WORTH_NAMING_PCT 5
+
+const char *say_thread(struct verdict *verdict, const struct thread *thread)
+{
+	if (!*thread->name)
+		return say(verdict, "%" PRIu64, thread->tid);
+	return say(verdict, "%s (%" PRIu64 ")", thread->name, thread->tid);
+}
+
+const char *say_others(struct verdict *verdict, size_t count)
+{
+	if (count < 2)
+		return "";
+	return say(verdict, " The same goes for %zu other thread%s.", count - 1,
+		   count > 2 ? "s" : "");
+}
+
+const char *say_function(struct verdict *verdict, const struct function *function)
+{
+	size_t length = text_fit(function->name, NAME_COLUMNS);
+
+	return say(verdict, "%.*s%s", (int)length, function->name,
+		   function->name[length] ? "..." : "");
+}
+
+static double hot_pct(const struct thread *thread, size_t rank)
+{
+	return percent(thread->hottest[rank].amount, thread->sampled.amount);
+}
+
+const char *say_hottest(struct verdict *verdict, const struct thread *thread)
+{
+	const char *list = NULL;
+	size_t count = thread->hottest[0].function != NULL;
+
+	while (count < THREAD_HOT_FUNCTIONS && hot_pct(thread, count) >= WORTH_NAMING_PCT)
+		count++;
+	for (size_t rank = 0; rank < count; rank++) {
+		const char *joint = rank + 1 == count ? " and " : ", ";
+
+		list = say(verdict, "%s%s%s (%.0f%%)", list ?: "", list ? joint : "",
+			   say_function(verdict, thread->hottest[rank].function),
+			   hot_pct(thread, rank));
+	}
+	return list;
+}

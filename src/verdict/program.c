@@ -1,0 +1,219 @@
+/* Targets that do not poll: whether they compute, wait for a CPU, or wait for something else. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "verdict/rules.h"
+
+struct cpu_demand {
+	uint64_t watched_ns; /* of the thread that was watched longest */
+	uint64_t running_ns;
+	uint64_t working_running_ns;
+	uint64_t working_runnable_ns;
+	uint64_t brief_ns; /* run by threads and processes that came and went between ticks */
+	uint64_t allowed_cpus;
+};
+
+static struct cpu_demand sum_demand(const struct report *report)
+{
+	struct cpu_demand demand = { 0 };
+
+	array_each(thread, &report->threads.active) {
+		const struct thread_time *time = &(*thread)->time;
+
+		demand.watched_ns = MAX(demand.watched_ns, time->watched_ns);
+		demand.running_ns += time->running_ns;
+		demand.working_running_ns += time->working_running_ns;
+		demand.working_runnable_ns += time->working_runnable_ns;
+		demand.allowed_cpus = MAX(demand.allowed_cpus, (*thread)->allowed_cpus);
+	}
+	demand.brief_ns = MAX(report->program_running_ns, demand.running_ns) - demand.running_ns;
+	demand.running_ns += demand.brief_ns;
+	return demand;
+}
+
+static double cpus_used(const struct cpu_demand *demand)
+{
+	return ratio(demand->running_ns, demand->watched_ns);
+}
+
+static const char *advice_to_tune(struct verdict *verdict, const struct report *report)
+{
+	const struct profile *profile = &report->profile;
+
+	if (!profile->functions.count)
+		return "Record with sampling, which was off or not permitted, to see which "
+		       "functions take the time.";
+
+	const struct function *hottest = profile->functions.items[0];
+	return say(verdict,
+		   "Start with %s, which takes %s of the CPU time; 'whystall report' shows its "
+		   "callers.",
+		   say_function(verdict, hottest),
+		   units_percent(profile_pct(profile, hottest->self)).text);
+}
+
+static void find_cpu_bound(struct verdict *verdict, const struct report *report,
+			   const struct cpu_demand *demand, double wanted_pct)
+{
+	const struct thread *busiest = report->threads.active.items[0];
+	double busiest_pct = share_pct(busiest->time.running_ns, demand->watched_ns);
+	struct finding *finding = finding_add(
+		verdict, (struct finding){
+				 .id = "cpu-bound",
+				 .severity = SEVERITY_WARNING,
+				 .confidence = wanted_pct >= FLAT_OUT_PCT ? CONFIDENCE_OBSERVED
+									  : CONFIDENCE_INFERRED,
+				 .limit = LIMIT_CPU,
+			 });
+
+	if (busiest_pct >= BUSY_THREAD_PCT)
+		finding->summary = say(
+			verdict, "The CPU is the limit: thread %s is running for %s of the time.",
+			say_thread(verdict, busiest), units_percent(busiest_pct).text);
+	else
+		finding->summary = say(verdict,
+				       "The CPU is the limit: the program's threads and children "
+				       "keep %.1f CPUs busy between them.",
+				       cpus_used(demand));
+	finding->advice = advice_to_tune(verdict, report);
+	finding_evidence(finding, "busiest thread running", busiest_pct, "%");
+	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
+}
+
+static void find_starved(struct verdict *verdict, const struct report *report, double starved_pct)
+{
+	const struct thread *worst = report->threads.active.items[0];
+	struct finding *finding = finding_add(verdict, (struct finding){
+							       .id = "waiting-for-cpu",
+							       .severity = SEVERITY_CRITICAL,
+							       .confidence = CONFIDENCE_OBSERVED,
+							       .limit = LIMIT_STALLS,
+						       });
+
+	array_each(thread, &report->threads.active)
+		if ((*thread)->time.runnable_ns > worst->time.runnable_ns)
+			worst = *thread;
+	finding->summary = say(verdict,
+			       "The program is kept waiting for a CPU: thread %s is ready to run, "
+			       "but not running, for %s of the time.",
+			       say_thread(verdict, worst),
+			       units_percent(thread_runnable_pct(worst, &worst->time)).text);
+	finding->advice = say(verdict,
+			      "Give each busy thread a CPU of its own, and check for a CPU quota. "
+			      "'whystall record -C %" PRIu64 "' shows what else runs there.",
+			      worst->cpu);
+	finding_evidence(finding, "runnable", starved_pct, "%");
+	finding_evidence(finding, "allowed", worst->allowed_cpus, "CPUs");
+}
+
+static void find_blocked(struct verdict *verdict, const struct report *report,
+			 const struct cpu_demand *demand)
+{
+	const struct thread *busiest = report->threads.active.items[0];
+	double blocked_pct = thread_blocked_pct(&busiest->time);
+	struct finding *finding = finding_add(verdict, (struct finding){
+							       .id = "mostly-blocked",
+							       .severity = SEVERITY_WARNING,
+							       .confidence = CONFIDENCE_OBSERVED,
+							       .limit = LIMIT_BLOCKED,
+						       });
+
+	finding->summary = say(verdict, "The program mostly waits off the CPU: it uses %s of one",
+			       units_percent(100 * cpus_used(demand)).text);
+	if (blocked_pct >= BUSY_THREAD_PCT)
+		finding->summary = say(
+			verdict, "%s, and its busiest thread, %s, is blocked for %s of the time",
+			finding->summary, say_thread(verdict, busiest),
+			units_percent(blocked_pct).text);
+	finding->summary = say(verdict, "%s.", finding->summary);
+	finding->advice = report->waits.stacks.count
+				  ? "A faster CPU will not help. See where it waits, and speed up "
+				    "what it waits for: a lock, a disk, a peer, or just more work."
+				  : "A faster CPU will not help. Record with wait stacks, which "
+				    "were not available, to see what it waits for.";
+	finding_evidence(finding, "busiest thread blocked", blocked_pct, "%");
+	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
+}
+
+void rule_program(struct verdict *verdict, const struct report *report)
+{
+	struct cpu_demand demand = sum_demand(report);
+
+	if (verdict_is_decided(verdict) || !report_is_of_program(report) ||
+	    demand.watched_ns < LEAST_RUN_NS)
+		return;
+
+	uint64_t wanted_ns =
+		demand.working_running_ns + demand.working_runnable_ns + demand.brief_ns;
+	double wanted_pct = percent(wanted_ns, demand.watched_ns);
+	double starved_pct = percent(demand.working_runnable_ns, wanted_ns);
+	/* With more threads than CPUs they wait for each other, which is just a lack of CPU. */
+	bool uses_every_cpu = demand.allowed_cpus > 1 &&
+			      percent(cpus_used(&demand), demand.allowed_cpus) >= FLAT_OUT_PCT;
+
+	if (uses_every_cpu)
+		find_cpu_bound(verdict, report, &demand, 100);
+	else if (wanted_pct < BUSY_THREAD_PCT)
+		find_blocked(verdict, report, &demand);
+	else if (starved_pct >= STARVED_PCT)
+		find_starved(verdict, report, starved_pct);
+	else
+		find_cpu_bound(verdict, report, &demand, wanted_pct);
+}
+
+/* From samples where they cover the kernel, since they also see time in interrupts. */
+static double busiest_cpu_pct(const struct report *report, uint64_t *cpu)
+{
+	const struct sampling *sampling = &report->sampling;
+	double pct = NAN;
+
+	if (report->threads.active.count) {
+		const struct thread *busiest = report->threads.active.items[0];
+
+		pct = percent(busiest->time.running_ns, report->run.duration_ns);
+		*cpu = busiest->cpu;
+	}
+	for (size_t i = 0; i < sampling->samples_by_cpu.count; i++) {
+		double sampled_pct = percent(
+			per_second(sampling->samples_by_cpu.items[i], report->run.duration_ns),
+			sampling->hz);
+
+		if (!(sampled_pct <= pct)) {
+			pct = sampled_pct;
+			*cpu = i;
+		}
+	}
+	return sampling->event ? fmin(fmax(pct, 0), 100) : pct;
+}
+
+void rule_system(struct verdict *verdict, const struct report *report)
+{
+	uint64_t cpu = 0;
+	double pct = busiest_cpu_pct(report, &cpu);
+	bool saturated = pct >= FLAT_OUT_PCT;
+
+	if (verdict_is_decided(verdict) || report_is_of_program(report) ||
+	    report->run.duration_ns < LEAST_RUN_NS || (!saturated && !report->sampling.event))
+		return;
+
+	struct finding *finding = finding_add(
+		verdict, (struct finding){
+				 .id = saturated ? "cpu-saturated" : "cpus-have-room",
+				 .severity = saturated ? SEVERITY_WARNING : SEVERITY_INFO,
+				 .limit = saturated ? LIMIT_CPU : LIMIT_NONE,
+			 });
+
+	if (saturated) {
+		finding->summary =
+			say(verdict, "CPU %" PRIu64 " is saturated: it is busy for %s of the time.",
+			    cpu, units_percent(pct).text);
+		finding->advice = advice_to_tune(verdict, report);
+	} else {
+		finding->summary = say(
+			verdict, "No CPU is saturated: the busiest is in use for %s of the time.",
+			units_percent(pct).text);
+		finding->advice =
+			"If one program is slow, 'whystall record -p PID' shows what it waits for.";
+	}
+	finding_evidence(finding, "busiest CPU", pct, "%");
+}

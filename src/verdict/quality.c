@@ -1,0 +1,41 @@
+/* Warnings about the profile itself. */
+#include "verdict/rules.h"
+
+void rule_lost_samples(struct verdict *verdict, const struct report *report)
+{
+	uint64_t lost = report->sampling.lost_samples;
+	double pct = percent(lost, lost + report->sampling.all_samples);
+
+	if (!(pct >= LOST_SAMPLES_PCT))
+		return;
+
+	struct finding *finding =
+		finding_add(verdict, (struct finding){ .id = "lost-samples",
+						       .severity = SEVERITY_WARNING,
+						       .confidence = CONFIDENCE_OBSERVED });
+	finding->summary =
+		say(verdict, "%s of the samples were lost, so the functions' shares may be off.",
+		    units_percent(pct).text);
+	finding->advice = "Lower the rate with -F, or leave whystall a free CPU.";
+	finding_evidence(finding, "lost", lost, "samples");
+}
+
+void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
+{
+	const struct profile *profile = &report->profile;
+	double pct = percent(profile->truncated_stacks, profile->root.total.samples);
+
+	if (!(pct >= TRUNCATED_STACKS_PCT))
+		return;
+
+	struct finding *finding =
+		finding_add(verdict, (struct finding){ .id = "truncated-stacks",
+						       .confidence = CONFIDENCE_OBSERVED });
+	finding->summary = say(verdict,
+			       "%s of the stacks are cut short: too deep to copy, or through code "
+			       "with no unwind data.",
+			       units_percent(pct).text);
+	finding->advice =
+		"Trust each function's own time; the totals of outer functions are too low.";
+	finding_evidence(finding, "truncated", profile->truncated_stacks, "samples");
+}

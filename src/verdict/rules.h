@@ -1,0 +1,53 @@
+/* The rules, and what they build their findings with. verdict.c puts them in order. */
+#pragma once
+
+#include "verdict/thresholds.h"
+#include "verdict/verdict.h"
+
+typedef void rule(struct verdict *verdict, const struct report *report);
+
+/* packets.c */
+rule rule_tx_refused, rule_mbuf_failures, rule_packet_drops;
+/* pollers.c */
+rule rule_poller_preempted, rule_poller_saturated, rule_poller_stalls,
+	rule_poller_overloaded_at_times;
+/* headroom.c */
+rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up;
+/* balance.c */
+rule rule_queue_imbalance;
+/* program.c */
+rule rule_program, rule_system;
+/* quality.c */
+rule rule_lost_samples, rule_truncated_stacks;
+
+/* Copies the draft. Fill in its summary and advice with say(). */
+struct finding *finding_add(struct verdict *verdict, struct finding draft);
+
+/* Leaves out a value that was not measured. */
+void finding_evidence(struct finding *finding, const char *name, double value, const char *unit);
+
+/* Whether an earlier rule has settled the question. */
+bool verdict_is_decided(const struct verdict *verdict);
+
+#define say(verdict, ...) arena_printf(&(verdict)->memory, __VA_ARGS__)
+
+/* The poller that scores highest, and how many reach the threshold. NULL if none does. */
+struct worst_poller {
+	const struct poller *poller;
+	double score;
+	size_t count;
+};
+
+struct worst_poller worst_poller(const struct report *report,
+				 double (*score)(const struct poller *), double threshold);
+
+/* phrases.c */
+
+/* "worker (123)" */
+const char *say_thread(struct verdict *verdict, const struct thread *thread);
+/* A sentence that extends a finding to count threads in all; empty for one. */
+const char *say_others(struct verdict *verdict, size_t count);
+/* "parse (60%), lookup (30%) and copy (10%)", or NULL without samples. */
+const char *say_hottest(struct verdict *verdict, const struct thread *thread);
+/* A function's name, short enough for a sentence. */
+const char *say_function(struct verdict *verdict, const struct function *function);

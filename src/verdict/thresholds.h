@@ -1,0 +1,45 @@
+/* Every number that a rule turns on. docs/report.md gives the reasons in full. */
+#pragma once
+
+#include "base/clock.h"
+
+/* Below this, the scheduler's steps are too coarse to judge by. */
+#define LEAST_RUN_NS (50 * NS_PER_MS)
+/* Below this, shares of packets are chance. */
+#define LEAST_PACKETS 1000
+
+/* Shares of the time in which a queue always had packets waiting. */
+#define SATURATED_BACKLOG_PCT 50
+#define OVERLOADED_BACKLOG_PCT 5
+
+/* Shares of a poller's time spent on packets. They overstate load, so they bound it from above. */
+#define IDLE_BUSY_PCT 30
+#define NO_ROOM_SHOWN_BUSY_PCT 80
+
+/* Shares of a poller's time that it was kept from polling. */
+#define PREEMPTED_PCT 1
+#define STALLED_PCT 5
+#define HELD_BACK_PCT 25
+#define SLEEPING_POLLER_PCT 30
+
+/* An empty poll takes tens of nanoseconds. A loop this slow is doing something else as well. */
+#define OTHER_WORK_NS_PER_EMPTY_POLL 2000
+
+#define TX_REFUSED_PCT 0.01
+#define TX_LIMITED_PCT 1
+#define MBUF_LIMITED_PCT 0.1
+
+/* About what 1,024 descriptors hold at 10 Mpps. A shorter stall is not blamed for drops. */
+#define RING_FILLING_STALL_NS 100000
+
+/* The largest share of the traffic over an even share. */
+#define IMBALANCE_RATIO 1.5
+
+/* Shares of the run in which some thread wanted a CPU. */
+#define BUSY_THREAD_PCT 50
+#define FLAT_OUT_PCT 85
+/* The share of that time spent waiting for one. */
+#define STARVED_PCT 30
+
+#define LOST_SAMPLES_PCT 1
+#define TRUNCATED_STACKS_PCT 10

@@ -1,0 +1,118 @@
+#include "verdict/rules.h"
+
+/*
+ * The first finding that names a limit is the verdict. So causes come before their symptoms, and
+ * every reason for doubt comes before any rule that could say all is well.
+ */
+static rule *const rules[] = {
+	rule_tx_refused,
+	rule_mbuf_failures,
+	rule_poller_preempted,
+	rule_poller_saturated,
+	rule_poller_overloaded_at_times,
+	rule_poller_stalls,
+	rule_packet_drops,
+	rule_unobserved_thread,
+	rule_poller_busy,
+	rule_poller_idle,
+	rule_keeping_up,
+	rule_program,
+	rule_system,
+	rule_queue_imbalance,
+	rule_lost_samples,
+	rule_truncated_stacks,
+};
+
+struct finding *finding_add(struct verdict *verdict, struct finding draft)
+{
+	struct finding *finding = arena_alloc(&verdict->memory, sizeof(*finding));
+
+	*finding = draft;
+	*array_push(&verdict->findings) = finding;
+	return finding;
+}
+
+void finding_evidence(struct finding *finding, const char *name, double value, const char *unit)
+{
+	if (!isnan(value))
+		*array_push(&finding->evidence) = (struct evidence){ name, value, unit };
+}
+
+static struct finding *first_decisive(const struct verdict *verdict)
+{
+	array_each(finding, &verdict->findings)
+		if ((*finding)->limit != LIMIT_UNDECIDED)
+			return *finding;
+	return NULL;
+}
+
+bool verdict_is_decided(const struct verdict *verdict)
+{
+	return first_decisive(verdict);
+}
+
+static struct finding *cannot_tell(struct verdict *verdict, const struct report *report)
+{
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = "too-little-data", .limit = LIMIT_UNKNOWN });
+
+	finding->summary = say(verdict, "Cannot tell: too little was measured in these %s.",
+			       units_time(report->run.duration_ns).text);
+	finding->advice =
+		"Record, or select, at least a second in which the program does its usual work.";
+	return finding;
+}
+
+static void order_findings(struct verdict *verdict, struct finding *decisive)
+{
+	typeof(verdict->findings) ordered = { 0 };
+
+	*array_push(&ordered) = decisive;
+	for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
+		array_each(finding, &verdict->findings)
+			if (*finding != decisive && (int)(*finding)->severity == severity)
+				*array_push(&ordered) = *finding;
+	array_free(&verdict->findings);
+	verdict->findings = ordered;
+	verdict->decisive = decisive;
+}
+
+void verdict_reach(struct verdict *verdict, const struct report *report)
+{
+	*verdict = (struct verdict){ 0 };
+	for (size_t i = 0; i < LENGTH(rules); i++)
+		rules[i](verdict, report);
+	order_findings(verdict, first_decisive(verdict) ?: cannot_tell(verdict, report));
+}
+
+void verdict_free(struct verdict *verdict)
+{
+	array_each(finding, &verdict->findings)
+		array_free(&(*finding)->evidence);
+	array_free(&verdict->findings);
+	arena_free(&verdict->memory);
+}
+
+const char *limit_name(enum limit limit)
+{
+	static const char *const names[] = {
+		[LIMIT_UNDECIDED] = "unknown", [LIMIT_CPU] = "cpu",
+		[LIMIT_TX_QUEUE] = "tx-queue", [LIMIT_BUFFERS] = "buffers",
+		[LIMIT_STALLS] = "stalls",     [LIMIT_BLOCKED] = "blocked",
+		[LIMIT_NONE] = "none",	       [LIMIT_UNKNOWN] = "unknown",
+	};
+
+	return names[limit];
+}
+
+const char *confidence_name(enum confidence confidence)
+{
+	return confidence == CONFIDENCE_OBSERVED ? "observed" : "inferred";
+}
+
+const char *severity_name(enum severity severity)
+{
+	static const char *const names[] = { "info", "warning", "critical" };
+
+	return names[severity];
+}

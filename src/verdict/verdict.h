@@ -1,0 +1,55 @@
+/* What the figures mean: findings, and the one among them that says what holds the work back. */
+#pragma once
+
+#include "analyze/report.h"
+
+enum limit {
+	LIMIT_UNDECIDED, /* a finding that does not settle the question */
+	LIMIT_CPU,
+	LIMIT_TX_QUEUE,
+	LIMIT_BUFFERS,
+	LIMIT_STALLS,
+	LIMIT_BLOCKED,
+	LIMIT_NONE,
+	LIMIT_UNKNOWN,
+};
+
+enum confidence {
+	CONFIDENCE_INFERRED,
+	CONFIDENCE_OBSERVED,
+};
+
+enum severity {
+	SEVERITY_INFO,
+	SEVERITY_WARNING,
+	SEVERITY_CRITICAL,
+};
+
+struct evidence {
+	const char *name;
+	double value;
+	const char *unit;
+};
+
+struct finding {
+	const char *id;
+	enum severity severity;
+	enum confidence confidence;
+	enum limit limit;
+	const char *summary;
+	const char *advice;
+	ARRAY(struct evidence) evidence;
+};
+
+struct verdict {
+	const struct finding *decisive;	  /* never NULL */
+	ARRAY(struct finding *) findings; /* the decisive one first, then by severity */
+	struct arena memory;
+};
+
+void verdict_reach(struct verdict *verdict, const struct report *report);
+void verdict_free(struct verdict *verdict);
+
+const char *limit_name(enum limit limit);
+const char *confidence_name(enum confidence confidence);
+const char *severity_name(enum severity severity);
