@@ -23,6 +23,16 @@ static inline uint64_t clock_now_ns(void)
 	return clock_read_ns(RECORDING_CLOCK);
 }
 
+/* The processor's cycle counter, for probes, which exist only on x86-64. */
+static inline uint64_t clock_read_tsc(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	return 0;
+#endif
+}
+
 static inline struct timespec clock_timespec(uint64_t ns)
 {
 	return (struct timespec){ .tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S };

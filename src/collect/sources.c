@@ -1,9 +1,11 @@
 #include "collect/sources.h"
 
+#include "collect/dpdk/dpdk.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 
 const struct source *const sources[] = {
+	&dpdk_source,
 	&scheduling_source,
 	&sampler_source,
 };

@@ -18,3 +18,5 @@ if host_machine.cpu_family() == 'x86_64'
 else
   sources += files('borrow_unsupported.c')
 endif
+
+subdir('dpdk')

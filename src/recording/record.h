@@ -206,6 +206,7 @@ struct dpdk_tx_record {
 	uint64_t calls;
 	uint64_t offered_packets;
 	uint64_t accepted_packets;
+	uint64_t unanswered_packets; /* offered, but whether they were accepted was not seen */
 };
 
 /* The driver's own counters. */

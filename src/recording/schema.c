@@ -57,7 +57,8 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(dpdk_rx.stall_max_ns), F(dpdk_rx.stall_threshold_ns), F(dpdk_rx.stall_watched_ns)),
 	[RECORD_DPDK_TX] = EVENT(
 		F(dpdk_tx.pid), F(dpdk_tx.port), F(dpdk_tx.queue), F(dpdk_tx.tid), F(dpdk_tx.calls),
-		F(dpdk_tx.offered_packets), F(dpdk_tx.accepted_packets)),
+		F(dpdk_tx.offered_packets), F(dpdk_tx.accepted_packets),
+		F(dpdk_tx.unanswered_packets)),
 	[RECORD_DPDK_PORT_STATS] = EVENT(
 		F(dpdk_port_stats.pid), F(dpdk_port_stats.port), F(dpdk_port_stats.rx_packets),
 		F(dpdk_port_stats.rx_bytes), F(dpdk_port_stats.tx_packets),

@@ -1,1 +1,9 @@
-sources += files()
+libraries += dependency('jansson')
+sources += files(
+  'dpdk.c',
+  'polls.c',
+  'ports.c',
+  'program.c',
+  'telemetry.c',
+  'tids.c',
+)

@@ -1,0 +1,270 @@
+#include "collect/dpdk/ports.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "collect/dpdk/telemetry.h"
+
+#define WHAT "DPDK port counters"
+#define MOST_PORTS 64
+#define WAIT_NS (3 * NS_PER_MS)
+#define TRIES_PER_AGE 4
+#define LONGEST_RETRY_NS (10 * NS_PER_S)
+
+/* How often to ask when answering takes time from a poller. */
+#define SPARING_INTERVAL_NS NS_PER_S
+
+enum question {
+	GREETING,
+	LIST,
+	INFO,
+	STATS
+};
+
+static const char *const commands[] = {
+	[LIST] = "/ethdev/list",
+	[INFO] = "/ethdev/info",
+	[STATS] = "/ethdev/stats",
+};
+
+#define STAT(key, field)                                            \
+	{                                                           \
+		key, offsetof(struct dpdk_port_stats_record, field) \
+	}
+
+static const struct {
+	const char *key;
+	size_t offset;
+} stats[] = {
+	STAT("ipackets", rx_packets), STAT("ibytes", rx_bytes),
+	STAT("opackets", tx_packets), STAT("obytes", tx_bytes),
+	STAT("imissed", rx_missed),   STAT("ierrors", rx_errors),
+	STAT("oerrors", tx_errors),   STAT("rx_nombuf", mbuf_failures),
+};
+
+struct port {
+	bool named;
+	uint64_t read_ns; /* 0 until there is a baseline */
+	uint64_t counts[LENGTH(stats)];
+};
+
+struct ports {
+	struct collection *collection;
+	pid_t pid;
+	struct telemetry telemetry;
+	char version[64];
+	uint64_t opened_ns;
+	uint64_t due_ns; /* of the next try to connect */
+	bool has_counted;
+	struct error trouble; /* why not */
+
+	/* Answers come in the order of the questions. */
+	struct {
+		enum question question;
+		int port;
+	} asked[1 + 2 * MOST_PORTS];
+	size_t asked_count, answered_count;
+	uint64_t asked_ns;
+
+	struct port ports[MOST_PORTS];
+};
+
+static void expect(struct ports *ports, enum question question, int port)
+{
+	ports->asked[ports->asked_count].question = question;
+	ports->asked[ports->asked_count++].port = port;
+}
+
+static void ask(struct ports *ports, enum question question, int port)
+{
+	char request[64];
+
+	snprintf(request, sizeof(request), question == LIST ? "%s" : "%s,%d", commands[question],
+		 port);
+	if (telemetry_ask(&ports->telemetry, request))
+		expect(ports, question, port);
+}
+
+static void take_greeting(struct ports *ports, const json_t *greeting)
+{
+	const char *version = json_string_value(json_object_get(greeting, "version"));
+	const char prefix[] = "DPDK ";
+
+	if (version && strncmp(version, prefix, strlen(prefix)) == 0)
+		version += strlen(prefix);
+	snprintf(ports->version, sizeof(ports->version), "%s", version ? version : "");
+}
+
+static void take_list(struct ports *ports, const json_t *list)
+{
+	bool listed[MOST_PORTS] = { false };
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		uint64_t number = json_integer_value(json_array_get(list, i));
+
+		if (number < MOST_PORTS)
+			listed[number] = true;
+	}
+	for (int number = 0; number < MOST_PORTS; number++) {
+		struct port *port = &ports->ports[number];
+
+		if (!listed[number]) {
+			*port = (struct port){ 0 };
+			continue;
+		}
+		if (!port->named)
+			ask(ports, INFO, number);
+		ask(ports, STATS, number);
+	}
+}
+
+/* Telemetry does not name the driver, but a virtual device's name is its driver's and a number. */
+static void take_info(struct ports *ports, int number, const json_t *info)
+{
+	const char *name = json_string_value(json_object_get(info, "name"));
+	char driver[64] = "";
+
+	ports->ports[number].named = true;
+	if (!name)
+		return;
+	if (sscanf(name, "net_%50[a-z_]", driver + strlen("net_")) == 1)
+		memcpy(driver, "net_", strlen("net_"));
+
+	struct record record = {
+		.type = RECORD_DPDK_PORT,
+		.time_ns = ports->asked_ns,
+		.dpdk_port = { ports->pid, number, name, driver },
+	};
+
+	writer_put(ports->collection->writer, &record);
+}
+
+static void take_stats(struct ports *ports, int number, const json_t *answer)
+{
+	struct port *port = &ports->ports[number];
+	struct record record = {
+		.type = RECORD_DPDK_PORT_STATS,
+		.time_ns = ports->asked_ns,
+		.span_ns = ports->asked_ns - port->read_ns,
+		.dpdk_port_stats = { .pid = ports->pid, .port = number },
+	};
+	bool comparable = port->read_ns;
+
+	if (!json_is_object(answer))
+		return;
+	for (size_t i = 0; i < LENGTH(stats); i++) {
+		uint64_t count = json_integer_value(json_object_get(answer, stats[i].key));
+		uint64_t grown = count - port->counts[i];
+
+		/* After a reset there is no telling what the span held: this is a new baseline. */
+		comparable = comparable && count >= port->counts[i];
+		memcpy((char *)&record.dpdk_port_stats + stats[i].offset, &grown, sizeof(grown));
+		port->counts[i] = count;
+	}
+	port->read_ns = ports->asked_ns;
+	if (!comparable)
+		return;
+	writer_put(ports->collection->writer, &record);
+	ports->has_counted = true;
+}
+
+static void take(struct ports *ports, enum question question, int port, const json_t *message)
+{
+	const json_t *answer =
+		question == GREETING ? NULL : json_object_get(message, commands[question]);
+
+	switch (question) {
+	case GREETING:
+		take_greeting(ports, message);
+		break;
+	case LIST:
+		take_list(ports, answer);
+		break;
+	case INFO:
+		take_info(ports, port, answer);
+		break;
+	case STATS:
+		take_stats(ports, port, answer);
+		break;
+	}
+}
+
+/* Returns whether every question has now been answered. */
+static bool take_answers(struct ports *ports, uint64_t deadline_ns)
+{
+	for (size_t *next = &ports->answered_count; *next < ports->asked_count; ++*next) {
+		json_t *message;
+		int result = telemetry_receive(&ports->telemetry, &message, deadline_ns);
+
+		if (result == -EAGAIN)
+			return false;
+		if (result < 0) {
+			telemetry_disconnect(&ports->telemetry);
+			break;
+		}
+		take(ports, ports->asked[*next].question, ports->asked[*next].port, message);
+		json_decref(message);
+	}
+	ports->asked_count = ports->answered_count = 0;
+	return ports->telemetry.fd >= 0;
+}
+
+static void try_to_connect(struct ports *ports, uint64_t now_ns)
+{
+	ports->due_ns = now_ns + MIN((now_ns - ports->opened_ns) / TRIES_PER_AGE, LONGEST_RETRY_NS);
+	if (telemetry_connect(&ports->telemetry, ports->pid, &ports->trouble) < 0)
+		return;
+	error_set(&ports->trouble, ENODATA, "the telemetry socket gave no counters for any port");
+	error_remedy(&ports->trouble, "record for longer, while the program has its ports open");
+	ports->due_ns = now_ns;
+	expect(ports, GREETING, 0);
+}
+
+static void converse(struct ports *ports, uint64_t now_ns)
+{
+	uint64_t deadline_ns = clock_now_ns() + WAIT_NS;
+
+	if (ports->telemetry.fd < 0 && now_ns >= ports->due_ns)
+		try_to_connect(ports, now_ns);
+	if (!take_answers(ports, deadline_ns))
+		return;
+
+	bool harmless = telemetry_keep_off(&ports->telemetry, &ports->collection->polled_cpus);
+
+	if (!harmless && ports->has_counted && now_ns < ports->asked_ns + SPARING_INTERVAL_NS)
+		return;
+	ports->asked_ns = now_ns;
+	ask(ports, LIST, 0);
+	take_answers(ports, deadline_ns);
+}
+
+void ports_tick(struct ports *ports, uint64_t now_ns)
+{
+	converse(ports, now_ns);
+	source_unavailable(ports->collection, WHAT, ports->pid,
+			   ports->has_counted ? NULL : &ports->trouble);
+}
+
+struct ports *ports_open(struct collection *collection, pid_t pid)
+{
+	struct ports *ports = alloc_zeroed(1, sizeof(*ports));
+
+	ports->collection = collection;
+	ports->pid = pid;
+	ports->telemetry.fd = -1;
+	ports->opened_ns = clock_now_ns();
+	return ports;
+}
+
+const char *ports_version(const struct ports *ports)
+{
+	return ports->version;
+}
+
+void ports_close(struct ports *ports)
+{
+	telemetry_disconnect(&ports->telemetry);
+	free(ports);
+}

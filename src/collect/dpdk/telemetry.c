@@ -1,0 +1,208 @@
+#include "collect/dpdk/telemetry.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <linux/openat2.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define SOCKET_NAME "/dpdk_telemetry.v2"
+#define LONGEST_MESSAGE_BYTES 16384
+
+static bool holds_socket(pid_t pid, unsigned long inode)
+{
+	char pattern[32];
+	glob_t descriptors;
+	struct stat status;
+	bool holds = false;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/fd/*", pid);
+	if (glob(pattern, GLOB_NOSORT, NULL, &descriptors) != 0)
+		return false;
+	for (size_t i = 0; i < descriptors.gl_pathc && !holds; i++)
+		holds = fstatat(AT_FDCWD, descriptors.gl_pathv[i], &status, 0) == 0 &&
+			S_ISSOCK(status.st_mode) && status.st_ino == inode;
+	globfree(&descriptors);
+	return holds;
+}
+
+/* The path that the process bound its socket to. The caller frees it. */
+static char *find_socket(pid_t pid)
+{
+	char name[32], line[256], path[sizeof(line)], inode[sizeof(line)];
+	char *found = NULL;
+
+	snprintf(name, sizeof(name), "/proc/%d/net/unix", pid);
+
+	FILE *sockets = fopen(name, "re");
+
+	if (!sockets)
+		return NULL;
+	while (!found && fgets(line, sizeof(line), sockets))
+		if (strstr(line, SOCKET_NAME) &&
+		    sscanf(line, "%*s %*s %*s %*s %*s %*s %255s %255[^\n]", inode, path) == 2 &&
+		    holds_socket(pid, strtoul(inode, NULL, 10)))
+			found = alloc_string(path);
+	fclose(sockets);
+	return found;
+}
+
+/* In a container /var/run is a link to /run, which must not lead back out to the host's. */
+static int open_as_seen_by(pid_t pid, const char *path)
+{
+	const bool absolute = path[0] == '/';
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = absolute ? RESOLVE_IN_ROOT : 0 };
+	char name[32];
+
+	snprintf(name, sizeof(name), "/proc/%d/%s", pid, absolute ? "root" : "cwd");
+
+	int folder = open(name, O_PATH | O_CLOEXEC);
+
+	if (folder < 0)
+		return -errno;
+
+	int handle = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+
+	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
+		handle = openat(folder, path + absolute, O_PATH | O_CLOEXEC);
+	if (handle < 0)
+		handle = -errno;
+	close(folder);
+	return handle;
+}
+
+/* Through the handle, because the whole path may be too long for a socket's address. */
+static int connect_to(struct telemetry *telemetry, int handle)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct ucred peer;
+	socklen_t peer_bytes = sizeof(peer);
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", handle);
+	telemetry->fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (telemetry->fd < 0 ||
+	    connect(telemetry->fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    getsockopt(telemetry->fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_bytes) < 0)
+		return -errno;
+	return peer.pid == telemetry->pid ? 0 : -EADDRINUSE;
+}
+
+int telemetry_connect(struct telemetry *telemetry, pid_t pid, struct error *err)
+{
+	char *path = find_socket(pid);
+
+	*telemetry = (struct telemetry){ .fd = -1, .pid = pid };
+	if (!path) {
+		error_set(err, ENOENT,
+			  "the program has no telemetry socket, which is where bytes, "
+			  "missed packets and mbuf failures come from");
+		error_remedy(err, "use DPDK 20.05 or later, and start it without --no-telemetry");
+		return -ENOENT;
+	}
+	proc_threads(pid, &telemetry->earlier_threads);
+
+	int handle = open_as_seen_by(pid, path);
+	int result = handle < 0 ? handle : connect_to(telemetry, handle);
+
+	if (handle >= 0)
+		close(handle);
+	if (result < 0) {
+		telemetry_disconnect(telemetry);
+		error_set(err, -result, "cannot use the telemetry socket %s: %s", path,
+			  result == -EADDRINUSE ? "another process answers there"
+						: strerror(-result));
+		error_remedy(err,
+			     "run as the program's user or as root, and give each DPDK program "
+			     "a --file-prefix of its own");
+	}
+	free(path);
+	return result;
+}
+
+void telemetry_disconnect(struct telemetry *telemetry)
+{
+	if (telemetry->fd >= 0)
+		close(telemetry->fd);
+	array_free(&telemetry->earlier_threads);
+	*telemetry = (struct telemetry){ .fd = -1 };
+}
+
+bool telemetry_ask(struct telemetry *telemetry, const char *request)
+{
+	return send(telemetry->fd, request, strlen(request), MSG_NOSIGNAL) > 0;
+}
+
+int telemetry_receive(struct telemetry *telemetry, json_t **message, uint64_t deadline_ns)
+{
+	struct pollfd ready = { .fd = telemetry->fd, .events = POLLIN };
+	uint64_t now_ns = clock_now_ns();
+	struct timespec wait = clock_timespec(deadline_ns > now_ns ? deadline_ns - now_ns : 0);
+	char text[LONGEST_MESSAGE_BYTES];
+
+	if (ppoll(&ready, 1, &wait, NULL) <= 0)
+		return -EAGAIN;
+
+	ssize_t length = recv(telemetry->fd, text, sizeof(text), 0);
+
+	if (length <= 0)
+		return -ECONNRESET;
+	*message = json_loadb(text, length, 0, NULL);
+	return 0;
+}
+
+static bool is_earlier(const struct telemetry *telemetry, pid_t tid)
+{
+	array_each(earlier, &telemetry->earlier_threads)
+		if (*earlier == tid)
+			return true;
+	return false;
+}
+
+/* It has the listener's name. If someone else connected at the same moment, ours is not known. */
+static void find_server(struct telemetry *telemetry)
+{
+	pid_list threads = { 0 };
+	struct proc_stat stat;
+	int candidates = 0;
+
+	proc_threads(telemetry->pid, &threads);
+	array_each(tid, &threads)
+		if (!is_earlier(telemetry, *tid) && proc_stat(telemetry->pid, *tid, &stat) == 0 &&
+		    strstr(stat.name, "telemet"))
+			telemetry->server_tid = candidates++ ? 0 : *tid;
+	array_free(&threads);
+	array_free(&telemetry->earlier_threads);
+}
+
+static bool overlap(const cpu_set_t *some, const cpu_set_t *others)
+{
+	cpu_set_t both;
+
+	CPU_AND(&both, some, others);
+	return CPU_COUNT(&both) > 0;
+}
+
+bool telemetry_keep_off(struct telemetry *telemetry, const cpu_set_t *polled_cpus)
+{
+	cpu_set_t cpus;
+
+	if (telemetry->earlier_threads.count)
+		find_server(telemetry);
+	if (!telemetry->server_tid ||
+	    sched_getaffinity(telemetry->server_tid, sizeof(cpus), &cpus) < 0)
+		return false;
+	if (!overlap(&cpus, polled_cpus))
+		return true;
+	/* The collector is already on the CPUs that are spare. */
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && !overlap(&cpus, polled_cpus) &&
+	       sched_setaffinity(telemetry->server_tid, sizeof(cpus), &cpus) == 0;
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "probe/dpdk/layout.h"
+
+/*
+ * What the stub adds to a poll on this machine, in picoseconds, or 0 if that cannot be measured.
+ * Runs a copy of it in our own process for a few milliseconds.
+ */
+uint64_t dpdk_probe_cost_ps(const struct dpdk_layout *layout);
