@@ -135,6 +135,7 @@ static void add_tx(struct tx_counts *sum, const struct record *record)
 	sum->calls += record->dpdk_tx.calls;
 	sum->offered_packets += record->dpdk_tx.offered_packets;
 	sum->accepted_packets += record->dpdk_tx.accepted_packets;
+	sum->unanswered_packets += record->dpdk_tx.unanswered_packets;
 }
 
 void dpdk_add_tx(struct dpdk *dpdk, const struct record *record, const struct timeline *timeline)

@@ -46,6 +46,7 @@ struct tx_counts {
 	uint64_t calls;
 	uint64_t offered_packets;
 	uint64_t accepted_packets;
+	uint64_t unanswered_packets; /* neither known to be accepted nor to be refused */
 };
 
 struct tx_queue {
@@ -143,12 +144,15 @@ static inline double polls_mean_batch(const struct poll_counts *counts)
 
 static inline double tx_refused_pct(const struct tx_counts *counts)
 {
-	return 100 - percent(counts->accepted_packets, counts->offered_packets);
+	return 100 - percent(counts->accepted_packets,
+			     counts->offered_packets - counts->unanswered_packets);
 }
 
 static inline double tx_accepted_pps(const struct tx_counts *counts)
 {
-	return per_second(counts->accepted_packets, period_ns(counts->period));
+	return counts->unanswered_packets
+		       ? NAN
+		       : per_second(counts->accepted_packets, period_ns(counts->period));
 }
 
 /* Some drivers, such as net_ring, count packets and leave the bytes at zero. */

@@ -78,7 +78,8 @@ static void put_poller(json_t *object, const struct poller *poller)
 static void put_tx(json_t *object, const struct tx_counts *counts)
 {
 	put_count(object, "offered_packets", counts->offered_packets);
-	put_count(object, "accepted_packets", counts->accepted_packets);
+	if (!counts->unanswered_packets)
+		put_count(object, "accepted_packets", counts->accepted_packets);
 	put_figure(object, "refused_pct", tx_refused_pct(counts));
 	put_figure(object, "tx_pps", tx_accepted_pps(counts));
 }

@@ -5,7 +5,9 @@
 
 static uint64_t refused_packets(const struct tx_queue *queue)
 {
-	return queue ? queue->counts.offered_packets - queue->counts.accepted_packets : 0;
+	return queue ? queue->counts.offered_packets - queue->counts.accepted_packets -
+			       queue->counts.unanswered_packets
+		     : 0;
 }
 
 void rule_tx_refused(struct verdict *verdict, const struct report *report)
