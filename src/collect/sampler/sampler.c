@@ -161,7 +161,6 @@ static void sampler_stop(void *state)
 	sampler->stopped = true;
 	if (sampler->watch)
 		perf_sites_disable(perf_watch_sites(sampler->watch));
-	worker_tick(sampler->worker, false);
 	perf_drain_stop(sampler->drain);
 
 	/* A ring announces a loss only with the next record that fits, and there may be none. */

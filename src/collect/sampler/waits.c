@@ -16,6 +16,8 @@
 #include "collect/sampler/sleeper.h"
 
 #define CPU_NS_PER_TICK (5 * NS_PER_MS)
+#define CPU_NS_PER_FIRST_TICK (25 * NS_PER_MS) /* in the first tour, which reads every stack */
+#define CPU_NS_AT_END (50 * NS_PER_MS)
 #define LOOKS_BETWEEN_CHECKS 16
 #define FIRST_COPY_BYTES ((size_t)16 * 1024)
 #define LARGEST_COPY_BYTES ((size_t)256 * 1024)
@@ -33,6 +35,7 @@ struct waits {
 
 	ARRAY(struct stop) tour;
 	size_t next_stop;
+	uint64_t tours;
 	uint64_t tour_start_ns;
 	uint64_t last_tour_start_ns;
 
@@ -151,6 +154,7 @@ static void plan_tour(struct waits *waits, const pid_list *processes)
 
 	waits->tour.count = 0;
 	waits->next_stop = 0;
+	waits->tours++;
 	waits->last_tour_start_ns = waits->tour_start_ns;
 	waits->tour_start_ns = clock_now_ns();
 	array_each(pid, processes) {
@@ -161,17 +165,36 @@ static void plan_tour(struct waits *waits, const pid_list *processes)
 	array_free(&tids);
 }
 
+static uint64_t own_cpu_ns(void)
+{
+	return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Returns whether the tour was completed before our CPU clock reached the deadline. */
+static bool continue_tour(struct waits *waits, uint64_t deadline_ns)
+{
+	for (unsigned looks = 1; waits->next_stop < waits->tour.count; looks++) {
+		if (looks % LOOKS_BETWEEN_CHECKS == 0 && own_cpu_ns() > deadline_ns)
+			return false;
+		look(waits, waits->tour.items[waits->next_stop++]);
+	}
+	return true;
+}
+
 void waits_observe(struct waits *waits, const pid_list *processes)
 {
 	if (waits->next_stop == waits->tour.count)
 		plan_tour(waits, processes);
+	continue_tour(waits,
+		      own_cpu_ns() + (waits->tours == 1 ? CPU_NS_PER_FIRST_TICK : CPU_NS_PER_TICK));
+}
 
-	uint64_t deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + CPU_NS_PER_TICK;
+void waits_conclude(struct waits *waits, const pid_list *processes)
+{
+	uint64_t deadline_ns = own_cpu_ns() + CPU_NS_AT_END;
 
-	for (unsigned looks = 1; waits->next_stop < waits->tour.count; looks++) {
-		look(waits, waits->tour.items[waits->next_stop++]);
-		if (looks % LOOKS_BETWEEN_CHECKS == 0 &&
-		    clock_read_ns(CLOCK_THREAD_CPUTIME_ID) > deadline_ns)
-			return;
-	}
+	if (!continue_tour(waits, deadline_ns))
+		return;
+	plan_tour(waits, processes);
+	continue_tour(waits, deadline_ns);
 }

@@ -212,6 +212,8 @@ static void *run(void *argument)
 	meet_running_processes(worker);
 	while (perf_queue_wait(worker->queue))
 		read_queue(worker);
+	if (worker->waits)
+		waits_conclude(worker->waits, &worker->processes);
 	if (kernel_check(worker->stacks.kernel, &why) < 0)
 		source_unavailable(worker->collection, WHAT_KERNEL_STACKS, 0, &why);
 	return NULL;
