@@ -12,7 +12,6 @@
 
 #include "symbols/ranges.h"
 
-#define MAX_DWARF_BYTES (UINT64_C(1) << 30)
 #define MAX_TREE_DEPTH 256
 
 struct scope {
@@ -47,39 +46,54 @@ static void hide_unused_sections(const struct object *object)
 	};
 	GElf_Shdr header;
 
-	for (size_t i = 0; i < LENGTH(unused); i++) {
-		Elf_Scn *section = object_section(object, unused[i], &header);
-
-		header.sh_type = SHT_NOBITS;
-		if (section)
-			gelf_update_shdr(section, &header);
-	}
+	for (size_t i = 0; i < LENGTH(unused); i++)
+		section_hide(object_section(object, unused[i], &header));
 }
 
 static bool fits_in_memory(const struct object *object)
 {
-	uint64_t left = MAX_DWARF_BYTES;
+	uint64_t total = 0;
 	GElf_Shdr header;
-	GElf_Chdr compression;
+
+	for (Elf_Scn *section = NULL;
+	     total <= OBJECT_MAX_BYTES && (section = elf_nextscn(object->elf, section));) {
+		const char *name = object_section_name(object, section, &header);
+
+		if (strstr(name, "debug"))
+			total += section_inflated_size(section, &header);
+		if (strstr(name, ".zdebug"))
+			total += MAX(dwelf_scn_gnu_compressed_size(section), 0);
+	}
+	return total <= OBJECT_MAX_BYTES;
+}
+
+/* libdw hands out strings without checking that they end within their section. */
+static void terminate_strings(const struct object *object)
+{
+	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS ||
-		    (header.sh_flags & SHF_ALLOC))
+		const char *kind = strstr(object_section_name(object, section, &header), "debug_");
+
+		if (!kind || strstr(kind, "_offsets") ||
+		    !(strstr(kind, "_str") || strstr(kind, "_info")))
 			continue;
-		uint64_t size = header.sh_size;
-		if (size <= left && gelf_getchdr(section, &compression))
-			size = compression.ch_size;
-		if (size > left)
-			return false;
-		left -= size;
+		Elf_Data *data = elf_getdata(section, NULL);
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
 	}
-	return true;
 }
 
 static Dwarf *open_dwarf(const struct object *object)
 {
 	hide_unused_sections(object);
-	return fits_in_memory(object) ? dwarf_begin_elf(object->elf, DWARF_C_READ, NULL) : NULL;
+	if (!fits_in_memory(object))
+		return NULL;
+
+	Dwarf *dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
+	if (dwarf)
+		terminate_strings(object);
+	return dwarf;
 }
 
 /* Left without its shared file, libdw would open whatever path the link names. */

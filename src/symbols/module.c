@@ -1,6 +1,7 @@
 #include "symbols/module.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/table.h"
 #include "symbols/functions.h"
@@ -51,6 +52,16 @@ static void read_functions(struct module *module)
 	plt_add(&module->functions, module->object);
 }
 
+/* Without section headers libdw goes by the segments, and for that it reads the whole file. */
+static bool has_eh_frame(const struct object *object)
+{
+	GElf_Shdr header;
+
+	if (object->header.e_shnum == 0)
+		return lseek(object->fd, 0, SEEK_END) <= (off_t)OBJECT_MAX_BYTES;
+	return object_section(object, ".eh_frame", &header);
+}
+
 struct module *module_open(struct object *object, const struct debug_search *search)
 {
 	struct module *module = alloc_zeroed(1, sizeof(*module));
@@ -60,7 +71,7 @@ struct module *module_open(struct object *object, const struct debug_search *sea
 	read_functions(module);
 	bounds_read(&module->bounds, object);
 	if (object->header.e_machine == OWN_MACHINE) {
-		module->eh_frame = dwarf_getcfi_elf(object->elf);
+		module->eh_frame = has_eh_frame(object) ? dwarf_getcfi_elf(object->elf) : NULL;
 		module->debug_frame = module->lines ? lines_frame_information(module->lines) : NULL;
 	}
 	object_detach(object);

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A sparse or compressed file can claim any size at no cost to its author. */
-#define MAX_READ_BYTES (UINT64_C(2) << 30)
 #define VERSION_HIDDEN 0x8000
 
 bool build_id_format(char text[2 * BUILD_ID_MAX_BYTES + 1], const void *id, size_t size)
@@ -28,29 +26,61 @@ static void read_segments(struct object *object)
 	}
 }
 
-static bool has_sane_sections(Elf *elf)
+const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS ||
+	    elf_getshdrstrndx(object->elf, &names) != 0)
+		return "";
+	return elf_strptr(object->elf, names, header->sh_name) ?: "";
+}
+
+uint64_t section_inflated_size(Elf_Scn *section, const GElf_Shdr *header)
+{
+	GElf_Chdr compression;
+
+	if (header->sh_size <= OBJECT_MAX_BYTES && gelf_getchdr(section, &compression))
+		return compression.ch_size;
+	return header->sh_size;
+}
+
+void section_hide(Elf_Scn *section)
 {
 	GElf_Shdr header;
 
+	if (!gelf_getshdr(section, &header))
+		return;
+	header.sh_type = SHT_NOBITS;
+	gelf_update_shdr(section, &header);
+}
+
+/* Tables and notes share one allowance. Of the rest, few sections are ever read. */
+static void hide_oversized_sections(Elf *elf)
+{
+	uint64_t left = OBJECT_MAX_BYTES;
+	GElf_Shdr header;
+
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header))
-			return false;
-		if (header.sh_type != SHT_NOBITS && header.sh_type != SHT_PROGBITS &&
-		    header.sh_size > MAX_READ_BYTES)
-			return false;
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+		uint64_t size = section_inflated_size(section, &header);
+		if (size > left)
+			section_hide(section);
+		else if (header.sh_type != SHT_PROGBITS)
+			left -= size;
 	}
-	return true;
 }
 
 static struct object *finish_opening(struct object *object)
 {
 	const void *id;
 
-	if (!object->elf || !gelf_getehdr(object->elf, &object->header) ||
-	    !has_sane_sections(object->elf)) {
+	if (!object->elf || !gelf_getehdr(object->elf, &object->header)) {
 		object_free(object);
 		return NULL;
 	}
+	hide_oversized_sections(object->elf);
 	read_segments(object);
 	ssize_t size = dwelf_elf_gnu_build_id(object->elf, &id);
 	if (size > 0)
@@ -106,16 +136,8 @@ void object_free(struct object *object)
 
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header)
 {
-	size_t names;
-
-	if (elf_getshdrstrndx(object->elf, &names) != 0)
-		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
-		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS ||
-		    header->sh_size > MAX_READ_BYTES)
-			continue;
-		const char *found = elf_strptr(object->elf, names, header->sh_name);
-		if (found && strcmp(found, name) == 0)
+		if (strcmp(object_section_name(object, section, header), name) == 0)
 			return section;
 	}
 	return NULL;

@@ -10,6 +10,8 @@
 #include "base/array.h"
 
 #define BUILD_ID_MAX_BYTES 64
+/* A sparse or compressed file can claim any size at no cost to its author. */
+#define OBJECT_MAX_BYTES (UINT64_C(1) << 30)
 
 struct object {
 	Elf *elf;
@@ -34,6 +36,13 @@ void object_free(struct object *object);
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
 Elf_Scn *object_section_of_type(const struct object *object, unsigned type, GElf_Shdr *header);
 Elf_Data *object_section_data(const struct object *object, const char *name);
+
+/* Empty if the section has no name or takes no room in the file. */
+const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header);
+uint64_t section_inflated_size(Elf_Scn *section, const GElf_Shdr *header);
+
+/* Makes the section look empty from now on, to libdw too. Accepts NULL. */
+void section_hide(Elf_Scn *section);
 
 /* Returns false, and an empty text, if the id is too long. */
 bool build_id_format(char text[2 * BUILD_ID_MAX_BYTES + 1], const void *id, size_t size);

@@ -6,6 +6,7 @@ unit_tests = [
   'sampler',
   'probe',
   'symbols',
+  'symbols_files',
   'unwind',
 ]
 
