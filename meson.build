@@ -18,6 +18,7 @@ add_project_arguments(
   language: 'c',
 )
 
+subdir('web')
 subdir('src')
 whystall = executable('whystall', cli_sources, dependencies: core, install: true)
 

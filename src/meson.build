@@ -1,5 +1,5 @@
 # Each layer adds its own files and libraries. docs/architecture.md says which may use which.
-sources = []
+sources = [embedded_stamp]
 libraries = [dependency('threads'), cc.find_library('m')]
 src_include = include_directories('.')
 

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "cli/input.h"
+#include "present/flame.h"
 #include "present/folded.h"
 
 #define FORMAT_NAMES "folded or svg"
@@ -10,6 +11,7 @@ static const struct format {
 	void (*write)(FILE *out, const struct report *report);
 } formats[] = {
 	{ "folded", folded_write },
+	{ "svg", flame_write },
 };
 
 enum {

@@ -1,5 +1,7 @@
 libraries += dependency('jansson')
 sources += files(
+  'flame.c',
+  'flame_palette.c',
   'folded.c',
   'json.c',
   'json_dpdk.c',

@@ -2,6 +2,7 @@
 workload_options = ['b_sanitize=none', 'optimization=2', 'debug=true']
 
 subdir('dpdk')
+subdir('flame')
 subdir('probe')
 subdir('profile')
 subdir('symbols')

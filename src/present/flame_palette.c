@@ -1,0 +1,45 @@
+#include "present/flame_palette.h"
+
+static size_t find(const struct flame_palette *palette, const char *module)
+{
+	size_t index = 0;
+
+	while (index < palette->module_count && strcmp(palette->modules[index], module) != 0)
+		index++;
+	return index;
+}
+
+static void add(struct flame_palette *palette, const char *module)
+{
+	if (find(palette, module) < palette->module_count)
+		return;
+	if (*module && palette->module_count < FLAME_PALETTE_SIZE)
+		palette->modules[palette->module_count++] = module;
+	else
+		palette->has_other = true;
+}
+
+struct flame_palette flame_palette_choose(const struct profile *profile)
+{
+	struct flame_palette palette = { 0 };
+
+	array_each(entry, &profile->functions) {
+		const struct function *function = *entry;
+
+		palette.has_inlined |= function->inlined;
+		palette.has_kernel |= function->kernel;
+		if (!function->kernel)
+			add(&palette, function->module);
+	}
+	return palette;
+}
+
+const char *flame_palette_class(const struct flame_palette *palette, const char *module)
+{
+	static const char *const classes[FLAME_PALETTE_SIZE] = {
+		"module0", "module1", "module2", "module3", "module4", "module5",
+	};
+	size_t index = find(palette, module);
+
+	return index < palette->module_count ? classes[index] : "other";
+}

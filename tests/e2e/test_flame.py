@@ -1,0 +1,133 @@
+"""export --format svg, in a real browser, on recordings whose every sample is known."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from harness import program, whystall
+
+WINDOW_PX = 1000
+GRAPH_PX = 980
+SVG = "{http://www.w3.org/2000/svg}"
+
+MAIN = "0 /bin/app main"
+PARSE = "0 /bin/app parse"
+STACKS = [
+    (400, MAIN, "0 /bin/app forward", "2 /bin/app parse_header"),
+    (200, MAIN, "0 /bin/app forward", "0 /lib/libc.so.6 write", "1 [kernel] sys_write"),
+    (250, MAIN, PARSE, PARSE),
+    (140, MAIN, "0 /bin/app a_name_that_is_far_too_long_for_its_frame"),
+    (10, MAIN, "0 /bin/app rare"),
+]
+
+
+@pytest.fixture
+def draw(recording):
+    def run(stacks, command="app"):
+        lines = "".join("\t".join(map(str, stack)) + "\n" for stack in stacks)
+        with recording.open("wb") as out:
+            data = lines.encode(errors="surrogateescape")
+            writer = program("flame/write-stacks")
+            subprocess.run([writer, command], input=data, stdout=out, check=True)
+        svg = recording.with_suffix(".svg")
+        whystall("export", "--format", "svg", "-o", svg, recording)
+        return svg
+
+    return run
+
+
+def browse(svg, *steps, **options):
+    """What the page shows at first and after each step. See flame.js."""
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
+    options["viewport"] = {"width": WINDOW_PX, "height": 600}
+    driver = Path(__file__).with_name("flame.js")
+    command = ["node", driver, chromium, svg, json.dumps(options), json.dumps(steps)]
+    result = json.loads(subprocess.check_output(command, timeout=120))
+    assert result["problems"] == []
+    return result["views"]
+
+
+def frames(view):
+    return {frame["label"]: frame for frame in view["frames"]}
+
+
+def width_pct(view, label, graph_px=GRAPH_PX):
+    return round(100 * frames(view)[label]["width"] / graph_px)
+
+
+def test_frames_are_as_wide_as_their_share_in_any_window(draw):
+    first, hovered, wide = browse(draw(STACKS), ("hover", "parse_header"), ("resize", 3000))
+    shares = {"all": 100, "main": 100, "forward": 60, "parse_header": 40, "parse": 25, "write": 20}
+    assert {label: width_pct(first, label) for label in shares} == shares
+    assert {label: width_pct(wide, label, 3 * GRAPH_PX) for label in shares} == shares
+    assert frames(first)["sys_write"]["x"] == pytest.approx(10 + 0.4 * GRAPH_PX, abs=1)
+
+    assert all(frame["fits"] for frame in first["frames"])
+    assert any(label.startswith("a_name") and label.endswith("…") for label in frames(first))
+    assert "a_name_that_is_far_too_long_for_its_frame" in frames(wide)
+
+    assert first["details"] is None
+    name, module, total, own = hovered["details"]
+    assert (name, module) == ("parse_header", "app, inlined into its caller")
+    assert total.startswith("40") and "400 samples" in total and "400 samples" in own
+
+
+def test_zoom_search_and_reset_with_the_mouse(draw):
+    first, zoomed, _, found, nothing, reset = browse(
+        draw(STACKS),
+        ("click", "forward"),
+        ("press", "/"),
+        ("type", "PARSE"),
+        ("type", "("),
+        ("button", "Reset"),
+    )
+    assert [width_pct(zoomed, label) for label in ("main", "forward", "write")] == [100, 100, 33]
+    assert "parse" not in frames(zoomed)
+    # parse calls itself, and counts once.
+    assert found["matched"].startswith("65.0%")
+    assert frames(found)["parse_header"]["paint"] != frames(first)["parse_header"]["paint"]
+    assert nothing["matched"] == "No match"
+    assert reset == first
+
+
+def test_keyboard_alone(draw):
+    keys = ["ArrowDown"] * 3 + ["ArrowRight", "ArrowLeft", "ArrowUp", "ArrowDown", "Enter"]
+    first, *moves, reset = browse(draw(STACKS), *[("press", key) for key in [*keys, "Escape"]])
+    visited = [view["details"][0] for view in moves]
+    assert visited == ["all", "main", "forward", "parse", "forward", "main", "forward", "forward"]
+    assert width_pct(moves[-1], "forward") == 100
+    assert reset == first
+
+
+def test_modules_kernel_and_inlining_can_be_told_apart_without_script(draw):
+    svg = draw(STACKS)
+    (light,) = browse(svg, javaScriptEnabled=False)
+    (dark,) = browse(svg, javaScriptEnabled=False, colorScheme="dark")
+    assert light["background"] != dark["background"]
+    for view in light, dark:
+        paint = {label: frame["paint"] for label, frame in frames(view).items()}
+        assert paint["main"] == paint["forward"]
+        assert len({paint[label] for label in ("main", "parse_header", "write", "sys_write")}) == 4
+        assert width_pct(view, "forward") == 60
+        assert not view["hasControls"]
+
+
+def test_names_stay_text(draw):
+    names = ["</script><img src=x onerror=alert(1)>", "]]>", "'\"&amp;<!--", "bad\udcff\x1b"]
+    stacks = [(1, *(f"0 /lib/<img>]]>&.so {name}" for name in names))]
+    svg = draw(stacks, command="<script>alert(2)</script>")
+    assert len(ElementTree.parse(svg).findall(f".//{SVG}script")) == 1
+
+    first, hovered = browse(svg, ("hover", names[0]))
+    assert list(frames(first)) == ["all", *names[:3], "bad\ufffd\ufffd"]
+    assert hovered["details"][:2] == [names[0], "<img>]]>&.so"]
+    assert "img" not in hovered["tags"]
+
+
+def test_frames_too_small_to_see_are_left_out_and_the_graph_says_so(draw):
+    text = draw([(20000, MAIN, PARSE), (1, MAIN, "0 /bin/app once")]).read_text()
+    assert "<title>parse" in text and "<title>once" not in text
+    assert "Frames under 0.01% are left out" in text

@@ -1,0 +1,1 @@
+executable('write-stacks', 'write-stacks.c', dependencies: core)
