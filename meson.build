@@ -20,7 +20,8 @@ add_project_arguments(
 
 subdir('web')
 subdir('src')
-whystall = executable('whystall', cli_sources, dependencies: core, install: true)
+subdir('demos')
+whystall = executable('whystall', cli_sources, dependencies: [core, demos], install: true)
 
 if get_option('tests')
   subdir('tests')

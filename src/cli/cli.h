@@ -28,7 +28,7 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command record_command, report_command, export_command;
+extern const struct command record_command, report_command, export_command, demo_command;
 
 /* Returns 0 or a negative errno. */
 typedef int option_handler(void *context, int key, const char *value, struct error *err);

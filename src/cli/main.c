@@ -7,6 +7,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&export_command,
+	&demo_command,
 };
 
 static const struct command *running;

@@ -1,5 +1,6 @@
 cli_sources = files(
   'cli.c',
+  'demo.c',
   'export.c',
   'input.c',
   'main.c',

@@ -1,0 +1,10 @@
+demos = declare_dependency(
+  sources: files(
+    'hot_function.c',
+    'lock_wait.c',
+    'noisy_neighbour.c',
+    'scenarios.c',
+  ),
+  include_directories: '.',
+  link_args: cc.get_supported_link_arguments('-Wl,--export-dynamic-symbol=demo_*'),
+)
