@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from guest import outcome  # noqa: F401 (a fixture)
 from harness import NOBODY, WHYSTALL, report, whystall
 
 
