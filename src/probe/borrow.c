@@ -3,6 +3,7 @@
  * short anywhere:
  *
  *   lay the way home     nothing runs it yet
+ *   set the usual mask   a signal that sigsuspend or ppoll unblocked must wait for their restart
  *   set the registers    from here on, a thread that is let go takes the way home
  *   block signals        they wait, and the way home unblocks them
  *   make the calls       each from the top of the way home
@@ -235,6 +236,8 @@ static int lead_away(struct borrowed *thread)
 	snprintf(way.text, sizeof(way.text), "%s", thread->errand->text);
 
 	int result = way_home_lay(&thread->site, thread->tid, &way);
+	if (result == 0)
+		result = set_signal_mask(thread, thread->signal_mask);
 	if (result == 0)
 		result = point_at(thread, WAY_HOME_RETURN, &(struct call){ 0 });
 	return result < 0 ? result : set_signal_mask(thread, UINT64_MAX);

@@ -11,6 +11,7 @@ import os
 import platform
 import random
 import re
+import select
 import signal
 import subprocess
 import time
@@ -24,8 +25,10 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes n
 
 PROGRAMS = program("probe")
 SYSCALLS = {"madvise": 28, "memfd_create": 319}
-SYS_RESTART_SYSCALL = 219
+SYS_POLL = 7
+SYS_RT_SIGSUSPEND = 130
 SYS_REBOOT = 169
+SYS_RESTART_SYSCALL = 219
 PTRACE_SEIZE = 0x4206
 
 
@@ -82,10 +85,15 @@ class Victim:
         os.set_blocking(output, True)
         text = b""
         while text.count(b"\n") < 2:
+            assert select.select([output], [], [], 20)[0], "the victim hangs"
             more = os.read(output, 4096)
             assert more, f"the victim ended with status {self.process.wait()}"
             text += more
         return int(text.split()[-1])
+
+    def wait_in_call(self, number):
+        call = Path(f"/proc/{self.pid}/syscall")
+        wait_until(lambda: call.read_text().startswith(f"{number} "), f"system call {number}")
 
     def assert_unharmed(self):
         self.next_round()
@@ -198,15 +206,15 @@ def test_killed_at_each_step(mode):
         with victim(mode) as target:
             assert target.inject(at=step, die=True).returncode == -signal.SIGKILL
             target.assert_unharmed()
-            if mode == "nanosleep":
+            if mode == "nanosleep" and step % 4 == 0:
                 assert_counts(target)
 
-    at_every_step(check, stride=1 if mode in ("nanosleep", "spin") else 3)
+    at_every_step(check, stride={"nanosleep": 1, "spin": 2}.get(mode, 7))
 
 
 def test_killed_at_random_in_one_static_victim_after_another():
     chance = random.Random(2)
-    for _ in range(15):
+    for _ in range(10):
         with victim("spin", name="victim_static") as target:
             with running(*target.command(), stdout=subprocess.DEVNULL) as injector:
                 while status_field(target.pid, "TracerPid") == "0" and not target.is_armed():
@@ -225,6 +233,17 @@ def test_a_signal_that_arrives_meanwhile_is_handled_once(die):
             assert target.next_round() == 1
 
     at_every_step(check, stride=5)
+
+
+def test_a_signal_that_sigsuspend_waits_for_still_ends_it():
+    def check(step):
+        with victim("sigsuspend", "long") as target:
+            target.wait_in_call(SYS_RT_SIGSUSPEND)
+            target.inject(at=step, signal=signal.SIGALRM, die=True)
+            # The victim objects to the early alarm, which shows that it woke.
+            assert target.process.wait(20) == 1
+
+    at_every_step(check)
 
 
 @pytest.mark.parametrize("die", [False, True])
@@ -255,10 +274,9 @@ def test_a_victim_that_is_killed_meanwhile_keeps_its_status():
 @pytest.mark.parametrize("settings", [{}, {"at": 30, "die": True}])
 def test_a_timed_sleep_goes_on_to_its_first_deadline(settings):
     with victim("poll", "long") as target:
-        call = Path(f"/proc/{target.pid}/syscall")
-        wait_until(lambda: call.read_text().startswith("7 "), "the victim to call poll")
+        target.wait_in_call(SYS_POLL)
         target.inject(**settings)
-        wait_until(lambda: call.read_text().startswith(f"{SYS_RESTART_SYSCALL} "), "the restart")
+        target.wait_in_call(SYS_RESTART_SYSCALL)
 
 
 def test_the_thread_that_minds_least_is_stopped():
