@@ -66,6 +66,18 @@ static void emit_fitted(struct terminal *terminal, char *printable, size_t colum
 		emit(terminal, ELLIPSIS);
 }
 
+/* Names often differ only at their end: an offset, a line number, a method. */
+static void emit_with_tail(struct terminal *terminal, char *printable, size_t columns)
+{
+	size_t length = text_columns(printable);
+	size_t tail_columns = length > columns ? columns / 3 : 0;
+	char *tail = alloc_string(printable + text_fit(printable, length - tail_columns));
+
+	emit_fitted(terminal, printable, columns - MIN(text_columns(tail), columns));
+	emit(terminal, tail);
+	free(tail);
+}
+
 void terminal_end_line(struct terminal *terminal)
 {
 	fputc('\n', terminal->out);
@@ -132,7 +144,7 @@ static void fit_widths(const struct grid *grid, size_t *widths, size_t available
 		size_t *widest = NULL;
 
 		for (size_t i = 0; i < columns; i++)
-			if (grid->alignment[i] == 'l' &&
+			if (grid->alignment[i] != 'r' &&
 			    widths[i] > (widest ? *widest : GRID_LEAST_TEXT_COLUMNS))
 				widest = &widths[i];
 		if (!widest)
@@ -156,7 +168,8 @@ void grid_print(struct grid *grid, struct terminal *terminal)
 
 			if (*cell)
 				pad(terminal, grid->alignment[i] == 'r' ? start + spare : start);
-			emit_fitted(terminal, cell, widths[i]);
+			(grid->alignment[i] == 'n' ? emit_with_tail : emit_fitted)(terminal, cell,
+										   widths[i]);
 			start += widths[i] + GRID_GAP;
 			free(cell);
 		}

@@ -45,7 +45,7 @@ void terminal_heading(struct terminal *terminal, const char *title, const char *
 
 /* A table. Its first row is its heading. Left-aligned columns give way when it is too wide. */
 struct grid {
-	const char *alignment; /* 'l' or 'r' for each column */
+	const char *alignment; /* for each column: 'r'ight, 'l'eft, or left for a 'n'ame */
 	ARRAY(char *) cells;
 };
 

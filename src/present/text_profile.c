@@ -49,7 +49,7 @@ static const char *say_sampling(struct page *page)
 
 	return page_printf(
 		page,
-		"%s %s samples at %" PRIu64 " Hz, %s lost, %s stacks cut; total includes callees",
+		"%s %s samples at %" PRIu64 " Hz, %s lost, %s cut short; total includes callees",
 		units_count(report->profile.root.total.samples).text, sampling->event ?: "CPU",
 		sampling->hz, units_count(sampling->lost_samples).text,
 		units_count(report->profile.truncated_stacks).text);
@@ -59,7 +59,7 @@ void text_functions(struct page *page)
 {
 	const struct profile *profile = &page->report->profile;
 	size_t shown = page_rows(page, count_hot(profile), SUMMARY_FUNCTIONS, FULL_FUNCTIONS);
-	struct grid grid = { .alignment = "rrlll" };
+	struct grid grid = { .alignment = "rrnnn" };
 	bool has_lines = false;
 
 	if (!shown)

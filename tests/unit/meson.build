@@ -2,6 +2,8 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'recording',
+  'verdict',
   'perf',
   'sampler',
   'probe',

@@ -1,0 +1,199 @@
+"""`record` as a command: its streams, exit statuses, signals and files."""
+
+import os
+import pty
+import re
+import shutil
+import signal
+import stat
+import subprocess
+import time
+
+import pytest
+from harness import WHYSTALL, needs_root, program, report, running, unavailable, wait_until, whystall
+
+PHASES = program("report/phases")
+
+
+def one_line(result):
+    assert result.stdout == ""
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def has_data(recording, seconds=0.3):
+    result = whystall("report", "--json", recording, status=None)
+    return result.returncode == 0 and report(recording)["run"]["duration_s"] >= seconds
+
+
+def test_the_program_keeps_its_streams_and_status(recording):
+    script = "cat; echo oops >&2; exit 7"
+    result = whystall("record", "-o", recording, "--", "sh", "-c", script, input="in\n", status=7)
+    assert result.stdout == "in\n"
+    assert result.stderr.startswith("oops\n") and "Verdict" in result.stderr
+    assert "\033" not in result.stderr
+    run = report(recording)["run"]
+    assert run["command"] == f"sh -c '{script}'" and run["complete"]
+    assert stat.S_IMODE(recording.stat().st_mode) == 0o600
+
+
+def test_the_program_starts_as_it_would_without_whystall():
+    script = "ls /proc/self/fd; grep -E 'Sig(Blk|Ign)|Cpus_allowed:' /proc/self/status; ulimit -a"
+    alone = subprocess.check_output(["sh", "-c", script], text=True, stdin=subprocess.DEVNULL)
+    assert whystall("record", "-o", "/dev/null", "sh", "-c", script).stdout == alone
+
+
+def test_a_signalled_program_gives_the_shells_status():
+    whystall("record", "-o", "/dev/null", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
+
+
+def test_programs_that_cannot_run_leave_an_earlier_recording_in_place(recording):
+    recording.write_text("earlier")
+    missing = whystall("record", "-o", recording, "--", "no-such-program", status=127)
+    assert "no-such-program" in one_line(missing)
+    assert "denied" in one_line(whystall("record", "-o", recording, "--", recording, status=126))
+    assert recording.read_text() == "earlier"
+    assert list(recording.parent.iterdir()) == [recording]
+
+
+def test_a_process_that_is_gone(recording):
+    with running("true") as process:
+        process.wait()
+    result = whystall("record", "-o", recording, "-p", process.pid, status=125)
+    assert f"no process {process.pid}" in one_line(result)
+    assert not recording.exists()
+
+
+@pytest.mark.parametrize("args, cause", [
+    ([], "say what to record"),
+    (["-p", "99999999", "true"], "only one target"),
+    (["-p", "12x"], "'12x'"),
+    (["-d", "0,5", "true"], "'0,5'"),
+    (["-d", "0", "true"], "more than 0"),
+    (["-F", "-1", "true"], "'-1'"),
+    (["-C", "3-1"], "'3-1'"),
+    (["--frobnicate", "true"], "--frobnicate"),
+    (["-d"], "needs a value"),
+    (["-o", "missing/run.why", "true"], "missing/run.why"),
+])
+def test_mistakes_are_named(args, cause, tmp_path):
+    assert cause in one_line(whystall("record", *args, status=125, cwd=tmp_path))
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_recording_is_ever_destroyed(tmp_path):
+    for word in "abc":
+        whystall("record", "-F", 0, "-o", "run.why", "echo", word, cwd=tmp_path)
+    for word in "de":
+        whystall("record", "-F", 0, "echo", word, cwd=tmp_path)
+    commands = {path.name: report(path)["run"]["command"] for path in tmp_path.iterdir()}
+    assert sorted(commands.values()) == [f"echo {word}" for word in "abcde"]
+    assert commands["run.why"] == "echo c"
+
+
+def test_a_link_is_not_followed(recording, tmp_path):
+    recording.symlink_to(tmp_path / "elsewhere")
+    assert "symbolic link" in one_line(whystall("record", "-o", recording, "true", status=125))
+    assert not (tmp_path / "elsewhere").exists()
+
+
+def test_time_up_ends_a_launched_program_gently(recording):
+    script = "trap 'echo farewell; exit 9' TERM; while :; do sleep 0.1; done"
+    result = whystall("record", "-d", 0.5, "-o", recording, "sh", "-c", script)
+    assert result.stdout == "farewell\n"
+    assert 0.5 <= report(recording)["run"]["duration_s"] < 5
+
+
+@pytest.mark.parametrize("ending", ["time", signal.SIGINT, signal.SIGTERM])
+def test_an_attached_program_is_left_running(ending, recording):
+    limit = ["-d", 0.3] if ending == "time" else []
+    with running("sleep", 100) as target:
+        with running(WHYSTALL, "record", *limit, "-o", recording, "-p", target.pid) as recorder:
+            if not limit:
+                wait_until(lambda: has_data(recording), "the first flush")
+                recorder.send_signal(ending)
+            assert recorder.wait(20) == 0
+        assert target.poll() is None
+    run = report(recording)["run"]
+    assert run["complete"] and run["command"] == "sleep 100"
+
+
+def on_a_terminal(recording, script, press_ctrl_c, **environment):
+    pid, terminal = pty.fork()
+    if pid == 0:
+        inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+        command = [WHYSTALL, "record", "-o", recording, "sh", "-c", script]
+        os.execve(WHYSTALL, command, {**inherited, "TERM": "xterm", **environment})
+    screen = b""
+    with open(terminal, "r+b", buffering=0) as stream:
+        try:
+            while chunk := stream.read(4096):
+                screen += chunk
+                if press_ctrl_c and b"ready" in screen:
+                    press_ctrl_c = not stream.write(b"\x03")
+        except OSError:  # how a terminal says that its last user has gone
+            pass
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen.decode()
+
+
+def test_ctrl_c_ends_the_program_once_and_the_summary_is_in_colour(recording):
+    script = "trap 'echo T$0' TERM; trap 'exit 3' INT; echo ready; while :; do sleep 0.1; done"
+    status, screen = on_a_terminal(recording, script, True)
+    assert status == 0 and "Tsh" not in screen
+    assert "\033[1mVerdict" in screen
+    assert report(recording)["run"]["complete"]
+
+
+def test_no_color_is_honoured(recording):
+    _, screen = on_a_terminal(recording, "true", False, NO_COLOR="1")
+    assert "Verdict" in screen and "\033" not in screen
+
+
+def test_a_killed_collector_loses_at_most_its_last_second(recording, record):
+    with running(PHASES, 100) as target:
+        with running(WHYSTALL, "record", "-o", recording, "-p", target.pid) as recorder:
+            wait_until(lambda: has_data(recording, 1.5), "some data")
+            recorder.kill()
+            killed_s = time.time()
+        result = report(recording)
+        run = result["run"]
+        assert not run["complete"] and "the end of the run" in unavailable(result)
+        # The start is given to the second, and the kill follows a flush by a little.
+        assert killed_s - (run["unix_time_s"] + 1) - run["duration_s"] < 1
+        assert result["profile"]["functions"][0]["name"] == "crunch"
+        assert "(incomplete)" in whystall("report", recording).stdout
+        assert record("-d", 0.2, "-p", target.pid)["run"]["complete"]
+
+
+@needs_root
+def test_a_full_disk_stops_the_recording_and_not_the_target(tmp_path, recording):
+    if subprocess.run(["unshare", "-m", "true"]).returncode:
+        pytest.skip("cannot make a mount namespace")
+    (tmp_path / "disk").mkdir()
+    script = """mount -t tmpfs -o size=8k none disk
+                "$0" record -F 4000 -o disk/run.why -p "$1"; status=$?
+                cp disk/run.why .; exit $status"""
+    with running(PHASES, 100) as target:
+        result = whystall("-m", "sh", "-c", script, WHYSTALL, target.pid,
+                          binary=shutil.which("unshare"), cwd=tmp_path, status=125)
+        assert target.poll() is None
+    assert "No space left on device; make room" in result.stderr
+    saved = report(recording)
+    assert not saved["run"]["complete"] and saved["run"]["damaged_chunks"] == 0
+    assert saved["run"]["command"].endswith("phases 100")
+
+
+def test_a_launched_program_outlives_a_recording_that_cannot_grow(recording):
+    script = 'ulimit -f 1; exec "$0" record -o "$1" sh -c "sleep 2; echo survived"'
+    result = whystall("-c", script, WHYSTALL, recording, binary="sh", status=125)
+    assert result.stdout == "survived\n" and "File too large" in result.stderr
+    assert not report(recording)["run"]["complete"]
+
+
+def test_help_and_version():
+    listed = re.findall(r"^  (\w+) ", whystall().stdout, re.M)
+    assert {"record", "report", "export"} <= set(listed)
+    for command in listed:
+        assert f"Usage: whystall {command}" in whystall(command, "--help").stdout
+    assert re.fullmatch(r"whystall \d+\.\d+\.\d+\n", whystall("--version").stdout)
+    assert "'recrod'" in one_line(whystall("recrod", status=2))

@@ -1,0 +1,173 @@
+"""`report` and `export`: selections, views, and files that are not what they should be."""
+
+import os
+import re
+import struct
+
+import pytest
+from harness import folded, program, report, unavailable, whystall
+
+PHASES = program("report/phases")
+SYNC = b"\xf7why\0\xc5\x9d\xe1"
+CHUNK_HEADER_BYTES = 48
+
+
+@pytest.fixture(scope="module")
+def phases(tmp_path_factory):
+    """Computes until 1.2 s and sleeps until 2.4 s."""
+    path = tmp_path_factory.mktemp("phases") / "phases.why"
+    whystall("record", "-o", path, PHASES, 1.2)
+    return path
+
+
+def threads(result):
+    return {thread["name"]: thread for thread in result["threads"]}
+
+
+def functions(result):
+    return {function["name"]: function for function in result["profile"]["functions"]}
+
+
+def wanted_pct(time):
+    return time["cpu_pct"] + time["runnable_pct"]
+
+
+def test_a_range_applies_to_every_section(phases):
+    early, late = report(phases, "--to", 1), report(phases, "--from", 1.7)
+    assert early["run"]["duration_s"] == 1
+    # On a crowded machine the thread is truly kept waiting.
+    crowded = threads(early)["phases"]["runnable_pct"] > 25
+    assert early["verdict"]["limit"] in (["cpu", "stalls"] if crowded else ["cpu"])
+    assert late["verdict"]["limit"] == "blocked"
+    assert "crunch" in functions(early) and "crunch" not in functions(late)
+    assert threads(early)["phases"]["blocked_pct"] < 20 < 90 < threads(late)["phases"]["blocked_pct"]
+    assert any("main" in wait["stack"] for wait in late["waits"])
+    assert not any("crunch" in stack for stack in folded(phases, "--from", 1.7))
+
+
+def test_adjacent_ranges_add_up(phases):
+    parts = [report(phases, *args) for args in (["--to", 0.55], ["--from", 0.55], [])]
+    for figure in (lambda result: result["profile"]["samples"],
+                   lambda result: threads(result)["hopper"]["voluntary_switches"]):
+        first, second, whole = map(figure, parts)
+        assert first > 0 and second > 0 and first + second == whole
+
+
+def test_a_thread_is_chosen_by_name_or_id(phases):
+    tid = threads(report(phases))["hopper"]["tid"]
+    result = report(phases, "--to", 1, "--thread", "hopper")
+    assert result == report(phases, "--to", 1, "--thread", tid)
+    assert list(threads(result)) == ["hopper"]
+    assert result["verdict"]["limit"] == "blocked" and "crunch" not in functions(result)
+    assert all("hop" in wait["stack"] for wait in result["waits"][:1])
+    assert len(report(phases, "--thread", "hopper", "--thread", "phases")["threads"]) == 2
+
+
+def test_each_thread_over_time(phases):
+    result = threads(report(phases))
+    intervals = result["phases"]["intervals"]
+    assert all(wanted_pct(time) < 10 for time in intervals if 1.7 <= time["time_s"] < 2.3)
+    busy = [wanted_pct(time) for time in intervals if 0.3 <= time["time_s"] < 1]
+    assert sum(busy) / len(busy) > 60
+    assert result["hopper"]["voluntary_switches"] > 30
+    if len(os.sched_getaffinity(0)) > 1:
+        assert result["hopper"]["migrations"] > 30
+
+
+def test_brief_children_count_as_work(record):
+    script = "i=0; while [ $i -lt 40 ]; do awk 'BEGIN { while (n++ < 200000); }'; i=$((i+1)); done"
+    result = record("-F", 0, "sh", "-c", script)
+    assert "profile" not in result
+    in_use = next(item["value"] for item in result["findings"][0]["evidence"] if item["unit"] == "CPUs")
+    assert in_use > 0.2
+    assert in_use < 0.5 or result["verdict"]["limit"] != "blocked"
+
+
+def test_top_down_and_bottom_up_agree_with_the_stacks(phases):
+    result, stacks = report(phases), folded(phases)
+    assert sum(stacks.values()) == result["profile"]["samples"]
+    for name, function in functions(result).items():
+        if name in ("crunch", "main", "_start"):
+            assert function["total_samples"] == sum(n for s, n in stacks.items() if name in s)
+            assert function["self_samples"] == sum(n for s, n in stacks.items() if s[-1] == name)
+    assert [caller["name"] for caller in functions(result)["crunch"]["callers"]] == ["compute_phase"]
+    tree = [node["name"] for node in result["profile"]["call_tree"]]
+    assert tree[tree.index("main"):][:3] == ["main", "compute_phase", "crunch"]
+
+    text = whystall("report", phases).stdout
+    assert re.search(r"Bottom-up.*\n.*\n.* crunch\n.*< compute_phase < main", text)
+    assert re.search(r"Top-down(.*\n)+.* main\n.* compute_phase\n.* crunch\n", text)
+    assert " ".join(result["verdict"]["summary"].split()) in " ".join(text.split())
+
+
+def test_the_summary_fits_one_screen(phases):
+    lines = whystall("report", "--summary", phases).stdout.splitlines()
+    assert len(lines) <= 40 and max(map(len, lines)) <= 100
+
+
+def test_names_stay_text(recording):
+    name = os.fsdecode(b"\x1b[2J) R \xff\n;")
+    summary = whystall("record", "-o", recording, PHASES, 0.2, name).stderr
+    for text in summary, whystall("report", recording).stdout:
+        assert "[2J) R" in text and "\033" not in text
+    assert "\x1b[2J) R \ufffd\n;" in threads(report(recording))
+
+
+def test_a_damaged_chunk_is_skipped_and_reported(phases, recording):
+    data = bytearray(phases.read_bytes())
+    events = [match.start() for match in re.finditer(re.escape(SYNC), data) if data[match.start() + 20] == 2]
+    data[events[1] + CHUNK_HEADER_BYTES + 5] ^= 0xFF
+    recording.write_bytes(data)
+    result, whole = report(recording), report(phases)
+    assert result["run"]["damaged_chunks"] == 1 and not result["run"]["complete"]
+    assert "1 damaged chunk" in unavailable(result)["part of the recording"]["why"]
+    assert 0 < result["profile"]["samples"] < whole["profile"]["samples"]
+    assert result["run"]["duration_s"] == whole["run"]["duration_s"]
+
+
+@pytest.mark.parametrize("kept", [0.02, 0.6, 0.999])
+def test_a_cut_file_opens_as_incomplete(kept, phases, recording):
+    data = phases.read_bytes()
+    recording.write_bytes(data[:int(len(data) * kept)])
+    run = report(recording)["run"]
+    assert not run["complete"] and run["damaged_chunks"] == 0
+    assert "incomplete" in whystall("export", "--format", "folded", recording).stderr
+
+
+@pytest.mark.parametrize("content, cause", [
+    (None, "No such file"),
+    (b"", "is empty"),
+    (b"PERFILE2" + bytes(100), "not a whystall recording"),
+    (b"\x89WHY\r\n\x1a\n" + struct.pack("<II", 2, 0), "format 2, newer"),
+])
+def test_what_cannot_be_read_gets_one_line(content, cause, recording):
+    if content is not None:
+        recording.write_bytes(content)
+    for command in ["report"], ["export", "--format", "folded"]:
+        result = whystall(*command, recording, status=1)
+        (line,) = result.stderr.splitlines()
+        assert cause in line and str(recording) in line and not result.stdout
+
+
+@pytest.mark.parametrize("args, status, cause", [
+    (["report", "--thread", "hoper"], 1, "hopper ("),
+    (["report", "--from", "50"], 1, "past the end"),
+    (["report", "--from", "2", "--to", "1"], 2, "later than"),
+    (["report", "--to", "1", "--from", "2"], 2, "later than"),
+    (["report", "--from", "nan"], 2, "'nan'"),
+    (["report", "another.why"], 2, "one recording"),
+    (["export"], 2, "--format"),
+    (["export", "--format", "png"], 2, "'png'"),
+    (["export", "--format", "folded", "-o", "/dev/full"], 1, "No space"),
+])
+def test_mistakes_are_named(args, status, cause, phases):
+    (line,) = whystall(*args, phases, status=status).stderr.splitlines()
+    assert cause in line
+
+
+def test_export_writes_a_file_but_never_over_a_recording(phases, tmp_path):
+    out = tmp_path / "stacks.txt"
+    whystall("export", "--format", "folded", "-o", out, phases)
+    assert out.read_text() == whystall("export", "--format", "folded", phases).stdout
+    whystall("export", "--format", "folded", "-o", phases, phases, status=1)
+    assert report(phases)["run"]["complete"]

@@ -1,0 +1,6 @@
+executable(
+  'phases',
+  'phases.c',
+  dependencies: dependency('threads'),
+  override_options: workload_options,
+)

@@ -1,0 +1,251 @@
+/* The rules, on recordings of situations that virtual devices and two cores cannot stage. */
+#include "recording.h"
+
+#include "verdict/verdict.h"
+
+#define TICK (100 * NS_PER_MS)
+#define TICKS 20
+#define BURST 32
+#define POLLER 11
+#define WORKER 12
+
+/* What one tick looks like. */
+struct scene {
+	uint64_t empty_polls, batch, batch_polls;
+	uint64_t burst_limit;
+	uint64_t busy_pct, runnable_pct, asleep_pct;
+	uint64_t missed, stall_ns;
+	bool busy_worker;
+};
+
+static const struct scene idle = { .empty_polls = 1000000 };
+static const struct scene saturated = { .batch = BURST, .batch_polls = 100000, .busy_pct = 100 };
+static const struct scene light = {
+	.empty_polls = 900000, .batch = BURST, .batch_polls = 9000, .busy_pct = 40
+};
+
+static void put_tick(struct scratch *scratch, int tick, struct record record)
+{
+	record.time_ns = START_NS + (tick + 1) * TICK;
+	record.span_ns = TICK;
+	writer_put(scratch->writer, &record);
+}
+
+static void put_time(struct scratch *scratch, int tick, uint64_t tid, uint64_t runnable_pct,
+		     uint64_t asleep_pct)
+{
+	put_tick(scratch, tick,
+		 (struct record){
+			 .type = RECORD_SCHEDULING,
+			 .scheduling = { .tid = tid,
+					 .running_ns =
+						 TICK * (100 - runnable_pct - asleep_pct) / 100,
+					 .runnable_ns = TICK * runnable_pct / 100,
+					 .voluntary_switches = asleep_pct,
+					 .allowed_cpus = 2,
+					 .flags = SCHEDULING_HAS_RUNNABLE } });
+}
+
+static void put_scene(struct scratch *scratch, int tick, struct scene scene)
+{
+	uint64_t batches[BURST + 1] = { scene.empty_polls },
+				 timed_ns[BURST + 1] = { TICK * (100 - scene.busy_pct) / 100 };
+	uint64_t packets = scene.batch * scene.batch_polls;
+
+	batches[scene.batch] += scene.batch_polls;
+	timed_ns[scene.batch] += TICK * scene.busy_pct / 100;
+	put_tick(scratch, tick,
+		 (struct record){ .type = RECORD_DPDK_RX,
+				  .dpdk_rx = { .tid = POLLER,
+					       .packets = packets,
+					       .burst_limit = scene.burst_limit ?: BURST,
+					       .batches = { batches, LENGTH(batches) },
+					       .timed_polls = { batches, LENGTH(batches) },
+					       .timed_ns = { timed_ns, LENGTH(timed_ns) },
+					       .stalls = scene.stall_ns > 0,
+					       .stall_ns = scene.stall_ns,
+					       .stall_max_ns = scene.stall_ns,
+					       .stall_watched_ns = TICK } });
+	put_tick(scratch, tick,
+		 (struct record){
+			 .type = RECORD_DPDK_PORT_STATS,
+			 .dpdk_port_stats = { .rx_packets = packets, .rx_missed = scene.missed } });
+	put_time(scratch, tick, POLLER, scene.runnable_pct, scene.asleep_pct);
+	put_time(scratch, tick, WORKER, 0, scene.busy_worker ? 0 : 100);
+}
+
+static void expect(struct scratch *scratch, struct selection selection, const char *limit,
+		   const char *id)
+{
+	struct reader *reader = scratch_read(scratch);
+	struct report report;
+	struct verdict verdict;
+	struct error err;
+
+	assert_int_equal(report_build(&report, reader, &selection, &err), 0);
+	verdict_reach(&verdict, &report);
+	assert_string_equal(verdict.decisive->id, id);
+	assert_string_equal(limit_name(verdict.decisive->limit), limit);
+	verdict_free(&verdict);
+	report_free(&report);
+	reader_close(reader);
+}
+
+static void expect_whole(struct scratch *scratch, const char *limit, const char *id)
+{
+	scratch_finish(scratch);
+	expect(scratch, (struct selection){ 0 }, limit, id);
+	close(scratch->fd);
+}
+
+static void expect_steady(struct scene scene, const char *limit, const char *id)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < TICKS; tick++)
+		put_scene(&scratch, tick, scene);
+	expect_whole(&scratch, limit, id);
+}
+
+#define WITH(base, member, value)             \
+	({                                    \
+		struct scene changed_ = base; \
+		changed_.member = value;      \
+		changed_;                     \
+	})
+
+TEST(a_backlog_is_saturation_and_spin_is_not_load)
+{
+	expect_steady(saturated, "cpu", "poller-saturated");
+	expect_steady(idle, "none", "keeping-up");
+	expect_steady(light, "none", "keeping-up");
+	/* Spin is 99% here too, but nine tenths of the cycles go to packets. */
+	expect_steady(WITH(light, busy_pct, 89), "unknown", "poller-busy");
+	/* Spin is 0, yet each poll empties the queue. */
+	expect_steady(WITH(saturated, batch, 2), "unknown", "poller-busy");
+}
+
+TEST(a_driver_that_caps_its_bursts_can_still_be_saturated)
+{
+	expect_steady(WITH(saturated, burst_limit, 256), "cpu", "poller-saturated");
+}
+
+TEST(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it)
+{
+	expect_steady(WITH(saturated, runnable_pct, 50), "stalls", "poller-preempted");
+	expect_steady(WITH(saturated, runnable_pct, 3), "cpu", "poller-saturated");
+	expect_steady(WITH(saturated, asleep_pct, 80), "blocked", "poller-sleeps");
+}
+
+TEST(drops_are_never_called_healthy)
+{
+	struct scene dropping = WITH(light, missed, 5);
+
+	expect_steady(dropping, "unknown", "packet-drops");
+	expect_steady(WITH(dropping, stall_ns, 2 * NS_PER_MS), "stalls", "packet-drops");
+	expect_steady(WITH(saturated, missed, 5), "cpu", "poller-saturated");
+}
+
+TEST(work_that_cannot_be_seen_is_never_called_idle)
+{
+	expect_steady(WITH(idle, busy_worker, true), "unknown", "unobserved-thread");
+	/* 100 us between empty polls: the loop is doing something else. */
+	expect_steady(WITH(idle, empty_polls, 1000), "unknown", "unobserved-thread");
+}
+
+TEST(a_thread_that_left_its_polling_loop_is_unobserved)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	put_scene(&scratch, 0, idle);
+	for (int tick = 1; tick < TICKS; tick++)
+		put_time(&scratch, tick, POLLER, 0, 0);
+	expect_whole(&scratch, "unknown", "unobserved-thread");
+}
+
+TEST(an_average_does_not_hide_an_overload_and_a_range_finds_it)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < TICKS; tick++)
+		put_scene(&scratch, tick, tick >= 5 && tick < 8 ? saturated : light);
+	scratch_finish(&scratch);
+	expect(&scratch, (struct selection){ 0 }, "stalls", "poller-overloaded-at-times");
+	expect(&scratch, (struct selection){ .from_s = 0.5, .to_s = 0.8 }, "cpu",
+	       "poller-saturated");
+	expect(&scratch, (struct selection){ .from_s = 0.8 }, "none", "keeping-up");
+	close(scratch.fd);
+}
+
+static void expect_threads(int count, uint64_t runnable_pct, uint64_t asleep_pct, const char *limit,
+			   const char *id)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+
+	for (int tick = 0; tick < TICKS; tick++)
+		for (int tid = 1; tid <= count; tid++)
+			put_time(&scratch, tick, tid, runnable_pct, asleep_pct);
+	expect_whole(&scratch, limit, id);
+}
+
+TEST(an_ordinary_program_computes_waits_or_is_kept_waiting)
+{
+	expect_threads(1, 0, 0, "cpu", "cpu-bound");
+	expect_threads(1, 0, 90, "blocked", "mostly-blocked");
+	expect_threads(4, 0, 75, "blocked", "mostly-blocked");
+	expect_threads(1, 50, 0, "stalls", "waiting-for-cpu");
+	/* Four threads on both CPUs wait only for each other. */
+	expect_threads(4, 50, 0, "cpu", "cpu-bound");
+	expect_threads(0, 0, 0, "unknown", "too-little-data");
+}
+
+static const struct function *function_called(const struct profile *profile, const char *name)
+{
+	array_each(function, &profile->functions)
+		if (strcmp((*function)->name, name) == 0)
+			return *function;
+	abort();
+}
+
+TEST(shares_follow_periods_and_recursion_counts_once)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+	struct report report;
+	struct error err;
+
+	scratch_sample(&scratch, 1, 1, 1, "main;walk;walk;walk");
+	scratch_sample(&scratch, 2, 1, 1, "main;walk;walk;leaf");
+	scratch_sample(&scratch, 3, 1, 8, "main;leaf");
+	scratch_finish(&scratch);
+
+	struct reader *reader = scratch_read(&scratch);
+	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
+
+	const struct function *walk = function_called(&report.profile, "walk");
+	const struct function *leaf = function_called(&report.profile, "leaf");
+	assert_int_equal(walk->total.samples, 2);
+	assert_int_equal(walk->callers.items[0]->total.samples, 2);
+	assert_int_equal(walk->callers.items[1]->total.samples, 2);
+	assert_float_equal(profile_pct(&report.profile, leaf->self), 90, 1e-6);
+	assert_string_equal(leaf->callers.items[0]->function->name, "main");
+	report_free(&report);
+	reader_close(reader);
+	close(scratch.fd);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_backlog_is_saturation_and_spin_is_not_load),
+		cmocka_unit_test(a_driver_that_caps_its_bursts_can_still_be_saturated),
+		cmocka_unit_test(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it),
+		cmocka_unit_test(drops_are_never_called_healthy),
+		cmocka_unit_test(work_that_cannot_be_seen_is_never_called_idle),
+		cmocka_unit_test(a_thread_that_left_its_polling_loop_is_unobserved),
+		cmocka_unit_test(an_average_does_not_hide_an_overload_and_a_range_finds_it),
+		cmocka_unit_test(an_ordinary_program_computes_waits_or_is_kept_waiting),
+		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
