@@ -199,7 +199,7 @@ TEST(an_ordinary_program_computes_waits_or_is_kept_waiting)
 	expect_threads(0, 0, 0, "unknown", "too-little-data");
 }
 
-static const struct function *function_called(const struct profile *profile, const char *name)
+static const struct function *find_function(const struct profile *profile, const char *name)
 {
 	array_each(function, &profile->functions)
 		if (strcmp((*function)->name, name) == 0)
@@ -221,8 +221,8 @@ TEST(shares_follow_periods_and_recursion_counts_once)
 	struct reader *reader = scratch_read(&scratch);
 	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
 
-	const struct function *walk = function_called(&report.profile, "walk");
-	const struct function *leaf = function_called(&report.profile, "leaf");
+	const struct function *walk = find_function(&report.profile, "walk");
+	const struct function *leaf = find_function(&report.profile, "leaf");
 	assert_int_equal(walk->total.samples, 2);
 	assert_int_equal(walk->callers.items[0]->total.samples, 2);
 	assert_int_equal(walk->callers.items[1]->total.samples, 2);
