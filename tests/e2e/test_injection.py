@@ -3,15 +3,10 @@
 The victim exits as soon as a register, its signal mask or the result of a call is wrong.
 """
 
-import contextlib
 import copy
-import ctypes
-import json
 import os
-import platform
 import random
 import re
-import select
 import signal
 import subprocess
 import time
@@ -19,149 +14,31 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import needs_root, program, running, wait_until
+from harness import needs_root, running, wait_until
+from victims import (
+    PROGRAMS,
+    SYS_POLL,
+    SYS_REBOOT,
+    SYS_RESTART_SYSCALL,
+    SYS_RT_SIGSUSPEND,
+    SYSCALLS,
+    Victim,
+    needs_injection,
+    only_child,
+    status_field,
+    traced_by_another,
+    victim,
+    yama_scope,
+)
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes need x86-64")
-
-PROGRAMS = program("probe")
-SYSCALLS = {"madvise": 28, "memfd_create": 319}
-SYS_POLL = 7
-SYS_RT_SIGSUSPEND = 130
-SYS_REBOOT = 169
-SYS_RESTART_SYSCALL = 219
-PTRACE_SEIZE = 0x4206
-
-
-def status_field(pid, name):
-    return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
-
-
-def only_child(pid):
-    return int(wait_until(Path(f"/proc/{pid}/task/{pid}/children").read_text, "a child"))
-
-
-@pytest.fixture(autouse=True)
-def injection_is_permitted():
-    yama = Path("/proc/sys/kernel/yama/ptrace_scope")
-    if os.geteuid() != 0 and yama.exists() and int(yama.read_text()):
-        pytest.skip("Yama forbids attaching to a sibling")
-    if status_field("self", "Seccomp") != "0":
-        pytest.skip("the tests run under a seccomp filter, which the injector cannot read")
-
-
-class Victim:
-    def __init__(self, process, folder, options, pid=None):
-        self.process = process
-        self.pid = pid or process.pid
-        self.folder = folder
-        self.options = options
-        self.hook_address = int(process.stdout.readline(), 16)
-        self.original_hook = self.hook()
-
-    def read(self, address, size):
-        with open(f"/proc/{self.pid}/mem", "rb", buffering=0) as memory:
-            return os.pread(memory.fileno(), size, address)
-
-    def hook(self):
-        return self.read(self.hook_address, 8)
-
-    def is_armed(self):
-        return self.hook() != self.original_hook
-
-    def maps(self):
-        return Path(f"/proc/{self.pid}/maps").read_text()
-
-    def code(self):
-        """The bytes of every private executable mapping."""
-        ranges = re.findall(r"^(\w+)-(\w+) r-xp", self.maps(), re.M)
-        return [self.read(int(a, 16), int(b, 16) - int(a, 16)) for a, b in ranges]
-
-    def next_round(self):
-        """Waits for a round that starts after now, and returns the signals handled so far."""
-        output = self.process.stdout.fileno()
-        os.set_blocking(output, False)
-        with contextlib.suppress(BlockingIOError):
-            os.read(output, 1 << 20)
-        os.set_blocking(output, True)
-        text = b""
-        while text.count(b"\n") < 2:
-            assert select.select([output], [], [], 20)[0], "the victim hangs"
-            more = os.read(output, 4096)
-            assert more, f"the victim ended with status {self.process.wait()}"
-            text += more
-        return int(text.split()[-1])
-
-    def wait_in_call(self, number):
-        call = Path(f"/proc/{self.pid}/syscall")
-        wait_until(lambda: call.read_text().startswith(f"{number} "), f"system call {number}")
-
-    def assert_unharmed(self):
-        self.next_round()
-        links = [os.readlink(fd) for fd in Path(f"/proc/{self.pid}/fd").iterdir()]
-        assert not [link for link in links if "memfd" in link]
-        wait_until(lambda: not self.is_armed(), "the guardian to disarm")
-
-    def command(self, **settings):
-        words = [self.folder / "injector", self.folder / "stub.so", self.pid, self.hook_address]
-        return [*map(str, words), *(f"{name}={value:d}" for name, value in settings.items())]
-
-    def inject(self, user=None, **settings):
-        """Attaches and detaches at once."""
-        options = self.options if user is None else user
-        return subprocess.run(
-            self.command(**settings), input="", capture_output=True, text=True, **options
-        )
-
-    def visit(self, **settings):
-        result = self.inject(**settings)
-        assert result.returncode == 0, result.stderr
-        return json.loads(result.stdout)
-
-    def refusal(self, **settings):
-        code = self.code()
-        result = self.inject(**settings)
-        assert result.returncode == 1
-        assert self.code() == code and "whystall" not in self.maps()
-        return result.stderr
-
-    @contextlib.contextmanager
-    def attached(self, user=None):
-        options = self.options if user is None else user
-        with running(*self.command(), stdout=subprocess.PIPE, **options) as process:
-            yield Injector(process)
-
-
-class Injector:
-    def __init__(self, process):
-        self.process = process
-        self.first = json.loads(process.stdout.readline())
-
-    def state(self):
-        print(file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
-
-    def guardian(self):
-        return only_child(self.process.pid)
-
-    def leave(self):
-        self.process.stdin.close()
-        assert self.process.wait() == 0
-
-    def kill_with_guardian(self):
-        os.kill(self.guardian(), signal.SIGKILL)
-        self.process.kill()
-        self.process.wait()
-
-
-@contextlib.contextmanager
-def victim(*args, name="victim", prefix=(), folder=PROGRAMS, **options):
-    with running(*prefix, folder / name, *args, stdout=subprocess.PIPE, **options) as process:
-        yield Victim(process, folder, options)
+pytestmark = needs_injection
 
 
 @pytest.fixture
 def user(unprivileged):
     """Arguments for victim() that run it, and its injectors, without root."""
+    if yama_scope():
+        pytest.skip("Yama forbids a user to attach to a sibling")
     for name in "victim", "injector", "stub.so", "sandbox":
         unprivileged.copy(PROGRAMS / name)
     return {"folder": unprivileged.folder, **unprivileged.options}
@@ -372,18 +249,11 @@ def test_the_guardian_keeps_to_itself():
         target.assert_unharmed()
 
 
-def test_the_lease_ends_when_the_guardian_dies_too():
-    with victim("nanosleep") as target:
+def test_a_user_takes_over_from_one_killed_with_its_guardian(user):
+    with victim("nanosleep", **user) as target:
         with target.attached() as injector:
             injector.kill_with_guardian()
-        data = int(re.search(r"^(\w+)-\w+ rw-s .*whystall-test", target.maps(), re.M)[1], 16)
-
-        def has_stopped_counting():
-            before = target.read(data, 8)
-            target.next_round()
-            return target.read(data, 8) == before
-
-        wait_until(has_stopped_counting, "the lease to end")
+        target.next_round()
         assert target.is_armed()
         assert_counts(target)
 
@@ -469,8 +339,8 @@ def test_ptrace_denied_names_the_cause(user):
 
 def test_a_victim_that_is_being_traced():
     with victim("nanosleep") as target:
-        assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, target.pid, None, None) == 0
-        assert f"process {os.getpid()} is tracing it already" in target.refusal()
+        with traced_by_another(target.pid) as tracer:
+            assert f"process {tracer} is tracing it already" in target.refusal()
         target.assert_unharmed()
 
 

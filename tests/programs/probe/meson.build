@@ -24,6 +24,12 @@ executable(
   override_options: workload_options,
 )
 executable('sandbox', 'sandbox.c', override_options: workload_options)
+shared_module(
+  'exec_on_signal',
+  'exec_on_signal.c',
+  name_prefix: '',
+  override_options: workload_options,
+)
 
 shared_module(
   'stub',
