@@ -32,6 +32,8 @@ function element(selector, type, parent = document) {
 }
 
 const page = element(":root", SVGSVGElement);
+const heading = element(".heading", SVGTextElement);
+const command = heading.textContent ?? "";
 const graph = element("#graph", SVGSVGElement);
 const searchBox = element("#search", HTMLInputElement);
 const resetButton = element("#reset", HTMLButtonElement);
@@ -76,9 +78,10 @@ function end(frame) {
   return frame.start + frame.amount;
 }
 
-function measureLetterPx() {
-  root.label.textContent = "0";
-  return root.label.getComputedTextLength();
+/** @param {SVGTextElement} text in a fixed-width font; it is overwritten */
+function measureLetterPx(text) {
+  text.textContent = "0";
+  return text.getComputedTextLength();
 }
 
 /**
@@ -92,7 +95,8 @@ function shorten(name, room) {
 
 function draw() {
   const graphPx = graph.width.baseVal.value;
-  const letterPx = measureLetterPx();
+  const letterPx = measureLetterPx(root.label);
+  heading.textContent = shorten(command, Math.floor(graphPx / measureLetterPx(heading)));
   for (const frame of allFrames) {
     const from = Math.max(frame.start, zoomed.start);
     const share = (Math.min(end(frame), end(zoomed)) - from) / zoomed.amount;

@@ -101,9 +101,10 @@ static void lay_out(struct flame *flame)
 
 static void put_weight(const struct flame *flame, struct weight weight, const char *where)
 {
-	fprintf(flame->out, "\n%s %s (%s sample%s)",
-		units_percent(profile_pct(flame->profile, weight)).text, where,
-		units_count(weight.samples).text, weight.samples == 1 ? "" : "s");
+	fputc('\n', flame->out);
+	put_text(flame->out, units_percent(profile_pct(flame->profile, weight)).text);
+	fprintf(flame->out, " %s (%s sample%s)", where, units_count(weight.samples).text,
+		weight.samples == 1 ? "" : "s");
 }
 
 /* The script splits this into lines: the name, the module, and then the figures. */

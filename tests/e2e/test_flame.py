@@ -128,6 +128,12 @@ def test_names_stay_text(draw):
 
 
 def test_frames_too_small_to_see_are_left_out_and_the_graph_says_so(draw):
-    text = draw([(20000, MAIN, PARSE), (1, MAIN, "0 /bin/app once")]).read_text()
-    assert "<title>parse" in text and "<title>once" not in text
-    assert "Frames under 0.01% are left out" in text
+    svg = draw([(20000, MAIN, PARSE), (3, MAIN, "0 /bin/app thrice"), (1, MAIN, "0 /bin/app once")])
+    titles = [title.text.splitlines() for title in ElementTree.parse(svg).iter(f"{SVG}title")]
+    assert [title[0] for title in titles] == ["all", "main", "parse", "thrice"]
+    assert titles[-1][2] == "<0.1% with what it calls (3 samples)"
+    assert "Frames under 0.01% are left out" in svg.read_text()
+
+
+def test_a_recording_without_samples_says_so(draw):
+    assert "0 samples" in "".join(ElementTree.parse(draw([])).getroot().itertext())
