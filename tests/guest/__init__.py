@@ -12,22 +12,21 @@ Each guest boots once, for all the selected tests. A script runs as root under `
 BusyBox, whystall, programs/*.c and the functions in case.sh. Its output is in the file `log`.
 """
 
-import functools
-
 import pytest
 
 from .machines import ARM64, X86_64
 
 __all__ = ["ARM64", "X86_64", "outcome"]
 
+# For each guest {test: folder}, or the exception, so that a failed boot is not tried again.
+boots = {}
 
-@functools.cache
-def boot(guest, session, folders):
-    """Returns {test: folder}, or the exception, so that a failed boot is not tried again."""
-    marks = {item.nodeid: item.get_closest_marker("guest") for item in session.items}
+
+def boot(guest, tests, folder):
+    marks = {test.nodeid: test.get_closest_marker("guest") for test in tests}
     cases = {test: mark.args[1] for test, mark in marks.items() if mark and mark.args[0] is guest}
     try:
-        return dict(zip(cases, guest.run(list(cases.values()), folders.mktemp(guest.arch))))
+        return dict(zip(cases, guest.run(list(cases.values()), folder)))
     except Exception as error:
         return error
 
@@ -37,11 +36,11 @@ def outcome(request, tmp_path_factory):
     guest, _ = request.node.get_closest_marker("guest").args
     if reason := guest.obstacle():
         pytest.skip(reason)
-    folders = boot(guest, request.session, tmp_path_factory)
-    if isinstance(folders, Exception):
-        raise folders
-    folder = folders[request.node.nodeid]
-    log = (folder / "log").read_text(errors="replace")
-    print(log)
-    assert (folder / "status").read_text() == "0\n", f"the script failed in the guest:\n{log}"
+    if guest not in boots:
+        boots[guest] = boot(guest, request.session.items, tmp_path_factory.mktemp(guest.arch))
+    if isinstance(boots[guest], Exception):
+        raise boots[guest]
+    folder = boots[guest][request.node.nodeid]
+    print((folder / "log").read_text(errors="replace"))
+    assert (folder / "status").read_text() == "0\n", "the script failed in the guest"
     return folder

@@ -9,6 +9,7 @@ CASE_TIMEOUT_S=90
 /bin/busybox --install -s /bin
 export PATH=/bin
 mkdir -p /dev /etc /proc /sys /tmp /var/run
+chmod 755 /
 chmod 1777 /tmp
 mount -t devtmpfs dev /dev
 mount -t proc proc /proc
