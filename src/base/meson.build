@@ -5,6 +5,7 @@ sources += files(
   'error.c',
   'file.c',
   'hash.c',
+  'histogram.c',
   'table.c',
   'text.c',
   'units.c',

@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "recording/call_records.h"
+#include "recording/counts.h"
 #include "recording/stack.h"
 
 enum record_type {
@@ -33,13 +35,10 @@ enum record_type {
 	RECORD_DPDK_TX = 15,
 	RECORD_DPDK_PORT_STATS = 16,
 	RECORD_PROGRAM_TIME = 17,
+	RECORD_TIMED_FUNCTION = 18,
+	RECORD_CALLS = 19,
+	RECORD_SLOW_CALL = 20,
 	RECORD_TYPE_COUNT
-};
-
-/* Counts by index. Trailing zeros are not stored. */
-struct counts {
-	const uint64_t *items;
-	size_t count;
 };
 
 /* Description. */
@@ -247,5 +246,8 @@ struct record {
 		struct dpdk_rx_record dpdk_rx;
 		struct dpdk_tx_record dpdk_tx;
 		struct dpdk_port_stats_record dpdk_port_stats;
+		struct timed_function_record timed_function;
+		struct calls_record calls;
+		struct slow_call_record slow_call;
 	};
 };

@@ -67,6 +67,22 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(dpdk_port_stats.mbuf_failures)),
 	[RECORD_PROGRAM_TIME] = EVENT(
 		F(program_time.running_ns)),
+	[RECORD_TIMED_FUNCTION] = DESCRIPTION(1,
+		F(timed_function.id), F(timed_function.pid), F(timed_function.name),
+		F(timed_function.module), F(timed_function.method), F(timed_function.ticks_per_s),
+		F(timed_function.cost_ps), F(timed_function.floor_ps),
+		F(timed_function.stack_argument_bytes), F(timed_function.counters),
+		F(timed_function.note)),
+	[RECORD_CALLS] = EVENT(
+		F(calls.function), F(calls.tid), F(calls.durations), F(calls.total_ticks),
+		F(calls.max_ticks), F(calls.threshold_ns), F(calls.outliers_dropped),
+		F(calls.calls_by_gap), F(calls.slow_by_gap), F(calls.usual_ticks_by_gap),
+		F(calls.counted_calls), F(calls.counters)),
+	[RECORD_SLOW_CALL] = EVENT(
+		F(slow_call.function), F(slow_call.tid), F(slow_call.index), F(slow_call.cpu),
+		F(slow_call.gap_ns), F(slow_call.flags), F(slow_call.caller),
+		F(slow_call.arguments), F(slow_call.callee), F(slow_call.callee_ns),
+		F(slow_call.counters)),
 };
 /* clang-format on */
 
