@@ -131,13 +131,13 @@ TEST(stops_when_there_is_no_room)
 
 static void on_signal(int number __attribute__((unused)))
 {
-	take_sample(); /* NOLINT(bugprone-signal-handler): raise() is synchronous */
+	take_sample();
 	KEEP_FRAME();
 }
 
 TEST(crosses_a_signal_frame)
 {
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	raise(SIGUSR1);
 	assert_agrees_with_libgcc();
 }

@@ -2,11 +2,9 @@
 executable(
   'shapes',
   'shapes.c',
-  c_args: cc.get_supported_arguments(
-    '-fomit-frame-pointer', '-fno-optimize-sibling-calls', '-fno-ipa-icf', '-fno-toplevel-reorder',
-  ),
+  c_args: ['-fomit-frame-pointer', '-fno-optimize-sibling-calls'],
   link_args: '-Wl,--build-id',
-  export_dynamic: true,
+  export_dynamic: true, # symbols that nameless code could wrongly be put down to
   dependencies: dependency('threads'),
   override_options: workload_options,
 )

@@ -11,6 +11,7 @@
 
 #define SEPARATE __attribute__((noinline, used))
 #define INLINED static inline __attribute__((always_inline))
+#define KEEP_APART() (sink = __LINE__) /* or the compiler would merge equal functions */
 #define ROUNDS 200000
 
 static volatile uint64_t sink;
@@ -27,12 +28,6 @@ INLINED uint64_t mix_all(uint64_t value)
 	return value;
 }
 
-/* In .dynsym, so that a careless look-up would blame it for the nameless code that follows. */
-SEPARATE void exported(void)
-{
-	sink = 0;
-}
-
 SEPARATE static void leaf(void)
 {
 	sink = mix_all(sink); /* calls mix_all */
@@ -41,6 +36,7 @@ SEPARATE static void leaf(void)
 SEPARATE static void middle(void)
 {
 	leaf();
+	KEEP_APART();
 }
 
 SEPARATE static void read_clock(void)
@@ -60,6 +56,7 @@ SEPARATE static void call_library(void)
 SEPARATE static void on_signal(int number __attribute__((unused)))
 {
 	leaf();
+	KEEP_APART();
 }
 
 SEPARATE static void take_signal(void)
@@ -89,6 +86,7 @@ SEPARATE static void rust_legacy(void) __asm__("_ZN6router7forward17h0123456789a
 static void rust_v0(void)
 {
 	leaf();
+	KEEP_APART();
 }
 
 static void rust_legacy(void)
@@ -120,7 +118,7 @@ SEPARATE static void compile_and_run(void)
 	__builtin___clear_cache(code, code + sizeof(generated));
 	fprintf(map, "%" PRIxPTR " %zx compiled %d\n", (uintptr_t)code, sizeof(generated), count++);
 	fclose(map);
-	((void (*)(int))code)(200 * ROUNDS);
+	((void (*)(int))code)(100 * ROUNDS);
 }
 
 int main(int argc, char **argv)

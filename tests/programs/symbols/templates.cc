@@ -12,10 +12,10 @@ template <typename Word> struct Checksum {
 	}
 };
 
+Checksum<unsigned long> checksum;
+
 __attribute__((noinline)) void poll(int rounds)
 {
-	Checksum<unsigned long> checksum;
-
 	for (int i = 0; i < rounds; i++)
 		checksum.add(i);
 }
