@@ -24,7 +24,6 @@
 #define BLIND_SEARCH_NS (500 * NS_PER_MS)
 
 /* The most time for looking at processes in one go. The others get their turn next time. */
-#define OPEN_BUDGET_NS (200 * NS_PER_MS)
 #define BUDGET_NS (3 * NS_PER_MS)
 
 struct process {
@@ -102,12 +101,12 @@ static void look_at(struct dpdk_watch *watch, struct process *process, uint64_t 
 }
 
 /* Returns when the next look is due. */
-static uint64_t look_around(struct dpdk_watch *watch, uint64_t now_ns, uint64_t budget_ns)
+static uint64_t look_around(struct dpdk_watch *watch, uint64_t now_ns)
 {
 	const pid_list *pids = &watch->collection->target->processes;
 	uint64_t due_ns = UINT64_MAX;
 
-	for (size_t left = pids->count; left > 0 && clock_now_ns() < now_ns + budget_ns; left--) {
+	for (size_t left = pids->count; left > 0 && clock_now_ns() < now_ns + BUDGET_NS; left--) {
 		pid_t pid = pids->items[watch->next_turn++ % pids->count];
 		struct process *process = get_process(watch, pid, now_ns);
 
@@ -124,8 +123,11 @@ static int dpdk_open(void **state, struct collection *collection,
 
 	watch->collection = collection;
 	watch->opened_ns = clock_now_ns();
+	/* With no budget: a short recording would otherwise miss a program, and not say so. */
 	if (collection->target->kind != TARGET_COMMAND)
-		look_around(watch, watch->opened_ns, OPEN_BUDGET_NS);
+		array_each(pid, &collection->target->processes)
+			look_at(watch, get_process(watch, *pid, watch->opened_ns),
+				watch->opened_ns);
 	*state = watch;
 	return 0;
 }
@@ -141,7 +143,7 @@ static uint64_t dpdk_wake(void *state, uint64_t now_ns)
 		watch->refresh_due_ns = now_ns + REFRESH_NS;
 	}
 
-	uint64_t due_ns = look_around(watch, now_ns, BUDGET_NS);
+	uint64_t due_ns = look_around(watch, now_ns);
 
 	/* Once polls are being counted, waking would only disturb them. */
 	if (watch->collection->found_dataplane && due_ns == UINT64_MAX)
@@ -167,7 +169,7 @@ static void dpdk_tick(void *state, uint64_t now_ns)
 		}
 	}
 	if (!watch->stopped)
-		look_around(watch, clock_now_ns(), BUDGET_NS);
+		look_around(watch, clock_now_ns());
 }
 
 static void dpdk_stop(void *state)

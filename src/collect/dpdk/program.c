@@ -178,6 +178,23 @@ static struct program *examine(struct collection *collection, pid_t pid, struct 
 	return NULL;
 }
 
+/* Recording some CPUs is no reason to write into a program that polls on others. */
+static bool is_in_view(const struct target *target, pid_t pid)
+{
+	pid_list tids = { 0 };
+	struct proc_stat stat;
+	bool seen = false;
+
+	if (target->kind != TARGET_CPUS)
+		return true;
+	proc_threads(pid, &tids);
+	array_each(tid, &tids)
+		seen |= proc_stat(pid, *tid, &stat) == 0 && stat.state == 'R' &&
+			CPU_ISSET(stat.cpu, &target->cpus);
+	array_free(&tids);
+	return seen;
+}
+
 struct program *program_detect(struct collection *collection, pid_t pid, bool search_blindly)
 {
 	struct program *program = NULL;
@@ -185,7 +202,8 @@ struct program *program_detect(struct collection *collection, pid_t pid, bool se
 	struct error ignored;
 
 	if (search_blindly ||
-	    (maps_read(&maps, pid, &ignored) == 0 && dpdk_sign(&maps) != DPDK_NO_SIGN))
+	    (maps_read(&maps, pid, &ignored) == 0 && dpdk_sign(&maps) != DPDK_NO_SIGN &&
+	     is_in_view(collection->target, pid)))
 		program = examine(collection, pid, &maps);
 	maps_free(&maps);
 	return program;
