@@ -6,9 +6,11 @@ static double sampling_pct(const struct sampling *sampling)
 {
 	if (!sampling->event || !sampling->hz)
 		return 0;
-	return sampling->sample_cost_ns
-		       ? percent((double)sampling->hz * sampling->sample_cost_ns, 1e9)
-		       : NAN;
+
+	double pct = percent((double)sampling->hz * sampling->sample_cost_ns, 1e9);
+
+	/* More than all of a thread's time means that measuring the cost was itself disturbed. */
+	return pct > 0 && pct < 100 ? pct : NAN;
 }
 
 static double probe_cost_ns(const struct report *report, uint64_t pid)
