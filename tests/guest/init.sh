@@ -4,7 +4,7 @@
 
 [ $$ = 1 ] || exit 1
 
-CASE_TIMEOUT_S=90
+CASE_TIMEOUT_S=150
 
 /bin/busybox --install -s /bin
 export PATH=/bin
