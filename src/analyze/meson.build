@@ -1,4 +1,7 @@
 sources += files(
+  'cause.c',
+  'cause_cold.c',
+  'cause_events.c',
   'describe.c',
   'dpdk.c',
   'overhead.c',

@@ -15,6 +15,7 @@
 
 #include "recording/call_records.h"
 #include "recording/counts.h"
+#include "recording/kernel_records.h"
 #include "recording/stack.h"
 
 enum record_type {
@@ -38,6 +39,9 @@ enum record_type {
 	RECORD_TIMED_FUNCTION = 18,
 	RECORD_CALLS = 19,
 	RECORD_SLOW_CALL = 20,
+	RECORD_KERNEL_VIEW = 21,
+	RECORD_KERNEL_EVENT = 22,
+	RECORD_SETTING = 23,
 	RECORD_TYPE_COUNT
 };
 
@@ -249,5 +253,8 @@ struct record {
 		struct timed_function_record timed_function;
 		struct calls_record calls;
 		struct slow_call_record slow_call;
+		struct kernel_view_record kernel_view;
+		struct kernel_event_record kernel_event;
+		struct setting_record setting;
 	};
 };

@@ -83,6 +83,17 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(slow_call.gap_ns), F(slow_call.flags), F(slow_call.caller),
 		F(slow_call.arguments), F(slow_call.callee), F(slow_call.callee_ns),
 		F(slow_call.counters)),
+	[RECORD_KERNEL_VIEW] = EVENT(
+		F(kernel_view.id), F(kernel_view.tid), F(kernel_view.complete_kinds),
+		F(kernel_view.lost_events), F(kernel_view.gap_taken_ns), F(kernel_view.window_ns),
+		F(kernel_view.smis), F(kernel_view.speed_permille),
+		F(kernel_view.usual_speed_permille)),
+	[RECORD_KERNEL_EVENT] = EVENT(
+		F(kernel_event.view), F(kernel_event.kind), F(kernel_event.flags),
+		F(kernel_event.count), F(kernel_event.own_ns), F(kernel_event.culprit),
+		F(kernel_event.detail), F(kernel_event.occurrences), F(kernel_event.usual_ns)),
+	[RECORD_SETTING] = DESCRIPTION(1,
+		F(setting.name), F(setting.value)),
 };
 /* clang-format on */
 
