@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "base/cpus.h"
@@ -14,10 +15,15 @@
 #define EXIT_NOT_FOUND 127
 
 #define MAX_SAMPLE_HZ 1000000
+#define MAX_THRESHOLD_NS (3600 * NS_PER_S)
 
 enum {
 	OPTION_PROBES = CLI_LONG_ONLY,
 	OPTION_NO_PROBES,
+	OPTION_CALL,
+	OPTION_CALL_ARGS,
+	OPTION_CALL_LATER,
+	OPTION_THRESHOLD,
 };
 
 struct settings {
@@ -118,6 +124,37 @@ static int take_duration(struct record_request *request, const char *value, stru
 				   "-d must be more than 0; leave it out to record until the end");
 }
 
+static int take_threshold(struct collect_options *options, const char *value, struct error *err)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = { { "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_S } };
+	char *unit;
+	double number = strtod(value, &unit);
+
+	for (size_t i = 0; i < LENGTH(units); i++) {
+		double ns = number * (double)units[i].ns;
+
+		if (strcmp(unit, units[i].name) == 0 && ns >= 1 && ns <= MAX_THRESHOLD_NS) {
+			options->threshold_ns = llround(ns);
+			return 0;
+		}
+	}
+	return error_set(err, EINVAL,
+			 "--threshold takes a time from 1ns to 3600s with its unit, such as 2us, "
+			 "not '%s'",
+			 value);
+}
+
+static int take_call(struct collect_options *options, const char *value, struct error *err)
+{
+	if (!*value)
+		return error_set(err, EINVAL, "--call takes a function's name, not an empty word");
+	*array_push(&options->calls) = value;
+	return 0;
+}
+
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
@@ -147,11 +184,45 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case 'a':
 		request->kind = TARGET_SYSTEM;
 		break;
+	case 'e':
+		*array_push(&request->options.events) = value;
+		break;
+	case OPTION_CALL:
+		return take_call(&request->options, value, err);
+	case OPTION_CALL_ARGS:
+		request->options.call_arguments = true;
+		break;
+	case OPTION_CALL_LATER:
+		request->options.calls_come_later = true;
+		break;
+	case OPTION_THRESHOLD:
+		return take_threshold(&request->options, value, err);
 	default:
 		request->options.probes = key == OPTION_PROBES;
 		settings->probes_chosen = true;
 	}
 	return rc;
+}
+
+static void settle_call_options(struct record_request *request)
+{
+	struct collect_options *options = &request->options;
+
+	if (!options->calls.count) {
+		if (options->call_arguments || options->calls_come_later || options->events.count)
+			cli_usage_error(&record_command,
+					"--call-args, --call-later and -e need --call FUNCTION");
+		return;
+	}
+	if (request->kind != TARGET_COMMAND && request->kind != TARGET_PROCESS)
+		cli_usage_error(&record_command, "--call times one program's calls: give "
+						 "-- COMMAND or -p PID in place of -a or -C");
+	if (!options->probes)
+		cli_usage_error(&record_command,
+				"--call has to write into the target, which --no-probes forbids");
+	/* A sample makes a slow call of whichever call it lands in. */
+	if (options->sample_hz == SAMPLE_HZ_AUTOMATIC)
+		options->sample_hz = 0;
 }
 
 static int run(int argc, char **argv)
@@ -170,9 +241,14 @@ static int run(int argc, char **argv)
 	if (!settings.probes_chosen)
 		request->options.probes =
 			request->kind == TARGET_COMMAND || request->kind == TARGET_PROCESS;
+	settle_call_options(request);
 	/* Or each character of the summary would be a write of its own. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-	return record_and_summarise(request, stderr);
+
+	int status = record_and_summarise(request, stderr);
+	array_free(&request->options.calls);
+	array_free(&request->options.events);
+	return status;
 }
 
 static const struct cli_option options[] = {
@@ -182,6 +258,12 @@ static const struct cli_option options[] = {
 	{ 'd', "duration", "SECONDS", "stop after this long" },
 	{ 'o', "output", "FILE", "where to save; by default a new name in this folder" },
 	{ 'F', "frequency", "HZ", "samples a second; 0 turns sampling off" },
+	{ OPTION_CALL, "call", "FUNCTION", "time every call of it (repeatable); no sampling" },
+	{ OPTION_THRESHOLD, "threshold", "TIME",
+	  "keep calls over this, such as 2us; or it adapts" },
+	{ OPTION_CALL_ARGS, "call-args", NULL, "keep the integer arguments of slow calls" },
+	{ OPTION_CALL_LATER, "call-later", NULL, "wait for a FUNCTION that is not loaded yet" },
+	{ 'e', "event", "EVENT", "read this counter around each call (repeatable)" },
 	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
 	{ 0 },
@@ -194,6 +276,7 @@ const struct command record_command = {
 	.options = options,
 	.examples = "  whystall record -d 5 -p \"$(pidof dpdk-testpmd)\"\n"
 		    "  whystall record -o run.why -- ./server --port 8000\n"
+		    "  whystall record --call parse_order -- ./gateway\n"
 		    "  whystall record -d 10 -C 2-5\n",
 	.options_come_first = true,
 	.usage_status = EXIT_RECORD_FAILED,

@@ -62,6 +62,7 @@ static uint64_t tick(struct collector *collector)
 {
 	target_refresh(collector->collection.target);
 	CPU_ZERO(&collector->collection.polled_cpus);
+	timed_calls_free(&collector->collection.timed);
 
 	uint64_t now_ns = clock_now_ns();
 	array_each(open, &collector->open) {
@@ -109,5 +110,6 @@ void collector_close(struct collector *collector)
 	array_each(open, &collector->open)
 		open->source->close(open->state);
 	array_free(&collector->open);
+	timed_calls_free(&collector->collection.timed);
 	free(collector);
 }

@@ -9,6 +9,7 @@ sources += files(
   'target.c',
 )
 
+subdir('calls')
 subdir('dpdk')
 subdir('perf')
 subdir('sampler')

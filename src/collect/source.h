@@ -9,14 +9,23 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "collect/calls/timed.h"
 #include "collect/target.h"
 #include "recording/writer.h"
 
 #define SAMPLE_HZ_AUTOMATIC (-1)
 
+typedef ARRAY(const char *) name_list;
+
 struct collect_options {
 	int sample_hz; /* 0 turns sampling off */
 	bool probes;   /* whether the target may be written to */
+
+	name_list calls;       /* the functions to time: names, patterns or addresses */
+	uint64_t threshold_ns; /* over which a call is slow; 0 adapts it to each function */
+	bool call_arguments;   /* whether slow calls keep their arguments' values */
+	bool calls_come_later; /* a function that is not there at the start is waited for */
+	name_list events;      /* to read around each call, in place of the usual ones */
 };
 
 struct collection {
@@ -27,6 +36,8 @@ struct collection {
 	/* What sources learn that matters to the others. */
 	bool found_dataplane;  /* the target polls, so every sample costs it packets */
 	cpu_set_t polled_cpus; /* the collector keeps off these; emptied before each tick */
+	struct timed_calls timed;
+	uint64_t timed_function_ids; /* given out so far */
 };
 
 struct source {

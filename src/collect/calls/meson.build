@@ -1,0 +1,4 @@
+sources += files(
+  'timebase.c',
+  'timed.c',
+)
