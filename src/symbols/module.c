@@ -123,6 +123,16 @@ static bool is_at_entry(const struct module *module, uint64_t address)
 	return entry && address - entry < ENTRY_CODE_BYTES && (!bound || bound->start <= entry);
 }
 
+/* A PLT stub has no prologue. _init has one, but is sampled in the page fault that precedes it. */
+static bool is_before_prologue(const struct module *module, uint64_t address)
+{
+	const struct function *function = function_at(module, address);
+	GElf_Shdr init;
+
+	return (function && function->plt) ||
+	       (object_section(module->object, ".init", &init) && address == init.sh_addr);
+}
+
 static void find_rule(struct module *module, uint64_t address, struct rule *rule)
 {
 	/* A return address is looked up less one, which is just before a trampoline. */
@@ -132,9 +142,7 @@ static void find_rule(struct module *module, uint64_t address, struct rule *rule
 	    rule_from_cfi(rule, module->eh_frame, address) ||
 	    rule_from_cfi(rule, module->debug_frame, address))
 		return;
-
-	const struct function *function = function_at(module, address);
-	*rule = function && function->plt ? rule_leaf : rule_frame_pointer;
+	*rule = is_before_prologue(module, address) ? rule_leaf : rule_frame_pointer;
 }
 
 const struct rule *module_rule(struct module *module, uint64_t offset)

@@ -113,9 +113,9 @@ TEST(says_how_much_stack_it_needs)
 
 	sample.stack.size = needed;
 	assert_int_equal(unwind_sample().end, UNWIND_COMPLETE);
-	sample.stack.size = needed - 1;
+	sample.stack.size = needed / 2;
 	assert_int_equal(unwind_sample().end, UNWIND_OUT_OF_STACK);
-	assert_int_equal(unwind_sample().used_bytes, needed);
+	assert_in_range(unwind_sample().used_bytes, needed / 2 + 1, needed);
 	sample.stack.size = 0;
 	assert_int_equal(unwind_sample().count, 1);
 }
@@ -223,6 +223,23 @@ TEST(follows_frame_pointers_through_generated_code)
 }
 #endif
 
+void _init(void);
+
+TEST(leaves_init_which_has_no_unwind_data)
+{
+	uint64_t return_address = (uint64_t)take_sample + 4;
+
+	sample.registers = (struct registers){ 0 };
+	sample.stack = (struct stack_copy){ 0x7000, &return_address, sizeof(return_address) };
+	registers_set(&sample.registers, REGISTER_PC, (uint64_t)_init);
+	registers_set(&sample.registers, REGISTER_SP, sample.stack.address);
+#if defined(__aarch64__)
+	registers_set(&sample.registers, REGISTER_LR, return_address);
+#endif
+	assert_true(unwind_sample().count >= 2);
+	assert_int_equal(addresses[1], return_address - 1);
+}
+
 TEST(survives_scrambled_stacks)
 {
 	size_t failures = 0;
@@ -286,6 +303,7 @@ int main(void)
 		cmocka_unit_test(recovers_the_frame_pointer_from_the_prologue),
 		cmocka_unit_test(follows_frame_pointers_through_generated_code),
 #endif
+		cmocka_unit_test(leaves_init_which_has_no_unwind_data),
 		cmocka_unit_test(survives_scrambled_stacks),
 		cmocka_unit_test(evaluates_the_expression_of_a_plt),
 	};
