@@ -51,7 +51,7 @@ def xz(size: float, folder: Path) -> Command:
     chooser = random.Random(1)
     words = [chooser.randbytes(4).hex() for _ in range(5000)]
     path = folder / "words.txt"
-    path.write_text(" ".join(chooser.choices(words, k=int(size * 400_000))))
+    path.write_text(" ".join(chooser.choices(words, k=int(size * 120_000))))
     return ["/usr/bin/xz", "--stdout", str(path)]
 
 

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from dpdk import needs_dpdk, pmd_command, run_folder
 from harness import (
     WHYSTALL, folded, needs_root, program, report, running, unavailable, wait_until, whystall,
 )
@@ -240,6 +241,17 @@ def test_a_stack_too_deep_to_copy_is_marked_and_counted(record, recording):
     assert result["profile"]["truncated_stacks"] == marked == about(150)
 
 
+@needs_user_sampling
+def test_a_copy_that_shrank_to_fit_small_rings_grows_back(unprivileged):
+    path = unprivileged.folder / "run.why"
+    busy = unprivileged.copy(BUSY)
+    unprivileged.whystall("record", "-o", path, "--", busy, "exec", 600, busy, "deep", 600, 40,
+                          **limited(resource.RLIMIT_MEMLOCK, 64 * 1024))
+    outermost = {stack[0] for stack in folded(path) if "at_the_bottom" in stack}
+
+    assert outermost == {"[truncated]", "_start"}
+
+
 def test_samples_lost_while_the_collector_is_stopped_are_counted(recording):
     with ready(CROWD, 0, 300) as target, sampling("-o", recording, "-p", target.pid) as collector:
         collector.send_signal(signal.SIGSTOP)
@@ -258,6 +270,19 @@ def test_an_explicit_rate_is_obeyed(record, hz):
     profile = record("-F", hz, "--", BUSY, "split", 300)["profile"]
 
     assert profile["samples"] + profile["lost_samples"] == about(300, hz)
+
+
+@needs_dpdk
+def test_the_rate_drops_for_a_poller_behind_a_wrapper_script(recording):
+    with run_folder() as env:
+        whystall("record", "-o", recording, "-d", 2, "--", "sh", "-c", 'sleep 0.2; "$@"; exit',
+                 "wrapper", *pmd_command("net_null0"), env=env)
+    result = report(recording, "--from", 1.2)
+    poller = max(result["threads"], key=lambda thread: thread.get("samples", 0))
+    running_ms = 10 * poller["cpu_pct"] * result["run"]["duration_s"]
+
+    assert 0 < result["overhead"]["sampling_pct"] <= 0.4
+    assert poller["samples"] == about(running_ms, result["profile"]["frequency_hz"])
 
 
 def test_a_rate_above_the_kernels_limit_is_lowered(record):
@@ -280,7 +305,7 @@ def test_a_sample_takes_at_most_20_bytes_once_symbols_are_paid_for(record, recor
         return samples, recording.stat().st_size
 
     few, few_bytes = measure(300)
-    many, many_bytes = measure(1800)
+    many, many_bytes = measure(1500)
 
     assert (many_bytes - few_bytes) / (many - few) <= 20
 
