@@ -1,5 +1,6 @@
 sources += files(
   'cost.c',
+  'lookout.c',
   'plan.c',
   'sampler.c',
   'sleeper.c',

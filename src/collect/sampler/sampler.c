@@ -30,6 +30,7 @@ struct sampler {
 	struct perf_queue *queue;
 	struct perf_drain *drain;
 	struct perf_watch *watch; /* NULL if sampling is impossible */
+	struct lookout *lookout;  /* NULL unless the target is a program */
 	struct worker *worker;
 	bool stopped;
 
@@ -147,8 +148,10 @@ static void sampler_tick(void *state, uint64_t now_ns)
 
 	if (sampler->watch)
 		steer(sampler, now_ns);
-	worker_tick(sampler->worker,
-		    lost || !sampler->watch || !perf_watch_inherits(sampler->watch));
+	if (lost || !sampler->watch || !perf_watch_inherits(sampler->watch))
+		worker_doubt(sampler->worker);
+	if (sampler->lookout)
+		lookout_tick(sampler->lookout);
 	perf_drain_flush(sampler->drain);
 }
 
@@ -161,6 +164,8 @@ static void sampler_stop(void *state)
 	sampler->stopped = true;
 	if (sampler->watch)
 		perf_sites_disable(perf_watch_sites(sampler->watch));
+	if (sampler->lookout)
+		lookout_conclude(sampler->lookout);
 	perf_drain_stop(sampler->drain);
 
 	/* A ring announces a loss only with the next record that fits, and there may be none. */
@@ -181,6 +186,7 @@ static void sampler_close(void *state)
 	if (sampler->worker)
 		sampler_stop(sampler);
 	worker_finish(sampler->worker);
+	lookout_free(sampler->lookout);
 	perf_watch_close(sampler->watch);
 	perf_drain_free(sampler->drain);
 	perf_queue_free(sampler->queue);
@@ -252,8 +258,10 @@ static int sampler_open(void **state, struct collection *collection, struct erro
 	int result = perf_drain_start(&sampler->drain, sampler->queue, sample_bytes, err);
 	if (result == 0) {
 		start_sampling(sampler);
+		if (target_is_program(collection->target))
+			sampler->lookout = lookout_new(collection);
 		result = worker_start(&sampler->worker, collection, sampler->queue, sampler->watch,
-				      err);
+				      sampler->lookout, err);
 	}
 	if (result < 0) {
 		sampler_close(sampler);

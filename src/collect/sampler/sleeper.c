@@ -1,6 +1,7 @@
 #include "collect/sampler/sleeper.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -72,29 +73,26 @@ void sleeper_explain_refusal(pid_t pid, struct error *why)
 }
 
 /* Lines are like "[<0>] do_nanosleep+0x69/0x170". */
-static void parse_kernel_stack(struct kernel_calls *calls)
+static void list_names(char *lines, char *calls)
 {
-	char *rest = calls->text;
+	for (char *line; (line = strsep(&lines, "\n"));) {
+		const char *space = strchr(line, ' ');
+		const char *end = space ? strchr(space, '+') : NULL;
 
-	for (char *line; calls->count < SLEEPER_MAX_KERNEL_CALLS && (line = strsep(&rest, "\n"));) {
-		char *name = strchr(line, ' ');
-		char *end = name ? strchr(name, '+') : NULL;
-
-		if (!end)
-			continue;
-		*end = '\0';
-		calls->names[calls->count++] = name + 1;
+		if (end && strlen(calls) + (end - space) < SLEEPER_KERNEL_CALLS_BYTES)
+			strncat(calls, space, end - space);
 	}
 }
 
-void sleeper_kernel_calls(pid_t pid, pid_t tid, struct kernel_calls *calls)
+void sleeper_kernel_calls(pid_t pid, pid_t tid, char calls[SLEEPER_KERNEL_CALLS_BYTES])
 {
-	char *text = calls->text;
+	char lines[4096];
+	char name[256];
 
-	calls->count = 0;
-	if (file_read(text, sizeof(calls->text), "/proc/%d/task/%d/stack", pid, tid) > 0)
-		parse_kernel_stack(calls);
-	else if (file_read(text, sizeof(calls->text), "/proc/%d/task/%d/wchan", pid, tid) > 0 &&
-		 strcmp(text, "0") != 0)
-		calls->names[calls->count++] = text;
+	calls[0] = '\0';
+	if (file_read(lines, sizeof(lines), "/proc/%d/task/%d/stack", pid, tid) > 0)
+		list_names(lines, calls);
+	else if (file_read(name, sizeof(name), "/proc/%d/task/%d/wchan", pid, tid) > 0 &&
+		 strcmp(name, "0") != 0)
+		snprintf(calls, SLEEPER_KERNEL_CALLS_BYTES, " %s", name);
 }

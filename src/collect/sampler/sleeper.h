@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "symbols/registers.h"
 
-#define SLEEPER_MAX_KERNEL_CALLS 64
+#define SLEEPER_KERNEL_CALLS_BYTES 1024
 
 /* Whether the thread is asleep. If so, *switches is how often it has left a CPU. */
 bool sleeper_asleep(pid_t pid, pid_t tid, uint64_t *switches);
@@ -23,11 +23,5 @@ ssize_t sleeper_read(pid_t tid, uint64_t address, void *bytes, size_t size);
 /* Says why one of the two above was refused. */
 void sleeper_explain_refusal(pid_t pid, struct error *why);
 
-/* Innermost first. Root sees them all, and others at most the one that sleeps. */
-struct kernel_calls {
-	const char *names[SLEEPER_MAX_KERNEL_CALLS];
-	size_t count;
-	char text[4096];
-};
-
-void sleeper_kernel_calls(pid_t pid, pid_t tid, struct kernel_calls *calls);
+/* Names, innermost first, each after a space. Without root there is at most the one that sleeps. */
+void sleeper_kernel_calls(pid_t pid, pid_t tid, char calls[SLEEPER_KERNEL_CALLS_BYTES]);

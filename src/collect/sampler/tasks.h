@@ -16,12 +16,9 @@ struct process {
 
 /* Where a thread was last seen asleep. */
 struct nap {
-	uint64_t looked_ns;
-	uint64_t switches; /* while this stays the same, the thread has not run */
 	const struct stack *stack;
+	uint64_t flags;
 	unsigned epoch;
-	bool truncated;
-	bool settled; /* looking again would find no more */
 };
 
 struct thread {

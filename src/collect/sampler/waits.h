@@ -1,17 +1,16 @@
-/* Where a program's threads sleep. */
+/* From the lookout's sightings to records of where threads wait. */
 #pragma once
 
+#include "collect/sampler/lookout.h"
 #include "collect/sampler/tasks.h"
 
-struct waits;
+struct waits {
+	struct lookout *lookout; /* NULL if waits are not recorded */
+	struct tasks *tasks;
+	struct stacks *stacks;
+	const struct sighting *held; /* taken from the queue before its time */
+	struct user_calls calls;
+};
 
-struct waits *waits_new(struct tasks *tasks, struct stacks *stacks);
-
-/* Accepts NULL. */
-void waits_free(struct waits *waits);
-
-/* Looks at the next of these processes' threads, as many as a few milliseconds allow. */
-void waits_observe(struct waits *waits, const pid_list *processes);
-
-/* Takes a last look at every thread, to account for the time since the one before. */
-void waits_conclude(struct waits *waits, const pid_list *processes);
+/* Records the sightings that were made up to this time. */
+void waits_record(struct waits *waits, uint64_t until_ns);

@@ -12,7 +12,7 @@
 
 #define DEEP_ABOVE_BYTES (SHALLOW_STACK_BYTES * 3 / 4)
 #define SWEEP_INTERVAL_NS (NS_PER_S / 2)
-/* A worker that never catches up still does the tick's work now and then. */
+/* A worker that never catches up still does its chores now and then. */
 #define RECORDS_BETWEEN_CHORES 16384
 
 struct worker {
@@ -26,15 +26,11 @@ struct worker {
 	_Atomic uint64_t deep_samples;
 	_Atomic unsigned doubts;
 
-	pthread_mutex_t lock; /* for the tick */
-	uint64_t tick_ns;     /* 0 once its work is done */
-	pid_list tick_processes;
-
 	struct symbols *symbols;
 	struct stacks stacks;
 	struct tasks tasks;
-	struct waits *waits;
-	pid_list processes;
+	struct waits waits;
+	pid_list first_processes;
 	uint64_t swept_ns;
 	struct user_calls calls;
 };
@@ -128,6 +124,8 @@ static void take(struct worker *worker, const struct perf_event_header *record)
 		tasks_fork(&worker->tasks, (const void *)record);
 		break;
 	case PERF_RECORD_COMM:
+		/* An exec is about to replace the code that earlier sightings refer to. */
+		waits_record(&worker->waits, perf_origin(record)->time_ns);
 		tasks_rename(&worker->tasks, (const void *)record);
 		break;
 	case PERF_RECORD_MMAP2:
@@ -141,40 +139,19 @@ static void take(struct worker *worker, const struct perf_event_header *record)
 	}
 }
 
-static void copy_processes(pid_list *to, const pid_list *from)
-{
-	to->count = 0;
-	array_each(pid, from)
-		*array_push(to) = *pid;
-}
-
-/* Returns the time of a tick whose work is still to do, or 0. */
-static uint64_t take_tick(struct worker *worker)
-{
-	pthread_mutex_lock(&worker->lock);
-	uint64_t tick_ns = worker->tick_ns;
-	if (tick_ns)
-		copy_processes(&worker->processes, &worker->tick_processes);
-	worker->tick_ns = 0;
-	pthread_mutex_unlock(&worker->lock);
-	return tick_ns;
-}
-
 /* backlog_ns is how far the queue has been read, or 0 if to its end. */
 static void do_chores(struct worker *worker, uint64_t backlog_ns)
 {
-	uint64_t tick_ns = take_tick(worker);
+	uint64_t now_ns = clock_now_ns();
 
+	waits_record(&worker->waits, backlog_ns ?: UINT64_MAX);
 	stacks_trim(&worker->stacks);
-	if (!tick_ns)
+	if (now_ns - worker->swept_ns < SWEEP_INTERVAL_NS)
 		return;
-	if (worker->waits)
-		waits_observe(worker->waits, &worker->processes);
-	if (tick_ns - worker->swept_ns < SWEEP_INTERVAL_NS)
-		return;
-	/* This tick's records may not have been queued yet; those of the last sweep's have. */
+	/* The latest records may not have been queued yet; those from before the last sweep have.
+	 */
 	tasks_sweep(&worker->tasks, backlog_ns ?: worker->swept_ns);
-	worker->swept_ns = tick_ns;
+	worker->swept_ns = now_ns;
 }
 
 static void read_queue(struct worker *worker)
@@ -195,7 +172,7 @@ static void meet_running_processes(struct worker *worker)
 {
 	pid_list tids = { 0 };
 
-	array_each(pid, &worker->processes) {
+	array_each(pid, &worker->first_processes) {
 		proc_threads(*pid, &tids);
 		array_each(tid, &tids)
 			tasks_thread(&worker->tasks, *pid, *tid);
@@ -212,8 +189,6 @@ static void *run(void *argument)
 	meet_running_processes(worker);
 	while (perf_queue_wait(worker->queue))
 		read_queue(worker);
-	if (worker->waits)
-		waits_conclude(worker->waits, &worker->processes);
 	if (kernel_check(worker->stacks.kernel, &why) < 0)
 		source_unavailable(worker->collection, WHAT_KERNEL_STACKS, 0, &why);
 	return NULL;
@@ -221,18 +196,15 @@ static void *run(void *argument)
 
 static void worker_free(struct worker *worker)
 {
-	waits_free(worker->waits);
 	tasks_free(&worker->tasks);
 	stacks_free(&worker->stacks);
 	symbols_free(worker->symbols);
-	array_free(&worker->processes);
-	array_free(&worker->tick_processes);
-	pthread_mutex_destroy(&worker->lock);
+	array_free(&worker->first_processes);
 	free(worker);
 }
 
 int worker_start(struct worker **out, struct collection *collection, struct perf_queue *queue,
-		 const struct perf_watch *watch, struct error *err)
+		 const struct perf_watch *watch, struct lookout *lookout, struct error *err)
 {
 	struct worker *worker = alloc_zeroed(1, sizeof(*worker));
 
@@ -240,14 +212,16 @@ int worker_start(struct worker **out, struct collection *collection, struct perf
 	worker->queue = queue;
 	worker->watch = watch;
 	worker->own_pid = getpid();
-	pthread_mutex_init(&worker->lock, NULL);
 	worker->symbols = symbols_new();
 	stacks_init(&worker->stacks, worker->symbols);
 	worker->tasks = (struct tasks){ .collection = collection, .symbols = worker->symbols };
-	if (target_is_program(collection->target))
-		worker->waits = waits_new(&worker->tasks, &worker->stacks);
-	if (collection->target->kind == TARGET_PROCESS)
-		copy_processes(&worker->processes, &collection->target->processes);
+	worker->waits.lookout = lookout;
+	worker->waits.tasks = &worker->tasks;
+	worker->waits.stacks = &worker->stacks;
+	if (collection->target->kind == TARGET_PROCESS) {
+		array_each(pid, &collection->target->processes)
+			*array_push(&worker->first_processes) = *pid;
+	}
 
 	int code = pthread_create(&worker->thread, NULL, run, worker);
 	if (code) {
@@ -259,13 +233,9 @@ int worker_start(struct worker **out, struct collection *collection, struct perf
 	return 0;
 }
 
-void worker_tick(struct worker *worker, bool records_missed)
+void worker_doubt(struct worker *worker)
 {
-	worker->doubts += records_missed;
-	pthread_mutex_lock(&worker->lock);
-	worker->tick_ns = clock_now_ns();
-	copy_processes(&worker->tick_processes, &worker->collection->target->processes);
-	pthread_mutex_unlock(&worker->lock);
+	worker->doubts++;
 }
 
 struct stack_depths worker_depths(const struct worker *worker)

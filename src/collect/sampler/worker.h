@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/perf/watch.h"
-#include "collect/source.h"
+#include "collect/sampler/lookout.h"
 
 struct worker;
 
@@ -12,12 +12,12 @@ struct stack_depths {
 	uint64_t deep_samples;
 };
 
-/* Without a watch it records waits only. */
+/* Either the watch or the lookout may be NULL. Both are read when the queue is published. */
 int worker_start(struct worker **out, struct collection *collection, struct perf_queue *queue,
-		 const struct perf_watch *watch, struct error *err);
+		 const struct perf_watch *watch, struct lookout *lookout, struct error *err);
 
-/* Leaves the tick's work for the next time that the queue is published. */
-void worker_tick(struct worker *worker, bool records_missed);
+/* Says that news of mappings may have been missed. */
+void worker_doubt(struct worker *worker);
 
 struct stack_depths worker_depths(const struct worker *worker);
 
