@@ -112,6 +112,7 @@ static void take_description(void *context, const struct record *record)
 		break;
 	case RECORD_END:
 		report->run.ended = true;
+		report->run.exit_status = record->end.exit_status;
 		seen->end_ns = record->time_ns;
 		seen->collector_cpu_ns = record->end.collector_cpu_ns;
 		break;

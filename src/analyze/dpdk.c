@@ -2,7 +2,10 @@
 
 #include <sys/param.h>
 
+#include "base/clock.h"
+
 #define BACKLOG_FULL_PCT 90
+#define STARTUP_POLLING_NS (500 * NS_PER_MS)
 /* Vector drivers return at most this many, or a larger power of two, whatever was asked for. */
 #define LEAST_DRIVER_CAP 32
 
@@ -78,11 +81,7 @@ static struct poller *poller_of(struct dpdk *dpdk, struct thread *thread)
 	struct poller *poller =
 		table_get(&dpdk->poller_table, &thread->tid, sizeof(thread->tid), sizeof(*poller));
 
-	if (!poller->thread) {
-		poller->thread = thread;
-		thread->poller = poller;
-		*array_push(&dpdk->pollers) = poller;
-	}
+	poller->thread = thread;
 	return poller;
 }
 
@@ -118,15 +117,12 @@ void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *
 
 	if (!queue->series.count) {
 		queue->id = id;
-		*array_push(&dpdk->queues) = queue;
 		*array_push(&poller->queues) = queue;
 	}
 	add_to_queue(queue, record, &counts);
 	add_polls(series_at(&queue->series, timeline, record), &counts);
 	add_polls(&poller->counts, &counts);
 	add_polls(series_at(&poller->series, timeline, record), &counts);
-	add_polls(&dpdk_port(dpdk, rx->pid, rx->port)->polled, &counts);
-	period_add(&dpdk->polling, record);
 }
 
 static void add_tx(struct tx_counts *sum, const struct record *record)
@@ -208,16 +204,48 @@ static bool transmits_on(const struct dpdk *dpdk, const struct port *port)
 	return false;
 }
 
-static void finish_poller(struct poller *poller, const struct dpdk *dpdk,
-			  const struct timeline *timeline)
+static bool is_taken_over(const struct dpdk *dpdk, const struct rx_queue *queue)
 {
+	struct period ours = queue->counts.period;
+
+	table_each(struct rx_queue, other, &dpdk->queue_table) {
+		struct period theirs = other->counts.period;
+
+		if (memcmp(&other->id, &queue->id, offsetof(struct queue_id, tid)) == 0 &&
+		    theirs.from_ns >= ours.from_ns && theirs.to_ns > ours.to_ns + period_ns(ours))
+			return true;
+	}
+	return false;
+}
+
+/* Programs such as testpmd empty each queue from the main thread before the workers start. */
+static bool only_flushed_queues(const struct dpdk *dpdk, const struct poller *poller)
+{
+	if (poller->thread->tid != poller->thread->pid ||
+	    period_ns(poller->counts.period) > STARTUP_POLLING_NS)
+		return false;
+	array_each(queue, &poller->queues)
+		if (!is_taken_over(dpdk, *queue))
+			return false;
+	return true;
+}
+
+static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct timeline *timeline)
+{
+	*array_push(&dpdk->pollers) = poller;
+	poller->thread->poller = poller;
+	period_cover(&dpdk->polling, poller->counts.period.from_ns, poller->counts.period.to_ns);
 	poller->time = thread_time_during(poller->thread, poller->counts.period, timeline);
 	if (!poller->time.watched_ns)
 		poller->time = poller->thread->time;
 	array_sort(&poller->queues, by_queue_id);
-	array_each(queue, &poller->queues)
+	array_each(queue, &poller->queues) {
+		*array_push(&dpdk->queues) = *queue;
+		add_polls(&dpdk_port(dpdk, (*queue)->id.pid, (*queue)->id.port)->polled,
+			  &(*queue)->counts);
 		poller->stall_watched_ns =
 			MAX(poller->stall_watched_ns, (*queue)->stall_watched_ns);
+	}
 	array_each(queue, &dpdk->tx_queues)
 		if ((*queue)->id.tid == poller->thread->tid)
 			poller->tx_calls += (*queue)->counts.calls;
@@ -225,8 +253,13 @@ static void finish_poller(struct poller *poller, const struct dpdk *dpdk,
 
 void dpdk_finish(struct dpdk *dpdk, const struct timeline *timeline, bool all_threads)
 {
-	array_each(poller, &dpdk->pollers)
-		finish_poller(*poller, dpdk, timeline);
+	table_each(struct poller, poller, &dpdk->poller_table) {
+		if (!only_flushed_queues(dpdk, poller))
+			finish_poller(poller, dpdk, timeline);
+		else
+			array_each(queue, &poller->queues)
+				*array_push(&dpdk->startup_queues) = *queue;
+	}
 	table_each(struct port, port, &dpdk->port_table)
 		if (port->polled.polls || transmits_on(dpdk, port) ||
 		    (all_threads && port->series.count))
@@ -239,19 +272,20 @@ void dpdk_finish(struct dpdk *dpdk, const struct timeline *timeline, bool all_th
 
 void dpdk_free(struct dpdk *dpdk)
 {
-	array_each(queue, &dpdk->queues) {
-		array_free(&(*queue)->series);
-		array_free(&(*queue)->batches);
+	table_each(struct rx_queue, queue, &dpdk->queue_table) {
+		array_free(&queue->series);
+		array_free(&queue->batches);
 	}
 	array_each(queue, &dpdk->tx_queues)
 		array_free(&(*queue)->series);
-	array_each(poller, &dpdk->pollers) {
-		array_free(&(*poller)->series);
-		array_free(&(*poller)->queues);
+	table_each(struct poller, poller, &dpdk->poller_table) {
+		array_free(&poller->series);
+		array_free(&poller->queues);
 	}
 	table_each(struct port, port, &dpdk->port_table)
 		array_free(&port->series);
 	array_free(&dpdk->queues);
+	array_free(&dpdk->startup_queues);
 	array_free(&dpdk->tx_queues);
 	array_free(&dpdk->pollers);
 	array_free(&dpdk->ports);

@@ -56,8 +56,8 @@ struct tx_queue {
 };
 
 struct poller {
-	const struct thread *thread;
-	ARRAY(const struct rx_queue *) queues;
+	struct thread *thread;
+	ARRAY(struct rx_queue *) queues;
 	struct poll_counts counts;
 	poll_series series;
 	struct thread_time time; /* while it polled */
@@ -94,6 +94,8 @@ struct dpdk {
 	ARRAY(struct poller *) pollers;
 	ARRAY(struct port *) ports;
 	struct period polling;
+	ARRAY(struct rx_queue *)
+	startup_queues; /* polls that only emptied a queue; in none of those */
 
 	struct table queue_table, tx_table, poller_table, port_table; /* private */
 };

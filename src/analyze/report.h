@@ -33,6 +33,7 @@ struct run {
 	bool all_threads;
 	bool ended; /* properly, by a collector that lived to say so */
 	size_t damaged_chunks;
+	uint64_t exit_status;
 };
 
 struct sampling {

@@ -144,6 +144,9 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	/* In a chunk of its own after all the rest, so that a file cut anywhere lacks it. */
 	if (rc == 0)
 		rc = writer_flush(recorder->writer, err);
+	if (recorder->reason == END_TARGET_EXITED && recorder->launch.pid)
+		recorder->exit_status = launch_reap(&recorder->launch);
+	end.end.exit_status = recorder->exit_status;
 	end.end.reason = recorder->reason;
 	end.end.collector_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - recorder->start_cpu_ns;
 	writer_put(recorder->writer, &end);
@@ -181,7 +184,7 @@ static void end_program(struct recorder *recorder)
 int recorder_await_program(struct recorder *recorder)
 {
 	if (!recorder->launch.pid)
-		return 0;
+		return recorder->exit_status;
 	while (!recorder->reason)
 		wait_until(recorder, clock_now_ns() + NS_PER_S);
 	if (recorder->reason == END_TARGET_EXITED)

@@ -30,6 +30,8 @@ static void put_run(json_t *root, const struct report *report)
 	put_figure(object, "recorded_s", seconds(run->recorded_ns));
 	put_figure(object, "interval_s", seconds(report->timeline.interval_ns));
 	put_text(object, "target", target_name(run->target_kind));
+	if (run->exit_status)
+		put_count(object, "exit_status", run->exit_status);
 	if (run->pid)
 		put_count(object, "pid", run->pid);
 	if (run->unix_time_ns) {

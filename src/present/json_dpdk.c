@@ -155,6 +155,9 @@ void json_put_dpdk(json_t *root, const struct report *report)
 	list = put_array(object, "queues");
 	array_each(queue, &dpdk->queues)
 		put_rx_queue(push_object(list), *queue);
+	list = put_array(object, "startup_queues");
+	array_each(queue, &dpdk->startup_queues)
+		put_rx_queue(push_object(list), *queue);
 	list = put_array(object, "threads");
 	array_each(poller, &dpdk->pollers)
 		put_poller(push_object(list), *poller);

@@ -82,6 +82,7 @@ enum end_reason {
 struct end_record {
 	uint64_t reason;
 	uint64_t collector_cpu_ns;
+	uint64_t exit_status; /* as a shell gives it, if a launched program ended by itself */
 };
 
 /* Description, keyed by what and pid: something that could not be measured. */

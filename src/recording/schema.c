@@ -24,7 +24,7 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(run.command), F(run.version), F(run.target_kind), F(run.pid),
 		F(run.unix_time_ns), F(run.tick_ns)),
 	[RECORD_END] = DESCRIPTION(0,
-		F(end.reason), F(end.collector_cpu_ns)),
+		F(end.reason), F(end.collector_cpu_ns), F(end.exit_status)),
 	[RECORD_UNAVAILABLE] = DESCRIPTION(2,
 		F(unavailable.what), F(unavailable.pid), F(unavailable.why), F(unavailable.remedy)),
 	[RECORD_THREAD] = DESCRIPTION(1,

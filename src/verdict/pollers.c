@@ -54,11 +54,13 @@ static bool sleeps(const struct poller *poller)
 	return thread_blocked_pct(&poller->time) >= SLEEPING_POLLER_PCT;
 }
 
-/* Stalls that neither preemption nor sleep accounts for. */
+/* 0 if preemption and sleep, which have their own findings, account for much of it. */
 static double stalled_pct(const struct poller *poller)
 {
-	return poller_stall_pct(poller) - fmax(preempted_pct(poller), 0) -
-	       fmax(thread_blocked_pct(&poller->time), 0);
+	double off_cpu_pct =
+		fmax(preempted_pct(poller), 0) + fmax(thread_blocked_pct(&poller->time), 0);
+
+	return poller_stall_pct(poller) > 2 * off_cpu_pct ? poller_stall_pct(poller) : 0;
 }
 
 void rule_poller_preempted(struct verdict *verdict, const struct report *report)

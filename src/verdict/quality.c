@@ -1,5 +1,29 @@
-/* Warnings about the profile itself. */
+/* Warnings about the recording itself. */
+#include <inttypes.h>
+
 #include "verdict/rules.h"
+
+void rule_program_failed(struct verdict *verdict, const struct report *report)
+{
+	const struct run *run = &report->run;
+	bool at_start = run->recorded_ns < FAILED_AT_START_NS;
+
+	if (!run->exit_status)
+		return;
+
+	struct finding *finding =
+		finding_add(verdict, (struct finding){
+					     .id = "program-failed",
+					     .severity = SEVERITY_WARNING,
+					     .confidence = CONFIDENCE_OBSERVED,
+					     .limit = at_start ? LIMIT_UNKNOWN : LIMIT_UNDECIDED,
+				     });
+	finding->summary = say(verdict, "%s program ended with status %" PRIu64 " after %s.",
+			       at_start ? "Cannot tell: the" : "The", run->exit_status,
+			       units_time(run->recorded_ns).text);
+	finding->advice = "See its own messages: these figures may not show its usual work.";
+	finding_evidence(finding, "exit status", run->exit_status, "");
+}
 
 void rule_lost_samples(struct verdict *verdict, const struct report *report)
 {

@@ -5,6 +5,8 @@
 
 /* Below this, the scheduler's steps are too coarse to judge by. */
 #define LEAST_RUN_NS (50 * NS_PER_MS)
+/* A program that fails sooner than this has probably not got to its work. */
+#define FAILED_AT_START_NS NS_PER_S
 /* Below this, shares of packets are chance. */
 #define LEAST_PACKETS 1000
 

@@ -34,6 +34,7 @@ def test_the_program_keeps_its_streams_and_status(recording):
     assert "\033" not in result.stderr
     run = report(recording)["run"]
     assert run["command"] == f"sh -c '{script}'" and run["complete"]
+    assert run["exit_status"] == 7 and "ended with status 7" in result.stderr
     assert stat.S_IMODE(recording.stat().st_mode) == 0o600
 
 

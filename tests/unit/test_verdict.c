@@ -163,6 +163,20 @@ TEST(a_thread_that_left_its_polling_loop_is_unobserved)
 	expect_whole(&scratch, "unknown", "unobserved-thread");
 }
 
+TEST(emptying_a_queue_at_start_up_does_not_make_a_poller)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+	const uint64_t batches[BURST + 1] = { [BURST] = 100 };
+
+	put_tick(&scratch, 0,
+		 (struct record){ .type = RECORD_DPDK_RX,
+				  .dpdk_rx = { .packets = 100 * BURST,
+					       .batches = { batches, LENGTH(batches) } } });
+	for (int tick = 0; tick < TICKS; tick++)
+		put_scene(&scratch, tick, idle);
+	expect_whole(&scratch, "none", "keeping-up");
+}
+
 TEST(an_average_does_not_hide_an_overload_and_a_range_finds_it)
 {
 	struct scratch scratch = scratch_begin(TARGET_PROCESS);
@@ -242,6 +256,7 @@ int main(void)
 		cmocka_unit_test(drops_are_never_called_healthy),
 		cmocka_unit_test(work_that_cannot_be_seen_is_never_called_idle),
 		cmocka_unit_test(a_thread_that_left_its_polling_loop_is_unobserved),
+		cmocka_unit_test(emptying_a_queue_at_start_up_does_not_make_a_poller),
 		cmocka_unit_test(an_average_does_not_hide_an_overload_and_a_range_finds_it),
 		cmocka_unit_test(an_ordinary_program_computes_waits_or_is_kept_waiting),
 		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
