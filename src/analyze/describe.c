@@ -98,6 +98,15 @@ static void take_dpdk_port(struct report *report, const struct dpdk_port_record 
 	port->driver = keep(report, record->driver);
 }
 
+static void take_setting(struct report *report, const struct setting_record *record)
+{
+	struct setting_record *setting =
+		table_get(&report->settings, record->name, strlen(record->name), sizeof(*setting));
+
+	*setting =
+		(struct setting_record){ keep(report, record->name), keep(report, record->value) };
+}
+
 static void take_description(void *context, const struct record *record)
 {
 	struct descriptions *seen = context;
@@ -133,6 +142,12 @@ static void take_description(void *context, const struct record *record)
 		break;
 	case RECORD_DPDK_PORT:
 		take_dpdk_port(report, &record->dpdk_port);
+		break;
+	case RECORD_SETTING:
+		take_setting(report, &record->setting);
+		break;
+	case RECORD_TIMED_FUNCTION:
+		calls_describe(&report->calls, &record->timed_function);
 		break;
 	default:
 		break;

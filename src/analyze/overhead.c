@@ -33,6 +33,28 @@ static double poller_probe_pct(const struct report *report, const struct poller 
 		       period_ns(counts->period));
 }
 
+/* Of the thread that spends most in hooks. */
+static double hooks_pct(const struct report *report)
+{
+	struct table cost_by_thread = { 0 };
+	double most_ns = 0;
+
+	array_each(function, &report->calls.functions) {
+		table_each(struct thread_calls, thread, &(*function)->threads) {
+			double *ns = table_get(&cost_by_thread, &thread->tid, sizeof(thread->tid),
+					       sizeof(*ns));
+
+			*ns += thread->count * ((*function)->about.cost_ps
+							? (*function)->about.cost_ps / 1e3
+							: NAN);
+			if (isnan(*ns) || *ns > most_ns)
+				most_ns = *ns;
+		}
+	}
+	table_free(&cost_by_thread);
+	return most_ns == 0 ? 0 : percent(most_ns, report->run.duration_ns);
+}
+
 void overhead_estimate(struct report *report)
 {
 	struct overhead *overhead = &report->overhead;
@@ -44,5 +66,6 @@ void overhead_estimate(struct report *report)
 		if (isnan(pct) || pct > overhead->probes_pct)
 			overhead->probes_pct = pct;
 	}
+	overhead->probes_pct += hooks_pct(report);
 	overhead->total_pct = overhead->sampling_pct + overhead->probes_pct;
 }

@@ -19,6 +19,18 @@ void report_unavailable(struct report *report, const char *what, const char *why
 				      arena_string(strings, remedy) };
 }
 
+const char *report_setting(const struct report *report, const char *name)
+{
+	const struct setting_record *setting = table_find(&report->settings, name, strlen(name));
+
+	return setting ? setting->value : NULL;
+}
+
+static double kernel_tick_ns(const struct report *report)
+{
+	return ratio(1e9, strtod(report_setting(report, SETTING_TICK_HZ) ?: "0", NULL));
+}
+
 /* NULL if the thread is outside the selection. */
 static struct thread *selected_thread(struct report *report, uint64_t tid)
 {
@@ -80,8 +92,16 @@ static void add_event(void *context, const struct record *record)
 	case RECORD_DPDK_PORT_STATS:
 		dpdk_add_port_stats(&report->dpdk, record, timeline);
 		break;
-	default:
+	case RECORD_CALLS:
+		if (selected_thread(report, record->calls.tid))
+			calls_add(&report->calls, record, timeline);
 		break;
+	case RECORD_SLOW_CALL:
+		if (selected_thread(report, record->slow_call.tid))
+			calls_add_slow(&report->calls, record);
+		break;
+	default:
+		kernel_events_add(&report->calls.kernel, record);
 	}
 }
 
@@ -117,6 +137,9 @@ int report_build(struct report *report, struct reader *reader, const struct sele
 	profile_finish(&report->waits);
 	threads_finish(&report->threads);
 	dpdk_finish(&report->dpdk, &report->timeline, report->run.all_threads);
+	report->calls.kernel.virtual_machine = report->machine.virtual_machine;
+	calls_finish(&report->calls, &report->timeline, report->run.duration_ns,
+		     kernel_tick_ns(report));
 	overhead_estimate(report);
 	report->run.damaged_chunks = reader_damage(reader);
 	note_missing_parts(report);
@@ -132,5 +155,7 @@ void report_free(struct report *report)
 	profile_free(&report->profile);
 	profile_free(&report->waits);
 	dpdk_free(&report->dpdk);
+	calls_free(&report->calls);
+	table_free(&report->settings);
 	arena_free(&report->strings);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyze/calls.h"
 #include "analyze/dpdk.h"
 #include "analyze/profile.h"
 #include "analyze/threads.h"
@@ -57,6 +58,7 @@ struct overhead {
 struct report {
 	struct run run;
 	struct machine_record machine; /* its strings are NULL if it was not described */
+	struct table settings;	       /* of struct setting_record, by name */
 	struct timeline timeline;
 	ARRAY(struct unavailable) unavailable;
 	ARRAY(struct probe_record) probes;
@@ -68,6 +70,7 @@ struct report {
 	struct profile profile;
 	struct profile waits; /* amounts are nanoseconds asleep */
 	struct dpdk dpdk;
+	struct calls calls;
 
 	struct arena strings;
 };
@@ -80,6 +83,9 @@ void report_free(struct report *report);
 /* Adds to the list unless it is already there. Copies the text. */
 void report_unavailable(struct report *report, const char *what, const char *why,
 			const char *remedy);
+
+/* One of the machine's settings, or NULL if it was not recorded. */
+const char *report_setting(const struct report *report, const char *name);
 
 static inline bool report_is_complete(const struct report *report)
 {

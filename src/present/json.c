@@ -53,6 +53,16 @@ static void put_machine(json_t *root, const struct machine_record *machine)
 	put_text(object, "online_cpus", machine->online_cpus);
 }
 
+static void put_settings(json_t *root, const struct report *report)
+{
+	if (!table_count(&report->settings))
+		return;
+
+	json_t *object = put_object(root, "settings");
+	table_each(struct setting_record, setting, &report->settings)
+		put_text(object, setting->name, setting->value);
+}
+
 static void put_verdict(json_t *root, const struct finding *decisive)
 {
 	json_t *object = put_object(root, "verdict");
@@ -130,7 +140,9 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	put_unavailable(root, report);
 	put_cost(root, report);
 	put_machine(root, &report->machine);
+	put_settings(root, report);
 	json_put_dpdk(root, report);
+	json_put_calls(root, report);
 	json_put_threads(root, report);
 	json_put_profile(root, report);
 	json_put_waits(root, report);

@@ -114,11 +114,6 @@ static void put_port_counts(json_t *object, const struct port_counts *counts)
 	put_count(object, "mbuf_failures", stats->mbuf_failures);
 }
 
-static void put_known_text(json_t *object, const char *key, const char *text)
-{
-	put_text(object, key, *text ? text : NULL);
-}
-
 static void put_port(json_t *object, const struct port *port)
 {
 	put_count(object, "pid", port->pid);

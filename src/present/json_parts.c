@@ -12,6 +12,11 @@ void put_text(json_t *object, const char *key, const char *text)
 		put(object, key, json_string(text));
 }
 
+void put_known_text(json_t *object, const char *key, const char *text)
+{
+	put_text(object, key, *text ? text : NULL);
+}
+
 void put_figure(json_t *object, const char *key, double value)
 {
 	if (isfinite(value))

@@ -5,8 +5,9 @@
 
 #include "analyze/report.h"
 
-/* Each leaves out what was not measured: NULL, or NAN. */
+/* Each leaves out what was not measured: NULL, empty text, or NAN. */
 void put_text(json_t *object, const char *key, const char *text);
+void put_known_text(json_t *object, const char *key, const char *text);
 void put_figure(json_t *object, const char *key, double value);
 
 void put_count(json_t *object, const char *key, uint64_t count);
@@ -23,4 +24,5 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns);
 void json_put_profile(json_t *root, const struct report *report);
 void json_put_waits(json_t *root, const struct report *report);
 void json_put_threads(json_t *root, const struct report *report);
+void json_put_calls(json_t *root, const struct report *report);
 void json_put_dpdk(json_t *root, const struct report *report);

@@ -129,6 +129,12 @@ void grid_add(struct grid *grid, const char *const *cells)
 		*array_push(&grid->cells) = text_printable(cells[i] ?: "");
 }
 
+void grid_note(struct grid *grid, const char *text)
+{
+	if (*text)
+		*array_slot(&grid->notes, grid->cells.count / strlen(grid->alignment) - 1) = text;
+}
+
 static void fit_widths(const struct grid *grid, size_t *widths, size_t available)
 {
 	size_t columns = strlen(grid->alignment), total = 0;
@@ -175,6 +181,13 @@ void grid_print(struct grid *grid, struct terminal *terminal)
 		}
 		set_style(terminal, STYLE_PLAIN);
 		terminal_end_line(terminal);
+
+		const char *note = *array_slot(&grid->notes, first / columns);
+		if (note) {
+			terminal_wrap(terminal, STYLE_DIM, widths[0] + 2 * GRID_GAP, note);
+			terminal_end_line(terminal);
+		}
 	}
+	array_free(&grid->notes);
 	array_free(&grid->cells);
 }

@@ -47,11 +47,15 @@ void terminal_heading(struct terminal *terminal, const char *title, const char *
 struct grid {
 	const char *alignment; /* for each column: 'r'ight, 'l'eft, or left for a 'n'ame */
 	ARRAY(char *) cells;
+	ARRAY(const char *) notes; /* by row */
 };
 
 /* Copies the cells of one row. */
 #define grid_row(grid, ...) grid_add(grid, (const char *const[GRID_MAX_COLUMNS]){ __VA_ARGS__ })
 void grid_add(struct grid *grid, const char *const *cells);
+
+/* A dim line under the last row. The text must last until the grid is printed. */
+void grid_note(struct grid *grid, const char *text);
 
 /* Prints it and frees it. */
 void grid_print(struct grid *grid, struct terminal *terminal);

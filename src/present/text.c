@@ -148,9 +148,9 @@ void text_report_write(FILE *out, const struct report *report, const struct verd
 		       enum detail detail)
 {
 	static void (*const sections[])(struct page *) = {
-		write_title,  write_verdict,  write_other_findings, text_pollers,   text_queues,
-		text_ports,   text_batches,   text_threads,	    text_functions, text_waits,
-		text_callers, text_call_tree, write_unavailable,    write_cost,
+		write_title, write_verdict, write_other_findings, text_pollers,	     text_queues,
+		text_ports,  text_batches,  text_calls,		  text_threads,	     text_functions,
+		text_waits,  text_callers,  text_call_tree,	  write_unavailable, write_cost,
 	};
 	struct page page = { .report = report, .verdict = verdict, .full = detail == DETAIL_FULL };
 

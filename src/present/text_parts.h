@@ -36,6 +36,7 @@ void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);
 void text_batches(struct page *page);
+void text_calls(struct page *page);
 void text_threads(struct page *page);
 void text_functions(struct page *page);
 void text_waits(struct page *page);

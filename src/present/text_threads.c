@@ -5,13 +5,15 @@
 #define FULL_THREADS 40
 #define NOTICEABLE_PCT 25
 
-/* Beside the table of pollers, the summary has room only for other threads that are busy. */
+/* The summary has no room for threads beside timed calls, and beside pollers only for busy ones. */
 static bool belongs(const struct page *page, const struct thread *thread)
 {
 	if (!thread->time.watched_ns)
 		return false;
-	if (page->full || !page->report->dpdk.pollers.count)
+	if (page->full)
 		return true;
+	if (!page->report->dpdk.pollers.count)
+		return !page->report->calls.functions.count;
 	return !thread->poller &&
 	       percent(thread->time.running_ns, page->report->run.duration_ns) >= NOTICEABLE_PCT;
 }

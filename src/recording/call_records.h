@@ -55,6 +55,8 @@ enum slow_call_flag {
 	SLOW_CALL_CALLEE_IS_SYSCALL = 1 << 5, /* the callee is libc's wrapper of a system call */
 };
 
+#define SLOW_CALL_ARGUMENTS 6
+
 /* A call over the threshold. It ended at the record's time, and its span is its duration. */
 struct slow_call_record {
 	uint64_t function;

@@ -1,5 +1,7 @@
 sources += files(
   'balance.c',
+  'call_advice.c',
+  'calls.c',
   'headroom.c',
   'packets.c',
   'phrases.c',

@@ -21,12 +21,11 @@ const char *say_others(struct verdict *verdict, size_t count)
 		   count > 2 ? "s" : "");
 }
 
-const char *say_function(struct verdict *verdict, const struct function *function)
+const char *say_name(struct verdict *verdict, const char *name)
 {
-	size_t length = text_fit(function->name, NAME_COLUMNS);
+	size_t length = text_fit(name, NAME_COLUMNS);
 
-	return say(verdict, "%.*s%s", (int)length, function->name,
-		   function->name[length] ? "..." : "");
+	return say(verdict, "%.*s%s", (int)length, name, name[length] ? "..." : "");
 }
 
 static double hot_pct(const struct thread *thread, size_t rank)
@@ -45,7 +44,7 @@ const char *say_hottest(struct verdict *verdict, const struct thread *thread)
 		const char *joint = rank + 1 == count ? " and " : ", ";
 
 		list = say(verdict, "%s%s%s (%.0f%%)", list ?: "", list ? joint : "",
-			   say_function(verdict, thread->hottest[rank].function),
+			   say_name(verdict, thread->hottest[rank].function->name),
 			   hot_pct(thread, rank));
 	}
 	return list;

@@ -48,7 +48,7 @@ static const char *advice_to_tune(struct verdict *verdict, const struct report *
 	return say(verdict,
 		   "Start with %s, which takes %s of the CPU time; 'whystall report' shows its "
 		   "callers.",
-		   say_function(verdict, hottest),
+		   say_name(verdict, hottest->name),
 		   units_percent(profile_pct(profile, hottest->self)).text);
 }
 

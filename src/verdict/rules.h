@@ -13,6 +13,8 @@ rule rule_poller_preempted, rule_poller_saturated, rule_poller_stalls,
 	rule_poller_overloaded_at_times;
 /* headroom.c */
 rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up;
+/* calls.c */
+rule rule_slow_calls;
 /* balance.c */
 rule rule_queue_imbalance;
 /* program.c */
@@ -50,4 +52,4 @@ const char *say_others(struct verdict *verdict, size_t count);
 /* "parse (60%), lookup (30%) and copy (10%)", or NULL without samples. */
 const char *say_hottest(struct verdict *verdict, const struct thread *thread);
 /* A function's name, short enough for a sentence. */
-const char *say_function(struct verdict *verdict, const struct function *function);
+const char *say_name(struct verdict *verdict, const char *name);

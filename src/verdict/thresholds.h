@@ -43,5 +43,10 @@
 /* The share of that time spent waiting for one. */
 #define STARVED_PCT 30
 
+/* A cause's share of a function's slow calls, or of the time that they lost. */
+#define NOTABLE_CAUSE_PCT 5
+#define FUNCTIONS_EXPLAINED 5
+#define DEEP_SLEEP_EXIT_US 10
+
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10

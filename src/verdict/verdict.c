@@ -4,14 +4,28 @@
  * The first finding that names a limit is the verdict. So causes come before their symptoms, and
  * every reason for doubt comes before any rule that could say all is well.
  */
+/* clang-format off */
 static rule *const rules[] = {
-	rule_program_failed,   rule_tx_refused,	      rule_mbuf_failures,
-	rule_poller_preempted, rule_poller_saturated, rule_poller_overloaded_at_times,
-	rule_poller_stalls,    rule_packet_drops,     rule_unobserved_thread,
-	rule_poller_busy,      rule_poller_idle,      rule_keeping_up,
-	rule_program,	       rule_system,	      rule_queue_imbalance,
-	rule_lost_samples,     rule_truncated_stacks,
+	rule_program_failed,
+	rule_tx_refused,
+	rule_mbuf_failures,
+	rule_poller_preempted,
+	rule_poller_saturated,
+	rule_poller_overloaded_at_times,
+	rule_poller_stalls,
+	rule_packet_drops,
+	rule_slow_calls,
+	rule_unobserved_thread,
+	rule_poller_busy,
+	rule_poller_idle,
+	rule_keeping_up,
+	rule_program,
+	rule_system,
+	rule_queue_imbalance,
+	rule_lost_samples,
+	rule_truncated_stacks,
 };
+/* clang-format on */
 
 struct finding *finding_add(struct verdict *verdict, struct finding draft)
 {

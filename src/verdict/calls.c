@@ -1,0 +1,162 @@
+/* Timed functions: whether they have slow calls, and what causes them. */
+
+#include "verdict/call_advice.h"
+
+static const char *const cause_phrases[CAUSE_COUNT] = {
+	[CAUSE_UNEXPLAINED] = "have no cause that could be seen",
+	[CAUSE_TIMER] = "were hit by a timer interrupt",
+	[CAUSE_IRQ] = "were hit by a device's interrupt",
+	[CAUSE_IPI] = "were interrupted by another CPU",
+	[CAUSE_SOFTIRQ] = "had to run the kernel's deferred work",
+	[CAUSE_NMI] = "were hit by a non-maskable interrupt",
+	[CAUSE_SMI] = "lost the CPU to the firmware",
+	[CAUSE_INTERRUPT] = "were hit by some interrupt",
+	[CAUSE_PREEMPTED] = "were preempted",
+	[CAUSE_THROTTLED] = "were throttled by a CPU quota",
+	[CAUSE_BLOCKED] = "went to sleep",
+	[CAUSE_PAGE_FAULT] = "took a page fault",
+	[CAUSE_SYSCALL] = "made a system call",
+	[CAUSE_SIGNAL] = "were interrupted by a signal",
+	[CAUSE_COLD] = "ran cold after an idle gap",
+	[CAUSE_FREQUENCY] = "ran on a slowed CPU",
+	[CAUSE_CALLEE] = "spent the time in a rarely run callee",
+	[CAUSE_PLATFORM] = "lost the CPU to the platform",
+};
+
+static const char *say_cause(struct verdict *verdict, const struct timed_function *function,
+			     const struct cause_total *total)
+{
+	const char *phrase = cause_phrases[total->cause];
+
+	if (total->cause == CAUSE_COLD && !isnan(function->cold_gap_ns))
+		return say(verdict, "%s of %s or more", phrase,
+			   units_time(function->cold_gap_ns).text);
+	if (!*total->culprit)
+		return phrase;
+	return say(verdict, "%s (%s%s)", phrase,
+		   total->culprit_count < total->count ? "most often " : "", total->culprit);
+}
+
+static struct finding *add_cause(struct verdict *verdict, const struct report *report,
+				 const struct timed_function *function,
+				 const struct cause_total *total)
+{
+	struct finding *finding = finding_add(
+		verdict,
+		(struct finding){
+			.id = say(verdict, "slow-calls-%s", cause_name(total->cause)),
+			.severity = total->cause == CAUSE_UNEXPLAINED ? SEVERITY_INFO
+								      : SEVERITY_WARNING,
+			.confidence = 2 * total->observed > total->count ? CONFIDENCE_OBSERVED
+									 : CONFIDENCE_INFERRED,
+		});
+
+	finding->summary = say(verdict, "Of the slow calls of %s, %s %s.",
+			       say_name(verdict, function->about.name),
+			       units_count(total->count).text, say_cause(verdict, function, total));
+	finding->advice = call_advice(verdict, report, function, total);
+	finding_evidence(finding, "slow calls", total->count, "");
+	finding_evidence(finding, "time lost", total->lost_ns, "ns");
+	finding_evidence(finding, "longest", total->longest_ns, "ns");
+	return finding;
+}
+
+/* The commonest cause that has evidence, unless those are a mere handful among the unexplained. */
+static const struct cause_total *leading_cause(const struct timed_function *function)
+{
+	array_each(total, &function->causes)
+		if (total->cause != CAUSE_UNEXPLAINED &&
+		    percent(total->count, function->outliers.count) >= NOTABLE_CAUSE_PCT)
+			return total;
+	return function->causes.items;
+}
+
+static void make_verdict(struct verdict *verdict, struct finding *finding,
+			 const struct timed_function *function, const struct cause_total *total)
+{
+	const struct latency *latency = &function->latency;
+
+	finding->limit = total->cause == CAUSE_UNEXPLAINED ? LIMIT_UNKNOWN : LIMIT_STALLS;
+	finding->summary = say(
+		verdict, "%s usually takes %s, but %s of %s calls were slow, and %s of those %s.",
+		say_name(verdict, function->about.name), units_time(latency->p50_ns).text,
+		units_count(latency->slow).text, units_count(latency->count).text,
+		units_count(total->count).text, say_cause(verdict, function, total));
+}
+
+static void add_beat(struct verdict *verdict, const struct timed_function *function,
+		     const struct beat *beat, bool is_tick)
+{
+	if (!beat->events)
+		return;
+
+	struct finding *finding =
+		finding_add(verdict, (struct finding){ .id = "periodic-slow-calls",
+						       .severity = SEVERITY_WARNING,
+						       .confidence = CONFIDENCE_OBSERVED });
+	finding->summary =
+		say(verdict,
+		    "About %s slow calls of %s fall on a beat of %s, which is %s kernel's tick.",
+		    units_count(beat->events).text, say_name(verdict, function->about.name),
+		    units_time(beat->period_ns).text, is_tick ? "the" : "not the");
+	finding->advice = is_tick ? "nohz_full stops the tick on a CPU that runs one thread."
+				  : "Look for what runs at that period: a timer, a periodic task, "
+				    "or every so many calls.";
+	finding_evidence(finding, "period", beat->period_ns, "ns");
+	finding_evidence(finding, "slow calls", beat->events, "");
+}
+
+static void explain_function(struct verdict *verdict, const struct report *report,
+			     const struct timed_function *function)
+{
+	const struct cause_total *leading = leading_cause(function);
+	struct finding *finding = add_cause(verdict, report, function, leading);
+
+	/* A dataplane is judged by its queues; its slow calls are then a detail. */
+	if (!verdict_is_decided(verdict) && !report->dpdk.pollers.count)
+		make_verdict(verdict, finding, function, leading);
+	array_each(total, &function->causes)
+		if (total != leading &&
+		    (percent(total->count, function->outliers.count) >= NOTABLE_CAUSE_PCT ||
+		     percent(total->lost_ns, function->lost_ns) >= NOTABLE_CAUSE_PCT))
+			add_cause(verdict, report, function, total);
+	add_beat(verdict, function, &function->other_beat, false);
+	add_beat(verdict, function, &function->tick_beat, true);
+}
+
+static void find_no_slow_calls(struct verdict *verdict, const struct timed_function *busiest)
+{
+	const struct latency *latency = &busiest->latency;
+	const char *name = say_name(verdict, busiest->about.name);
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = latency->count ? "no-slow-calls" : "never-called",
+					   .confidence = CONFIDENCE_OBSERVED });
+
+	if (!latency->count) {
+		finding->limit = LIMIT_UNKNOWN;
+		finding->summary =
+			say(verdict, "Cannot tell: no call of %s ended in this time.", name);
+		finding->advice = "Record while it is in use. If it should have run, its callers "
+				  "may have it inlined: time one of those.";
+		return;
+	}
+	finding->limit = LIMIT_NONE;
+	finding->summary = say(
+		verdict, "No call was slow: %s took %s as a rule and %s at worst, over %s call%s.",
+		name, units_time(latency->p50_ns).text, units_time(latency->max_ns).text,
+		units_count(latency->count).text, latency->count == 1 ? "" : "s");
+	finding->advice = "Record for longer to catch rarer ones, or lower --threshold.";
+	finding_evidence(finding, "calls", latency->count, "");
+	finding_evidence(finding, "longest", latency->max_ns, "ns");
+}
+
+void rule_slow_calls(struct verdict *verdict, const struct report *report)
+{
+	const struct calls *calls = &report->calls;
+
+	for (size_t i = 0; i < calls->functions.count && i < FUNCTIONS_EXPLAINED; i++)
+		if (calls->functions.items[i]->outliers.count)
+			explain_function(verdict, report, calls->functions.items[i]);
+	if (calls->functions.count && !verdict_is_decided(verdict) && !report->dpdk.pollers.count)
+		find_no_slow_calls(verdict, calls->functions.items[0]);
+}
