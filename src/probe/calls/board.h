@@ -20,9 +20,8 @@
 
 #include "probe/calls/tally.h"
 
-#define CALL_FUNCTIONS 8192 /* numbered from 1; a tally of function 0 only stands for its thread \
-			     */
-#define CALL_TALLIES 16384
+#define CALL_FUNCTIONS 8192 /* numbered from 1 */
+#define CALL_TALLIES 8192
 #define CALL_SLOT_BITS 15
 #define CALL_SLOTS_SEARCHED 64
 #define CALL_NUMBER_BITS 16
