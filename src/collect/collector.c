@@ -58,6 +58,45 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 	return 0;
 }
 
+static int any_wants(void *context, pid_t pid, enum gate_role role, struct error *err)
+{
+	struct collector *collector = context;
+	int wanted = 0;
+
+	array_each(open, &collector->open) {
+		int rc = open->source->wants ? open->source->wants(open->state, pid, role, err) : 0;
+
+		if (rc < 0)
+			return rc;
+		wanted |= rc;
+	}
+	return wanted;
+}
+
+static int all_take(void *context, pid_t pid, struct error *err)
+{
+	struct collector *collector = context;
+
+	array_each(open, &collector->open) {
+		int rc = open->source->take ? open->source->take(open->state, pid, err) : 0;
+
+		if (rc < 0)
+			return rc;
+	}
+	return 0;
+}
+
+int collector_release(struct collector *collector, struct launch *launch, struct error *err)
+{
+	array_each(open, &collector->open)
+		if (open->source->wants)
+			return gate_pass(launch,
+					 &(struct gate_visitor){ any_wants, all_take, collector },
+					 err);
+	launch_release(launch);
+	return 0;
+}
+
 static uint64_t tick(struct collector *collector)
 {
 	target_refresh(collector->collection.target);

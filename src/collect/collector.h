@@ -11,6 +11,9 @@ struct collector;
 int collector_open(struct collector **out, struct target *target, struct writer *writer,
 		   const struct collect_options *options, struct error *err);
 
+/* Lets the held command run, by way of any source that wants to see it first. */
+int collector_release(struct collector *collector, struct launch *launch, struct error *err);
+
 /* Does whatever is due, and returns when the next thing will be. */
 uint64_t collector_advance(struct collector *collector, uint64_t now_ns);
 

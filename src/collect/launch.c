@@ -47,11 +47,15 @@ int launch_hold(struct launch *launch, char *const *command, const sigset_t *mas
 	return rc;
 }
 
-int launch_release(struct launch *launch, struct error *err)
+void launch_release(struct launch *launch)
+{
+	send(launch->socket, "", 1, MSG_NOSIGNAL);
+}
+
+int launch_confirm(struct launch *launch, struct error *err)
 {
 	int code;
 
-	send(launch->socket, "", 1, MSG_NOSIGNAL);
 	/* A successful exec closes the other end without a word. */
 	if (TEMP_FAILURE_RETRY(recv(launch->socket, &code, sizeof(code), 0)) != sizeof(code))
 		return 0;

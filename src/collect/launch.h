@@ -16,8 +16,11 @@ struct launch {
 int launch_hold(struct launch *launch, char *const *command, const sigset_t *mask,
 		struct error *err);
 
-/* Lets it exec, and returns the exec's negative errno if that fails. */
-int launch_release(struct launch *launch, struct error *err);
+/* Lets it exec. */
+void launch_release(struct launch *launch);
+
+/* Waits for the exec, and returns its negative errno if it fails. */
+int launch_confirm(struct launch *launch, struct error *err);
 
 /* Waits for its end and returns its status as a shell would. A held child ends without running. */
 int launch_reap(struct launch *launch);

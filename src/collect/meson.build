@@ -1,6 +1,8 @@
 sources += files(
   'collector.c',
+  'gate.c',
   'launch.c',
+  'loading.c',
   'machine.c',
   'placement.c',
   'proc.c',

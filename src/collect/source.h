@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "collect/calls/timed.h"
+#include "collect/gate.h"
 #include "collect/target.h"
 #include "recording/writer.h"
 
@@ -47,6 +48,14 @@ struct source {
 	 * A source with nothing to do leaves *state NULL and is not called again.
 	 */
 	int (*open)(void **state, struct collection *collection, struct error *err);
+
+	/*
+	 * Optional, both or neither: to work on a launched program once it is loaded and before it
+	 * runs. They are as in struct gate_visitor, except that take() comes whichever source
+	 * wanted the program. An error ends the run.
+	 */
+	int (*wants)(void *state, pid_t pid, enum gate_role role, struct error *err);
+	int (*take)(void *state, pid_t pid, struct error *err);
 
 	/* Puts what accrued up to now_ns, about ten times a second. Must not wait for long. */
 	void (*tick)(void *state, uint64_t now_ns);

@@ -44,8 +44,6 @@ static void begin_run(struct recorder *recorder, const struct record_request *re
 
 	writer_put(recorder->writer, &record);
 	free(command);
-	recorder->deadline_ns =
-		request->duration_ns ? record.time_ns + request->duration_ns : UINT64_MAX;
 	recorder->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
@@ -77,6 +75,17 @@ static int open_recording(struct recorder *recorder, const char *path, struct er
 		      : writer_open(&recorder->writer, fd, err);
 }
 
+static int start_program(struct recorder *recorder, struct error *err)
+{
+	int rc = collector_release(recorder->collector, &recorder->launch, err);
+
+	if (rc < 0)
+		return rc;
+	rc = launch_confirm(&recorder->launch, err);
+	recorder->exec_errno = -rc;
+	return rc;
+}
+
 int recorder_start(struct recorder *recorder, const struct record_request *request,
 		   struct error *err)
 {
@@ -92,12 +101,12 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 		begin_run(recorder, request);
 		rc = writer_flush(recorder->writer, err);
 	}
-	if (rc == 0 && recorder->launch.pid) {
-		rc = launch_release(&recorder->launch, err);
-		recorder->exec_errno = -rc;
-	}
+	if (rc == 0 && recorder->launch.pid)
+		rc = start_program(recorder, err);
 	if (rc < 0)
 		output_undo(&recorder->output);
+	recorder->deadline_ns =
+		request->duration_ns ? clock_now_ns() + request->duration_ns : UINT64_MAX;
 	return rc;
 }
 
