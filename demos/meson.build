@@ -1,8 +1,10 @@
 demos = declare_dependency(
   sources: files(
+    'cold_call.c',
     'hot_function.c',
     'lock_wait.c',
     'noisy_neighbour.c',
+    'rare_work.c',
     'scenarios.c',
   ),
   include_directories: '.',

@@ -17,6 +17,8 @@ struct scenario {
 	const char *summary; /* a few words, for the list */
 	const char *planted; /* the problem and what to look for, in lines of up to 80 columns */
 
+	const char *call; /* the function to time; NULL to sample instead */
+
 	/* Runs until the process is ended. Returns only if it cannot start, with an errno. */
 	int (*run)(void);
 };
@@ -24,6 +26,8 @@ struct scenario {
 extern const struct scenario scenarios[];
 extern const size_t scenario_count;
 
+int demo_cold_call(void);
 int demo_hot_function(void);
 int demo_lock_wait(void);
 int demo_noisy_neighbour(void);
+int demo_rare_work(void);

@@ -25,6 +25,25 @@ const struct scenario scenarios[] = {
 			   "poller's own code is fine, but it waits for the CPU half of the time.",
 		.run = demo_noisy_neighbour,
 	},
+	{
+		.name = "cold-call",
+		.summary = "one call in 1,000 is slow, and always after a quiet moment",
+		.planted =
+			"demo_match_order walks an order book. Orders come in bursts, and between\n"
+			"bursts the book leaves the cache. No sampling profiler would see that.",
+		.call = "demo_match_order",
+		.run = demo_cold_call,
+	},
+	{
+		.name = "rare-work",
+		.summary = "a fast path that sometimes sweeps a table or faults on a page",
+		.planted =
+			"demo_handle_packet sometimes calls demo_expire_flows, and its log "
+			"sometimes\n"
+			"reaches an untouched page. Only demo_handle_packet is named to whystall.",
+		.call = "demo_handle_packet",
+		.run = demo_rare_work,
+	},
 };
 
 const size_t scenario_count = LENGTH(scenarios);

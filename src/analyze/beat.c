@@ -18,6 +18,8 @@
 #define LEAST_SHARE 0.3
 #define LEAST_DEVIATIONS 4
 
+#define MULTIPLE_SHARE 0.8
+
 #define CANDIDATES 4
 #define CANDIDATE_NEIGHBOURS 3
 
@@ -27,7 +29,8 @@ struct trial {
 	int beats;
 };
 
-static bool has_partner(const struct trial *trial, size_t index, int direction, double phase)
+/* How many periods away the nearest neighbour on the beat is, or 0 if there is none. */
+static int partner_beats(const struct trial *trial, size_t index, int direction, double phase)
 {
 	const uint64_t *times = trial->times->items;
 
@@ -44,9 +47,9 @@ static bool has_partner(const struct trial *trial, size_t index, int direction, 
 		if (periods > trial->beats + TOLERANCE)
 			break;
 		if (periods > 0.5 && fabs(periods - round(periods)) <= TOLERANCE)
-			return true;
+			return (int)lround(periods);
 	}
-	return false;
+	return 0;
 }
 
 static double count_partnered(const struct trial *trial, double phase)
@@ -54,7 +57,7 @@ static double count_partnered(const struct trial *trial, double phase)
 	size_t count = 0;
 
 	for (size_t i = 0; i < trial->times->count; i++)
-		count += has_partner(trial, i, 1, phase);
+		count += partner_beats(trial, i, 1, phase) > 0;
 	return (double)count;
 }
 
@@ -72,17 +75,40 @@ static struct beat run_trial(const struct trial *trial)
 	return (struct beat){ trial->period_ns, (size_t)lround(total * excess / (total - chance)) };
 }
 
+/* A slower beat whose period is a multiple of this one would pass its trial too. */
+static bool has_shortest_steps(const time_list *times, double period_ns)
+{
+	struct trial trial = { times, period_ns, KNOWN_PERIOD_BEATS };
+	size_t steps[KNOWN_PERIOD_BEATS + 1] = { 0 }, total = 0;
+
+	for (size_t i = 0; i < times->count; i++) {
+		int beats = partner_beats(&trial, i, 1, 0);
+
+		steps[beats]++;
+		total += beats > 0;
+	}
+	for (int multiple = 2; multiple <= KNOWN_PERIOD_BEATS; multiple++) {
+		size_t on_multiple = 0;
+
+		for (int beats = multiple; beats <= KNOWN_PERIOD_BEATS; beats += multiple)
+			on_multiple += steps[beats];
+		if ((double)on_multiple > MULTIPLE_SHARE * (double)total)
+			return false;
+	}
+	return true;
+}
+
 struct beat beat_take(time_list *times, double period_ns)
 {
 	struct trial trial = { times, period_ns, KNOWN_PERIOD_BEATS };
 	struct beat beat = run_trial(&trial);
 	time_list rest = { 0 };
 
-	if (!beat.events)
-		return beat;
+	if (!beat.events || !has_shortest_steps(times, period_ns))
+		return (struct beat){ 0 };
 	/* With a partner on both sides, few events of another beat are taken by chance. */
 	for (size_t i = 0; i < times->count; i++)
-		if (!has_partner(&trial, i, 1, 0) || !has_partner(&trial, i, -1, 0))
+		if (!partner_beats(&trial, i, 1, 0) || !partner_beats(&trial, i, -1, 0))
 			*array_push(&rest) = times->items[i];
 	array_free(times);
 	*times = rest;

@@ -56,6 +56,12 @@ static int record_scenario(const struct scenario *scenario, const char *path)
 		.options = { .sample_hz = SAMPLE_HZ_AUTOMATIC, .probes = true },
 	};
 
+	const char *calls[] = { scenario->call };
+
+	if (scenario->call) {
+		request.options.calls = (name_list){ calls, LENGTH(calls), LENGTH(calls) };
+		request.options.sample_hz = 0;
+	}
 	printf("What was planted:\n%s\n\nRecording it for %d seconds...\n", scenario->planted,
 	       DEMO_SECONDS);
 	fflush(stdout);

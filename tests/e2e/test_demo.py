@@ -12,6 +12,8 @@ EXPECTED = {
     "hot-function": ("cpu", "demo_checksum"),
     "lock-wait": ("blocked", "demo_serve_requests"),
     "noisy-neighbour": ("stalls", "poller"),
+    "cold-call": ("stalls", "ran cold after an idle gap"),
+    "rare-work": ("stalls", "demo_expire_flows"),
 }
 
 BUSY_MACHINE_PCT = 10
@@ -31,7 +33,7 @@ def test_every_listed_scenario_is_tested():
 def test_the_planted_problem_is_found(name, recording):
     limit, culprit = EXPECTED[name]
     output = whystall("demo", "-o", recording, name).stdout
-    assert culprit in summary(output)
+    assert culprit in " ".join(summary(output).split())
     result = report(recording)
     kept_waiting_pct = max(thread["runnable_pct"] for thread in result["threads"])
     if limit != "stalls" and kept_waiting_pct > BUSY_MACHINE_PCT:

@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'base',
   'recording',
+  'slow_calls',
   'verdict',
   'perf',
   'sampler',
