@@ -96,7 +96,7 @@ static double entry_limit_ns(const struct inquiry *inquiry, const struct cause_e
 
 	if (is_interrupt(event->cause))
 		return INTERRUPT_ENTRY_NS(inquiry->virtual_machine);
-	if (event->cause == CAUSE_PAGE_FAULT)
+	if (event->cause == CAUSE_PAGE_FAULT || event->cause == CAUSE_SIGNAL)
 		return FAULT_ENTRY_NS(inquiry->virtual_machine);
 	if (event->cause == CAUSE_SYSCALL)
 		return SYSCALL_ENTRY_NS(inquiry->virtual_machine);

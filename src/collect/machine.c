@@ -11,6 +11,14 @@ static char *copy_line(const char *text)
 	return alloc_check(strndup(text ?: "", text ? strcspn(text, "\n") : 0));
 }
 
+bool machine_is_virtual(void)
+{
+	char first_cpu[4096];
+
+	return file_read(first_cpu, sizeof(first_cpu), "/proc/cpuinfo") > 0 &&
+	       strstr(first_cpu, " hypervisor");
+}
+
 void machine_describe(struct writer *writer, uint64_t now_ns)
 {
 	struct utsname names = { 0 };
@@ -33,7 +41,7 @@ void machine_describe(struct writer *writer, uint64_t now_ns)
 			.architecture = names.machine,
 			.cpu_model = model,
 			.online_cpus = online,
-			.virtual_machine = strstr(first_cpu, " hypervisor") != NULL,
+			.virtual_machine = machine_is_virtual(),
 		},
 	};
 	writer_put(writer, &record);

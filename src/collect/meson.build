@@ -6,12 +6,15 @@ sources += files(
   'machine.c',
   'placement.c',
   'proc.c',
+  'quota.c',
   'scheduling.c',
+  'settings.c',
   'sources.c',
   'target.c',
 )
 
 subdir('calls')
 subdir('dpdk')
+subdir('kernel')
 subdir('perf')
 subdir('sampler')

@@ -1,12 +1,14 @@
 #include "collect/sources.h"
 
 #include "collect/dpdk/dpdk.h"
+#include "collect/kernel/kernel.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 
 const struct source *const sources[] = {
 	&dpdk_source,
 	&scheduling_source,
+	&kernel_source,
 	&sampler_source,
 };
 

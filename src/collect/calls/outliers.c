@@ -48,11 +48,19 @@ static struct account *find_account(const struct ledger *ledger, const struct ca
 	return account && account->key == entry->key ? account : NULL;
 }
 
+static uint64_t gap_ns(const struct ledger *ledger, const struct call_timing *timing)
+{
+	if (call_gap_group(timing) == CALL_NO_GAP)
+		return 0;
+	return timebase_span_ns(&ledger->timebase, timing->start - timing->previous_end) ?: 1;
+}
+
 static struct slow_span span_of(const struct ledger *ledger, const struct outlier *outlier)
 {
 	return (struct slow_span){ outlier->account->tid,
 				   timebase_ns(&ledger->timebase, outlier->entry.timing.start),
-				   timebase_ns(&ledger->timebase, outlier->entry.end) };
+				   timebase_ns(&ledger->timebase, outlier->entry.end),
+				   gap_ns(ledger, &outlier->entry.timing) };
 }
 
 void outliers_announce(struct ledger *ledger)
@@ -85,13 +93,6 @@ static void name_callee(const struct ledger *ledger, const struct outlier *outli
 		call->flags |= SLOW_CALL_CALLEE_IS_SYSCALL;
 }
 
-static uint64_t gap_ns(const struct ledger *ledger, const struct call_timing *timing)
-{
-	if (call_gap_group(timing) == CALL_NO_GAP)
-		return 0;
-	return timebase_span_ns(&ledger->timebase, timing->start - timing->previous_end) ?: 1;
-}
-
 static void put(struct ledger *ledger, const struct outlier *outlier)
 {
 	const struct call_entry *entry = &outlier->entry;
@@ -105,7 +106,7 @@ static void put(struct ledger *ledger, const struct outlier *outlier)
 			.tid = span.tid,
 			.index = entry->timing.index,
 			.cpu = entry->cpu,
-			.gap_ns = gap_ns(ledger, &entry->timing),
+			.gap_ns = span.gap_ns,
 			.flags = entry->flags & ENTRY_FLAGS,
 			.caller = callers_at(ledger->callers, entry->return_address),
 		},

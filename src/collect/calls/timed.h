@@ -16,6 +16,7 @@ struct slow_span {
 	pid_t tid;
 	uint64_t start_ns;
 	uint64_t end_ns;
+	uint64_t gap_ns; /* as in its record */
 };
 
 struct timed_thread {

@@ -1,10 +1,25 @@
 #include "collect/perf/decode.h"
 
+#include <sys/sysmacros.h>
+
 const struct perf_origin *perf_origin(const struct perf_event_header *record)
 {
 	if (record->type == PERF_RECORD_SAMPLE)
 		return (const void *)(record + 1);
 	return (const void *)((const char *)record + record->size - sizeof(struct perf_origin));
+}
+
+struct mapping perf_mapping(const struct perf_mmap2 *mmap)
+{
+	return (struct mapping){
+		.start = mmap->start,
+		.end = mmap->start + mmap->length,
+		.offset = mmap->file_offset,
+		.device = makedev(mmap->major, mmap->minor),
+		.inode = mmap->inode,
+		.protection = mmap->protection,
+		.path = mmap->path,
+	};
 }
 
 struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "symbols/maps.h"
+
 /* When and where a record was made. It starts a sample and ends every other record. */
 struct perf_origin {
 	uint32_t pid;
@@ -54,6 +56,9 @@ struct perf_mmap2 {
 	uint32_t flags;
 	char path[];
 };
+
+/* Its path points into the record. */
+struct mapping perf_mapping(const struct perf_mmap2 *mmap);
 
 struct perf_ksymbol {
 	struct perf_event_header header;

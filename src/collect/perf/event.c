@@ -77,21 +77,32 @@ static int explain(int code, const struct perf_event_attr *attr, pid_t tid, stru
 	return -code;
 }
 
-static int try_open(const struct perf_event_attr *attr, pid_t tid, int cpu, uint64_t read_format)
+int perf_event_open_in_group(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
+			     struct error *err)
 {
-	struct perf_event_attr copy = *attr;
+	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 
-	copy.read_format |= read_format;
-	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? explain(errno, attr, tid, err) : fd;
 }
 
 int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, struct error *err)
 {
-	int fd = try_open(attr, tid, cpu, FORMAT_LOST);
+	struct perf_event_attr counting_losses = *attr;
 
-	if (fd < 0 && errno == EINVAL)
-		fd = try_open(attr, tid, cpu, 0);
-	return fd < 0 ? explain(errno, attr, tid, err) : fd;
+	counting_losses.read_format |= FORMAT_LOST;
+
+	int fd = perf_event_open_in_group(&counting_losses, tid, cpu, -1, err);
+	return fd == -EINVAL ? perf_event_open_in_group(attr, tid, cpu, -1, err) : fd;
+}
+
+size_t perf_raise_descriptor_limit(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_max;
 }
 
 uint64_t perf_event_lost(int fd)

@@ -17,7 +17,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
 #include "collect/perf/cpu_rings.h"
 
@@ -48,12 +47,9 @@ struct perf_watch {
 /* Takes half of what the process may have, after raising that as far as is allowed. */
 static size_t claim_descriptors(void)
 {
-	struct rlimit limit = { 0 };
+	size_t limit = perf_raise_descriptor_limit();
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return MIN(limit.rlim_max / 2, MAX_DESCRIPTORS);
+	return MIN(limit / 2, MAX_DESCRIPTORS);
 }
 
 static void find_unwatched(struct perf_watch *watch)

@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/sysmacros.h>
 
 #include "base/clock.h"
 
@@ -152,15 +151,7 @@ void tasks_map(struct tasks *tasks, const struct perf_mmap2 *mmap)
 {
 	/* A process that is not known yet will be read whole, if it ever matters. */
 	struct process *process = mmap->pid ? find_process(tasks, mmap->pid) : NULL;
-	struct mapping mapping = {
-		.start = mmap->start,
-		.end = mmap->start + mmap->length,
-		.offset = mmap->file_offset,
-		.device = makedev(mmap->major, mmap->minor),
-		.inode = mmap->inode,
-		.protection = mmap->protection,
-		.path = mmap->path,
-	};
+	struct mapping mapping = perf_mapping(mmap);
 
 	if (process)
 		space_map(process->space, &mapping);

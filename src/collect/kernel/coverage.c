@@ -1,0 +1,180 @@
+/*
+ * To see a thread's first call, its events must be open before it is born, so it has to inherit
+ * them; and the kernel lets only events that are tied to one CPU share a ring that way. Every new
+ * thread then costs a copy of each event for each CPU, which only a small machine can afford.
+ * Otherwise threads get a group each: all of them while they are few, and then just the timed ones.
+ */
+#include "collect/kernel/coverage.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/cpus.h"
+#include "collect/machine.h"
+
+#define MOST_INHERITING_CPUS 16
+#define MOST_ANTICIPATED_THREADS 16
+#define MOST_THREADS 64
+
+#define TRACING_RING_BYTES ((size_t)2048 * 1024)
+#define PLAIN_RING_BYTES ((size_t)256 * 1024)
+#define COUNTER_RING_BYTES ((size_t)64 * 1024)
+
+static struct perf_event_attr describe_leader(void)
+{
+	struct perf_event_attr attr = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attr.context_switch = attr.task = attr.comm = attr.comm_exec = 1;
+	attr.mmap = attr.mmap2 = attr.mmap_data = 1;
+	return attr;
+}
+
+static bool has_tap(const struct taps *taps, pid_t tid)
+{
+	array_each(tap, &taps->list)
+		if (tap->tid == tid)
+			return true;
+	return false;
+}
+
+static int watch_thread(struct coverage *coverage, pid_t pid, pid_t tid, struct error *err)
+{
+	struct tap_place place = { tid, PERF_ANY_CPU, false, coverage->ring_bytes };
+
+	if (coverage->inherited || has_tap(&coverage->taps, tid))
+		return 0;
+	if (coverage->taps.list.count >= MOST_THREADS) {
+		error_set(err, EMFILE, "only %d threads are watched at a time", MOST_THREADS);
+		error_remedy(err, "time a function that fewer threads call");
+		return -EMFILE;
+	}
+
+	int rc = taps_add(&coverage->taps, &coverage->attrs, place, err);
+	if (rc == 0)
+		history_add(coverage->history, &(struct mark){ .type = MARK_BEGIN,
+							       .pid = pid,
+							       .tid = tid,
+							       .time_ns = clock_now_ns() });
+	return rc == -ESRCH ? 0 : rc;
+}
+
+static bool watch_descendants(struct coverage *coverage)
+{
+	struct tap_place place = { coverage->collection->target->pid, 0, true,
+				   coverage->ring_bytes };
+	struct error ignored;
+	cpu_set_t cpus;
+
+	if (cpus_online(&cpus, &ignored) < 0 || CPU_COUNT(&cpus) > MOST_INHERITING_CPUS)
+		return false;
+	for (place.cpu = 0; place.cpu < CPU_SETSIZE; place.cpu++) {
+		if (CPU_ISSET(place.cpu, &cpus) &&
+		    taps_add(&coverage->taps, &coverage->attrs, place, &ignored) < 0) {
+			taps_close(&coverage->taps);
+			return false;
+		}
+	}
+	return true;
+}
+
+int coverage_open(struct coverage *coverage, struct collection *collection,
+		  const struct signs *signs, struct history *history, struct error *err)
+{
+	const struct sign *timer = signs_timer(signs);
+	bool is_tracing = signs->kinds & KERNEL_BIT(KERNEL_SYSCALL);
+	pid_t pid = collection->target->pid;
+
+	*coverage = (struct coverage){
+		.collection = collection,
+		.history = history,
+		.ring_bytes = is_tracing ? TRACING_RING_BYTES : PLAIN_RING_BYTES,
+	};
+	*array_push(&coverage->attrs) = describe_leader();
+	array_each(sign, &signs->list)
+		*array_push(&coverage->attrs) = sign->attr;
+	if (timer)
+		counters_find(&coverage->counters, MSR_PMU, timer->attr, machine_is_virtual());
+
+	perf_raise_descriptor_limit();
+	coverage->inherited =
+		collection->target->kind == TARGET_COMMAND && watch_descendants(coverage);
+	return watch_thread(coverage, pid, pid, err);
+}
+
+bool coverage_anticipate(struct coverage *coverage)
+{
+	pid_t pid = coverage->collection->target->pid;
+	pid_list tids = { 0 };
+	struct error ignored;
+
+	if (coverage->inherited)
+		return false;
+	proc_threads(pid, &tids);
+
+	bool are_few = tids.count <= MOST_ANTICIPATED_THREADS;
+	array_each(tid, &tids)
+		if (are_few && coverage->taps.list.count < MOST_ANTICIPATED_THREADS)
+			watch_thread(coverage, pid, *tid, &ignored);
+	array_free(&tids);
+	return are_few;
+}
+
+static void count_on_thread(struct coverage *coverage, pid_t tid)
+{
+	struct tap_place place = { tid, PERF_ANY_CPU, false, COUNTER_RING_BYTES };
+	struct taps *taps = &coverage->counter_taps;
+	struct error why;
+
+	if (!coverage->counters.attrs.count || taps->list.count >= MOST_THREADS ||
+	    has_tap(taps, tid))
+		return;
+
+	int rc = taps_add(taps, &coverage->counters.attrs, place, &why);
+	if (rc < 0 && rc != -ESRCH) {
+		source_unavailable(coverage->collection, "SMIs and frequency drops", 0, &why);
+		array_free(&coverage->counters.attrs);
+	}
+}
+
+static bool is_dead(const struct coverage *coverage, pid_t tid)
+{
+	const struct thread_history *thread = history_thread(coverage->history, tid);
+
+	/* The record of its end may have been lost. */
+	return !thread || thread->ended_ns || proc_allowed_cpus(tid) == 0;
+}
+
+static void remove_dead(struct coverage *coverage, struct taps *taps)
+{
+	for (size_t i = taps->list.count; i > 0; i--) {
+		struct tap *tap = &taps->list.items[i - 1];
+
+		if (tap->position == perf_ring_head(&tap->ring) && is_dead(coverage, tap->tid))
+			taps_remove(taps, tap);
+	}
+}
+
+void coverage_update(struct coverage *coverage)
+{
+	struct error why;
+
+	if (!coverage->inherited)
+		remove_dead(coverage, &coverage->taps);
+	remove_dead(coverage, &coverage->counter_taps);
+	table_each(struct timed_thread, thread, &coverage->collection->timed.threads) {
+		if (watch_thread(coverage, thread->pid, thread->tid, &why) < 0) {
+			source_unavailable(coverage->collection, "kernel events of some threads", 0,
+					   &why);
+			return;
+		}
+		count_on_thread(coverage, thread->tid);
+	}
+}
+
+void coverage_close(struct coverage *coverage)
+{
+	taps_close(&coverage->taps);
+	taps_close(&coverage->counter_taps);
+	array_free(&coverage->attrs);
+	array_free(&coverage->counters.attrs);
+}

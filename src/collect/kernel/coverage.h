@@ -1,0 +1,28 @@
+/* Decides which threads get taps, so that descriptors stay bounded however many there are. */
+#pragma once
+
+#include "collect/kernel/counters.h"
+#include "collect/kernel/signs.h"
+#include "collect/source.h"
+
+struct coverage {
+	struct collection *collection;
+	struct history *history;
+	attr_list attrs; /* a leader, then the signs in their order */
+	size_t ring_bytes;
+	bool inherited; /* new threads are watched from birth */
+	struct taps taps;
+	struct counters counters;
+	struct taps counter_taps;
+};
+
+/* Close it even after an error. */
+int coverage_open(struct coverage *coverage, struct collection *collection,
+		  const struct signs *signs, struct history *history, struct error *err);
+
+/* Watches new threads in case they are timed, while there are few. Returns whether there are. */
+bool coverage_anticipate(struct coverage *coverage);
+
+/* Watches the timed threads and lets go of the dead. Drain the taps first. */
+void coverage_update(struct coverage *coverage);
+void coverage_close(struct coverage *coverage);

@@ -1,0 +1,6 @@
+/* Records what the kernel did to a thread during each of its slow calls. */
+#pragma once
+
+#include "collect/source.h"
+
+extern const struct source kernel_source;

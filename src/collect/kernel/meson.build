@@ -1,0 +1,14 @@
+sources += files(
+  'counters.c',
+  'coverage.c',
+  'culprits.c',
+  'history.c',
+  'kernel.c',
+  'places.c',
+  'signs.c',
+  'taps.c',
+  'throttle.c',
+  'tracefs.c',
+  'views.c',
+)
+libraries += [dependency('libseccomp'), dependency('libtraceevent', include_type: 'system')]

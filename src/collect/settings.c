@@ -1,0 +1,159 @@
+#include "collect/settings.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/cpus.h"
+#include "base/file.h"
+
+#define CPUS "/sys/devices/system/cpu"
+#define TEXT_BYTES 4096
+
+static void put(struct writer *writer, const char *name, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* The value ends at the first line's end. */
+static void put(struct writer *writer, const char *name, const char *format, ...)
+{
+	char value[TEXT_BYTES];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(value, sizeof(value), format, arguments);
+	va_end(arguments);
+	value[strcspn(value, "\n")] = '\0';
+	writer_put(writer, &(struct record){ .type = RECORD_SETTING,
+					     .time_ns = clock_now_ns(),
+					     .setting = { name, value } });
+}
+
+static void put_file(struct writer *writer, const char *name, const char *path)
+{
+	char text[TEXT_BYTES];
+
+	if (file_read(text, sizeof(text), "%s", path) >= 0)
+		put(writer, name, "%s", text);
+}
+
+/* The kernel shows these nowhere else. Its CPUs without a tick are among them in any case. */
+static void put_rcu_nocbs(struct writer *writer, const char *nohz_full)
+{
+	static const char option[] = "rcu_nocbs=";
+	char line[TEXT_BYTES];
+
+	if (file_read(line, sizeof(line), "/proc/cmdline") < 0)
+		return;
+
+	const char *found = strstr(line, option);
+	const char *cpus = found ? found + strlen(option) : nohz_full;
+	put(writer, SETTING_RCU_NOCBS, "%.*s", (int)strcspn(cpus, " "), cpus);
+}
+
+static void put_huge_pages(struct writer *writer)
+{
+	char text[128], chosen[32];
+
+	if (file_read(text, sizeof(text), "/sys/kernel/mm/transparent_hugepage/enabled") > 0 &&
+	    strchr(text, '[') && sscanf(strchr(text, '['), "[%31[^]]", chosen) == 1)
+		put(writer, SETTING_HUGE_PAGES, "%s", chosen);
+}
+
+void settings_describe_machine(struct writer *writer)
+{
+	char nohz_full[TEXT_BYTES];
+	struct timespec tick;
+
+	/* A kernel without the feature has no file, and an older one says "(null)" for none. */
+	if (file_read(nohz_full, sizeof(nohz_full), CPUS "/nohz_full") < 0 ||
+	    strstr(nohz_full, "(null)"))
+		nohz_full[0] = '\0';
+	put(writer, SETTING_NOHZ_FULL, "%s", nohz_full);
+	put_rcu_nocbs(writer, nohz_full);
+	put_file(writer, SETTING_ISOLATED_CPUS, CPUS "/isolated");
+	put_file(writer, SETTING_NMI_WATCHDOG, "/proc/sys/kernel/nmi_watchdog");
+	put_huge_pages(writer);
+	/* The coarse clocks advance once a tick. */
+	if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec > 0)
+		put(writer, SETTING_TICK_HZ, "%.0f", (double)NS_PER_S / tick.tv_nsec);
+}
+
+void settings_describe_irq(struct writer *writer, int irq)
+{
+	char name[32], path[64];
+
+	snprintf(name, sizeof(name), SETTING_IRQ_CPUS "%d", irq);
+	snprintf(path, sizeof(path), "/proc/irq/%d/smp_affinity_list", irq);
+	put_file(writer, name, path);
+}
+
+static void put_idle_states(struct writer *writer, int cpu)
+{
+	char states[512] = "", folder[96], name[32];
+	long disabled, latency_us;
+	int state = 0;
+
+	for (;; state++) {
+		size_t used = strlen(states);
+
+		snprintf(folder, sizeof(folder), CPUS "/cpu%d/cpuidle/state%d", cpu, state);
+		if (file_read(name, sizeof(name), "%s/name", folder) < 0 ||
+		    file_read_number(&disabled, "%s/disable", folder) < 0 ||
+		    file_read_number(&latency_us, "%s/latency", folder) < 0)
+			break;
+		if (!disabled)
+			snprintf(states + used, sizeof(states) - used, "%s%.*s:%ld",
+				 used ? " " : "", (int)strcspn(name, " \n"), name, latency_us);
+	}
+	if (state)
+		put(writer, SETTING_IDLE_STATES, "%s", states);
+}
+
+static void put_cpus(struct writer *writer, const cpu_set_t *cpus)
+{
+	char *list = cpus_format(cpus), path[96];
+	int first = 0;
+
+	put(writer, SETTING_TARGET_CPUS, "%s", list);
+	free(list);
+	while (!CPU_ISSET(first, cpus))
+		first++;
+	put_idle_states(writer, first);
+	snprintf(path, sizeof(path), CPUS "/cpu%d/cpufreq/scaling_governor", first);
+	put_file(writer, SETTING_GOVERNOR, path);
+}
+
+static void add_allowed_cpus(cpu_set_t *cpus, pid_t tid)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(tid, sizeof(allowed), &allowed) == 0)
+		CPU_OR(cpus, cpus, &allowed);
+}
+
+void settings_describe_target(struct collection *collection, const struct quota *quota)
+{
+	struct writer *writer = collection->writer;
+	char status[TEXT_BYTES];
+	uint64_t locked_kb;
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	table_each(struct timed_thread, thread, &collection->timed.threads)
+		add_allowed_cpus(&cpus, thread->tid);
+	if (!table_count(&collection->timed.threads))
+		add_allowed_cpus(&cpus, collection->target->pid);
+	if (CPU_COUNT(&cpus))
+		put_cpus(writer, &cpus);
+
+	if (file_read(status, sizeof(status), "/proc/%d/status", collection->target->pid) > 0 &&
+	    file_field_number(status, "VmLck", &locked_kb))
+		put(writer, SETTING_LOCKED_BYTES, "%" PRIu64, locked_kb * 1024);
+	if (!quota->quota_us) {
+		put(writer, SETTING_CPU_MAX, "max");
+		return;
+	}
+	put(writer, SETTING_CGROUP, "%s", quota->folder);
+	put(writer, SETTING_CPU_MAX, "%ld %ld", quota->quota_us, quota->period_us);
+}

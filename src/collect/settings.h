@@ -1,0 +1,11 @@
+/* Records the settings that advice depends on. recording/kernel_records.h names them. */
+#pragma once
+
+#include "collect/quota.h"
+#include "collect/source.h"
+
+void settings_describe_machine(struct writer *writer);
+void settings_describe_irq(struct writer *writer, int irq);
+
+/* Of the timed threads, or of the main one while there are none. */
+void settings_describe_target(struct collection *collection, const struct quota *quota);
