@@ -9,14 +9,14 @@
 
 #define PID_LIMIT (1 << 22)
 
-/* A poller keeps its CPU through a pause this long; after a longer one its span is cut short. */
-#define PAUSE_NS NS_PER_S
+/* How long a thread may go without polling, runnable or asleep, and still be taken for a poller. */
+#define LONGEST_HOLD_UP_NS (500 * NS_PER_MS)
+#define LONGEST_NAP_NS (5 * NS_PER_MS)
 
 /* What was last read of one counter. */
 struct reading {
 	bool known;
 	pid_t tid;
-	uint64_t polled_ns;
 	uint64_t stall_max_cycles;
 	struct dpdk_totals totals;
 };
@@ -90,31 +90,38 @@ static uint64_t item_number(const struct polls *polls, const void *pointer, cons
 	return ((uintptr_t)pointer - dpdk_address(polls->area, array)) / item_bytes;
 }
 
-/* Negative once the thread has gone. */
-static int thread_cpu(const struct polls *polls, pid_t tid)
-{
-	struct proc_stat stat;
-
-	if (!tid || proc_stat(polls->tids.pid, tid, &stat) < 0 || stat.state == 'Z')
-		return -1;
-	return stat.cpu;
-}
-
-/* The span runs from the counter's first call and, if the calls are over, to the thread's last. */
-static void set_span(const struct polls *polls, struct record *record,
-		     const struct dpdk_counter *counter, bool ended)
+/* When the counter's thread last read its clock, which it does every few tens of microseconds. */
+static uint64_t last_poll_ns(const struct polls *polls, const struct dpdk_counter *counter)
 {
 	const struct dpdk_counter *counters = polls->shared->counters;
 	uint64_t owner = item_number(polls, counter->clock, counters, sizeof(*counters));
+
+	return owner < DPDK_COUNTERS ? time_of(polls, counters[owner].own_clock.read_tsc) : 0;
+}
+
+/* The CPU that the thread polls on, or -1 if it has gone or has turned to something else. */
+static int polling_cpu(const struct polls *polls, const struct dpdk_counter *counter, pid_t tid)
+{
+	uint64_t polled_ns = last_poll_ns(polls, counter);
+	struct proc_stat stat;
+
+	if (polls->last || polled_ns + LONGEST_HOLD_UP_NS < polls->to_ns || !tid ||
+	    proc_stat(polls->tids.pid, tid, &stat) < 0 || stat.state == 'Z')
+		return -1;
+	return stat.state == 'R' || polled_ns + LONGEST_NAP_NS > polls->to_ns ? stat.cpu : -1;
+}
+
+/* The span runs from the counter's first call and, if the polling is over, to the last poll. */
+static void set_span(const struct polls *polls, struct record *record,
+		     const struct dpdk_counter *counter, bool ended)
+{
 	uint64_t born_ns = time_of(polls, counter->born_tsc);
 	uint64_t start_ns = born_ns < polls->to_ns ? MAX(born_ns, polls->from_ns) : polls->from_ns;
-	uint64_t seen_ns =
-		owner < DPDK_COUNTERS ? time_of(polls, counters[owner].own_clock.read_tsc) : 0;
+	uint64_t polled_ns = last_poll_ns(polls, counter);
 
 	record->time_ns = polls->to_ns;
-	if (seen_ns > start_ns && seen_ns < polls->to_ns &&
-	    (ended || polls->to_ns - seen_ns > PAUSE_NS))
-		record->time_ns = seen_ns;
+	if (ended && polled_ns > start_ns && polled_ns < polls->to_ns)
+		record->time_ns = polled_ns;
 	record->span_ns = record->time_ns - start_ns;
 }
 
@@ -169,19 +176,13 @@ static void put_rx(struct polls *polls, const struct dpdk_counter *counter, stru
 	struct dpdk_totals *before = &reading->totals;
 	struct batches batches;
 	bool polled = is_possible(polls, read_buckets(polls, counter, &batches, rx));
-
-	if (polled)
-		reading->polled_ns = polls->to_ns;
-	if (!reading->polled_ns || polls->to_ns - reading->polled_ns > PAUSE_NS)
-		return;
-
-	int cpu = thread_cpu(polls, reading->tid);
+	int cpu = polling_cpu(polls, counter, reading->tid);
 
 	if (cpu >= 0)
 		CPU_SET(cpu, &polls->collection->polled_cpus);
 	if (!polled)
 		return;
-	set_span(polls, &record, counter, polls->last || cpu < 0);
+	set_span(polls, &record, counter, cpu < 0);
 	rx->pid = polls->tids.pid;
 	rx->port = dpdk_side_port(counter->side_number);
 	rx->queue = counter->queue_number;
@@ -216,7 +217,7 @@ static void put_tx(struct polls *polls, const struct dpdk_counter *counter, stru
 	tx->calls = growth(&before->tx_calls, now->tx_calls);
 	if (!is_possible(polls, tx->calls))
 		return;
-	set_span(polls, &record, counter, polls->last || thread_cpu(polls, reading->tid) < 0);
+	set_span(polls, &record, counter, polling_cpu(polls, counter, reading->tid) < 0);
 	tx->pid = polls->tids.pid;
 	tx->port = dpdk_side_port(counter->side_number);
 	tx->queue = counter->queue_number;
@@ -241,7 +242,7 @@ static size_t counters_taken(const struct polls *polls)
 
 static void put_counter(struct polls *polls, size_t number)
 {
-	if (!__atomic_load_n(&polls->shared->counters[number].key, __ATOMIC_ACQUIRE))
+	if (!__atomic_load_n(&polls->shared->counters[number].tid, __ATOMIC_ACQUIRE))
 		return;
 
 	struct dpdk_counter counter = polls->shared->counters[number];

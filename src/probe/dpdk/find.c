@@ -7,6 +7,8 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "symbols/image.h"
 
@@ -22,7 +24,9 @@
 #define MOST_LISTS 8192
 #define LEAST_SPARE_BYTES 128
 #define MOST_SPARE_BYTES 256
-#define LONGEST_LIST 64
+
+#define GLIBC_TID_OFFSET 0x2d0
+#define MUSL_TID_OFFSET 0x30
 
 struct search {
 	const struct memory *memory;
@@ -63,19 +67,20 @@ static bool is_code(const struct search *search, uint64_t address)
 	return mapping && mapping->protection & PROT_EXEC;
 }
 
-/* Shows each 64-byte line of a segment to a function, until that returns true. */
+/* Shows a function each 64-byte line, with the word after it, until the function returns true. */
 static bool scan(struct search *search, const struct extent *segment,
 		 bool (*visit)(struct search *search, uint64_t address, const uint64_t *words))
 {
-	uint64_t end = (segment->address + segment->size) / LINE_BYTES * LINE_BYTES;
-	uint64_t *chunk = alloc_resize(NULL, CHUNK_BYTES, 1);
+	uint64_t end =
+		(segment->address + segment->size - DPDK_WORD_BYTES) / LINE_BYTES * LINE_BYTES;
+	uint64_t *chunk = alloc_resize(NULL, CHUNK_BYTES + DPDK_WORD_BYTES, 1);
 	bool found = false;
 
 	for (uint64_t start = roundup(segment->address, LINE_BYTES); start < end && !found;
 	     start += CHUNK_BYTES) {
 		size_t bytes = MIN(CHUNK_BYTES, end - start);
 
-		if (memory_read(search->memory, start, chunk, bytes) < 0)
+		if (memory_read(search->memory, start, chunk, bytes + DPDK_WORD_BYTES) < 0)
 			break;
 		for (size_t at = 0; at < bytes && !found; at += LINE_BYTES)
 			found = visit(search, start + at, chunk + at / DPDK_WORD_BYTES);
@@ -98,7 +103,7 @@ static bool is_head(const struct search *search, uint64_t address, uint64_t firs
 
 static bool note_heads(struct search *search, uint64_t address, const uint64_t *words)
 {
-	for (size_t i = 0; i + 1 < LINE_WORDS; i++)
+	for (size_t i = 0; i < LINE_WORDS; i++)
 		if (is_head(search, address + i * DPDK_WORD_BYTES, words[i], words[i + 1]))
 			*array_push(&search->heads) = address + i * DPDK_WORD_BYTES;
 	return false;
@@ -171,7 +176,7 @@ static bool is_callback_list(const struct search *search, uint64_t address)
 	struct dpdk_callback callback;
 
 	for (int length = 0; address; length++, address = (uintptr_t)callback.next)
-		if (length == LONGEST_LIST ||
+		if (length == DPDK_LONGEST_LIST ||
 		    memory_read(search->memory, address, &callback, sizeof(callback)) < 0 ||
 		    !is_code(search, (uintptr_t)callback.function))
 			return false;
@@ -302,6 +307,18 @@ static bool search_process(struct search *search)
 	return sign == DPDK_RUNNING && search_modules(search, is_other_module);
 }
 
+/* Linked statically, glibc still shows by the robust list that it registers at its start. */
+static bool uses_glibc(pid_t pid, const struct maps *maps)
+{
+	void *list = NULL;
+	size_t bytes;
+
+	if (maps_library(maps, "libc.so.6") || maps_library(maps, "libc-2."))
+		return true;
+	return !maps_library(maps, "ld-musl") &&
+	       syscall(SYS_get_robust_list, pid, &list, &bytes) == 0 && list;
+}
+
 int dpdk_find(struct dpdk_tables *tables, const struct memory *memory, const struct maps *maps,
 	      struct error *err)
 {
@@ -319,7 +336,6 @@ int dpdk_find(struct dpdk_tables *tables, const struct memory *memory, const str
 		return -ENOENT;
 	}
 	*tables = search.tables;
-	tables->tid_offset =
-		maps_library(maps, "ld-musl") ? DPDK_MUSL_TID_OFFSET : DPDK_GLIBC_TID_OFFSET;
+	tables->tid_offset = uses_glibc(memory->pid, maps) ? GLIBC_TID_OFFSET : MUSL_TID_OFFSET;
 	return 0;
 }

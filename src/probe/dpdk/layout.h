@@ -22,6 +22,7 @@
 
 #define DPDK_WORD_BYTES 8
 #define DPDK_FAST_HALF_BYTES 64
+#define DPDK_LONGEST_LIST 64 /* of callbacks; a longer one is taken for a loop */
 
 struct dpdk_layout {
 	const char *name;
@@ -56,6 +57,3 @@ struct dpdk_tables {
 uint64_t dpdk_device_function(const struct dpdk_tables *tables, unsigned side);
 uint64_t dpdk_lists(const struct dpdk_tables *tables, unsigned side);
 uint64_t dpdk_fast_half(const struct dpdk_tables *tables, unsigned side);
-
-#define DPDK_GLIBC_TID_OFFSET 0x2d0
-#define DPDK_MUSL_TID_OFFSET 0x30

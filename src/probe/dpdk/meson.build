@@ -12,7 +12,7 @@ if host_machine.cpu_family() == 'x86_64'
     'whystall-dpdk',
     'stub/calls.c',
     'stub/counters.c',
-    'stub/entries.c',
+    'stub/entries.S',
     'stub/handover.c',
     'stub/timing.c',
     include_directories: src_include,

@@ -15,7 +15,6 @@
 
 /* Ports not yet in use get a callback on this many queues, to catch their very first polls. */
 #define EARLY_QUEUES 16
-#define LONGEST_LIST 64
 
 static struct dpdk_shared *shared_of(const struct dpdk_probe *probe)
 {
@@ -50,7 +49,7 @@ static void replace_word(const struct dpdk_probe *probe, uint64_t address, uint6
 /* The address of the pointer that leads to the callback, or 0. A callback starts with its next. */
 static uint64_t find_link(const struct dpdk_probe *probe, uint64_t list, uint64_t callback)
 {
-	for (int length = 0; list && length < LONGEST_LIST; length++) {
+	for (int length = 0; list && length < DPDK_LONGEST_LIST; length++) {
 		uint64_t next = read_word(probe, list);
 
 		if (next == callback)

@@ -10,13 +10,14 @@
 
 #define DPDK_PORTS 64
 #define DPDK_SIDES (2 * DPDK_PORTS)
-#define DPDK_BURST_ENTRY_BYTES 16
+#define DPDK_BURST_ENTRY_BYTES 256
 #define DPDK_QUEUES 256	      /* of a port, that are counted */
 #define DPDK_QUIET_LISTS 1024 /* the usual RTE_MAX_QUEUES_PER_PORT */
 #define DPDK_COUNTERS 2048
 #define DPDK_BUCKETS 32768
+#define DPDK_SPARE_BUCKETS 2048 /* in case a driver returns more than it was asked for */
 #define DPDK_LARGEST_BATCH 1024 /* larger ones share its bucket */
-#define DPDK_CACHE_BITS 12
+#define DPDK_CACHE_BITS 9
 #define DPDK_STALL_LOG 1024
 
 /* 65 us at 2 GHz: more than an interrupt or a sample takes. */
@@ -62,6 +63,7 @@ struct dpdk_side {
 	uint32_t tid_offset; /* from the thread pointer */
 
 	dpdk_burst driver;
+	struct dpdk_counter *cache[1 << DPDK_CACHE_BITS]; /* hashed by queue */
 	struct dpdk_queue queues[DPDK_QUEUES];
 	struct dpdk_callback *quiet_lists[DPDK_QUIET_LISTS];
 } DPDK_OWN_LINE;
@@ -78,35 +80,38 @@ struct dpdk_bucket {
 /* A thread's progress from poll to poll, across all its queues. See stub/timing.c. */
 struct dpdk_clock {
 	int64_t countdown_cycles;
+	uint32_t pass; /* the thread's id until the countdown runs out, so that one test does for
+			  both */
 	struct dpdk_bucket *last_poll;
 	int64_t allowed_cycles;
 	uint64_t read_tsc;
 	uint32_t session;
 	uint32_t in_window;
+	uint32_t polls_to_check;
 } DPDK_OWN_LINE;
 
 /* One thread's calls on one queue. Only that thread writes to it, and its counts only grow. */
 struct dpdk_counter {
-	uint64_t key; /* of the side and the thread; 0 until the rest is filled in */
 	struct dpdk_queue *queue;
 	struct dpdk_callback **list;
 	struct dpdk_clock *clock; /* in the thread's first counter */
 	struct dpdk_bucket *buckets;
+	uint32_t tid;		/* in the target's PID namespace; 0 until the rest is filled in */
+	uint16_t usual_burst;	/* the lesser of the next two */
 	uint16_t largest_batch; /* the last bucket */
 	uint16_t burst_limit;
-	uint32_t tid; /* in the target's PID namespace */
 	uint16_t side_number;
 	uint16_t queue_number;
 	uint64_t born_tsc;
 
 	struct dpdk_totals {
-		uint64_t excess_packets; /* beyond the last bucket's number */
-		uint64_t stalls;
-		uint64_t stall_cycles;
 		uint64_t tx_calls;
 		uint64_t offered_packets;
 		uint64_t refused_packets;
 		uint64_t unanswered_packets; /* offered, with the driver's answer unseen */
+		uint64_t excess_packets;     /* received, beyond the last bucket's number */
+		uint64_t stalls;
+		uint64_t stall_cycles;
 	} totals;
 
 	struct dpdk_clock own_clock;
@@ -128,9 +133,10 @@ struct dpdk_shared {
 	uint64_t stalls_logged;
 	struct dpdk_stall stall_log[DPDK_STALL_LOG];
 
-	struct dpdk_counter *cache[1 << DPDK_CACHE_BITS] DPDK_OWN_LINE;
+	struct dpdk_counter
+		nobody; /* fills the caches, so that the entries need not test for NULL */
 	struct dpdk_counter counters[DPDK_COUNTERS];
-	struct dpdk_bucket buckets[DPDK_BUCKETS];
+	struct dpdk_bucket buckets[DPDK_BUCKETS + DPDK_SPARE_BUCKETS];
 };
 
 /* At the stub's ELF entry point: distances from there to its code. */

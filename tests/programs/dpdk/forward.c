@@ -70,7 +70,7 @@ static void configure(const char *value __rte_unused)
 
 	init();
 	for (int port = 0; port < settings.ports; port++) {
-		snprintf(name, sizeof(name), "net_null%d", port);
+		snprintf(name, sizeof(name), "net_null%d,no-rx=%d", port, settings.no_rx);
 		if (!rte_eth_dev_is_valid_port(port))
 			must(!rte_dev_probe(name), "add a port");
 		must(!rte_eth_dev_configure(port, settings.queues, settings.queues, &conf),
@@ -296,6 +296,7 @@ static const struct {
 	{ "work-ns", .setting = &settings.work_ns },
 	{ "stall-us", .setting = &settings.stall_us },
 	{ "worker", .setting = &settings.worker },
+	{ "no-rx", .setting = &settings.no_rx },
 	{ "refuse-tx", .setting = &settings.refuse_tx },
 	{ "telemetry", .setting = &settings.telemetry },
 };

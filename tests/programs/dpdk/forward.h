@@ -6,7 +6,7 @@
 #define MAX_PORTS 4
 #define MAX_QUEUES 32
 #define MAX_THREADS 32
-#define MAX_BURST 1024
+#define MAX_BURST 2048
 
 struct settings {
 	int ports;
@@ -17,6 +17,7 @@ struct settings {
 	int work_ns;  /* for each packet */
 	int stall_us; /* ten times a second */
 	int worker;   /* the work is done by another thread, behind a ring */
+	int no_rx;    /* the ports never receive */
 	int refuse_tx;
 	int telemetry;
 };
@@ -31,6 +32,8 @@ struct queue_counts {
 	uint64_t called_back_polls;
 	uint64_t called_back_offered;
 	int tid;
+	uint16_t port;
+	uint16_t queue;
 } __attribute__((aligned(64)));
 
 extern struct settings settings;

@@ -39,3 +39,20 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
     override_options: workload_options,
   )
 endif
+
+foreach name, defines : {
+  '19.11': '-DRELEASE=1911',
+  '20.11': '-DRELEASE=2011',
+  '23.11': '-DRELEASE=2311',
+  '26.07': '-DRELEASE=2607',
+  'unknown': '-DRELEASE=9999',
+  'no-callbacks': ['-DRELEASE=2311', '-DNO_CALLBACKS'],
+}
+  executable(
+    'mock-' + name,
+    'mock.c',
+    c_args: defines,
+    link_args: ['-static', '-s'],
+    override_options: workload_options,
+  )
+endforeach

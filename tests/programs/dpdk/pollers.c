@@ -26,11 +26,10 @@ static __attribute__((noinline)) void inspect_packets(uint64_t ns)
 		continue;
 }
 
-static void poll_queue(uint16_t port, uint16_t queue)
+static void poll_queue(struct queue_counts *seen)
 {
-	struct queue_counts *seen = &counts[port][queue];
 	struct rte_mbuf *packets[MAX_BURST];
-	uint16_t count = rte_eth_rx_burst(port, queue, packets, settings.burst);
+	uint16_t count = rte_eth_rx_burst(seen->port, seen->queue, packets, settings.burst);
 	uint16_t taken;
 
 	seen->polls++;
@@ -44,17 +43,29 @@ static void poll_queue(uint16_t port, uint16_t queue)
 	} else {
 		if (settings.work_ns)
 			inspect_packets((uint64_t)count * settings.work_ns);
-		taken = rte_eth_tx_burst(port, queue, packets, count);
+		taken = rte_eth_tx_burst(seen->port, seen->queue, packets, count);
 		seen->offered += count;
 		seen->accepted += taken;
 	}
 	rte_pktmbuf_free_bulk(packets + taken, count - taken);
 }
 
-static void poll_round(int first, int step)
+/* Lists every step-th queue, and ends the list with NULL. */
+static void deal_queues(struct queue_counts **hand, int first, int step)
 {
-	for (int i = first; i < settings.ports * settings.queues; i += step)
-		poll_queue(i / settings.queues, i % settings.queues);
+	for (int i = first; i < settings.ports * settings.queues; i += step, hand++) {
+		*hand = &counts[i / settings.queues][i % settings.queues];
+		(*hand)->port = i / settings.queues;
+		(*hand)->queue = i % settings.queues;
+		(*hand)->tid = gettid();
+	}
+	*hand = NULL;
+}
+
+static void poll_round(struct queue_counts **hand)
+{
+	for (; *hand; hand++)
+		poll_queue(*hand);
 }
 
 static void stall_when_due(uint64_t *due_tsc)
@@ -82,13 +93,13 @@ static void settle(const char *role, int number)
 static void *run_poller(void *argument)
 {
 	int number = *(int *)argument;
+	struct queue_counts *hand[MAX_PORTS * MAX_QUEUES + 1];
 	uint64_t stall_due_tsc = rte_rdtsc() + rte_get_tsc_hz() / STALLS_PER_S;
 
 	settle("poller", number);
-	for (int i = number; i < settings.ports * settings.queues; i += settings.threads)
-		counts[i / settings.queues][i % settings.queues].tid = gettid();
+	deal_queues(hand, number, settings.threads);
 	while (!stopping) {
-		poll_round(number, settings.threads);
+		poll_round(hand);
 		if (settings.stall_us)
 			stall_when_due(&stall_due_tsc);
 	}
@@ -136,7 +147,9 @@ void pollers_stop(void)
 void pollers_run_here(int milliseconds)
 {
 	uint64_t end = rte_rdtsc() + milliseconds * rte_get_tsc_hz() / MS_PER_S;
+	struct queue_counts *hand[MAX_PORTS * MAX_QUEUES + 1];
 
+	deal_queues(hand, 0, 1);
 	while (rte_rdtsc() < end)
-		poll_round(0, 1);
+		poll_round(hand);
 }

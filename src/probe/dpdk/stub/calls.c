@@ -1,11 +1,10 @@
-/*
- * What DPDK calls. Every instruction of the two burst functions is paid on every poll, so they
- * handle only the usual call and leave anything else to prepare_call().
- */
+/* What DPDK calls: our callbacks and, by way of entries.S, the stand-ins for burst functions. */
 #include "probe/dpdk/stub/stub.h"
 
 #define TX_CALLS_PER_LEASE_CHECK 256
 #define ANY_TX_BURST 0
+
+#define UNUSED __attribute__((unused))
 
 uint16_t whystall_rx_burst(void *driver_queue, void *packets, uint16_t burst,
 			   struct dpdk_side *side);
@@ -15,31 +14,6 @@ uint16_t whystall_rx_callback(uint16_t port, uint16_t queue_number, void *packet
 			      uint16_t burst, struct dpdk_side *side);
 uint16_t whystall_tx_callback(uint16_t port, uint16_t queue_number, void *packets, uint16_t count,
 			      struct dpdk_side *side);
-
-static inline struct dpdk_counter *first_guess(struct dpdk_side *side, const void *handle,
-					       uint16_t burst)
-{
-	uint64_t key = counter_key(side);
-	struct dpdk_counter *counter = load(shared()->cache[cache_index(key, handle)]);
-
-	if (likely(counter) && likely(counter->key == key) && likely(burst <= counter->burst_limit))
-		return counter;
-	return NULL;
-}
-
-/* The counter, if there is nothing to do for this call but to count it. */
-static inline struct dpdk_counter *usual_call(struct dpdk_side *side, void *driver_queue,
-					      uint16_t burst)
-{
-	struct dpdk_counter *counter = first_guess(side, driver_queue, burst);
-
-	if (unlikely(!counter) || unlikely(!stub_is_leased()) ||
-	    unlikely(load(counter->queue->driver_queue) != driver_queue))
-		return NULL;
-	if (unlikely(has_company(counter->list, counter->queue)) && is_quiet(side))
-		return NULL;
-	return counter;
-}
 
 static inline uint16_t count_poll(struct dpdk_counter *counter, uint16_t count)
 {
@@ -55,24 +29,29 @@ static inline uint16_t count_poll(struct dpdk_counter *counter, uint16_t count)
 
 	bucket->polls++;
 	clock->countdown_cycles -= bucket->usual_cycles;
-	clock->last_poll = bucket;
+	if (unlikely(clock->countdown_cycles < 0)) {
+		clock->last_poll = bucket;
+		clock->pass = 0;
+	}
 	return count;
 }
 
-static inline bool clock_is_due(const struct dpdk_counter *counter)
+static void count_offer(struct dpdk_counter *counter, uint16_t count)
 {
-	return unlikely(counter->clock->countdown_cycles < 0);
+	if (counter->totals.tx_calls++ % TX_CALLS_PER_LEASE_CHECK == 0)
+		stub_check_lease(__builtin_ia32_rdtsc());
+	counter->totals.offered_packets += count;
 }
 
 /* The caller took its pointer from this array, so the search ends before the array does. */
 static unsigned find_queue(struct dpdk_side *side, const void *driver_queue)
 {
 	void **queues = load(*side->fast_queues);
-	unsigned number = 0;
 
-	while (number < DPDK_QUEUES && number < side->list_count && queues[number] != driver_queue)
-		number++;
-	return number < side->list_count ? number : DPDK_QUEUES;
+	for (unsigned number = 0; number < DPDK_QUEUES && number < side->list_count; number++)
+		if (queues[number] == driver_queue)
+			return number;
+	return DPDK_QUEUES;
 }
 
 struct call {
@@ -81,7 +60,7 @@ struct call {
 	bool list_was_hidden; /* the program has just added a callback behind the quiet lists */
 };
 
-static struct call prepare_call(struct dpdk_side *side, void *driver_queue, uint16_t burst)
+static inline struct call prepare_call(struct dpdk_side *side, void *driver_queue, uint16_t burst)
 {
 	struct dpdk_counter *counter = whystall_cached_counter(side, driver_queue, burst);
 	unsigned number = counter ? counter->queue_number : find_queue(side, driver_queue);
@@ -105,41 +84,16 @@ static struct call prepare_call(struct dpdk_side *side, void *driver_queue, uint
 	return call;
 }
 
-static __attribute__((noinline)) uint16_t
-whystall_unusual_rx(void *driver_queue, void *packets, uint16_t burst, struct dpdk_side *side)
-{
-	struct dpdk_counter *counter = usual_call(side, driver_queue, burst);
-
-	if (!counter || !is_on())
-		counter = prepare_call(side, driver_queue, burst).counter;
-	if (!counter)
-		return load(side->driver)(driver_queue, packets, burst);
-	if (clock_is_due(counter))
-		whystall_read_clock(counter);
-	return count_poll(counter, load(side->driver)(driver_queue, packets, burst));
-}
-
 uint16_t whystall_rx_burst(void *driver_queue, void *packets, uint16_t burst,
 			   struct dpdk_side *side)
 {
-	struct dpdk_counter *counter = usual_call(side, driver_queue, burst);
+	struct dpdk_counter *counter = prepare_call(side, driver_queue, burst).counter;
 
-	if (unlikely(!counter) || clock_is_due(counter))
-		return whystall_unusual_rx(driver_queue, packets, burst, side);
-	return count_poll(counter, load(side->driver)(driver_queue, packets, burst));
-}
-
-static inline uint16_t count_tx(struct dpdk_counter *counter, uint16_t offered, uint16_t accepted)
-{
-	counter->totals.tx_calls++;
-	counter->totals.offered_packets += offered;
-	counter->totals.refused_packets += (uint16_t)(offered - accepted);
-	return accepted;
-}
-
-static inline bool lease_check_is_due(const struct dpdk_counter *counter)
-{
-	return unlikely(counter->totals.tx_calls % TX_CALLS_PER_LEASE_CHECK == 0);
+	if (!counter)
+		return side->driver(driver_queue, packets, burst);
+	if (!counter->clock->pass)
+		whystall_read_clock(counter);
+	return count_poll(counter, side->driver(driver_queue, packets, burst));
 }
 
 /* Tx callbacks come before the driver, so DPDK has already passed over this burst's. */
@@ -156,41 +110,29 @@ static uint16_t run_hidden_callbacks(struct dpdk_side *side, unsigned queue_numb
 	return count;
 }
 
-static __attribute__((noinline)) uint16_t
-whystall_unusual_tx(void *driver_queue, void *packets, uint16_t count, struct dpdk_side *side)
+uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
+			   struct dpdk_side *side)
 {
 	struct call call = prepare_call(side, driver_queue, ANY_TX_BURST);
 
 	if (call.list_was_hidden && !load(side->quiet_lists[call.queue_number]))
 		count = run_hidden_callbacks(side, call.queue_number, packets, count);
 	if (!call.counter)
-		return load(side->driver)(driver_queue, packets, count);
-	stub_check_lease(__builtin_ia32_rdtsc());
-	return count_tx(call.counter, count, load(side->driver)(driver_queue, packets, count));
+		return side->driver(driver_queue, packets, count);
+	count_offer(call.counter, count);
+
+	uint16_t accepted = side->driver(driver_queue, packets, count);
+
+	if (accepted < count)
+		call.counter->totals.refused_packets += count - accepted;
+	return accepted;
 }
 
-uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
-			   struct dpdk_side *side)
+/* The usual state where the program has callbacks of its own, and so keeps ours running too. */
+static inline bool is_handed_over(const struct dpdk_side *side, unsigned queue_number)
 {
-	struct dpdk_counter *counter = usual_call(side, driver_queue, ANY_TX_BURST);
-
-	if (unlikely(!counter) || lease_check_is_due(counter))
-		return whystall_unusual_tx(driver_queue, packets, count, side);
-	return count_tx(counter, count, load(side->driver)(driver_queue, packets, count));
-}
-
-static inline struct dpdk_counter *callback_counter(struct dpdk_side *side, unsigned queue_number,
-						    uint16_t burst)
-{
-	struct dpdk_queue *queue = &side->queues[queue_number];
-	struct dpdk_counter *counter = first_guess(side, queue, burst);
-
-	if (likely(counter) && likely(counter->queue == queue))
-		return counter;
-	if (!is_on())
-		return NULL;
-	counter = whystall_cached_counter(side, queue, burst);
-	return counter ? counter : whystall_make_counter(side, queue_number, queue, burst);
+	return *side->fast_function == side->entry && side->queues[queue_number].driver_queue &&
+	       !side->quiet_lists[queue_number];
 }
 
 /* Whether this queue's calls pass through the stub's entry, which leaves the callback no work. */
@@ -203,16 +145,25 @@ static bool entry_counts(struct dpdk_side *side, unsigned queue_number)
 	/* Someone has replaced the entry. If they wrap it, it will leave its mark again. */
 	if (load(*side->fast_function) != side->entry)
 		store(queue->driver_queue, NULL);
-	else if (load(side->quiet_lists[queue_number]) && !queue->callback.next)
+	else if (!is_quiet(side) || !queue->callback.next)
 		store(side->quiet_lists[queue_number], NULL);
 	return true;
 }
 
-uint16_t whystall_rx_callback(uint16_t port __attribute__((unused)), uint16_t queue_number,
-			      void *packets __attribute__((unused)), uint16_t count, uint16_t burst,
-			      struct dpdk_side *side)
+static struct dpdk_counter *callback_counter(struct dpdk_side *side, unsigned queue_number,
+					     uint16_t burst)
 {
-	if (unlikely(!stub_is_leased()))
+	struct dpdk_queue *queue = &side->queues[queue_number];
+	struct dpdk_counter *counter = whystall_cached_counter(side, queue, burst);
+
+	return counter ? counter : whystall_make_counter(side, queue_number, queue, burst);
+}
+
+static __attribute__((noinline)) uint16_t whystall_unusual_callback(struct dpdk_side *side,
+								    unsigned queue_number,
+								    uint16_t count, uint16_t burst)
+{
+	if (!is_on())
 		return count;
 	if (side->fast_function) {
 		whystall_take_over(side);
@@ -222,18 +173,35 @@ uint16_t whystall_rx_callback(uint16_t port __attribute__((unused)), uint16_t qu
 
 	struct dpdk_counter *counter = callback_counter(side, queue_number, burst);
 
-	if (unlikely(!counter))
+	if (!counter)
 		return count;
-	if (clock_is_due(counter))
+	if (!counter->clock->pass)
 		whystall_read_clock(counter);
 	return count_poll(counter, count);
 }
 
-uint16_t whystall_tx_callback(uint16_t port __attribute__((unused)), uint16_t queue_number,
-			      void *packets __attribute__((unused)), uint16_t count,
-			      struct dpdk_side *side)
+uint16_t whystall_rx_callback(uint16_t port UNUSED, uint16_t queue_number, void *packets UNUSED,
+			      uint16_t count, uint16_t burst, struct dpdk_side *side)
 {
-	if (unlikely(!stub_is_leased()))
+	if (unlikely(side->fast_function))
+		return is_handed_over(side, queue_number)
+			       ? count
+			       : whystall_unusual_callback(side, queue_number, count, burst);
+
+	uint32_t tid = current_tid(side);
+	struct dpdk_queue *queue = &side->queues[queue_number];
+	struct dpdk_counter *counter = side->cache[cache_index(queue)];
+
+	if (likely(counter) && likely(counter->queue == queue) &&
+	    likely(counter->clock->pass == tid) && likely(burst <= counter->burst_limit))
+		return count_poll(counter, count);
+	return whystall_unusual_callback(side, queue_number, count, burst);
+}
+
+uint16_t whystall_tx_callback(uint16_t port UNUSED, uint16_t queue_number, void *packets UNUSED,
+			      uint16_t count, struct dpdk_side *side)
+{
+	if ((side->fast_function && is_handed_over(side, queue_number)) || !is_on())
 		return count;
 	if (side->fast_function) {
 		bool swapped = whystall_take_over(side);
@@ -244,11 +212,9 @@ uint16_t whystall_tx_callback(uint16_t port __attribute__((unused)), uint16_t qu
 
 	struct dpdk_counter *counter = callback_counter(side, queue_number, ANY_TX_BURST);
 
-	if (unlikely(!counter))
-		return count;
-	if (lease_check_is_due(counter))
-		stub_check_lease(__builtin_ia32_rdtsc());
-	count_tx(counter, count, count);
-	counter->totals.unanswered_packets += count;
+	if (counter) {
+		count_offer(counter, count);
+		counter->totals.unanswered_packets += count;
+	}
 	return count;
 }

@@ -55,6 +55,7 @@ bool whystall_take_over(struct dpdk_side *side)
 	/* The port may have new queues, at the addresses of old ones. */
 	for (unsigned i = 0; i < DPDK_QUEUES; i++)
 		store(side->queues[i].driver_queue, NULL);
+	whystall_empty_cache(side);
 	store(side->driver, function);
 	if (exchange_if(*side->fast_function, function, side->entry) && can_be_quiet(side))
 		begin_quiet(side);

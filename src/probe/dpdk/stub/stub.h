@@ -1,10 +1,7 @@
 /* What the stub's files offer each other. They run in the target, with no libc or system call. */
 #pragma once
 
-#include <stddef.h>
-
-#include "probe/area_layout.h"
-#include "probe/dpdk/shared.h"
+#include "probe/dpdk/stub/offsets.h"
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -40,24 +37,18 @@ static inline uint32_t current_tid(const struct dpdk_side *side)
 	return tid;
 }
 
-static inline uint64_t counter_key(const struct dpdk_side *side)
-{
-	return (uint64_t)side << 32 | current_tid(side);
-}
-
 /* The handle is whatever names the queue to the caller: the driver's pointer or our own. */
-static inline size_t cache_index(uint64_t key, const void *handle)
+static inline uint32_t cache_index(const void *handle)
 {
-	return (key + (uint64_t)handle) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DPDK_CACHE_BITS);
+	return (uint32_t)(uintptr_t)handle * CACHE_MULTIPLIER >> (32 - DPDK_CACHE_BITS);
 }
 
 /* Whether the program has callbacks of its own on a queue's list. */
 static inline bool has_company(struct dpdk_callback **list, struct dpdk_queue *queue)
 {
-	struct dpdk_callback *first = load(*list);
-
-	return likely(first == &queue->callback) ? load(queue->callback.next) != NULL
-						 : first != NULL;
+	if (likely(*list == &queue->callback))
+		return queue->callback.next != NULL;
+	return *list != NULL;
 }
 
 static inline bool is_quiet(struct dpdk_side *side)
@@ -75,6 +66,9 @@ struct dpdk_counter *whystall_cached_counter(struct dpdk_side *side, const void 
 struct dpdk_counter *whystall_make_counter(struct dpdk_side *side, unsigned queue_number,
 					   const void *handle, uint16_t burst);
 
+/* Fills the cache with a counter that matches no thread. */
+void whystall_empty_cache(struct dpdk_side *side);
+
 /* handover.c */
 
 /* Returns whether the stub's entry now stands in for the driver's function. */
@@ -84,7 +78,7 @@ void whystall_end_quiet(struct dpdk_side *side);
 
 /* timing.c */
 
-#define CLOCK_STRIDE_CYCLES 40000
+#define CLOCK_STRIDE_CYCLES 65536
 
 /* Called as a poll begins, once the thread's countdown has run out. */
 void whystall_read_clock(struct dpdk_counter *counter);

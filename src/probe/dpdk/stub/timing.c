@@ -12,8 +12,11 @@
 #include "probe/dpdk/stub/stub.h"
 
 #define PERIOD_CYCLES (UINT64_C(1) << 22)
-#define WINDOW_CYCLES (PERIOD_CYCLES / 32)
+#define WINDOW_CYCLES (PERIOD_CYCLES / 64)
 #define LEARNING_POLLS 4
+
+/* What looks like a stall may be work that has become slower. Timing a few polls will tell. */
+#define POLLS_CHECKED_AFTER_STALL 32
 
 /* Returns 0 inside a window. */
 static uint64_t cycles_to_window(uint64_t now_tsc)
@@ -63,23 +66,26 @@ static void log_stall(struct dpdk_counter *counter, uint64_t cycles)
 
 static void account(struct dpdk_counter *counter, int64_t elapsed_cycles)
 {
-	const struct dpdk_clock *clock = counter->clock;
+	struct dpdk_clock *clock = counter->clock;
 	struct dpdk_bucket *last = clock->last_poll;
-	int64_t expected_cycles = clock->allowed_cycles - clock->countdown_cycles;
-	/* Exact in a window, where there was one poll. Otherwise the rest are taken as usual. */
-	int64_t cycles = elapsed_cycles - (expected_cycles - last->usual_cycles);
+	bool exact = clock->allowed_cycles == 0;
+	/* If there were polls before the last, they are taken to have been as usual. */
+	int64_t cycles = elapsed_cycles -
+			 (clock->allowed_cycles - clock->countdown_cycles - last->usual_cycles);
 
 	if (cycles > (int64_t)dpdk_stall_threshold(last->learned ? last->usual_cycles : 0)) {
-		/* A first poll that is slow may be a stall or may be the work: it counts as
-		 * neither. */
+		/* A slow first poll may be a stall or may be the work: it counts as neither. */
 		if (last->learned)
 			log_stall(counter, cycles);
+		clock->polls_to_check = POLLS_CHECKED_AFTER_STALL;
 	} else if (clock->in_window && cycles > 0) {
 		last->timed_cycles += cycles;
 		last->timed_polls++;
 	}
-	if (clock->in_window || last->usual_cycles >= CLOCK_STRIDE_CYCLES)
-		learn(last, cycles);
+	/* An estimate may not go low: that would stretch the stride, and the next window be missed.
+	 */
+	if (exact || last->usual_cycles >= CLOCK_STRIDE_CYCLES)
+		learn(last, exact ? cycles : clamp(cycles, CLOCK_STRIDE_CYCLES / 2, INT64_MAX));
 }
 
 void whystall_read_clock(struct dpdk_counter *counter)
@@ -92,9 +98,14 @@ void whystall_read_clock(struct dpdk_counter *counter)
 	stub_check_lease(now_tsc);
 	if (clock->session == session && clock->last_poll)
 		account(counter, (int64_t)(now_tsc - clock->read_tsc));
+	clock->pass = counter->tid;
 	clock->session = session;
 	clock->read_tsc = now_tsc;
 	clock->in_window = wait_cycles == 0;
 	clock->allowed_cycles = clamp((int64_t)wait_cycles, 0, CLOCK_STRIDE_CYCLES);
+	if (clock->polls_to_check) {
+		clock->polls_to_check--;
+		clock->allowed_cycles = 0;
+	}
 	clock->countdown_cycles = clock->allowed_cycles;
 }
