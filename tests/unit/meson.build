@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'dpdk',
   'recording',
   'slow_calls',
   'verdict',

@@ -36,11 +36,17 @@ static inline uint16_t count_poll(struct dpdk_counter *counter, uint16_t count)
 	return count;
 }
 
-static void count_offer(struct dpdk_counter *counter, uint16_t count)
+/* The call itself is counted last: whystall reads the rest when it sees that count grow. */
+static void count_tx(struct dpdk_counter *counter, uint16_t offered, uint16_t accepted)
 {
-	if (counter->totals.tx_calls++ % TX_CALLS_PER_LEASE_CHECK == 0)
+	struct dpdk_totals *totals = &counter->totals;
+
+	if (totals->tx_calls % TX_CALLS_PER_LEASE_CHECK == 0)
 		stub_check_lease(__builtin_ia32_rdtsc());
-	counter->totals.offered_packets += count;
+	totals->offered_packets += offered;
+	if (accepted < offered)
+		totals->refused_packets += offered - accepted;
+	store(totals->tx_calls, totals->tx_calls + 1);
 }
 
 /* The caller took its pointer from this array, so the search ends before the array does. */
@@ -117,14 +123,11 @@ uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
 
 	if (call.list_was_hidden && !load(side->quiet_lists[call.queue_number]))
 		count = run_hidden_callbacks(side, call.queue_number, packets, count);
-	if (!call.counter)
-		return side->driver(driver_queue, packets, count);
-	count_offer(call.counter, count);
 
 	uint16_t accepted = side->driver(driver_queue, packets, count);
 
-	if (accepted < count)
-		call.counter->totals.refused_packets += count - accepted;
+	if (call.counter)
+		count_tx(call.counter, count, accepted);
 	return accepted;
 }
 
@@ -213,8 +216,8 @@ uint16_t whystall_tx_callback(uint16_t port UNUSED, uint16_t queue_number, void 
 	struct dpdk_counter *counter = callback_counter(side, queue_number, ANY_TX_BURST);
 
 	if (counter) {
-		count_offer(counter, count);
 		counter->totals.unanswered_packets += count;
+		count_tx(counter, count, count);
 	}
 	return count;
 }

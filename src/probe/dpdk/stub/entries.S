@@ -87,8 +87,6 @@
 	je 9f
 	check_queue
 	movzwl %dx, %edx
-	addq $1, COUNTER_TX_CALLS(%r9)
-	add %rdx, COUNTER_OFFERED(%r9)
 	save %r9
 	save %rdx
 	save %rdx /* to align the stack */
@@ -96,11 +94,13 @@
 	restore %rdx
 	restore %rdx
 	restore %rcx
+	add %rdx, COUNTER_OFFERED(%rcx)
 	sub %ax, %dx
 	ja 1f
+2:	addq $1, COUNTER_TX_CALLS(%rcx)
 	ret
 1:	add %rdx, COUNTER_REFUSED(%rcx)
-	ret
+	jmp 2b
 	leave_the_rest_to whystall_tx_burst
 	.endm
 
