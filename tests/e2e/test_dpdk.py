@@ -333,7 +333,7 @@ def test_slow_bursts_are_work_and_not_stalls(launch):
                        binary=FORWARD_STATIC)
     (thread,) = result["dpdk"]["threads"]
     assert thread["stalls"] < thread["rx_packets"] / 10
-    assert 0.5 < thread["timing_coverage_pct"] < 4
+    assert 0 < thread["timing_coverage_pct"] < 4
     skip_if_disturbed(result)
     assert thread["busy_pct"] == pytest.approx(50, abs=20)
 

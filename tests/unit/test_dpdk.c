@@ -46,7 +46,7 @@ static void set_up_tables(void)
 		devices[port].head.last = &devices[port].head;
 		for (int way = DPDK_RX; way <= DPDK_TX; way++)
 			fast_table[port][way] = (struct half){ .function = getpid,
-							       .queues = dummies,
+							       .queues = &dummies[port],
 							       .lists = dummies };
 	}
 }
