@@ -1,6 +1,8 @@
 /* Groups of perf events on the target's threads, and their records in order of time. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/array.h"
 #include "base/table.h"
 #include "collect/perf/event.h"
