@@ -37,7 +37,7 @@ static bool read_bound(struct bound *bound, const Dwarf_FDE *fde, uint8_t encodi
 	return bound->start < bound->end;
 }
 
-void bounds_read(bound_list *bounds, const struct object *object)
+static void read_entries(bound_list *bounds, const struct object *object, bool plain_only)
 {
 	GElf_Shdr header;
 	Elf_Data *data = elf_rawdata(object_section(object, ".eh_frame", &header), NULL);
@@ -51,6 +51,8 @@ void bounds_read(bound_list *bounds, const struct object *object)
 	     dwarf_next_cfi(object->header.e_ident, data, true, offset, &next, &entry) == 0;
 	     offset = next) {
 		if (dwarf_cfi_cie_p(&entry)) {
+			if (plain_only && strpbrk(entry.cie.augmentation, "PS"))
+				continue;
 			*(uint8_t *)table_get(&encodings, &offset, sizeof(offset), 1) =
 				address_encoding(&entry.cie);
 			continue;
@@ -62,4 +64,14 @@ void bounds_read(bound_list *bounds, const struct object *object)
 	}
 	table_free(&encodings);
 	array_sort(bounds, compare_addresses);
+}
+
+void bounds_read(bound_list *bounds, const struct object *object)
+{
+	read_entries(bounds, object, false);
+}
+
+void bounds_read_plain(bound_list *bounds, const struct object *object)
+{
+	read_entries(bounds, object, true);
 }

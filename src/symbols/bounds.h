@@ -12,3 +12,6 @@ struct bound {
 typedef ARRAY(struct bound) bound_list;
 
 void bounds_read(bound_list *bounds, const struct object *object);
+
+/* Only those that an exception passes through without running or asking anything. */
+void bounds_read_plain(bound_list *bounds, const struct object *object);

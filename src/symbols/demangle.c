@@ -32,16 +32,16 @@ static void append(const char *text, size_t size, void *context)
 		longjmp(output->full, 1);
 }
 
-static bool decode(struct name *name, const char *symbol, demangler *scheme)
+static bool decode(struct name *name, const char *symbol, demangler *scheme, int options)
 {
 	struct output output = { .name = name };
 
 	if (setjmp(output.full))
 		return true;
-	return scheme(symbol, DMGL_ANSI, append, &output) && output.length > 0;
+	return scheme(symbol, options, append, &output) && output.length > 0;
 }
 
-const char *demangle(struct name *out, const char *symbol)
+static const char *decode_any(struct name *out, const char *symbol, int options)
 {
 	char bare[MAX_MANGLED_BYTES];
 	size_t length = MIN(strcspn(symbol, "@"), sizeof(bare) - 1);
@@ -49,9 +49,19 @@ const char *demangle(struct name *out, const char *symbol)
 	memcpy(bare, symbol, length);
 	bare[length] = '\0';
 	/* Rust's older names are valid C++ too, so Rust goes first. */
-	if (!decode(out, bare, rust_demangle_callback) &&
-	    !decode(out, bare, cplus_demangle_v3_callback))
+	if (!decode(out, bare, rust_demangle_callback, options) &&
+	    !decode(out, bare, cplus_demangle_v3_callback, options))
 		snprintf(out->text, sizeof(out->text), "%.*s", (int)sizeof(out->text) - 1,
 			 length ? bare : symbol);
 	return out->text;
+}
+
+const char *demangle(struct name *out, const char *symbol)
+{
+	return decode_any(out, symbol, DMGL_ANSI);
+}
+
+const char *demangle_with_parameters(struct name *out, const char *symbol)
+{
+	return decode_any(out, symbol, DMGL_ANSI | DMGL_PARAMS);
 }

@@ -10,3 +10,4 @@ struct name {
  * pass through. A name that does not fit is cut. Returns out->text.
  */
 const char *demangle(struct name *out, const char *symbol);
+const char *demangle_with_parameters(struct name *out, const char *symbol);

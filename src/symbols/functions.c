@@ -24,7 +24,7 @@ static int rank(const struct symbol_walk *walk, unsigned table)
 	       (int)strnlen(walk->name, RANK_GLOBAL - 1);
 }
 
-static bool names_code(const struct symbol_walk *walk)
+bool symbol_names_code(const struct symbol_walk *walk)
 {
 	unsigned type = GELF_ST_TYPE(walk->symbol.st_info);
 
@@ -41,7 +41,7 @@ void functions_add(struct functions *functions, const struct object *object, uns
 		const GElf_Sym *symbol = &walk.symbol;
 		GElf_Shdr section;
 
-		if (!names_code(&walk) ||
+		if (!symbol_names_code(&walk) ||
 		    !gelf_getshdr(elf_getscn(object->elf, symbol->st_shndx), &section) ||
 		    !(section.sh_flags & SHF_EXECINSTR))
 			continue;

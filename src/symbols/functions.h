@@ -16,6 +16,8 @@ struct functions {
 	ARRAY(struct function) list;
 };
 
+bool symbol_names_code(const struct symbol_walk *walk);
+
 /* The type is SHT_SYMTAB or SHT_DYNSYM. */
 void functions_add(struct functions *functions, const struct object *object, unsigned type);
 

@@ -77,6 +77,15 @@ void image_close(struct image *image)
 	free(image);
 }
 
+struct object *image_unwrap(struct image *image, uint64_t *bias)
+{
+	struct object *object = image->object;
+
+	*bias = image->bias;
+	free(image);
+	return object;
+}
+
 static bool find_symbol(struct image *image, unsigned table, const char *name, struct extent *found)
 {
 	struct symbol_walk walk = symbol_walk_start(image->object, table);

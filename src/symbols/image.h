@@ -21,6 +21,9 @@ int image_open_program(struct image **out, pid_t pid, const struct maps *maps, s
 /* Accepts NULL. */
 void image_close(struct image *image);
 
+/* Frees the image but for its file, which becomes the caller's. */
+struct object *image_unwrap(struct image *image, uint64_t *bias);
+
 /* Finds a function or variable that the image defines, in .dynsym and then in .symtab. */
 bool image_symbol(struct image *image, const char *name, struct extent *symbol);
 

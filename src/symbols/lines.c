@@ -214,7 +214,20 @@ static void index_children(struct lines *lines, struct unit *unit, Dwarf_Die *pa
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static const char *function_name(Dwarf_Die die, struct name *name)
+static struct unit *unit_at(struct lines *lines, uint64_t address)
+{
+	const struct range *range = ranges_at(&lines->unit_ranges, address);
+
+	if (!range)
+		return NULL;
+	struct unit *unit = range->owner;
+	if (!unit->indexed)
+		index_children(lines, unit, &unit->die, NULL, 0);
+	unit->indexed = true;
+	return unit;
+}
+
+const char *lines_function_name(Dwarf_Die die, struct name *name)
 {
 	static const unsigned best_first[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
 					       DW_AT_name };
@@ -260,21 +273,17 @@ static struct source_frame call_site(struct unit *unit, Dwarf_Die inlined)
 void lines_describe(struct lines *lines, uint64_t address, struct description *out,
 		    struct name names[DESCRIPTION_MAX_FRAMES])
 {
-	const struct range *range = ranges_at(&lines->unit_ranges, address);
+	struct unit *unit = unit_at(lines, address);
 	size_t last = 0;
 
-	if (!range)
+	if (!unit)
 		return;
-	struct unit *unit = range->owner;
-	if (!unit->indexed)
-		index_children(lines, unit, &unit->die, NULL, 0);
-	unit->indexed = true;
-
 	out->frames[0] = line_at(unit, address);
-	range = ranges_at(&unit->scopes, address);
+
+	const struct range *range = ranges_at(&unit->scopes, address);
 	for (const struct scope *scope = range ? range->owner : NULL; scope;
 	     scope = scope->caller) {
-		out->frames[last].function = function_name(scope->die, &names[last]);
+		out->frames[last].function = lines_function_name(scope->die, &names[last]);
 		if (!scope->caller)
 			break;
 		/* A call with no name, or one too many, is left to its caller. */
@@ -283,4 +292,19 @@ void lines_describe(struct lines *lines, uint64_t address, struct description *o
 		out->frames[last] = call_site(unit, scope->die);
 	}
 	out->count = last + 1;
+}
+
+bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *die)
+{
+	struct unit *unit = unit_at(lines, address);
+	const struct range *range = unit ? ranges_at(&unit->scopes, address) : NULL;
+
+	for (const struct scope *scope = range ? range->owner : NULL; scope; scope = scope->caller)
+		*die = scope->die;
+	return range;
+}
+
+Dwarf *lines_dwarf(const struct lines *lines)
+{
+	return lines->dwarf;
 }

@@ -21,3 +21,11 @@ Dwarf_CFI *lines_frame_information(struct lines *lines);
 /* Fills in the description's frames as far as DWARF knows them, with their text in the names. */
 void lines_describe(struct lines *lines, uint64_t address, struct description *out,
 		    struct name names[DESCRIPTION_MAX_FRAMES]);
+
+/* Finds the entry of the function, not an inlined one, that holds the address. */
+bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *die);
+
+/* The demangled name of a function or an inlined call, or empty. It may be put in the buffer. */
+const char *lines_function_name(Dwarf_Die die, struct name *name);
+
+Dwarf *lines_dwarf(const struct lines *lines);

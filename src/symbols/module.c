@@ -94,16 +94,6 @@ void module_close(struct module *module)
 	free(module);
 }
 
-/* The address that the file's tables use. Outside its segments that is 0, which they never do. */
-static uint64_t address_of(const struct module *module, uint64_t offset)
-{
-	array_each(segment, &module->object->segments) {
-		if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz)
-			return offset - segment->p_offset + segment->p_vaddr;
-	}
-	return 0;
-}
-
 static const struct function *function_at(const struct module *module, uint64_t address)
 {
 	const struct function *function = functions_at(&module->functions, address);
@@ -147,7 +137,7 @@ static void find_rule(struct module *module, uint64_t address, struct rule *rule
 
 const struct rule *module_rule(struct module *module, uint64_t offset)
 {
-	uint64_t address = address_of(module, offset);
+	uint64_t address = object_address(module->object, offset);
 	struct rule rule;
 
 	find_rule(module, address, &rule);
@@ -159,7 +149,7 @@ const struct rule *module_rule(struct module *module, uint64_t offset)
 
 struct bound module_function(const struct module *module, uint64_t offset)
 {
-	uint64_t address = address_of(module, offset);
+	uint64_t address = object_address(module->object, offset);
 	uint64_t shift = offset - address;
 	const struct function *function = function_at(module, address);
 	const struct bound *bound = array_floor(&module->bounds, address);
@@ -183,7 +173,7 @@ static const char *symbol_name(const struct function *function, struct name *nam
 bool module_describe(struct module *module, uint64_t offset, struct description *out,
 		     struct name names[DESCRIPTION_MAX_FRAMES], uint64_t *group)
 {
-	uint64_t address = address_of(module, offset);
+	uint64_t address = object_address(module->object, offset);
 	const struct function *function = function_at(module, address);
 
 	out->build_id = module->object->build_id;

@@ -134,6 +134,15 @@ void object_free(struct object *object)
 	free(object);
 }
 
+uint64_t object_address(const struct object *object, uint64_t offset)
+{
+	array_each(segment, &object->segments) {
+		if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz)
+			return offset - segment->p_offset + segment->p_vaddr;
+	}
+	return 0;
+}
+
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {

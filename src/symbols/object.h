@@ -32,6 +32,9 @@ void object_detach(struct object *object);
 /* Accepts NULL. */
 void object_free(struct object *object);
 
+/* The address that the file's tables use. Outside its segments that is 0, which they never do. */
+uint64_t object_address(const struct object *object, uint64_t offset);
+
 /* Each returns NULL if there is no such section, or it takes no room in the file. */
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
 Elf_Scn *object_section_of_type(const struct object *object, unsigned type, GElf_Shdr *header);

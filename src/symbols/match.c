@@ -1,0 +1,99 @@
+#include "symbols/match.h"
+
+#include "symbols/imports.h"
+
+static void add_match(struct table *matches, struct match match)
+{
+	struct match *kept =
+		table_get(matches, &match.address, sizeof(match.address), sizeof(match));
+
+	/* Of several aliases, the one that people call. */
+	if (!kept->loaded || (match.symbol->is_exported && !kept->symbol->is_exported) ||
+	    (match.symbol->is_exported == kept->symbol->is_exported &&
+	     strlen(match.symbol->name) < strlen(kept->symbol->name)))
+		*kept = match;
+}
+
+static void match_symbol(struct search *search, struct table *matches, struct loaded *loaded,
+			 struct code_symbol *symbol)
+{
+	uint64_t choices[IMPORTS_MAX_CHOICES];
+	uint64_t address =
+		symbol->is_resolver ? imports_chosen(search, loaded, symbol) : symbol->address;
+
+	if (address) {
+		add_match(matches, (struct match){ address, loaded, symbol, false });
+		return;
+	}
+	for (size_t i = imports_choices(loaded, symbol, choices); i-- > 0;)
+		add_match(matches, (struct match){ choices[i], loaded, symbol, true });
+}
+
+static void match_names(struct search *search, const struct query *query, enum matching matching,
+			struct table *matches)
+{
+	/* The loader has private copies of malloc and the like, which nobody means. */
+	const struct loaded *hidden = query->module.text[0] ? NULL : search_loader(search);
+
+	for (struct loaded *loaded = NULL; (loaded = search_next_module(search, loaded));) {
+		if (!query_allows_module(query, loaded))
+			continue;
+		array_each(symbol, &loaded->symbols) {
+			if ((symbol->is_exported || loaded != hidden) &&
+			    query_matches(query, matching, loaded, symbol))
+				match_symbol(search, matches, loaded, symbol);
+		}
+	}
+}
+
+static bool match_address(struct table *matches, struct loaded *loaded, uint64_t address)
+{
+	if (!loaded || address < loaded->text.start || address >= loaded->text.end)
+		return false;
+
+	struct bound function = loaded_function(loaded, address);
+	if (function.start == function.end)
+		return false;
+	add_match(matches, (struct match){ .address = function.start, .loaded = loaded });
+	return true;
+}
+
+static void match_number(struct search *search, const struct query *query, struct table *matches)
+{
+	uint64_t number = query->number;
+	struct loaded *loaded = NULL;
+
+	if (query->module.text[0]) {
+		do
+			loaded = search_next_module(search, loaded);
+		while (loaded && !query_allows_module(query, loaded));
+	} else if (!match_address(matches, search_module_at(search, number), number)) {
+		loaded = search_program(search);
+	}
+	if (loaded)
+		match_address(matches, loaded,
+			      query->kind == QUERY_OFFSET ? loaded_address(loaded, number)
+							  : number + loaded->bias);
+}
+
+void match_query(struct search *search, const struct query *query, struct table *matches)
+{
+	if (query->kind != QUERY_NAME) {
+		match_number(search, query, matches);
+		return;
+	}
+	for (enum matching matching = 0; matching < MATCHINGS && !table_count(matches); matching++)
+		match_names(search, query, matching, matches);
+}
+
+bool search_has(struct search *search, const char *text)
+{
+	struct table matches = { 0 };
+	struct query query;
+
+	query_parse(&query, text);
+	match_query(search, &query, &matches);
+	bool found = table_count(&matches) > 0;
+	table_free(&matches);
+	return found;
+}
