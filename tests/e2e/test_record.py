@@ -10,7 +10,9 @@ import subprocess
 import time
 
 import pytest
-from harness import WHYSTALL, needs_root, program, report, running, unavailable, wait_until, whystall
+from harness import (
+    WHYSTALL, needs_root, program, report, running, unavailable, wait_until, whystall,
+)
 
 PHASES = program("report/phases")
 
