@@ -45,15 +45,6 @@ static struct member *member_of(struct area *area)
 	return (struct member *)area;
 }
 
-static uint64_t read_tsc(void)
-{
-#ifdef __x86_64__
-	return __builtin_ia32_rdtsc();
-#else
-	return 0; /* no area is ever installed */
-#endif
-}
-
 static void pause_briefly(void)
 {
 	struct timespec pause = clock_timespec(RETRY_NS);
@@ -114,7 +105,7 @@ static bool read_own_lease(const struct member *member, struct area_lease *lease
 static bool is_running(const struct area_lease *lease)
 {
 	/* An end further off than any whystall would set is not believed. */
-	return lease->end_tsc - read_tsc() < 2 * AREA_LEASE_CYCLES;
+	return lease->end_tsc - clock_read_tsc() < 2 * AREA_LEASE_CYCLES;
 }
 
 int area_renew(struct area *area)
@@ -126,7 +117,7 @@ int area_renew(struct area *area)
 	if (!member->joined || !read_own_lease(member, &lease) ||
 	    write_lease(member, offsetof(struct area_lease, holder), holder) < 0 ||
 	    write_lease(member, offsetof(struct area_lease, end_tsc),
-			read_tsc() + AREA_LEASE_CYCLES) < 0)
+			clock_read_tsc() + AREA_LEASE_CYCLES) < 0)
 		return -ESRCH;
 	return !is_running(&lease);
 }
