@@ -124,13 +124,15 @@ static void take_list(struct ports *ports, const json_t *list)
 static void take_info(struct ports *ports, int number, const json_t *info)
 {
 	const char *name = json_string_value(json_object_get(info, "name"));
-	char driver[64] = "";
 
 	ports->ports[number].named = true;
 	if (!name)
 		return;
-	if (sscanf(name, "net_%50[a-z_]", driver + strlen("net_")) == 1)
-		memcpy(driver, "net_", strlen("net_"));
+
+	char driver[64] = "";
+
+	if (strstr(name, "net_") == name)
+		sscanf(name, "%63[a-z_]", driver);
 
 	struct record record = {
 		.type = RECORD_DPDK_PORT,

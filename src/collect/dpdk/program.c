@@ -100,14 +100,16 @@ static void explain_polls(struct program *program)
 
 static void start_probe(struct program *program)
 {
+	struct dpdk_probe *probe;
 	struct error err;
 
-	if (dpdk_probe_open(&program->probe, &program->memory, &program->tables, &err) < 0) {
+	if (dpdk_probe_open(&probe, &program->memory, &program->tables, &err) < 0) {
 		source_unavailable(program->collection, POLLING, program->pid, &err);
 		return;
 	}
-	program->polls = polls_open(program->collection, program->pid, program->probe->area);
-	dpdk_probe_tend(program->probe);
+	program->probe = probe;
+	program->polls = polls_open(program->collection, program->pid, probe->area);
+	dpdk_probe_tend(probe);
 	describe_probe(program);
 }
 

@@ -128,7 +128,7 @@ struct dpdk_shared {
 	uint32_t state;	  /* enum dpdk_state */
 	uint32_t session; /* raised when counting resumes, lest the pause be taken for a stall */
 
-	uint32_t counters_taken DPDK_OWN_LINE;
+	uint32_t counters_taken;
 	uint32_t buckets_taken;
 	uint64_t stalls_logged;
 	struct dpdk_stall stall_log[DPDK_STALL_LOG];

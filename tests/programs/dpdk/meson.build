@@ -1,4 +1,4 @@
-dpdk = dependency('libdpdk', required: false)
+dpdk = dependency('libdpdk', required: false, include_type: 'system')
 
 if dpdk.found() and host_machine.cpu_family() == 'x86_64'
   forward_objects = static_library(

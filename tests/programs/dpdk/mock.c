@@ -140,11 +140,9 @@ static bool is_pristine(void)
 	bool pristine = device->functions[RX] == receive && device->functions[TX] == transmit;
 
 	for (int way = RX; way <= TX; way++) {
-		const struct half *half = &fast_table[PORT][way];
-
 		if (HAS_FAST_TABLE)
-			pristine &= half->function == device->functions[way] &&
-				    half->lists == device->lists[way];
+			pristine &= fast_table[PORT][way].function == device->functions[way] &&
+				    fast_table[PORT][way].lists == device->lists[way];
 		for (int i = 0; i < PORTS * LISTS; i++)
 			pristine &= !devices[i / LISTS].lists[way][i % LISTS];
 	}
