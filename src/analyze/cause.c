@@ -200,16 +200,23 @@ static bool blame_event(struct inquiry *inquiry)
 		if (claim_ns(inquiry, other) > claim_ns(inquiry, cause))
 			cause = other;
 	}
-	if (!is_fair_part(inquiry, total_ns))
+	/* Events are taken to have fallen inside the callee, which has a claim to the rest. */
+	if (!is_fair_part(inquiry, total_ns) || inquiry->call->callee_ns > 2 * total_ns)
 		return false;
 
 	const struct cause_event *chief = inquiry->claims[cause].chief;
-	const char *space = *chief->culprit && *chief->detail ? " " : "";
+	const char *culprit = chief->culprit;
+
+	/* Without tracepoints, the callee is the best name for where it slept. */
+	if (cause == CAUSE_BLOCKED && !*culprit && inquiry->call->callee &&
+	    inquiry->call->callee_ns >= chief->own_ns)
+		culprit = arena_string(inquiry->strings, inquiry->call->callee);
+
+	const char *space = *culprit && *chief->detail ? " " : "";
 
 	inquiry->result.observed = !(chief->flags & KERNEL_EVENT_INFERRED);
-	return conclude(
-		inquiry, cause, claim_ns(inquiry, cause), chief->culprit,
-		arena_printf(inquiry->strings, "%s%s%s", chief->culprit, space, chief->detail));
+	return conclude(inquiry, cause, claim_ns(inquiry, cause), culprit,
+			arena_printf(inquiry->strings, "%s%s%s", culprit, space, chief->detail));
 }
 
 static bool was_interrupted(const struct inquiry *inquiry)
@@ -217,7 +224,6 @@ static bool was_interrupted(const struct inquiry *inquiry)
 	return inquiry->call->flags & SLOW_CALL_INTERRUPTED;
 }
 
-/* The callee's time, less that of the events, which are taken to have fallen inside it. */
 static bool blame_callee(struct inquiry *inquiry)
 {
 	const struct slow_call_record *call = inquiry->call;
@@ -351,7 +357,7 @@ static const char *why_unexplained(const struct inquiry *inquiry)
 static bool blame_what_leaves_no_event(struct inquiry *inquiry)
 {
 	return view_is_complete(inquiry->view, BASIC_KINDS) &&
-	       (blame_smi(inquiry) || blame_platform(inquiry) || blame_frequency(inquiry) ||
+	       (blame_smi(inquiry) || blame_frequency(inquiry) || blame_platform(inquiry) ||
 		blame_cold(inquiry));
 }
 

@@ -6,6 +6,8 @@ unit_tests = [
   'recording',
   'slow_calls',
   'verdict',
+  'cause',
+  'kernel',
   'perf',
   'sampler',
   'probe',

@@ -95,6 +95,7 @@ static void put_events(struct views *views, const struct thread_history *thread,
 		/* The interval may itself lie in a signal's handler. */
 		if (event.start_ns + CLOCK_SLACK_NS < span.start_ns)
 			continue;
+		event.start_ns = MAX(event.start_ns, span.start_ns);
 		throttle_judge(&views->throttle, &event);
 		add_to_sum(i - first < VIEW_SINGLE_EVENTS ? &single : &sums[event.kind], &event);
 		if (single.count)
