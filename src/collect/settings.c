@@ -132,7 +132,7 @@ static void add_allowed_cpus(cpu_set_t *cpus, pid_t tid)
 		CPU_OR(cpus, cpus, &allowed);
 }
 
-void settings_describe_target(struct collection *collection, const struct quota *quota)
+void settings_describe_target(struct collection *collection, pid_t pid, const struct quota *quota)
 {
 	struct writer *writer = collection->writer;
 	char status[TEXT_BYTES];
@@ -143,11 +143,11 @@ void settings_describe_target(struct collection *collection, const struct quota 
 	table_each(struct timed_thread, thread, &collection->timed.threads)
 		add_allowed_cpus(&cpus, thread->tid);
 	if (!table_count(&collection->timed.threads))
-		add_allowed_cpus(&cpus, collection->target->pid);
+		add_allowed_cpus(&cpus, pid);
 	if (CPU_COUNT(&cpus))
 		put_cpus(writer, &cpus);
 
-	if (file_read(status, sizeof(status), "/proc/%d/status", collection->target->pid) > 0 &&
+	if (file_read(status, sizeof(status), "/proc/%d/status", pid) > 0 &&
 	    file_field_number(status, "VmLck", &locked_kb))
 		put(writer, SETTING_LOCKED_BYTES, "%" PRIu64, locked_kb * 1024);
 	if (!quota->quota_us) {

@@ -8,4 +8,4 @@ void settings_describe_machine(struct writer *writer);
 void settings_describe_irq(struct writer *writer, int irq);
 
 /* Of the timed threads, or of the main one while there are none. */
-void settings_describe_target(struct collection *collection, const struct quota *quota);
+void settings_describe_target(struct collection *collection, pid_t pid, const struct quota *quota);

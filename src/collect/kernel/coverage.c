@@ -77,12 +77,11 @@ static bool watch_descendants(struct coverage *coverage)
 	return true;
 }
 
-int coverage_open(struct coverage *coverage, struct collection *collection,
-		  const struct signs *signs, struct history *history, struct error *err)
+void coverage_init(struct coverage *coverage, struct collection *collection,
+		   const struct signs *signs, struct history *history)
 {
 	const struct sign *timer = signs_timer(signs);
 	bool is_tracing = signs->kinds & KERNEL_BIT(KERNEL_SYSCALL);
-	pid_t pid = collection->target->pid;
 
 	*coverage = (struct coverage){
 		.collection = collection,
@@ -94,29 +93,36 @@ int coverage_open(struct coverage *coverage, struct collection *collection,
 		*array_push(&coverage->attrs) = sign->attr;
 	if (timer)
 		counters_find(&coverage->counters, MSR_PMU, timer->attr, machine_is_virtual());
+}
+
+int coverage_start(struct coverage *coverage, bool is_held, struct error *err)
+{
+	pid_t pid = coverage->collection->target->pid;
 
 	perf_raise_descriptor_limit();
-	coverage->inherited =
-		collection->target->kind == TARGET_COMMAND && watch_descendants(coverage);
+	coverage->inherited = is_held && watch_descendants(coverage);
 	return watch_thread(coverage, pid, pid, err);
 }
 
 bool coverage_anticipate(struct coverage *coverage)
 {
-	pid_t pid = coverage->collection->target->pid;
 	pid_list tids = { 0 };
+	size_t threads = 0;
 	struct error ignored;
 
 	if (coverage->inherited)
 		return false;
-	proc_threads(pid, &tids);
-
-	bool are_few = tids.count <= MOST_ANTICIPATED_THREADS;
-	array_each(tid, &tids)
-		if (are_few && coverage->taps.list.count < MOST_ANTICIPATED_THREADS)
-			watch_thread(coverage, pid, *tid, &ignored);
+	array_each(pid, &coverage->collection->target->processes) {
+		proc_threads(*pid, &tids);
+		threads += tids.count;
+		if (threads > MOST_ANTICIPATED_THREADS)
+			break;
+		array_each(tid, &tids)
+			if (coverage->taps.list.count < MOST_ANTICIPATED_THREADS)
+				watch_thread(coverage, *pid, *tid, &ignored);
+	}
 	array_free(&tids);
-	return are_few;
+	return threads <= MOST_ANTICIPATED_THREADS;
 }
 
 static void count_on_thread(struct coverage *coverage, pid_t tid)

@@ -16,9 +16,11 @@ struct coverage {
 	struct taps counter_taps;
 };
 
-/* Close it even after an error. */
-int coverage_open(struct coverage *coverage, struct collection *collection,
-		  const struct signs *signs, struct history *history, struct error *err);
+void coverage_init(struct coverage *coverage, struct collection *collection,
+		   const struct signs *signs, struct history *history);
+
+/* Watches a command that is held before its exec, or else the target's main thread. */
+int coverage_start(struct coverage *coverage, bool is_held, struct error *err);
 
 /* Watches new threads in case they are timed, while there are few. Returns whether there are. */
 bool coverage_anticipate(struct coverage *coverage);

@@ -64,6 +64,12 @@ struct blame culprit_of(const struct past_event *event, pid_t pid, struct places
 		if ((size_t)event->number < LENGTH(softirqs))
 			say(blame.culprit, "%s", softirqs[event->number]);
 		break;
+	case KERNEL_PREEMPTED:
+		say(blame.culprit, "%s", name);
+		/* Only the thread's own switches are seen, not those while it is away. */
+		if (*name && event->own_ns >= NS_PER_MS)
+			say(blame.detail, "and any task after it");
+		break;
 	case KERNEL_THROTTLED:
 		say(blame.culprit, "%.255s", quota->folder);
 		say(blame.detail, "allows %s every %s", units_time(1e3 * quota->quota_us).text,

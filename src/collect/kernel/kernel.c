@@ -27,6 +27,7 @@ struct kernel_watch {
 	struct views views;
 	uint64_t drain_ns;
 	uint64_t settings_due_ns;
+	bool started;
 	bool anticipating;
 	bool stopped;
 };
@@ -164,57 +165,58 @@ static void read_settings(struct kernel_watch *watch, uint64_t now_ns)
 {
 	struct collection *collection = watch->collection;
 	struct throttle *throttle = &watch->views.throttle;
+	const struct timed_thread *timed = table_first(&collection->timed.threads);
+	pid_t pid = timed ? timed->pid : collection->target->pid;
 	struct quota quota;
 
-	if (now_ns < watch->settings_due_ns || !proc_allowed_cpus(collection->target->pid))
+	if (now_ns < watch->settings_due_ns || !proc_allowed_cpus(pid))
 		return;
-	if (quota_find(&quota, collection->target->pid)) {
+	if (quota_find(&quota, pid)) {
 		if (strcmp(quota.folder, throttle->quota.folder) != 0)
 			throttle->count = 0;
 		throttle->quota = quota;
 	}
-	settings_describe_target(collection, &quota);
-	if (table_count(&collection->timed.threads))
+	settings_describe_target(collection, pid, &quota);
+	if (timed)
 		watch->settings_due_ns = now_ns + SETTINGS_NS;
 }
 
-static void kernel_close(void *state)
+/* is_held: the target is a command that has yet to be run. */
+static void start(struct kernel_watch *watch, bool is_held)
 {
-	struct kernel_watch *watch = state;
-
-	coverage_close(&watch->coverage);
-	signs_close(&watch->signs);
-	history_free(&watch->views.history);
-	places_free(&watch->views.places);
-	free(watch);
-}
-
-static int kernel_open(void **state, struct collection *collection,
-		       struct error *err __attribute__((unused)))
-{
+	struct collection *collection = watch->collection;
 	struct error why;
 
-	if (!collection->options.calls.count || !target_is_program(collection->target))
-		return 0;
-
-	struct kernel_watch *watch = alloc_zeroed(1, sizeof(*watch));
-	watch->collection = collection;
-	watch->drain_ns = LEAST_DRAIN_NS;
+	watch->started = true;
 	settings_describe_machine(collection->writer);
 	read_settings(watch, clock_now_ns());
 	read_throttling(&watch->views.throttle);
 
 	if (signs_open(&watch->signs, &why) < 0)
 		explain_blindness(collection, &why);
-	if (coverage_open(&watch->coverage, collection, &watch->signs, &watch->views.history,
-			  &why) < 0) {
-		source_unavailable(collection, WHAT, 0, &why);
-		kernel_close(watch);
-		return 0;
-	}
-	watch->views.writer = collection->writer;
 	watch->views.kinds = watch->signs.kinds | SWITCH_KINDS;
+	coverage_init(&watch->coverage, collection, &watch->signs, &watch->views.history);
+	if (coverage_start(&watch->coverage, is_held, &why) < 0) {
+		source_unavailable(collection, WHAT, 0, &why);
+		watch->stopped = true;
+		return;
+	}
 	watch->anticipating = coverage_anticipate(&watch->coverage);
+}
+
+/* Tracing is not free, so unless calls were asked for it waits until something is timed. */
+static int kernel_open(void **state, struct collection *collection,
+		       struct error *err __attribute__((unused)))
+{
+	if (!target_is_program(collection->target))
+		return 0;
+
+	struct kernel_watch *watch = alloc_zeroed(1, sizeof(*watch));
+	watch->collection = collection;
+	watch->views.writer = collection->writer;
+	watch->drain_ns = LEAST_DRAIN_NS;
+	if (collection->options.calls.count)
+		start(watch, collection->target->kind == TARGET_COMMAND);
 	*state = watch;
 	return 0;
 }
@@ -223,6 +225,8 @@ static uint64_t kernel_wake(void *state, uint64_t now_ns)
 {
 	struct kernel_watch *watch = state;
 
+	if (!watch->started || watch->stopped)
+		return UINT64_MAX;
 	drain(watch);
 	if (watch->anticipating)
 		watch->anticipating = coverage_anticipate(&watch->coverage);
@@ -234,6 +238,10 @@ static void kernel_tick(void *state, uint64_t now_ns)
 	struct kernel_watch *watch = state;
 	uint64_t drained_ns = clock_now_ns();
 
+	if (!watch->started && !watch->stopped && table_count(&watch->collection->timed.threads))
+		start(watch, false);
+	if (!watch->started)
+		return;
 	read_settings(watch, now_ns);
 	read_throttling(&watch->views.throttle);
 	drain(watch);
@@ -259,6 +267,18 @@ static void kernel_stop(void *state)
 	taps_disable(&watch->coverage.taps);
 	taps_disable(&watch->coverage.counter_taps);
 	watch->stopped = true;
+}
+
+static void kernel_close(void *state)
+{
+	struct kernel_watch *watch = state;
+
+	coverage_close(&watch->coverage);
+	if (watch->started)
+		signs_close(&watch->signs);
+	history_free(&watch->views.history);
+	places_free(&watch->views.places);
+	free(watch);
 }
 
 const struct source kernel_source = {

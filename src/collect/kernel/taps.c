@@ -76,7 +76,7 @@ int taps_add(struct taps *taps, const attr_list *attrs, struct tap_place place, 
 	return rc;
 }
 
-void taps_remove(struct taps *taps, struct tap *tap)
+static void close_tap(struct taps *taps, struct tap *tap)
 {
 	array_each(id, &tap->event_ids)
 		table_remove(&taps->members, table_find(&taps->members, id, sizeof(*id)));
@@ -86,6 +86,11 @@ void taps_remove(struct taps *taps, struct tap *tap)
 	perf_ring_unmap(&tap->ring);
 	array_free(&tap->fds);
 	array_free(&tap->event_ids);
+}
+
+void taps_remove(struct taps *taps, struct tap *tap)
+{
+	close_tap(taps, tap);
 	*tap = taps->list.items[--taps->list.count];
 }
 
@@ -97,8 +102,8 @@ void taps_disable(struct taps *taps)
 
 void taps_close(struct taps *taps)
 {
-	while (taps->list.count)
-		taps_remove(taps, taps->list.items);
+	array_each(tap, &taps->list)
+		close_tap(taps, tap);
 	array_free(&taps->list);
 	table_free(&taps->members);
 }
