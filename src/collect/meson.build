@@ -11,6 +11,7 @@ sources += files(
   'settings.c',
   'sources.c',
   'target.c',
+  'tids.c',
 )
 
 subdir('calls')

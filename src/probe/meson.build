@@ -4,7 +4,9 @@ sources += files(
   'guardian.c',
   'memory.c',
   'permission.c',
+  'rehearsal.c',
   'seccomp.c',
+  'thread_id.c',
 )
 if host_machine.cpu_family() == 'x86_64'
   sources += files(
@@ -19,4 +21,51 @@ else
   sources += files('borrow_unsupported.c')
 endif
 
+stubs = {}
 subdir('dpdk')
+
+# Each stub is embedded as NAME_stub_image and NAME_stub_bytes.
+foreach name, stub : stubs
+  image = []
+  defines = ['-DSTUB_IMAGE=' + name + '_stub_image', '-DSTUB_BYTES=' + name + '_stub_bytes']
+  if host_machine.cpu_family() == 'x86_64'
+    # It runs in other programs, so it is built the same way whatever whystall is.
+    image = executable(
+      'whystall-' + name,
+      stub['sources'],
+      include_directories: src_include,
+      c_args: [
+        '-fPIC',
+        '-ffreestanding',
+        '-fasynchronous-unwind-tables',
+        '-fcf-protection=none',
+        '-fno-stack-protector',
+        '-fomit-frame-pointer',
+        '-fvisibility=hidden',
+        '-mgeneral-regs-only',
+        # Skylake decodes a jump afresh each time if it touches a 32-byte boundary.
+        cc.first_supported_argument(
+          '-mbranches-within-32B-boundaries',
+          '-Wa,-mbranches-within-32B-boundaries',
+        ),
+      ],
+      link_args: [
+        '-nostdlib',
+        '-static',
+        '-no-pie',
+        '-Wl,--eh-frame-hdr,--build-id=none,--entry=' + stub['entry'],
+        '-T' + meson.current_source_dir() / 'stub.ld',
+      ],
+      link_depends: 'stub.ld',
+      override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimization=2'],
+    )
+    defines += '-DSTUB_PATH="@0@"'.format(image.full_path())
+  endif
+  # By way of a generated file, so that a new stub is embedded anew.
+  sources += custom_target(
+    input: 'stub_embed.S',
+    output: name + '_stub.S',
+    command: [cc.cmd_array(), '-E', '-P', defines, '@INPUT@', '-o', '@OUTPUT@'],
+    depends: image,
+  )
+endforeach

@@ -5,7 +5,7 @@
 #include "collect/calls/callers.h"
 #include "collect/calls/ledger.h"
 #include "collect/calls/timebase.h"
-#include "collect/dpdk/tids.h"
+#include "collect/tids.h"
 
 /* By then a tally's own threshold has climbed to any function's height. */
 #define WARM_UP_CALLS 300

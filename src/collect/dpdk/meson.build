@@ -5,5 +5,4 @@ sources += files(
   'ports.c',
   'program.c',
   'telemetry.c',
-  'tids.c',
 )

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "collect/dpdk/tids.h"
+#include "collect/tids.h"
 #include "probe/dpdk/sides.h"
 
 #define PID_LIMIT (1 << 22)

@@ -1,17 +1,17 @@
 #include "probe/dpdk/cost.h"
 
-#include <sys/mman.h>
-#include <sys/param.h>
-
-#include "base/array.h"
 #include "base/clock.h"
 #include "probe/dpdk/sides.h"
+#include "probe/rehearsal.h"
 
-#define ROUNDS 7
 #define POLLS_PER_ROUND 30000
 #define BURST 32
-#define PS_PER_NS 1000
-#define AREA_BYTES (AREA_DATA_OFFSET + sizeof(struct dpdk_shared))
+
+enum {
+	BARE,
+	PROBED,
+	PORTS
+};
 
 typedef uint16_t (*rx_callback)(uint16_t port, uint16_t queue, void *packets, uint16_t count,
 				uint16_t burst, void *context);
@@ -59,7 +59,7 @@ time_polls(const volatile struct port *port)
 	return (int64_t)(clock_now_ns() - start_ns);
 }
 
-static void arm(struct port *port, char *image, bool has_fast_table)
+static void arm(struct port *port, const struct area *area, bool has_fast_table)
 {
 	const struct dpdk_layout layout = {
 		.has_fast_table = has_fast_table,
@@ -74,47 +74,36 @@ static void arm(struct port *port, char *image, bool has_fast_table)
 		.fast_table = (uintptr_t)port,
 		.list_count = 1,
 	};
-	struct dpdk_shared *shared = (struct dpdk_shared *)(image + AREA_DATA_OFFSET);
-	const struct area area = { .stub_address = (uintptr_t)image,
-				   .data_address = (uintptr_t)shared,
-				   .data = shared };
+	struct dpdk_shared *shared = area->data;
 
-	((struct area_lease *)(image + AREA_LEASE_OFFSET))->end_tsc = UINT64_MAX;
 	shared->state = DPDK_ARMED;
-	dpdk_describe_side(&area, &tables, 0, 1);
+	dpdk_describe_side(area, &tables, 0, 1);
 	port->list = &shared->sides[0].queues[0].callback;
 }
 
-static int by_value(const void *left, const void *right)
+static int64_t time_round(void *context)
 {
-	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
+	const struct port *ports = context;
 
-static uint64_t measure(char *image, bool has_fast_table)
-{
-	struct port bare, probed;
-	int64_t added_ns[ROUNDS];
-
-	init_port(&bare);
-	init_port(&probed);
-	arm(&probed, image, has_fast_table);
-	for (int i = 0; i < ROUNDS; i++)
-		added_ns[i] = time_polls(&probed) - time_polls(&bare);
-	qsort(added_ns, ROUNDS, sizeof(added_ns[0]), by_value);
-	return MAX(added_ns[ROUNDS / 2], 0) * PS_PER_NS / POLLS_PER_ROUND;
+	return time_polls(&ports[PROBED]) - time_polls(&ports[BARE]);
 }
 
 uint64_t dpdk_probe_cost_ps(const struct dpdk_layout *layout)
 {
-	char *image =
-		mmap(NULL, AREA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	uint64_t cost_ps = 0;
+	const struct area_spec spec = { .stub = dpdk_stub_image,
+					.stub_bytes = dpdk_stub_bytes,
+					.data_bytes = sizeof(struct dpdk_shared) };
+	struct port ports[PORTS];
+	struct area area;
 
-	if (image == MAP_FAILED)
+	if (!rehearsal_open(&area, &spec))
 		return 0;
-	memcpy(image, dpdk_stub_image, dpdk_stub_bytes());
-	if (mprotect(image, AREA_STUB_MAX_BYTES, PROT_READ | PROT_EXEC) == 0)
-		cost_ps = measure(image, layout->has_fast_table);
-	munmap(image, AREA_BYTES);
-	return cost_ps;
+	init_port(&ports[BARE]);
+	init_port(&ports[PROBED]);
+	arm(&ports[PROBED], &area, layout->has_fast_table);
+
+	uint64_t added_ns = rehearsal_median(time_round, ports);
+
+	rehearsal_close(&area, &spec);
+	return added_ns * PS_PER_NS / POLLS_PER_ROUND;
 }

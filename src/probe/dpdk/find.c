@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probe/thread_id.h"
 #include "symbols/image.h"
 
 #define LINE_BYTES 64
@@ -24,9 +25,6 @@
 #define MOST_LISTS 8192
 #define LEAST_SPARE_BYTES 128
 #define MOST_SPARE_BYTES 256
-
-#define GLIBC_TID_OFFSET 0x2d0
-#define MUSL_TID_OFFSET 0x30
 
 struct search {
 	const struct memory *memory;

@@ -147,7 +147,7 @@ int dpdk_probe_open(struct dpdk_probe **out, const struct memory *memory,
 		.kind = "dpdk",
 		.version = DPDK_SHARED_VERSION,
 		.stub = dpdk_stub_image,
-		.stub_bytes = dpdk_stub_bytes(),
+		.stub_bytes = dpdk_stub_bytes,
 		.data_bytes = sizeof(struct dpdk_shared),
 	};
 

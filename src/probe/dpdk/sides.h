@@ -4,12 +4,8 @@
 #include "probe/area.h"
 #include "probe/dpdk/layout.h"
 
-extern const char dpdk_stub_image[], dpdk_stub_image_end[];
-
-static inline size_t dpdk_stub_bytes(void)
-{
-	return (uintptr_t)dpdk_stub_image_end - (uintptr_t)dpdk_stub_image;
-}
+extern const char dpdk_stub_image[];
+extern const size_t dpdk_stub_bytes;
 
 /* The target's address for something in the area's data. */
 static inline uint64_t dpdk_address(const struct area *area, const void *here)

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "probe/dpdk/stub/offsets.h"
-
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-
-/* For what another thread or process may be changing. */
-#define load(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-#define store(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-#define exchange_if(place, expected, value) __sync_bool_compare_and_swap(&(place), expected, value)
+#include "probe/stub.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -31,10 +24,7 @@ static inline void run_out_of_room(void)
 
 static inline uint32_t current_tid(const struct dpdk_side *side)
 {
-	uint32_t tid;
-
-	__asm__("movl %%fs:(%1), %0" : "=r"(tid) : "r"((uint64_t)side->tid_offset));
-	return tid;
+	return stub_tid(side->tid_offset);
 }
 
 /* The handle is whatever names the queue to the caller: the driver's pointer or our own. */

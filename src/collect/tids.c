@@ -1,4 +1,4 @@
-#include "collect/dpdk/tids.h"
+#include "collect/tids.h"
 
 #include "base/file.h"
 #include "collect/proc.h"

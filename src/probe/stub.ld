@@ -1,5 +1,4 @@
 /* One segment, with addresses equal to file offsets, as probe/area_layout.h asks. */
-ENTRY(dpdk_entries)
 
 PHDRS {
 	image PT_LOAD FILEHDR PHDRS FLAGS(5);
