@@ -1,0 +1,100 @@
+#include "hardware/events.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "base/array.h"
+
+#define RAW_DIGITS 16
+#define ACCESS(operation, result) \
+	(PERF_COUNT_HW_CACHE_OP_##operation << 8 | PERF_COUNT_HW_CACHE_RESULT_##result << 16)
+
+struct name {
+	const char *text;
+	uint64_t config;
+};
+
+static const struct name generic[] = {
+	{ "cycles", PERF_COUNT_HW_CPU_CYCLES },
+	{ "cpu-cycles", PERF_COUNT_HW_CPU_CYCLES },
+	{ "instructions", PERF_COUNT_HW_INSTRUCTIONS },
+	{ "cache-references", PERF_COUNT_HW_CACHE_REFERENCES },
+	{ "cache-misses", PERF_COUNT_HW_CACHE_MISSES },
+	{ "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch-misses", PERF_COUNT_HW_BRANCH_MISSES },
+	{ "bus-cycles", PERF_COUNT_HW_BUS_CYCLES },
+	{ "stalled-cycles-frontend", PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
+	{ "stalled-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
+	{ "ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES },
+};
+
+/* A cache event is one of these, a hyphen, and one of the accesses. */
+static const struct name caches[] = {
+	{ "L1-dcache", PERF_COUNT_HW_CACHE_L1D }, { "L1-icache", PERF_COUNT_HW_CACHE_L1I },
+	{ "LLC", PERF_COUNT_HW_CACHE_LL },	  { "dTLB", PERF_COUNT_HW_CACHE_DTLB },
+	{ "iTLB", PERF_COUNT_HW_CACHE_ITLB },	  { "branch", PERF_COUNT_HW_CACHE_BPU },
+	{ "node", PERF_COUNT_HW_CACHE_NODE },
+};
+
+static const struct name accesses[] = {
+	{ "loads", ACCESS(READ, ACCESS) },	    { "load-misses", ACCESS(READ, MISS) },
+	{ "stores", ACCESS(WRITE, ACCESS) },	    { "store-misses", ACCESS(WRITE, MISS) },
+	{ "prefetches", ACCESS(PREFETCH, ACCESS) }, { "prefetch-misses", ACCESS(PREFETCH, MISS) },
+};
+
+static const struct name *find(const struct name *names, size_t count, const char *text)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strcasecmp(names[i].text, text) == 0)
+			return &names[i];
+	return NULL;
+}
+
+static bool parse_generic(struct event_code *code, const char *text)
+{
+	const struct name *event = find(generic, LENGTH(generic), text);
+
+	if (event)
+		*code = (struct event_code){ PERF_TYPE_HARDWARE, event->config };
+	return event != NULL;
+}
+
+static bool parse_cache(struct event_code *code, const char *text)
+{
+	for (const struct name *cache = caches; cache < caches + LENGTH(caches); cache++) {
+		size_t length = strlen(cache->text);
+
+		if (strncasecmp(text, cache->text, length) != 0 || text[length] != '-')
+			continue;
+
+		const struct name *access = find(accesses, LENGTH(accesses), text + length + 1);
+
+		if (access)
+			*code = (struct event_code){ PERF_TYPE_HW_CACHE,
+						     cache->config | access->config };
+		return access != NULL;
+	}
+	return false;
+}
+
+static bool parse_raw(struct event_code *code, const char *text)
+{
+	size_t digits = text[0] == 'r' ? strspn(text + 1, "0123456789abcdefABCDEF") : 0;
+
+	if (!digits || digits > RAW_DIGITS || text[1 + digits])
+		return false;
+	*code = (struct event_code){ PERF_TYPE_RAW, strtoull(text + 1, NULL, 16) };
+	return true;
+}
+
+int event_parse(struct event_code *code, const char *name, struct error *err)
+{
+	if (parse_generic(code, name) || parse_cache(code, name) || parse_raw(code, name))
+		return 0;
+	error_set(err, EINVAL, "there is no hardware event called '%s'", name);
+	error_remedy(err, "give one of perf's generic names, such as cycles, branch-misses or "
+			  "LLC-load-misses, or a raw code such as r01c2");
+	return -EINVAL;
+}
