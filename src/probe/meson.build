@@ -22,6 +22,7 @@ else
 endif
 
 stubs = {}
+subdir('calls')
 subdir('dpdk')
 
 # Each stub is embedded as NAME_stub_image and NAME_stub_bytes.

@@ -1,0 +1,16 @@
+sources += files(
+  'probe.c',
+  'trial.c',
+)
+
+stubs += {
+  'calls': {
+    'entry': 'hook_entry',
+    'sources': files(
+      '../patch/hook_entry.S',
+      'stub/callees.c',
+      'stub/counters.c',
+      'stub/timing.c',
+    ),
+  },
+}

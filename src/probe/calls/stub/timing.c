@@ -1,0 +1,216 @@
+/*
+ * What runs around each hooked call. The two handlers take the usual call all the way and make no
+ * calls of their own on it, so that they have few registers to save. Anything else is left to the
+ * general pair, which can do everything.
+ */
+#include "probe/calls/stub/stub.h"
+
+#define CPU_MASK 0xfff /* Linux keeps the node above it */
+
+_Static_assert(sizeof(struct frame) <= sizeof(uint64_t) * HOOK_SCRATCH_WORDS, "the frame must fit");
+
+static inline struct frame *frame_of(struct hook_call *call)
+{
+	return (struct frame *)call->scratch;
+}
+
+/* NULL if there is no room for it. */
+static struct call_thread *own_thread(void)
+{
+	uint32_t tid = stub_tid(shared()->settings.tid_offset);
+	struct call_thread *threads = &shared()->threads[tid % CALL_THREADS];
+
+	for (int i = 0; i < CALL_THREADS_SEARCHED; i++)
+		if (load(threads[i].tid) == tid)
+			return &threads[i];
+	for (int i = 0; i < CALL_THREADS_SEARCHED; i++)
+		if (exchange_if(threads[i].tid, 0, tid))
+			return &threads[i];
+	return NULL;
+}
+
+static struct call_tally *own_tally(unsigned function)
+{
+	uint64_t key = own_key(function);
+
+	return call_board_find(&shared()->board, key) ?: call_board_claim(&shared()->board, key);
+}
+
+/* A call further out must still learn that the marker was lost, so the time is kept. */
+static void renew_marker(void)
+{
+	if (!shared()->settings.uses_marker || call_marker_read() != 0)
+		return;
+
+	struct call_thread *thread = own_thread();
+
+	if (thread)
+		thread->marked_tsc = read_tsc();
+	call_marker_write(CALL_MARKER);
+	/* Loading a selector is slow, and must not run on into the call. */
+	read_closing_tsc();
+}
+
+static void enter_function(struct frame *frame, unsigned function)
+{
+	frame->tally = own_tally(function);
+	if (!frame->tally)
+		return;
+	call_prepare(frame->tally, &frame->timing);
+
+	struct call_thread *thread = shared()->settings.counter_count ? own_thread() : NULL;
+
+	renew_marker();
+	if (thread && whystall_read_counters(thread, &frame->counters))
+		frame->counted_thread = thread;
+	else
+		frame->quick_session = frame->session;
+	call_start(frame->tally, &frame->timing, read_tsc());
+}
+
+static HOOK_HANDLER __attribute__((noinline)) void enter_in_general(struct hook_call *call)
+{
+	struct frame *frame = frame_of(call);
+
+	frame->quick_session = NO_SESSION;
+	frame->session = load(shared()->settings.session);
+	frame->tally = NULL;
+	frame->counted_thread = NULL;
+	if (!frame->session)
+		return;
+	if (call->site < CALL_FUNCTIONS)
+		enter_function(frame, call->site);
+	else
+		whystall_enter_callee(frame, call->site - CALL_FUNCTIONS);
+}
+
+HOOK_HANDLER void hook_enter(struct hook_call *call)
+{
+	struct calls_shared *all = shared();
+	struct frame *frame = frame_of(call);
+	uint64_t key = own_key(call->site);
+	struct call_tally *tally =
+		call_board_match(&all->board, call_board_slots(&all->board, key), key);
+
+	if (unlikely(!tally || call_marker_read() != all->settings.quick_selector)) {
+		enter_in_general(call);
+		return;
+	}
+	frame->quick_session = all->settings.session;
+	frame->tally = tally;
+	call_prepare(tally, &frame->timing);
+	call_start(tally, &frame->timing, read_tsc());
+}
+
+static unsigned read_marker(const struct call_timing *timing)
+{
+	uint32_t selector = call_marker_read();
+	const struct call_thread *thread = shared()->settings.uses_marker ? own_thread() : NULL;
+
+	if (!thread || selector > CALL_MARKER)
+		return 0;
+	return CALL_HAS_MARKER |
+	       (selector == 0 || thread->marked_tsc > timing->start ? CALL_INTERRUPTED : 0);
+}
+
+static void keep(struct hook_call *call, const uint64_t *counts)
+{
+	const struct call_settings *settings = &shared()->settings;
+	const struct frame *frame = frame_of(call);
+	unsigned marker_flags = read_marker(&frame->timing);
+	struct call_entry *slow =
+		call_board_reserve(&shared()->board, frame->tally, &frame->timing, frame->end);
+	unsigned cpu;
+
+	if (!slow)
+		return;
+	slow->flags = marker_flags;
+	slow->return_address = hook_caller(call);
+	if (settings->reads_cpu) {
+		__builtin_ia32_rdtscp(&cpu);
+		slow->cpu = cpu & CPU_MASK;
+		slow->flags |= CALL_HAS_CPU;
+	}
+	if (settings->keeps_arguments) {
+		for (int i = 0; i < CALL_ARGUMENTS; i++)
+			slow->arguments[i] = call->arguments[i];
+		slow->flags |= CALL_HAS_ARGUMENTS;
+	}
+	if (counts) {
+		for (int i = 0; i < CALL_COUNTERS; i++)
+			slow->counters[i] = counts[i];
+		slow->flags |= CALL_HAS_COUNTERS;
+	}
+	whystall_blame_callee(frame->tally, slow);
+	call_board_publish(&shared()->board, slow);
+}
+
+static HOOK_HANDLER __attribute__((noinline)) void keep_uncounted(struct hook_call *call)
+{
+	keep(call, NULL);
+}
+
+/* Turns the frame's reading into what was counted since. */
+static bool finish_counting(struct frame *frame)
+{
+	struct counter_reading now;
+
+	if (frame->counted_thread != own_thread() ||
+	    !whystall_read_counters(frame->counted_thread, &now) ||
+	    now.stopped_ns != frame->counters.stopped_ns)
+		return false;
+	for (int i = 0; i < CALL_COUNTERS; i++)
+		frame->counters.values[i] = now.values[i] - frame->counters.values[i];
+	return true;
+}
+
+static void leave_function(struct hook_call *call, struct frame *frame)
+{
+	bool counted = frame->counted_thread && finish_counting(frame);
+	struct call_tally *tally = frame->tally;
+
+	if (call_end(tally, &frame->timing, frame->end)) {
+		keep(call, counted ? frame->counters.values : NULL);
+	} else if (counted) {
+		call_add(tally->counts.counted_calls, 1);
+		for (int i = 0; i < CALL_COUNTERS; i++)
+			call_add(tally->counts.counters[i], frame->counters.values[i]);
+	}
+}
+
+static HOOK_HANDLER __attribute__((noinline)) void leave_in_general(struct hook_call *call)
+{
+	struct frame *frame = frame_of(call);
+
+	if (frame->quick_session != NO_SESSION) {
+		frame->session = frame->quick_session;
+		frame->counted_thread = NULL;
+	}
+	stub_check_lease(frame->end);
+	if (!stub_is_leased() || !frame->tally || !frame->session ||
+	    frame->session != load(shared()->settings.session))
+		return;
+	if (call->site >= CALL_FUNCTIONS) {
+		whystall_leave_callee(frame, call->site - CALL_FUNCTIONS);
+		return;
+	}
+	/* A coroutine can end its call on another thread, and a tally has only one writer. */
+	if (frame->tally->key != own_key(call->site))
+		frame->tally = own_tally(call->site);
+	if (frame->tally)
+		leave_function(call, frame);
+}
+
+HOOK_HANDLER void hook_leave(struct hook_call *call)
+{
+	struct frame *frame = frame_of(call);
+	bool is_quick = frame->quick_session == shared()->settings.session &&
+			frame->tally->key == own_key(call->site);
+	uint64_t now = read_closing_tsc();
+
+	frame->end = now;
+	if (unlikely(!is_quick || now > load(stub_lease()->end_tsc)))
+		leave_in_general(call);
+	else if (unlikely(call_end(frame->tally, &frame->timing, now)))
+		keep_uncounted(call);
+}
