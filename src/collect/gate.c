@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,25 +48,25 @@ struct gate {
 	int result;
 };
 
-static bool is_among(const char *name, const char *const *names)
+static bool runs_one_of(pid_t pid, const char *const *names)
 {
-	while (*names && strcmp(*names, name) != 0)
+	char *executable = proc_executable(pid);
+
+	while (*names && strcmp(*names, basename(executable)) != 0)
 		names++;
+	free(executable);
 	return *names != NULL;
+}
+
+bool gate_is_wrapper(pid_t pid)
+{
+	return runs_one_of(pid, shells) || runs_one_of(pid, wrappers);
 }
 
 static enum gate_role role_of(struct gate *gate, pid_t pid)
 {
-	char link[32], path[4096] = "";
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
-	if (readlink(link, path, sizeof(path) - 1) < 0)
-		return GATE_PROGRAM;
-
-	bool is_shell = is_among(basename(path), shells);
-
-	gate->saw_shell |= is_shell;
-	if (is_shell || is_among(basename(path), wrappers))
+	gate->saw_shell |= runs_one_of(pid, shells);
+	if (gate_is_wrapper(pid))
 		return GATE_WRAPPER;
 	return gate->saw_shell && pid != gate->launch->pid ? GATE_SCRIPTED : GATE_PROGRAM;
 }

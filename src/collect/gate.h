@@ -33,3 +33,5 @@ struct gate_visitor {
  * script has run for some seconds. After an error the command is killed.
  */
 int gate_pass(struct launch *launch, const struct gate_visitor *visitor, struct error *err);
+
+bool gate_is_wrapper(pid_t pid);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -106,4 +107,15 @@ char *proc_command(pid_t pid)
 	char *command = text_shell_words(words.items);
 	array_free(&words);
 	return command;
+}
+
+char *proc_executable(pid_t pid)
+{
+	char link[32], path[PATH_MAX];
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+
+	ssize_t length = readlink(link, path, sizeof(path));
+
+	return alloc_printf("%.*s", length < 0 ? 0 : (int)length, path);
 }

@@ -31,3 +31,6 @@ int proc_allowed_cpus(pid_t tid);
 
 /* The process's arguments, quoted for a shell. The caller frees it. */
 char *proc_command(pid_t pid);
+
+/* The path of its executable, or nothing if that is hidden from us. The caller frees it. */
+char *proc_executable(pid_t pid);

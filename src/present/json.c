@@ -118,7 +118,7 @@ static void put_cost(json_t *root, const struct report *report)
 
 		put_text(item, "what", probe->what);
 		put_count(item, "pid", probe->pid);
-		if (probe->stopped_tid)
+		if (probe->stopped_tid && probe->stopped_tid != PROBE_ALL_THREADS)
 			put_count(item, "stopped_tid", probe->stopped_tid);
 		put_count(item, "stopped_ns", probe->stopped_ns);
 		put_figure(item, "cost_ns", probe->cost_ps ? probe->cost_ps / 1e3 : NAN);

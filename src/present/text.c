@@ -122,7 +122,10 @@ static const char *say_probe(struct page *page, const struct probe_record *probe
 {
 	const char *stop = "no thread was stopped";
 
-	if (probe->stopped_tid)
+	if (probe->stopped_tid == PROBE_ALL_THREADS)
+		stop = page_printf(page, "its threads stopped for %s",
+				   units_time(probe->stopped_ns).text);
+	else if (probe->stopped_tid)
 		stop = page_printf(page, "thread %" PRIu64 " stopped for %s", probe->stopped_tid,
 				   units_time(probe->stopped_ns).text);
 	return page_printf(page, "Wrote %s into process %" PRIu64 "; %s.", probe->what, probe->pid,

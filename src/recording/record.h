@@ -156,11 +156,13 @@ struct wait_record {
 	const struct stack *stack;
 };
 
+#define PROBE_ALL_THREADS UINT32_MAX
+
 /* Description, keyed by what and pid: whystall wrote into a process. */
 struct probe_record {
 	const char *what; /* "DPDK poll counters" */
 	uint64_t pid;
-	uint64_t stopped_tid; /* 0 if no thread had to stop */
+	uint64_t stopped_tid; /* 0 if no thread had to stop, or PROBE_ALL_THREADS */
 	uint64_t stopped_ns;
 	uint64_t cost_ps; /* what the probe adds to each poll or call; 0 if not measured */
 };

@@ -82,9 +82,9 @@ void ledger_dismiss_callee(struct ledger *ledger, unsigned callee)
 	ledger->callees.items[callee - 1].name = NULL;
 }
 
-uint64_t ledger_calls(const struct ledger *ledger, unsigned function)
+uint64_t ledger_span_ns(const struct ledger *ledger, uint64_t ticks)
 {
-	return ledger->functions.items[function - 1].calls;
+	return timebase_span_ns(&ledger->timebase, ticks);
 }
 
 pid_t ledger_living_thread(struct ledger *ledger, uint32_t board_tid)

@@ -33,8 +33,7 @@ unsigned ledger_add_callee(struct ledger *ledger, const char *name, bool is_sysc
 /* It has turned out to run on most calls, so it explains none. */
 void ledger_dismiss_callee(struct ledger *ledger, unsigned callee);
 
-/* Of all threads, up to the last tick. */
-uint64_t ledger_calls(const struct ledger *ledger, unsigned function);
+uint64_t ledger_span_ns(const struct ledger *ledger, uint64_t ticks);
 
 /* Our id for a thread that the board knows, or 0 if it has ended. */
 pid_t ledger_living_thread(struct ledger *ledger, uint32_t board_tid);

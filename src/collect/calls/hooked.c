@@ -1,0 +1,221 @@
+#include "collect/calls/hooked.h"
+
+#include <errno.h>
+
+#include "collect/calls/sites.h"
+#include "probe/thread_id.h"
+
+struct hooked {
+	const struct hooking *hooking;
+	struct memory memory;
+	struct area *area;
+	struct calls_shared *shared;
+	struct sites sites;
+	struct counted_threads threads;
+	bool *found; /* for each --call */
+	size_t touched_tallies;
+	uint64_t stopped_ns;
+	bool started;
+	bool stopped;
+};
+
+static int prepare(struct hooked *hooked, pid_t pid, struct error *err)
+{
+	struct sites *sites = &hooked->sites;
+	int rc = memory_open(&hooked->memory, pid, err);
+
+	if (rc == 0)
+		rc = calls_probe_open(&hooked->area, &hooked->memory, err);
+	if (rc == 0)
+		rc = patcher_open(&sites->patcher, &hooked->memory, hooked->area, sites->search,
+				  err);
+	if (rc < 0)
+		return rc;
+	calls_probe_reset(hooked->area, pid);
+	hooked->shared = sites->shared = hooked->area->data;
+	hooked->stopped_ns = hooked->area->stopped_ns;
+	hooked->threads = (struct counted_threads){ .counters = &hooked->hooking->counters,
+						    .collection = hooked->hooking->collection,
+						    .shared = hooked->shared,
+						    .pid = pid };
+	sites->ledger = ledger_open(
+		hooked->hooking->collection,
+		&(struct ledger_spec){ .pid = pid,
+				       .board = &hooked->shared->board,
+				       .read_ticks = clock_read_tsc,
+				       .counter_count = hooked->hooking->counters.count });
+	return 0;
+}
+
+int hooked_open(struct hooked **out, const struct hooking *hooking, pid_t pid,
+		struct search *search, struct error *err)
+{
+	struct hooked *hooked = alloc_zeroed(1, sizeof(*hooked));
+
+	hooked->hooking = hooking;
+	hooked->sites = (struct sites){ .hooking = hooking, .pid = pid, .search = search };
+	hooked->found = alloc_zeroed(hooking->collection->options.calls.count, sizeof(bool));
+
+	int rc = prepare(hooked, pid, err);
+	if (rc < 0)
+		hooked_close(hooked);
+	else
+		*out = hooked;
+	return rc;
+}
+
+/* Before the first hook is in place, since any hook reads the thread's id. */
+static int find_thread_ids(struct hooked *hooked, struct call_settings *settings, struct error *err)
+{
+	uint64_t place = hooked->area->data_address + offsetof(struct calls_shared, scratch);
+	int offset = thread_id_offset(&hooked->memory, place, err);
+
+	if (offset < 0)
+		return offset;
+	hooked->shared->settings.tid_offset = settings->tid_offset = offset;
+	return 0;
+}
+
+static void describe_probe(struct hooked *hooked, bool was_running)
+{
+	struct record record = {
+		.type = RECORD_PROBE,
+		.time_ns = clock_now_ns(),
+		.probe = { .what = "hooks that time calls",
+			   .pid = hooked->memory.pid,
+			   .cost_ps = hooked->hooking->cost.added_ps },
+	};
+
+	if (was_running) {
+		record.probe.stopped_tid = PROBE_ALL_THREADS;
+		record.probe.stopped_ns = hooked->stopped_ns;
+	}
+	writer_put(hooked->hooking->collection->writer, &record);
+}
+
+static int commit(struct hooked *hooked, enum hooked_moment moment, struct error *err)
+{
+	const struct counters *counters = &hooked->hooking->counters;
+	struct call_settings settings = hooked->hooking->settings;
+	struct patch_pause pause;
+
+	if (!hooked->started) {
+		int rc = find_thread_ids(hooked, &settings, err);
+
+		if (rc < 0)
+			return rc;
+		memcpy(hooked->shared->counters, counters->events, sizeof(counters->events));
+		calls_probe_touch(hooked->area, &hooked->memory);
+		calls_probe_touch_tallies(hooked->area, &hooked->memory, &hooked->touched_tallies);
+	}
+
+	int rc = patcher_commit(hooked->sites.patcher, &pause, err);
+	if (rc < 0)
+		return rc;
+	/* Only now, when no hook is left of an earlier whystall's. Planning may have taken long. */
+	if (!hooked->started) {
+		area_renew(hooked->area);
+		calls_probe_start(hooked->area, &settings);
+	}
+	hooked->started = true;
+	hooked->stopped_ns += pause.duration_ns;
+	describe_probe(hooked, moment != HOOKED_BEFORE_START);
+	return 0;
+}
+
+int hooked_add_functions(struct hooked *hooked, enum hooked_moment moment, struct error *err)
+{
+	const name_list *queries = &hooked->hooking->collection->options.calls;
+	bool planned = false;
+
+	for (size_t i = 0; i < queries->count; i++) {
+		if (hooked->found[i] || !search_has(hooked->sites.search, queries->items[i]))
+			continue;
+		hooked->found[i] = true;
+
+		int rc = sites_plan_functions(&hooked->sites, queries->items[i],
+					      moment == HOOKED_LATE, err);
+		if (rc < 0 && moment != HOOKED_LATE)
+			return rc;
+		planned |= rc == 0;
+	}
+	if (!planned)
+		return 0;
+	sites_plan_callees(&hooked->sites);
+	return commit(hooked, moment, err);
+}
+
+bool hooked_has_found(const struct hooked *hooked, size_t query)
+{
+	return hooked->found[query];
+}
+
+void hooked_tend_counters(struct hooked *hooked)
+{
+	counted_threads_tend(&hooked->threads, hooked->sites.ledger);
+}
+
+static void say_unavailable(const struct hooked *hooked, const char *what, const struct error *why)
+{
+	source_unavailable(hooked->hooking->collection, what, hooked->memory.pid, why);
+}
+
+static void look_for_later_functions(struct hooked *hooked)
+{
+	size_t count = hooked->hooking->collection->options.calls.count;
+	struct error why;
+
+	if (memchr(hooked->found, false, count) && search_refresh(hooked->sites.search) &&
+	    hooked_add_functions(hooked, HOOKED_LATE, &why) < 0)
+		say_unavailable(hooked, "calls in code that was loaded later", &why);
+}
+
+bool hooked_tick(struct hooked *hooked, uint64_t now_ns)
+{
+	int lapsed = hooked->stopped ? -ESRCH : area_renew(hooked->area);
+	struct error why;
+
+	if (lapsed > 0) {
+		error_set(&why, ETIME,
+			  "whystall was held up for seconds, so the hooks stood down "
+			  "and calls went uncounted");
+		say_unavailable(hooked, "exact call counts", &why);
+	}
+	sites_dismiss_common_callees(&hooked->sites);
+	ledger_tick(hooked->sites.ledger, now_ns, lapsed < 0);
+	hooked_tend_counters(hooked);
+	if (lapsed < 0)
+		return false;
+	counted_threads_sweep(&hooked->threads, hooked->sites.ledger);
+	calls_probe_touch_tallies(hooked->area, &hooked->memory, &hooked->touched_tallies);
+	look_for_later_functions(hooked);
+	return true;
+}
+
+void hooked_stop(struct hooked *hooked)
+{
+	bool had_counters = hooked->started && hooked->hooking->counters.count;
+
+	if (hooked->stopped)
+		return;
+	hooked->stopped = true;
+	if (hooked->started)
+		calls_probe_stop(hooked->area);
+	if (had_counters)
+		calls_probe_end_counters(hooked->area, &hooked->memory);
+	patcher_close(hooked->sites.patcher);
+}
+
+void hooked_close(struct hooked *hooked)
+{
+	if (!hooked)
+		return;
+	hooked_stop(hooked);
+	ledger_close(hooked->sites.ledger);
+	area_close(hooked->area);
+	search_close(hooked->sites.search);
+	memory_close(&hooked->memory);
+	sites_free(&hooked->sites);
+	free(hooked->found);
+	free(hooked);
+}

@@ -1,0 +1,121 @@
+#include "collect/calls/sites.h"
+
+#include <errno.h>
+
+#define LATE_NOTE "it was hooked while the program ran, so its first calls may be missing"
+
+static void describe(struct sites *sites, const struct found_function *function, int stack_bytes,
+		     bool is_late)
+{
+	char *counters = counters_list(&sites->hooking->counters);
+	char *note = alloc_printf("%s%s%s", function->note, is_late && *function->note ? "; " : "",
+				  is_late ? LATE_NOTE : "");
+	const struct timed_function_record record = {
+		.name = function->name,
+		.module = function->module,
+		.method = CALL_PATCHED,
+		.cost_ps = sites->hooking->cost.added_ps,
+		.floor_ps =
+			ledger_span_ns(sites->ledger, sites->hooking->cost.floor_ticks * PS_PER_NS),
+		.stack_argument_bytes = stack_bytes,
+		.counters = counters,
+		.note = note,
+	};
+
+	ledger_add_function(sites->ledger, &record);
+	free(counters);
+	free(note);
+}
+
+static int plan_function(struct sites *sites, const struct found_function *function, bool is_late,
+			 struct error *err)
+{
+	unsigned number = sites->functions.count + 1;
+
+	if (number == CALL_FUNCTIONS)
+		return error_set(err, ENOSPC, "cannot time %s: there is room for only %d functions",
+				 function->name, CALL_FUNCTIONS - 1);
+
+	int stack_bytes = patcher_hook_function(sites->patcher, function->address, number, err);
+
+	if (stack_bytes < 0)
+		return stack_bytes == -EEXIST ? 0 : stack_bytes;
+	*array_push(&sites->functions) = function->address;
+	describe(sites, function, stack_bytes, is_late);
+	return 0;
+}
+
+static void record_refusals(struct sites *sites, const char *query, size_t refused, size_t matches,
+			    struct error why)
+{
+	char *what = alloc_printf("%scalls of %s", refused < matches ? "some " : "", query);
+
+	if (matches > 1)
+		error_set(&why, ENOTSUP, "%zu of the %zu functions that match are not timed, as %s",
+			  refused, matches, why.message);
+	source_unavailable(sites->hooking->collection, what, sites->pid, &why);
+	free(what);
+}
+
+int sites_plan_functions(struct sites *sites, const char *query, bool is_late, struct error *err)
+{
+	found_functions found = { 0 };
+	size_t refused = 0;
+	struct error later;
+	int rc = search_find(sites->search, query, &found, err);
+
+	array_each(function, &found)
+		refused += plan_function(sites, function, is_late, refused ? &later : err) < 0;
+	if (refused)
+		record_refusals(sites, query, refused, found.count, *err);
+	if (rc == 0 && refused == found.count)
+		rc = -ENOTSUP;
+	array_free(&found);
+	return rc;
+}
+
+static void plan_callee(struct sites *sites, const struct callee *callee, unsigned function)
+{
+	unsigned number = sites->callee_count + 1;
+	struct error why;
+
+	if (number == CALL_CALLEES) {
+		error_set(&why, ENOSPC,
+			  "there is room to watch only %d of the places where the "
+			  "timed functions make calls",
+			  CALL_CALLEES - 1);
+		error_remedy(&why, "time fewer functions");
+		source_unavailable(sites->hooking->collection, "some slow callees", sites->pid,
+				   &why);
+		return;
+	}
+	if (patcher_hook_callee(sites->patcher, callee, CALL_FUNCTIONS + number, &why) < 0)
+		return;
+	sites->shared->sites[number].function = function;
+	sites->callee_count = ledger_add_callee(sites->ledger, callee->name, callee->is_syscall);
+}
+
+void sites_plan_callees(struct sites *sites)
+{
+	while (sites->functions_with_callees < sites->functions.count) {
+		uint64_t address = sites->functions.items[sites->functions_with_callees++];
+		callees list = { 0 };
+
+		patcher_list_callees(sites->patcher, address, &list);
+		array_each(callee, &list)
+			plan_callee(sites, callee, sites->functions_with_callees);
+		array_free(&list);
+	}
+}
+
+void sites_dismiss_common_callees(struct sites *sites)
+{
+	for (unsigned number = 1; number <= sites->callee_count; number++)
+		if (sites->shared->sites[number].is_common)
+			ledger_dismiss_callee(sites->ledger, number);
+}
+
+void sites_free(struct sites *sites)
+{
+	array_free(&sites->functions);
+}
