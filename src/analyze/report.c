@@ -1,10 +1,13 @@
 #include "analyze/report.h"
 
 #include <sched.h>
+#include <sys/param.h>
 
 #include "analyze/describe.h"
 #include "analyze/overhead.h"
 #include "analyze/selection.h"
+
+#define LEAST_EXPECTED_SAMPLES 100
 
 void report_unavailable(struct report *report, const char *what, const char *why,
 			const char *remedy)
@@ -105,6 +108,25 @@ static void add_event(void *context, const struct record *record)
 	}
 }
 
+static void total_program_time(struct report *report)
+{
+	uint64_t listed_ns = 0;
+
+	array_each(thread, &report->threads.active)
+		listed_ns += (*thread)->time.running_ns;
+	report->program_running_ns = MAX(report->program_running_ns, listed_ns);
+}
+
+static double sampled_pct(const struct report *report)
+{
+	const struct sampling *sampling = &report->sampling;
+	double expected = seconds(report->program_running_ns) * (double)sampling->hz;
+
+	if (!report_is_of_program(report) || expected < LEAST_EXPECTED_SAMPLES)
+		return NAN;
+	return share_pct(report->profile.root.total.samples + sampling->lost_samples, expected);
+}
+
 static void note_missing_parts(struct report *report)
 {
 	size_t damaged = report->run.damaged_chunks;
@@ -136,6 +158,8 @@ int report_build(struct report *report, struct reader *reader, const struct sele
 	profile_finish(&report->profile);
 	profile_finish(&report->waits);
 	threads_finish(&report->threads);
+	total_program_time(report);
+	report->sampling.covered_pct = sampled_pct(report);
 	dpdk_finish(&report->dpdk, &report->timeline, report->run.all_threads);
 	report->calls.kernel.virtual_machine = report->machine.virtual_machine;
 	calls_finish(&report->calls, &report->timeline, report->run.duration_ns,

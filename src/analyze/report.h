@@ -44,6 +44,7 @@ struct sampling {
 	bool includes_kernel;
 	uint64_t lost_samples; /* of any thread, since nobody knows whose they were */
 	uint64_t all_samples;  /* likewise */
+	double covered_pct;    /* of a program's CPU time; NAN if there was too little to tell */
 	ARRAY(uint64_t) samples_by_cpu;
 };
 
@@ -65,7 +66,7 @@ struct report {
 	struct overhead overhead;
 
 	struct threads threads;
-	uint64_t program_running_ns; /* with threads too brief to be listed; 0 if unknown */
+	uint64_t program_running_ns; /* with that of threads too brief to be listed */
 	struct sampling sampling;
 	struct profile profile;
 	struct profile waits; /* amounts are nanoseconds asleep */

@@ -78,6 +78,7 @@ void json_put_profile(json_t *root, const struct report *report)
 	put_count(object, "samples", profile->root.total.samples);
 	put_count(object, "lost_samples", sampling->lost_samples);
 	put_count(object, "truncated_stacks", profile->truncated_stacks);
+	put_figure(object, "covered_pct", sampling->covered_pct);
 
 	json_t *functions = put_array(object, "functions");
 	array_each(function, &profile->functions)

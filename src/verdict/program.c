@@ -26,8 +26,8 @@ static struct cpu_demand sum_demand(const struct report *report)
 		demand.working_runnable_ns += time->working_runnable_ns;
 		demand.allowed_cpus = MAX(demand.allowed_cpus, (*thread)->allowed_cpus);
 	}
-	demand.brief_ns = MAX(report->program_running_ns, demand.running_ns) - demand.running_ns;
-	demand.running_ns += demand.brief_ns;
+	demand.brief_ns = report->program_running_ns - demand.running_ns;
+	demand.running_ns = report->program_running_ns;
 	return demand;
 }
 
@@ -40,9 +40,12 @@ static const char *advice_to_tune(struct verdict *verdict, const struct report *
 {
 	const struct profile *profile = &report->profile;
 
-	if (!profile->functions.count)
+	if (!report->sampling.event)
 		return "Record with sampling, which was off or not permitted, to see which "
 		       "functions take the time.";
+	if (!profile->functions.count || report->sampling.covered_pct < PARTIAL_PROFILE_PCT)
+		return "Get a fuller profile before tuning: too little of the CPU time was "
+		       "sampled.";
 
 	const struct function *hottest = profile->functions.items[0];
 	return say(verdict,
@@ -102,8 +105,24 @@ static void find_starved(struct verdict *verdict, const struct report *report, d
 			      "Give each busy thread a CPU of its own, and check for a CPU quota. "
 			      "'whystall record -C %" PRIu64 "' shows what else runs there.",
 			      worst->cpu);
-	finding_evidence(finding, "runnable", starved_pct, "%");
+	finding_evidence(finding, "runnable when it has work", starved_pct, "%");
 	finding_evidence(finding, "allowed", worst->allowed_cpus, "CPUs");
+}
+
+static const char *advice_to_wait_less(struct verdict *verdict, const struct report *report,
+				       const struct cpu_demand *demand)
+{
+	const char *advice =
+		report->waits.stacks.count
+			? "See where it waits, and speed up what it waits for: a lock, "
+			  "a disk, a peer, or just more work."
+			: "Record with wait stacks, which were not available, to see "
+			  "what it waits for.";
+
+	if (100 * cpus_used(demand) < NOTABLE_CPU_PCT)
+		return say(verdict, "A faster CPU will not help. %s", advice);
+	return say(verdict, "%s Its CPU time counts too, above all if its threads take turns. %s",
+		   advice, advice_to_tune(verdict, report));
 }
 
 static void find_blocked(struct verdict *verdict, const struct report *report,
@@ -111,12 +130,17 @@ static void find_blocked(struct verdict *verdict, const struct report *report,
 {
 	const struct thread *busiest = report->threads.active.items[0];
 	double blocked_pct = thread_blocked_pct(&busiest->time);
-	struct finding *finding = finding_add(verdict, (struct finding){
-							       .id = "mostly-blocked",
-							       .severity = SEVERITY_WARNING,
-							       .confidence = CONFIDENCE_OBSERVED,
-							       .limit = LIMIT_BLOCKED,
-						       });
+	/* Threads that take turns each mostly wait, though one of them is always computing. */
+	bool may_take_turns = percent(demand->running_ns - busiest->time.running_ns,
+				      demand->watched_ns) >= NOTABLE_CPU_PCT;
+	struct finding *finding =
+		finding_add(verdict, (struct finding){
+					     .id = "mostly-blocked",
+					     .severity = SEVERITY_WARNING,
+					     .confidence = may_take_turns ? CONFIDENCE_INFERRED
+									  : CONFIDENCE_OBSERVED,
+					     .limit = LIMIT_BLOCKED,
+				     });
 
 	finding->summary = say(verdict, "The program mostly waits off the CPU: it uses %s of one",
 			       units_percent(100 * cpus_used(demand)).text);
@@ -126,12 +150,23 @@ static void find_blocked(struct verdict *verdict, const struct report *report,
 			finding->summary, say_thread(verdict, busiest),
 			units_percent(blocked_pct).text);
 	finding->summary = say(verdict, "%s.", finding->summary);
-	finding->advice = report->waits.stacks.count
-				  ? "A faster CPU will not help. See where it waits, and speed up "
-				    "what it waits for: a lock, a disk, a peer, or just more work."
-				  : "A faster CPU will not help. Record with wait stacks, which "
-				    "were not available, to see what it waits for.";
+	finding->advice = advice_to_wait_less(verdict, report, demand);
 	finding_evidence(finding, "busiest thread blocked", blocked_pct, "%");
+	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
+}
+
+static void find_too_brief(struct verdict *verdict, const struct cpu_demand *demand)
+{
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = "brief-tasks", .limit = LIMIT_UNKNOWN });
+
+	finding->summary =
+		say(verdict,
+		    "Cannot tell: the program uses %s of a CPU, in threads or processes too "
+		    "brief to show whether they sleep or wait for one.",
+		    units_percent(100 * cpus_used(demand)).text);
+	finding->advice = "Record it where it has CPUs to itself. Fewer, longer-lived processes or "
+			  "threads would also spare it the cost of starting them.";
 	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
 }
 
@@ -153,6 +188,9 @@ void rule_program(struct verdict *verdict, const struct report *report)
 
 	if (uses_every_cpu)
 		find_cpu_bound(verdict, report, &demand, 100);
+	else if (wanted_pct < BUSY_THREAD_PCT &&
+		 percent(demand.brief_ns, demand.watched_ns) >= NOTABLE_CPU_PCT)
+		find_too_brief(verdict, &demand);
 	else if (wanted_pct < BUSY_THREAD_PCT)
 		find_blocked(verdict, report, &demand);
 	else if (starved_pct >= STARVED_PCT)

@@ -25,6 +25,26 @@ void rule_program_failed(struct verdict *verdict, const struct report *report)
 	finding_evidence(finding, "exit status", run->exit_status, "");
 }
 
+void rule_partial_profile(struct verdict *verdict, const struct report *report)
+{
+	const struct sampling *sampling = &report->sampling;
+
+	if (!(sampling->covered_pct < PARTIAL_PROFILE_PCT))
+		return;
+
+	struct finding *finding =
+		finding_add(verdict, (struct finding){ .id = "partial-profile",
+						       .severity = SEVERITY_WARNING,
+						       .confidence = CONFIDENCE_OBSERVED });
+	finding->summary = say(verdict, "The functions' shares cover only %s of the CPU time.",
+			       units_percent(sampling->covered_pct).text);
+	finding->advice = sampling->includes_kernel
+				  ? "Brief threads and processes can end before their first "
+				    "sample: raise the rate with -F."
+				  : "The rest is probably in the kernel: record as root to see it.";
+	finding_evidence(finding, "sampled", sampling->covered_pct, "%");
+}
+
 void rule_lost_samples(struct verdict *verdict, const struct report *report)
 {
 	uint64_t lost = report->sampling.lost_samples;
@@ -56,8 +76,8 @@ void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
 		finding_add(verdict, (struct finding){ .id = "truncated-stacks",
 						       .confidence = CONFIDENCE_OBSERVED });
 	finding->summary = say(verdict,
-			       "%s of the stacks are cut short: too deep to copy, or through code "
-			       "with no unwind data.",
+			       "%s of the stacks are cut short: too deep to copy, on a signal "
+			       "stack, or through code with no unwind data.",
 			       units_percent(pct).text);
 	finding->advice =
 		"Trust each function's own time; the totals of outer functions are too low.";

@@ -20,7 +20,7 @@ rule rule_queue_imbalance;
 /* program.c */
 rule rule_program, rule_system;
 /* quality.c */
-rule rule_program_failed, rule_lost_samples, rule_truncated_stacks;
+rule rule_program_failed, rule_partial_profile, rule_lost_samples, rule_truncated_stacks;
 
 /* Copies the draft. Fill in its summary and advice with say(). */
 struct finding *finding_add(struct verdict *verdict, struct finding draft);

@@ -42,11 +42,14 @@
 #define FLAT_OUT_PCT 85
 /* The share of that time spent waiting for one. */
 #define STARVED_PCT 30
+/* A program that waits, but uses this much of a CPU, may yet gain from a faster one. */
+#define NOTABLE_CPU_PCT 25
 
 /* A cause's share of a function's slow calls, or of the time that they lost. */
 #define NOTABLE_CAUSE_PCT 5
 #define FUNCTIONS_EXPLAINED 5
 #define DEEP_SLEEP_EXIT_US 10
 
+#define PARTIAL_PROFILE_PCT 50
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10

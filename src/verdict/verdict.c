@@ -22,6 +22,7 @@ static rule *const rules[] = {
 	rule_program,
 	rule_system,
 	rule_queue_imbalance,
+	rule_partial_profile,
 	rule_lost_samples,
 	rule_truncated_stacks,
 };

@@ -213,6 +213,19 @@ TEST(an_ordinary_program_computes_waits_or_is_kept_waiting)
 	expect_threads(0, 0, 0, "unknown", "too-little-data");
 }
 
+TEST(work_too_brief_to_watch_is_not_called_waiting)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+
+	for (int tick = 0; tick < TICKS; tick++) {
+		put_time(&scratch, tick, 1, 0, 95);
+		put_tick(&scratch, tick,
+			 (struct record){ .type = RECORD_PROGRAM_TIME,
+					  .program_time = { TICK * 45 / 100 } });
+	}
+	expect_whole(&scratch, "unknown", "brief-tasks");
+}
+
 static const struct function *find_function(const struct profile *profile, const char *name)
 {
 	array_each(function, &profile->functions)
@@ -259,6 +272,7 @@ int main(void)
 		cmocka_unit_test(emptying_a_queue_at_start_up_does_not_make_a_poller),
 		cmocka_unit_test(an_average_does_not_hide_an_overload_and_a_range_finds_it),
 		cmocka_unit_test(an_ordinary_program_computes_waits_or_is_kept_waiting),
+		cmocka_unit_test(work_too_brief_to_watch_is_not_called_waiting),
 		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
 	};
 
