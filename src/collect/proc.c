@@ -84,6 +84,27 @@ void proc_threads(pid_t pid, pid_list *tids)
 	list_ids(path, tids);
 }
 
+static bool is_alive(pid_t pid, pid_t tid)
+{
+	struct proc_stat stat;
+
+	return proc_stat(pid, tid, &stat) == 0 && !strchr("ZX", stat.state);
+}
+
+pid_t proc_live_thread(pid_t pid)
+{
+	pid_list tids = { 0 };
+	pid_t live = 0;
+
+	if (is_alive(pid, pid))
+		return pid;
+	proc_threads(pid, &tids);
+	for (size_t i = 0; i < tids.count && !live; i++)
+		live = is_alive(pid, tids.items[i]) ? tids.items[i] : 0;
+	array_free(&tids);
+	return live;
+}
+
 int proc_allowed_cpus(pid_t tid)
 {
 	cpu_set_t allowed;
@@ -94,7 +115,7 @@ int proc_allowed_cpus(pid_t tid)
 char *proc_command(pid_t pid)
 {
 	char text[COMMAND_MAX_BYTES];
-	ssize_t length = file_read(text, sizeof(text), "/proc/%d/cmdline", pid);
+	ssize_t length = file_read(text, sizeof(text), "/proc/%d/cmdline", proc_live_thread(pid));
 	ARRAY(char *) words = { 0 };
 
 	/* A program that rewrites its title pads it with zeros. */

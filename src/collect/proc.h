@@ -26,6 +26,12 @@ int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 void proc_processes(pid_list *pids);
 void proc_threads(pid_t pid, pid_list *tids);
 
+/*
+ * A thread that has not ended, or 0. It is the main one unless that has, and then only under this
+ * id does /proc show the process's memory, files and arguments.
+ */
+pid_t proc_live_thread(pid_t pid);
+
 /* How many CPUs the thread may run on; 0 if it is gone. */
 int proc_allowed_cpus(pid_t tid);
 

@@ -1,13 +1,19 @@
 #include "collect/target.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/cpus.h"
 #include "base/file.h"
 
+/* Two readings of a process's start differ by less than this. */
+#define START_SLACK_NS (20 * NS_PER_MS)
+
 /* Decided once, so that a descendant stays in the target after its parent has gone. */
 struct known_process {
+	uint64_t start_ns;
 	bool in_target;
 	bool listed;
 };
@@ -26,7 +32,7 @@ static int check_process(pid_t pid, struct error *err)
 			     pid);
 		return -EINVAL;
 	}
-	return 0;
+	return proc_live_thread(pid) ? 0 : error_set(err, ESRCH, "process %d has ended", pid);
 }
 
 static int choose_cpus(cpu_set_t *online, const cpu_set_t *chosen, struct error *err)
@@ -48,7 +54,9 @@ static int choose_cpus(cpu_set_t *online, const cpu_set_t *chosen, struct error 
 int target_init(struct target *target, enum target_kind kind, pid_t pid, const cpu_set_t *cpus,
 		struct error *err)
 {
-	*target = (struct target){ .kind = kind, .pid = pid };
+	*target = (struct target){ .kind = kind,
+				   .pid = pid,
+				   .newborn_lock = PTHREAD_MUTEX_INITIALIZER };
 
 	int rc = cpus_online(&target->cpus, err);
 	if (rc == 0 && kind == TARGET_CPUS)
@@ -70,11 +78,38 @@ static struct known_process *classify(struct target *target, pid_t pid)
 	process = table_get(&target->known, &pid, sizeof(pid), sizeof(*process));
 	if (pid == getpid())
 		return process;
-	if (pid == target->pid || !target_is_program(target))
-		process->in_target = true;
-	else if (proc_stat(pid, pid, &stat) == 0 && stat.parent)
+	process->in_target = pid == target->pid || !target_is_program(target);
+	if (!target_is_program(target) || proc_stat(pid, pid, &stat) < 0)
+		return process;
+	process->start_ns = stat.start_ns;
+	if (!process->in_target && stat.parent)
 		process->in_target = classify(target, stat.parent)->in_target;
 	return process;
+}
+
+void target_adopt(struct target *target, pid_t pid, uint64_t time_ns)
+{
+	uint64_t start_ns = clock_read_ns(CLOCK_BOOTTIME) - (clock_now_ns() - time_ns);
+
+	if (!target_is_program(target))
+		return;
+	pthread_mutex_lock(&target->newborn_lock);
+	*array_push(&target->newborn) = (struct newborn){ pid, start_ns };
+	pthread_mutex_unlock(&target->newborn_lock);
+}
+
+static void take_newborn(struct target *target)
+{
+	pthread_mutex_lock(&target->newborn_lock);
+	array_each(newborn, &target->newborn) {
+		struct known_process *process = classify(target, newborn->pid);
+
+		/* If it started later, the one that was forked has gone and left its id. */
+		if (process->start_ns && process->start_ns < newborn->start_ns + START_SLACK_NS)
+			process->in_target = true;
+	}
+	target->newborn.count = 0;
+	pthread_mutex_unlock(&target->newborn_lock);
 }
 
 void target_refresh(struct target *target)
@@ -82,6 +117,7 @@ void target_refresh(struct target *target)
 	pid_list *pids = &target->processes;
 	size_t kept = 0;
 
+	take_newborn(target);
 	proc_processes(pids);
 	array_each(pid, pids) {
 		struct known_process *process = classify(target, *pid);
@@ -100,8 +136,20 @@ void target_refresh(struct target *target)
 	}
 }
 
+void target_signal(struct target *target, int signal)
+{
+	struct proc_stat stat;
+
+	target_refresh(target);
+	array_each(pid, &target->processes)
+		if (proc_stat(*pid, *pid, &stat) == 0 &&
+		    stat.start_ns == classify(target, *pid)->start_ns)
+			kill(*pid, signal);
+}
+
 void target_free(struct target *target)
 {
+	array_free(&target->newborn);
 	array_free(&target->processes);
 	table_free(&target->known);
 }

@@ -1,6 +1,7 @@
 /* What is being recorded: a process and its descendants, some CPUs, or the whole machine. */
 #pragma once
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -10,6 +11,11 @@
 #include "collect/proc.h"
 #include "recording/record.h"
 
+struct newborn {
+	pid_t pid;
+	uint64_t start_ns;
+};
+
 struct target {
 	enum target_kind kind;
 	pid_t pid;	/* 0 for CPUs and the whole system */
@@ -18,7 +24,10 @@ struct target {
 	/* The live processes as of the last refresh: all but ours, for CPUs and the system. */
 	pid_list processes;
 
-	struct table known; /* private */
+	/* Private. */
+	struct table known;
+	pthread_mutex_t newborn_lock;
+	ARRAY(struct newborn) newborn;
 };
 
 /* Checks that the process exists, or that the CPUs do. cpus is used for TARGET_CPUS only. */
@@ -27,6 +36,15 @@ int target_init(struct target *target, enum target_kind kind, pid_t pid, const c
 
 /* Brings processes up to date. Done before every tick; a source may do it more often. */
 void target_refresh(struct target *target);
+
+/*
+ * Says that the target forked this process at time_ns. Once its parent has gone, /proc no longer
+ * shows whose it is. Any thread may call this; it counts from the next refresh.
+ */
+void target_adopt(struct target *target, pid_t pid, uint64_t time_ns);
+
+/* Signals each of the target's processes, and none that has only been given the id of one. */
+void target_signal(struct target *target, int signal);
 
 void target_free(struct target *target);
 

@@ -20,6 +20,7 @@ struct perf_map {
 	struct symbols *symbols;
 	pid_t pid;
 	pid_t inner_pid; /* as the process knows itself */
+	bool shares_our_ids;
 	uid_t user;
 	struct labels labels;
 	ino_t inode;
@@ -46,7 +47,8 @@ struct perf_map *perf_map_new(struct symbols *symbols, pid_t pid)
 	file_read(status, sizeof(status), "/proc/%d/status", pid);
 	map->symbols = symbols;
 	map->pid = pid;
-	map->inner_pid = (pid_t)last_number(status, "NSpid", pid);
+	map->inner_pid = (pid_t)last_number(status, "NStgid", pid);
+	map->shares_our_ids = map->inner_pid == (pid_t)last_number(status, "Tgid", pid);
 	map->user = last_number(status, "Uid", geteuid());
 	return map;
 }
@@ -64,8 +66,8 @@ static bool locate_map(const struct perf_map *map, struct located *file)
 {
 	if (!locate_path(file, O_NOFOLLOW, "/proc/%d/root/tmp/perf-%d.map", map->pid,
 			 map->inner_pid) &&
-	    !(map->inner_pid == map->pid &&
-	      locate_path(file, O_NOFOLLOW, "/tmp/perf-%d.map", map->pid)))
+	    !(map->shares_our_ids &&
+	      locate_path(file, O_NOFOLLOW, "/tmp/perf-%d.map", map->inner_pid)))
 		return false;
 	if (file->status.st_nlink == 1 &&
 	    (file->status.st_uid == map->user || file->status.st_uid == 0))

@@ -121,7 +121,7 @@ static bool measure_locals(pid_t pid __attribute__((unused)),
 
 static bool is_code(struct space *space, uint64_t word)
 {
-	return ranges_at(&space->code, return_address_bits(word) - 1);
+	return space_has_code(space, return_address_bits(word) - 1);
 }
 
 static struct call call_before(struct space *space, uint64_t word)

@@ -7,6 +7,7 @@
 /* REGISTERS_PERF_MASK is for perf_event_attr.sample_regs_user. */
 #if defined(__x86_64__)
 enum {
+	REGISTER_FIRST_ARGUMENT = 5,
 	REGISTER_FP = 6,
 	REGISTER_SP = 7,
 	REGISTER_PC = 16,
@@ -15,6 +16,7 @@ enum {
 #define REGISTERS_PERF_MASK UINT64_C(0xff01ff)
 #elif defined(__aarch64__)
 enum {
+	REGISTER_FIRST_ARGUMENT = 0,
 	REGISTER_FP = 29,
 	REGISTER_LR = 30,
 	REGISTER_SP = 31,

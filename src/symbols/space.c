@@ -94,6 +94,11 @@ int space_map_current(struct space *space, struct error *err)
 	return result;
 }
 
+bool space_has_code(struct space *space, uint64_t address)
+{
+	return ranges_at(&space->code, address);
+}
+
 struct module *space_module(struct space *space, const struct range *range)
 {
 	struct binary *binary = range ? range->owner : NULL;

@@ -7,6 +7,7 @@
 
 struct space;
 
+/* If the process's main thread has ended, pid is the id of another. */
 struct space *space_new(struct symbols *symbols, pid_t pid);
 struct space *space_fork(const struct space *parent, pid_t pid);
 
@@ -25,6 +26,8 @@ void space_map(struct space *space, const struct mapping *mapping);
 
 /* Adds all that /proc/PID/maps lists now. */
 int space_map_current(struct space *space, struct error *err);
+
+bool space_has_code(struct space *space, uint64_t address);
 
 /* Both work for any address, mapped or not. */
 struct code_key space_key(struct space *space, uint64_t address);

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from dpdk import needs_dpdk, pmd_command, run_folder
 from harness import (
-    WHYSTALL, folded, needs_root, program, report, running, unavailable, wait_until, whystall,
+    WHYSTALL, findings, folded, needs_root, program, report, running, unavailable, wait_until,
+    whystall,
 )
 
 BUSY = program("profile/busy")
@@ -79,7 +80,7 @@ def test_a_planted_split_reads_within_three_points(record, recording):
     profile = result["profile"]
 
     assert profile["samples"] == about(1000)
-    assert profile["lost_samples"] == 0
+    assert profile["lost_samples"] == 0 and profile["covered_pct"] > 70
     assert (profile["event"] == "cpu-clock") == ("hardware cycles" in unavailable(result))
     for name, planted in {"sixty": 60, "thirty": 30, "ten": 10}.items():
         assert 100 * samples_in(result, name) / profile["samples"] == pytest.approx(planted, abs=3)
@@ -117,6 +118,33 @@ def test_processes_that_are_gone_before_they_are_read_still_resolve(record):
     result = record("--", "sh", "-c", 'for i in $(seq 20); do "$0" split 15; done', BUSY)
 
     assert samples_in(result, "split") == about(300)
+
+
+@needs_root
+def test_samples_inside_exec_are_not_cut_stacks(record, recording):
+    record("-F", 10000, "--", "sh", "-c", "for i in $(seq 100); do /bin/true; done")
+    stacks = folded(recording)
+    loading = {stack: count for stack, count in stacks.items() if "load_elf_binary" in stack}
+    cut = sum(count for stack, count in loading.items() if stack[0] == "[truncated]")
+
+    assert cut < sum(loading.values()) / 3
+
+
+def test_an_orphan_stays_in_the_target(record):
+    result = record("--", "sh", "-c", '("$0" split 400 &) | cat', BUSY)
+
+    assert result["threads"][0]["name"] == "busy" and result["threads"][0]["cpu_pct"] > 5
+    assert result["verdict"]["limit"] != "blocked"
+
+
+def test_a_process_whose_main_thread_has_ended(record):
+    with ready(BUSY, "headless", 20000) as target:
+        wait_until(lambda: any(") Z " in s for s in thread_files(target.pid, "stat")), "its end")
+        result = record("-d", 0.3, "-p", target.pid)
+
+    assert result["run"]["command"].endswith("headless 20000")
+    assert samples_in(result, "in_thread") > 0.9 * result["profile"]["samples"]
+    assert target.pid not in [thread["tid"] for thread in result["threads"]]
 
 
 def assert_crowd_was_followed(result, ms):
@@ -179,6 +207,17 @@ def test_a_user_profiles_their_own_program_with_no_locked_memory_to_spare(unpriv
         entry = unavailable(result)["kernel stacks"]
         assert "perf_event_paranoid is 2" in entry["why"]
         assert "sysctl kernel.perf_event_paranoid=1" in entry["remedy"]
+
+
+@pytest.mark.skipif(PARANOIA != 2, reason="needs user samples without the kernel's")
+def test_a_profile_that_misses_most_of_the_time_says_so(unprivileged):
+    path = unprivileged.folder / "run.why"
+    unprivileged.whystall("record", "-o", path, "--", unprivileged.copy(BUSY), "read", 300)
+    result = report(path)
+
+    assert result["profile"]["covered_pct"] < 30
+    assert "in the kernel" in findings(result)["partial-profile"]["advice"]
+    assert "Start with" not in result["verdict"]["next_step"]
 
 
 @needs_user_sampling
@@ -321,6 +360,11 @@ def test_a_waiting_program_is_blocked_and_shows_where(record, waiter):
     assert seconds("contender", "wait_for_lock") == 1.2
     assert seconds("_start", "main", "long_wait", "nap") == 0.9
     assert 0 < seconds_waiting(result, "_start", "main", "short_wait", "nap") < 0.55
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the return address is not shown")
+def test_a_wait_in_vfork_has_its_callers(record):
+    assert seconds_waiting(record("--", BUSY, "vfork", 400), "_start", "vforks", "vfork") > 0
 
 
 def test_threads_asleep_since_before_attach_are_seen_and_never_woken(record):

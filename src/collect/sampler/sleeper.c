@@ -26,7 +26,7 @@ bool sleeper_asleep(pid_t pid, pid_t tid, uint64_t *switches)
 	return state && (*state == 'S' || *state == 'D' || *state == 'T');
 }
 
-/* The line is "running", or ends with the two registers. */
+/* The line is "running", or a call's number, its arguments if any, and the two registers. */
 int sleeper_registers(pid_t pid, pid_t tid, struct registers *registers)
 {
 	char line[256];
@@ -43,6 +43,11 @@ int sleeper_registers(pid_t pid, pid_t tid, struct registers *registers)
 	*registers = (struct registers){ 0 };
 	registers_set(registers, REGISTER_SP, strtoull(sp, NULL, 16));
 	registers_set(registers, REGISTER_PC, strtoull(pc, NULL, 16));
+
+	/* vfork() keeps its return address there, since the child runs on its stack. */
+	const char *argument = strchr(line, ' ');
+	if (argument != sp)
+		registers_set(registers, REGISTER_FIRST_ARGUMENT, strtoull(argument, NULL, 16));
 	return 0;
 }
 

@@ -14,7 +14,7 @@
 /* Whether the thread is asleep. If so, *switches is how often it has left a CPU. */
 bool sleeper_asleep(pid_t pid, pid_t tid, uint64_t *switches);
 
-/* Gives the stack pointer and the program counter, which are all that the kernel shows. */
+/* Of the registers that unwinding needs, the kernel shows little but SP and PC. */
 int sleeper_registers(pid_t pid, pid_t tid, struct registers *registers);
 
 /* Reads up to where the memory ends. Returns the size or a negative errno. */

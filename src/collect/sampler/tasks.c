@@ -107,7 +107,8 @@ struct thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid)
 
 	struct process *process = find_process(tasks, pid);
 	if (!process) {
-		process = add_process(tasks, pid, space_new(tasks->symbols, pid));
+		process = add_process(tasks, pid,
+				      space_new(tasks->symbols, proc_live_thread(pid) ?: pid));
 		read_mappings(tasks, process);
 	}
 	if (tid == 0)
@@ -124,8 +125,11 @@ void tasks_fork(struct tasks *tasks, const struct perf_task *fork)
 	const struct thread *parent = tasks_thread(tasks, fork->parent_pid, fork->parent_tid);
 	struct process *process = parent->process;
 
-	if (fork->pid != fork->parent_pid)
+	if (fork->pid != fork->parent_pid) {
 		process = add_process(tasks, fork->pid, space_fork(process->space, fork->pid));
+		target_adopt(tasks->collection->target, fork->pid,
+			     perf_origin(&fork->header)->time_ns);
+	}
 	add_thread(tasks, process, fork->tid, parent->name);
 }
 
@@ -141,7 +145,7 @@ void tasks_rename(struct tasks *tasks, const struct perf_comm *comm)
 		else
 			process =
 				add_process(tasks, comm->pid, space_new(tasks->symbols, comm->pid));
-		add_thread(tasks, process, comm->tid, comm->name);
+		add_thread(tasks, process, comm->tid, comm->name)->in_exec = true;
 		return;
 	}
 	set_name(tasks, tasks_thread(tasks, comm->pid, comm->tid), comm->name);

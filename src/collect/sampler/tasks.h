@@ -26,6 +26,7 @@ struct thread {
 	struct process *process;
 	char name[THREAD_NAME_BYTES];
 	bool announced;
+	bool in_exec;	     /* it has not been seen in its new program yet */
 	unsigned generation; /* see perf_watch_generation() */
 	uint64_t gone_ns;    /* when it was found to have exited */
 	struct nap nap;

@@ -60,7 +60,7 @@ static bool is_duplicate(const struct worker *worker, struct thread *thread, uin
 	return false;
 }
 
-static void unwind_sample(struct worker *worker, struct process *process,
+static void unwind_sample(struct worker *worker, struct thread *thread,
 			  const struct perf_stack_sample *sample, struct sample_record *out)
 {
 	struct registers registers = { 0 };
@@ -70,7 +70,11 @@ static void unwind_sample(struct worker *worker, struct process *process,
 	struct stack_copy stack = { registers.values[REGISTER_SP], sample->stack,
 				    sample->stack_bytes };
 
-	tasks_unwind(&worker->tasks, process, &registers, &stack, &worker->calls);
+	/* Until exec returns, the registers are those of a program that is no more. */
+	thread->in_exec &= !space_has_code(thread->process->space, registers.values[REGISTER_PC]);
+	if (thread->in_exec && sample->callchain_length)
+		return;
+	tasks_unwind(&worker->tasks, thread->process, &registers, &stack, &worker->calls);
 	out->stack = stacks_user(&worker->stacks, &worker->calls);
 	out->flags = worker->calls.unwound.end == UNWIND_COMPLETE ? 0 : SAMPLE_TRUNCATED;
 	worker->samples++;
@@ -97,7 +101,7 @@ static void take_sample(struct worker *worker, const struct perf_event_header *h
 	if (is_duplicate(worker, thread, origin->event_id))
 		return;
 	if (sample.registers)
-		unwind_sample(worker, thread->process, &sample, &record.sample);
+		unwind_sample(worker, thread, &sample, &record.sample);
 	record.sample.stack = stacks_kernel(&worker->stacks, record.sample.stack, sample.callchain,
 					    sample.callchain_length);
 

@@ -114,12 +114,39 @@ PLANTED static void deep(void)
 	NO_TAIL_CALL();
 }
 
+static void *outlive_main(void *unused)
+{
+	puts("ready");
+	fflush(stdout);
+	in_thread(ms);
+	return unused;
+}
+
+PLANTED static void headless(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, outlive_main, NULL);
+	pthread_exit(NULL);
+}
+
+PLANTED static void vforks(void)
+{
+	/* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-*.Vfork): the wait is the point */
+	if (vfork() == 0) {
+		usleep((useconds_t)(1000 * ms));
+		_exit(0);
+	}
+	/* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-*.Vfork) */
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
 } scenarios[] = {
-	{ "split", split },  { "threads", threads }, { "fork", forks }, { "exec", execs },
-	{ "dlopen", loads }, { "read", reads },	     { "deep", deep },
+	{ "split", split }, { "threads", threads },   { "fork", forks },
+	{ "exec", execs },  { "dlopen", loads },      { "read", reads },
+	{ "deep", deep },   { "headless", headless }, { "vfork", vforks },
 };
 
 int main(int argc, char **argv)
