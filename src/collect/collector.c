@@ -53,9 +53,19 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 			*array_push(&collector->open) =
 				(struct open_source){ sources[i], state, 0 };
 	}
-	collector->tick_due_ns = clock_now_ns() + TICK_NS;
 	*out = collector;
 	return 0;
+}
+
+uint64_t collector_start(struct collector *collector)
+{
+	uint64_t now_ns = clock_now_ns();
+
+	array_each(open, &collector->open)
+		if (open->source->start)
+			open->source->start(open->state, now_ns);
+	collector->tick_due_ns = clock_now_ns() + TICK_NS;
+	return now_ns;
 }
 
 static int any_wants(void *context, pid_t pid, enum gate_role role, struct error *err)

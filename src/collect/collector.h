@@ -11,6 +11,9 @@ struct collector;
 int collector_open(struct collector **out, struct target *target, struct writer *writer,
 		   const struct collect_options *options, struct error *err);
 
+/* Takes the baselines, and returns the time at which the run starts. */
+uint64_t collector_start(struct collector *collector);
+
 /* Lets the held command run, by way of any source that wants to see it first. */
 int collector_release(struct collector *collector, struct launch *launch, struct error *err);
 

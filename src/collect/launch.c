@@ -30,11 +30,12 @@ int launch_hold(struct launch *launch, char *const *command, const sigset_t *mas
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot start %s", command[0]);
 	/* Were it inherited as ignored, the kernel would discard the exit status. */
-	signal(SIGCHLD, SIG_DFL);
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
+		signal(SIGCHLD, inherited);
 		wait_then_exec(ends[1], command, mask);
 	}
 
@@ -62,6 +63,10 @@ int launch_confirm(struct launch *launch, struct error *err)
 	error_set(err, code, "cannot run %s: %s", launch->program, strerror(code));
 	if (code == ENOENT && !strchr(launch->program, '/'))
 		error_remedy(err, "it is not on PATH, so install it or give its path");
+	else if (code == ENOENT && access(launch->program, F_OK) == 0)
+		error_remedy(err, "the file is there, so the interpreter that it names is missing");
+	else if (code == EACCES)
+		error_remedy(err, "name a file that you may execute");
 	return -code;
 }
 

@@ -21,6 +21,7 @@ struct watched_thread {
 	uint64_t read_ns;
 	uint64_t listed_tick;
 	bool was_idle;
+	bool was_zombie;
 	bool described;
 };
 
@@ -121,6 +122,25 @@ static void note_polled_cpu(struct collection *collection, const struct watched_
 		CPU_SET(totals->cpu, &collection->polled_cpus);
 }
 
+/* One short file shows that a sleeper has slept on, and nothing else about it can have changed. */
+static bool slept_on(const struct watched_thread *thread)
+{
+	struct scheduling_record totals = { 0 };
+
+	return thread->was_idle && !thread->was_zombie &&
+	       read_times((pid_t)thread->names.pid, (pid_t)thread->names.tid, &totals) &&
+	       totals.running_ns == thread->totals.running_ns &&
+	       totals.runnable_ns == thread->totals.runnable_ns;
+}
+
+static void extend_sleep(struct scheduling *scheduling, struct watched_thread *thread,
+			 uint64_t now_ns)
+{
+	if (target_is_program(scheduling->collection->target))
+		put_growth(scheduling, thread, &thread->totals, now_ns);
+	thread->read_ns = now_ns;
+}
+
 static void read_thread(struct scheduling *scheduling, struct watched_thread *thread,
 			uint64_t now_ns)
 {
@@ -151,16 +171,20 @@ static void read_thread(struct scheduling *scheduling, struct watched_thread *th
 		/* A whole machine has many sleepers, and they say nothing about it. */
 		bool matters = target_is_program(target) ||
 			       (!thread->was_idle && CPU_ISSET(stat.cpu, &target->cpus));
+		/* A thread that has ended stays listed until it is reaped, but waits for nothing.
+		 */
+		bool was_over = thread->was_zombie && stat.state == 'Z';
 
 		if (!thread->read_ns)
 			thread->read_ns = birth_ns(scheduling, &stat, now_ns);
 		note_polled_cpu(scheduling->collection, thread, &totals, now_ns);
-		if (matters) {
+		if (matters && !was_over) {
 			describe(scheduling, thread, stat.name, now_ns);
 			put_growth(scheduling, thread, &totals, now_ns);
 		}
 	}
 	thread->totals = totals;
+	thread->was_zombie = stat.state == 'Z';
 	thread->read_ns = now_ns;
 }
 
@@ -180,7 +204,11 @@ static void read_process(struct scheduling *scheduling, pid_t pid, uint64_t now_
 
 		thread->names = (struct thread_record){ .tid = *tid, .pid = pid };
 		thread->listed_tick = scheduling->ticks;
-		if (!can_wait(scheduling, thread))
+		if (can_wait(scheduling, thread))
+			continue;
+		if (slept_on(thread))
+			extend_sleep(scheduling, thread, now_ns);
+		else
 			read_thread(scheduling, thread, now_ns);
 	}
 }
@@ -253,7 +281,6 @@ static int scheduling_open(void **state, struct collection *collection, struct e
 	note_missing_file(collection, "time waiting for a CPU", "schedstat", "CONFIG_SCHED_INFO");
 	note_missing_file(collection, "migrations", "sched", "CONFIG_SCHED_DEBUG");
 	scheduling->collection = collection;
-	scheduling_tick(scheduling, clock_now_ns()); /* tick 0 only takes the baseline */
 	*state = scheduling;
 	return 0;
 }
@@ -274,6 +301,7 @@ static void scheduling_close(void *state)
 
 const struct source scheduling_source = {
 	.open = scheduling_open,
+	.start = scheduling_tick, /* tick 0 only takes the baseline */
 	.tick = scheduling_tick,
 	.stop = scheduling_stop,
 	.close = scheduling_close,

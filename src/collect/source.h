@@ -49,6 +49,9 @@ struct source {
 	 */
 	int (*open)(void **state, struct collection *collection, struct error *err);
 
+	/* Optional, for baselines: every source is open, and the run starts now. */
+	void (*start)(void *state, uint64_t now_ns);
+
 	/*
 	 * Optional, both or neither: to work on a launched program once it is loaded and before it
 	 * runs. They are as in struct gate_visitor, except that take() comes whichever source

@@ -1,5 +1,6 @@
 #include "live/recorder.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
 
@@ -29,15 +30,17 @@ static char *describe_target(const struct record_request *request)
 static void begin_run(struct recorder *recorder, const struct record_request *request)
 {
 	char *command = describe_target(request);
+	uint64_t unix_time_ns = clock_read_ns(CLOCK_REALTIME);
+	uint64_t start_ns = collector_start(recorder->collector);
 	struct record record = {
 		.type = RECORD_RUN,
-		.time_ns = clock_now_ns(),
+		.time_ns = start_ns,
 		.run = {
 			.command = command,
 			.version = WHYSTALL_VERSION,
 			.target_kind = request->kind,
 			.pid = recorder->target.pid,
-			.unix_time_ns = clock_read_ns(CLOCK_REALTIME),
+			.unix_time_ns = unix_time_ns,
 			.tick_ns = TICK_NS,
 		},
 	};
@@ -143,6 +146,24 @@ static int collect(struct recorder *recorder, struct error *err)
 	return 0;
 }
 
+/* A daemon's work begins where its first process, and with it the recording, ends. */
+static void note_survivor(struct recorder *recorder)
+{
+	struct collection collection = { .writer = recorder->writer };
+	struct error why;
+
+	target_refresh(&recorder->target);
+	array_each(pid, &recorder->target.processes) {
+		if (!proc_live_thread(*pid))
+			continue;
+		error_set(&why, ECHILD, "the program ended, but left process %d running", *pid);
+		error_remedy(&why, "record that with -p %d, or keep the program in the foreground",
+			     *pid);
+		source_unavailable(&collection, "work in the background", 0, &why);
+		return;
+	}
+}
+
 int recorder_run(struct recorder *recorder, struct error *err)
 {
 	int rc = collect(recorder, err);
@@ -150,6 +171,8 @@ int recorder_run(struct recorder *recorder, struct error *err)
 
 	collector_close(recorder->collector);
 	recorder->collector = NULL;
+	if (recorder->reason == END_TARGET_EXITED)
+		note_survivor(recorder);
 	/* In a chunk of its own after all the rest, so that a file cut anywhere lacks it. */
 	if (rc == 0)
 		rc = writer_flush(recorder->writer, err);
@@ -165,13 +188,6 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	return rc ?: closed;
 }
 
-static void signal_program(struct recorder *recorder, int signal)
-{
-	target_refresh(&recorder->target);
-	array_each(pid, &recorder->target.processes)
-		kill(*pid, signal);
-}
-
 static bool ends_within(struct recorder *recorder, uint64_t grace_ns)
 {
 	return watch_until(&recorder->watch, clock_now_ns() + grace_ns) == WATCH_EXIT;
@@ -182,11 +198,11 @@ static void end_program(struct recorder *recorder)
 {
 	if (recorder->watch.from_keyboard && ends_within(recorder, KEYBOARD_GRACE_NS))
 		return;
-	signal_program(recorder, SIGTERM);
-	signal_program(recorder, SIGCONT);
+	target_signal(&recorder->target, SIGTERM);
+	target_signal(&recorder->target, SIGCONT);
 	if (ends_within(recorder, TERMINATE_GRACE_NS))
 		return;
-	signal_program(recorder, SIGKILL);
+	target_signal(&recorder->target, SIGKILL);
 	recorder->killed = true;
 }
 

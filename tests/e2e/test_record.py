@@ -46,6 +46,25 @@ def test_the_program_starts_as_it_would_without_whystall():
     assert whystall("record", "-o", "/dev/null", "sh", "-c", script).stdout == alone
 
 
+def test_an_ignored_sigchld_is_passed_on_and_the_status_still_known():
+    ignoring = {"preexec_fn": lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)}
+    command = ["grep", "-h", "SigIgn", "/proc/self/status", "missing"]
+    result = whystall("record", "-o", "/dev/null", *command, status=2, **ignoring)
+    assert int(result.stdout.split()[1], 16) >> (signal.SIGCHLD - 1) & 1
+
+
+def test_getting_ready_is_not_counted_as_the_programs_time(record):
+    result = record("true")
+    assert result["threads"][0]["watched_s"] == result["run"]["duration_s"]
+
+
+def test_a_daemon_that_is_left_running_is_named(recording):
+    script = "sleep 30 >/dev/null 2>&1 & echo $!"
+    pid = int(whystall("record", "-o", recording, "sh", "-c", script).stdout)
+    os.kill(pid, signal.SIGKILL)
+    assert f"-p {pid}" in unavailable(report(recording))["work in the background"]["remedy"]
+
+
 def test_a_signalled_program_gives_the_shells_status():
     whystall("record", "-o", "/dev/null", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
 
@@ -59,8 +78,18 @@ def test_programs_that_cannot_run_leave_an_earlier_recording_in_place(recording)
     assert list(recording.parent.iterdir()) == [recording]
 
 
+def test_a_missing_interpreter_is_told_from_a_missing_program(tmp_path):
+    script = tmp_path / "script"
+    script.write_text("#!/no/such/shell\n")
+    script.chmod(0o755)
+    assert "interpreter" in one_line(whystall("record", "-o", "/dev/null", script, status=127))
+
+
 def test_a_process_that_is_gone(recording):
     with running("true") as process:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        unreaped = whystall("record", "-o", recording, "-p", process.pid, status=125)
+        assert f"{process.pid} has ended" in one_line(unreaped)
         process.wait()
     result = whystall("record", "-o", recording, "-p", process.pid, status=125)
     assert f"no process {process.pid}" in one_line(result)
