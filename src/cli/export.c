@@ -49,10 +49,11 @@ static int take_option(void *context, int key, const char *value, struct error *
 
 static int open_output(const char *path, FILE **out, struct error *err)
 {
-	struct reader *recording;
+	struct reader *recording = NULL;
+	int rc = reader_open(&recording, path, err);
 
-	if (reader_open(&recording, path, err) == 0) {
-		reader_close(recording);
+	reader_close(recording);
+	if (rc == 0 || rc == -ENOTSUP) { /* the latter is one in a newer format */
 		error_set(err, EEXIST, "%s is a recording, and exporting would destroy it", path);
 		error_remedy(err, "give -o another name");
 		return -EEXIST;
@@ -97,8 +98,7 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{ OPTION_FORMAT, "format", "FORMAT",
-	  "folded: a stack on each line; svg: an interactive flame graph" },
+	{ OPTION_FORMAT, "format", "FORMAT", "folded (a stack a line) or svg (a flame graph)" },
 	{ 'o', "output", "FILE", "write here instead of to standard output" },
 	SELECTION_OPTIONS,
 	{ 0 },

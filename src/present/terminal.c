@@ -70,7 +70,7 @@ static void emit_fitted(struct terminal *terminal, char *printable, size_t colum
 static void emit_with_tail(struct terminal *terminal, char *printable, size_t columns)
 {
 	size_t length = text_columns(printable);
-	size_t tail_columns = length > columns ? columns / 3 : 0;
+	size_t tail_columns = length > columns ? 2 * columns / 3 : 0;
 	char *tail = alloc_string(printable + text_fit(printable, length - tail_columns));
 
 	emit_fitted(terminal, printable, columns - MIN(text_columns(tail), columns));

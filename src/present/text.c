@@ -46,6 +46,8 @@ static const char *say_value(struct page *page, const struct evidence *evidence)
 		return page_printf(page, "%s", units_time(evidence->value).text);
 	if (strcmp(evidence->unit, "pps") == 0)
 		return page_printf(page, "%s", units_scaled(evidence->value, "pps").text);
+	if (strcmp(evidence->unit, "CPUs") == 0)
+		return page_printf(page, "%.3g CPUs", evidence->value);
 	return page_printf(page, "%.*f%s%s", evidence->value != floor(evidence->value),
 			   evidence->value, *evidence->unit && *evidence->unit != '/' ? " " : "",
 			   evidence->unit);

@@ -92,10 +92,10 @@ def test_brief_children_count_as_work(record):
 def test_top_down_and_bottom_up_agree_with_the_stacks(phases):
     result, stacks = report(phases), folded(phases)
     assert sum(stacks.values()) == result["profile"]["samples"]
-    for name, function in functions(result).items():
-        if name in ("crunch", "main", "_start"):
-            assert function["total_samples"] == sum(n for s, n in stacks.items() if name in s)
-            assert function["self_samples"] == sum(n for s, n in stacks.items() if s[-1] == name)
+    for name in "crunch", "compute_phase", "main":
+        function = functions(result)[name]
+        assert function["total_samples"] == sum(n for s, n in stacks.items() if name in s)
+        assert function["self_samples"] == sum(n for s, n in stacks.items() if s[-1] == name)
     (caller,) = functions(result)["crunch"]["callers"]
     assert caller["name"] == "compute_phase"
     tree = [node["name"] for node in result["profile"]["call_tree"]]
@@ -179,3 +179,8 @@ def test_export_writes_a_file_but_never_over_a_recording(phases, tmp_path):
     assert out.read_text() == whystall("export", "--format", "folded", phases).stdout
     whystall("export", "--format", "folded", "-o", phases, phases, status=1)
     assert report(phases)["run"]["complete"]
+
+    newer = b"\x89WHY\r\n\x1a\n" + struct.pack("<II", 2, 0)
+    out.write_bytes(newer)
+    whystall("export", "--format", "folded", "-o", out, phases, status=1)
+    assert out.read_bytes() == newer
