@@ -1,7 +1,7 @@
 # Each layer adds its own files and libraries. docs/architecture.md says which may use which.
 sources = [embedded_stamp]
 libraries = [dependency('threads'), cc.find_library('m')]
-src_include = include_directories('.')
+src_include = include_directories('.', '../include')
 
 subdir('base')
 subdir('hardware')
@@ -16,7 +16,12 @@ subdir('live')
 subdir('cli')
 
 core = declare_dependency(
-  link_with: static_library('core', sources, dependencies: libraries),
+  link_with: static_library(
+    'core',
+    sources,
+    include_directories: src_include,
+    dependencies: libraries,
+  ),
   include_directories: src_include,
   dependencies: libraries,
 )

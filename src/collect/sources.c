@@ -1,5 +1,6 @@
 #include "collect/sources.h"
 
+#include "collect/calls/regions/regions.h"
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
 #include "collect/sampler/sampler.h"
@@ -7,6 +8,8 @@
 
 const struct source *const sources[] = {
 	&dpdk_source,
+	&region_hint_source,
+	&regions_source,
 	&scheduling_source,
 	&kernel_source,
 	&sampler_source,

@@ -24,12 +24,13 @@ endif
 stubs = {}
 subdir('calls')
 subdir('dpdk')
+subdir('regions')
 
 # Each stub is embedded as NAME_stub_image and NAME_stub_bytes.
 foreach name, stub : stubs
   image = []
   defines = ['-DSTUB_IMAGE=' + name + '_stub_image', '-DSTUB_BYTES=' + name + '_stub_bytes']
-  if host_machine.cpu_family() == 'x86_64'
+  if host_machine.cpu_family() == 'x86_64' or stub.get('on_arm64', false)
     # It runs in other programs, so it is built the same way whatever whystall is.
     image = executable(
       'whystall-' + name,
@@ -40,10 +41,12 @@ foreach name, stub : stubs
         '-ffreestanding',
         '-fasynchronous-unwind-tables',
         '-fcf-protection=none',
+        '-fdata-sections',
         '-fno-stack-protector',
         '-fomit-frame-pointer',
         '-fvisibility=hidden',
         '-mgeneral-regs-only',
+        cc.get_supported_arguments('-mno-outline-atomics'),
         # Skylake decodes a jump afresh each time if it touches a 32-byte boundary.
         cc.first_supported_argument(
           '-mbranches-within-32B-boundaries',
@@ -55,6 +58,7 @@ foreach name, stub : stubs
         '-static',
         '-no-pie',
         '-Wl,--eh-frame-hdr,--build-id=none,--entry=' + stub['entry'],
+        stub.get('link_args', []),
         '-T' + meson.current_source_dir() / 'stub.ld',
       ],
       link_depends: 'stub.ld',

@@ -18,6 +18,12 @@
 #include "probe/permission.h"
 
 /* A value is 32 bits, or this. */
+#ifdef __x86_64__
+#define OWN_AUDIT_ARCH AUDIT_ARCH_X86_64
+#else
+#define OWN_AUDIT_ARCH AUDIT_ARCH_AARCH64
+#endif
+
 #define UNKNOWN UINT64_MAX
 
 enum {
@@ -38,7 +44,7 @@ static uint64_t load_field(const struct call *call, uint32_t offset)
 	if (offset == offsetof(struct seccomp_data, nr))
 		return call->number;
 	if (offset == offsetof(struct seccomp_data, arch))
-		return AUDIT_ARCH_X86_64;
+		return OWN_AUDIT_ARCH;
 	if (within_args >= sizeof(call->args))
 		return UNKNOWN;
 	uint64_t arg = call->args[within_args / sizeof(arg)];

@@ -18,6 +18,5 @@ int seccomp_precheck(pid_t pid, pid_t tid, bool *filtered, struct error *err);
 int seccomp_read(seccomp_filters *filters, pid_t pid, pid_t tid, struct error *err);
 void seccomp_free(seccomp_filters *filters);
 
-/* True if every filter allows this x86-64 call, from any address, whatever its unknown arguments.
- */
+/* True if every filter allows this call, from any address, whatever its unknown arguments. */
 bool seccomp_allows(const seccomp_filters *filters, const struct call *call);

@@ -38,3 +38,6 @@ struct call_cost calls_probe_cost(const struct call_settings *settings,
 
 /* Fills in what this processor and kernel allow: the marker, and reading the CPU's number. */
 void calls_probe_self_test(struct call_settings *settings);
+
+/* Of a tally that only we have written to. 0 if it is empty. */
+uint64_t call_median_ticks(const struct call_tally *tally);

@@ -1,6 +1,15 @@
 /* Trying the stub and its marker on ourselves. */
 #include "probe/calls/probe.h"
 
+uint64_t call_median_ticks(const struct call_tally *tally)
+{
+	uint64_t durations[HISTOGRAM_BUCKETS];
+
+	for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++)
+		durations[i] = tally->counts.durations[i];
+	return tally->begun ? (uint64_t)histogram_quantile(durations, HISTOGRAM_BUCKETS, 0.5) : 0;
+}
+
 #ifdef __x86_64__
 
 #include <cpuid.h>
@@ -52,15 +61,6 @@ static int64_t time_round(void *site)
 	return time_calls(trial_hooked, site) - time_calls(trial_empty, site);
 }
 
-static uint64_t median_ticks(const struct call_tally *tally)
-{
-	uint64_t durations[HISTOGRAM_BUCKETS];
-
-	for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++)
-		durations[i] = tally->counts.durations[i];
-	return tally->begun ? (uint64_t)histogram_quantile(durations, HISTOGRAM_BUCKETS, 0.5) : 0;
-}
-
 static void allow_own_counters(struct calls_shared *shared, const struct perf_event_attr *counters)
 {
 	pid_t tid = gettid();
@@ -89,7 +89,7 @@ static struct call_cost measure(const struct area *area)
 	if (shared->banks_address) /* NOLINTNEXTLINE(performance-no-int-to-ptr): from mmap */
 		munmap((void *)shared->banks_address, CALL_BANKS * CALL_BANK_BYTES);
 	return (struct call_cost){ added_ns * PS_PER_NS / CALLS_PER_ROUND,
-				   median_ticks(&shared->board.tallies[0]) };
+				   call_median_ticks(&shared->board.tallies[0]) };
 }
 
 struct call_cost calls_probe_cost(const struct call_settings *settings,
