@@ -66,11 +66,11 @@ static int lock_byte(int fd, int byte, short type, uint64_t timeout_ns)
 	return 0;
 }
 
-static bool others_remain(const struct member *member)
+bool area_is_shared(struct area *area)
 {
 	struct flock lock = { .l_type = F_WRLCK, .l_start = MEMBER_BYTE, .l_len = 1 };
 
-	return fcntl(member->file.fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	return fcntl(member_of(area)->file.fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 int area_lock(struct area *area)
@@ -256,7 +256,7 @@ static void leave(void *context)
 	/* Disarming out of turn is better than staying armed. */
 	area_lock(&member->area);
 	lock_byte(member->file.fd, MEMBER_BYTE, F_UNLCK, 0);
-	if (!others_remain(member) && read_own_lease(member, &lease)) {
+	if (!area_is_shared(&member->area) && read_own_lease(member, &lease)) {
 		if (member->disarm)
 			member->disarm(member->context);
 		/* Last, because it lets another whystall replace the file and arm again. */

@@ -61,6 +61,9 @@ int area_open(struct area **out, const struct memory *memory, const struct area_
  */
 int area_guard(struct area *area, void (*disarm)(void *context), void *context, struct error *err);
 
+/* Whether another whystall, or its guardian, takes part. */
+bool area_is_shared(struct area *area);
+
 /* Keeps other whystalls from arming or disarming. Gives up with -EBUSY after a second. */
 int area_lock(struct area *area);
 void area_unlock(struct area *area);

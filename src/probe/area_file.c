@@ -86,24 +86,13 @@ static struct signature signature_of(const struct area_spec *spec)
 				   spec->data_bytes };
 }
 
-static bool target_holds(const struct memory *memory, uint64_t address, const void *expected,
-			 size_t bytes)
-{
-	void *found = alloc_zeroed(1, bytes);
-	bool same = memory_read(memory, address, found, bytes) == 0 &&
-		    memcmp(found, expected, bytes) == 0;
-
-	free(found);
-	return same;
-}
-
 int area_file_check_version(const struct area_file *file, uint64_t address, struct error *err)
 {
 	const struct memory *memory = file->memory;
 	struct signature signature = signature_of(file->spec);
 
-	if (target_holds(memory, address + SIGNATURE_OFFSET, &signature, sizeof(signature)) &&
-	    target_holds(memory, address, file->spec->stub, file->spec->stub_bytes))
+	if (memory_holds(memory, address + SIGNATURE_OFFSET, &signature, sizeof(signature)) &&
+	    memory_holds(memory, address, file->spec->stub, file->spec->stub_bytes))
 		return 0;
 	if (memory_is_gone(memory))
 		return memory_gone(memory, err);

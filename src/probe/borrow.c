@@ -20,7 +20,6 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "probe/permission.h"
 #include "probe/resume.h"
 #include "probe/seccomp.h"
 #include "probe/tracee.h"
@@ -46,21 +45,9 @@ struct borrowed {
 	int result;
 };
 
-static int trace_failed(struct borrowed *thread, int result, struct error *err)
+static int trace_failed(const struct borrowed *thread, int result, struct error *err)
 {
-	pid_t pid = thread->errand->memory->pid;
-
-	if (result == -EPERM || result == -EACCES)
-		return permission_explain(pid, thread->tid, err);
-	if (result == -ESRCH)
-		return error_set(err, ESRCH, "thread %d of process %d has ended", thread->tid, pid);
-	if (result != -ETIMEDOUT)
-		return error_set(err, -result, "cannot control thread %d of process %d: %s",
-				 thread->tid, pid, strerror(-result));
-	error_set(err, ETIMEDOUT, "thread %d of process %d does not respond", thread->tid, pid);
-	error_remedy(err, "check that it is not frozen, stuck in the kernel, "
-			  "or kept off its CPU by a real-time thread");
-	return result;
+	return tracee_explain(thread->errand->memory->pid, thread->tid, result, err);
 }
 
 static int set_registers(const struct borrowed *thread, const struct user_regs_struct *regs)
@@ -311,6 +298,10 @@ static int attempt(struct errand *errand, struct error *err)
 	result = seccomp_precheck(pid, thread.tid, &filtered, err);
 	if (result < 0)
 		return result;
+	if (thread.tid == tracee_held) {
+		errand->stopped_tid = thread.tid;
+		return use(&thread, err);
+	}
 	errno = pthread_create(&tracer, NULL, trace, &thread);
 	if (errno)
 		return error_errno(err, "cannot start a thread");

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -59,6 +60,34 @@ static int transfer_result(ssize_t done, size_t bytes)
 int memory_read(const struct memory *memory, uint64_t address, void *buffer, size_t bytes)
 {
 	return transfer_result(pread(memory->fd, buffer, bytes, (off_t)address), bytes);
+}
+
+bool memory_holds(const struct memory *memory, uint64_t address, const void *expected, size_t bytes)
+{
+	char found[4096];
+
+	for (size_t done = 0; done < bytes; done += sizeof(found)) {
+		size_t part = MIN(bytes - done, sizeof(found));
+
+		if (memory_read(memory, address + done, found, part) < 0 ||
+		    memcmp(found, (const char *)expected + done, part) != 0)
+			return false;
+	}
+	return true;
+}
+
+int memory_write_code(const struct memory *memory, uint64_t address, const void *code, size_t bytes,
+		      struct error *err)
+{
+	int result = transfer_result(pwrite(memory->fd, code, bytes, (off_t)address), bytes);
+
+	if (result == -ESRCH)
+		return memory_gone(memory, err);
+	if (result < 0) {
+		error_set(err, EFAULT, "cannot write to the code of process %d", memory->pid);
+		error_remedy(err, "check that the kernel runs with proc_mem.force_override=always");
+	}
+	return result;
 }
 
 int memory_write_word(const struct memory *memory, uint64_t address, uint64_t value)

@@ -26,8 +26,15 @@ void memory_close(struct memory *memory);
 /* All or nothing: returns 0, -EFAULT or -ESRCH. */
 int memory_read(const struct memory *memory, uint64_t address, void *buffer, size_t bytes);
 
+bool memory_holds(const struct memory *memory, uint64_t address, const void *expected,
+		  size_t bytes);
+
 /* One aligned word, which a running thread sees whole. Also -EINVAL if it is not aligned. */
 int memory_write_word(const struct memory *memory, uint64_t address, uint64_t value);
+
+/* Even where the process itself may not write. No thread may be running those bytes. */
+int memory_write_code(const struct memory *memory, uint64_t address, const void *code, size_t bytes,
+		      struct error *err);
 
 bool memory_is_gone(const struct memory *memory);
 

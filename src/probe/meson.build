@@ -6,13 +6,15 @@ sources += files(
   'permission.c',
   'rehearsal.c',
   'seccomp.c',
+  'startup.c',
   'thread_id.c',
+  'tracee.c',
 )
 if host_machine.cpu_family() == 'x86_64'
   sources += files(
     'borrow.c',
+    'pause.c',
     'resume.c',
-    'tracee.c',
     'volunteer.c',
     'way_home.c',
     'way_home_code.S',
@@ -24,6 +26,7 @@ endif
 stubs = {}
 subdir('calls')
 subdir('dpdk')
+subdir('patch')
 subdir('regions')
 
 # Each stub is embedded as NAME_stub_image and NAME_stub_bytes.

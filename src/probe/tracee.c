@@ -9,17 +9,22 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <string.h>
+#include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "probe/permission.h"
 
 #define STOP_TIMEOUT_NS (2 * NS_PER_S)
 #define SHORTEST_PAUSE_NS (5 * NS_PER_US)
-#define SYSCALL_STOP (SIGTRAP | 0x80)
+#define LONGEST_PAUSE_NS NS_PER_MS
 
-/* Returns what the stop reports. Polls, because waitid() has no timeout. */
-static int wait_for_stop(pid_t tid)
+_Thread_local pid_t tracee_held;
+
+/* Polls, because waitid() has no timeout. */
+int tracee_wait(pid_t tid, const bool *give_up)
 {
 	uint64_t start_ns = clock_now_ns();
 
@@ -30,9 +35,11 @@ static int wait_for_stop(pid_t tid)
 		if (info.si_pid)
 			return info.si_code == CLD_TRAPPED ? info.si_status : -ESRCH;
 		uint64_t waited_ns = clock_now_ns() - start_ns;
-		if (waited_ns > STOP_TIMEOUT_NS)
+		if (give_up ? __atomic_load_n(give_up, __ATOMIC_RELAXED)
+			    : waited_ns > STOP_TIMEOUT_NS)
 			return -ETIMEDOUT;
-		struct timespec pause = clock_timespec(SHORTEST_PAUSE_NS + waited_ns / 8);
+		struct timespec pause =
+			clock_timespec(MIN(SHORTEST_PAUSE_NS + waited_ns / 8, LONGEST_PAUSE_NS));
 		nanosleep(&pause, NULL);
 	}
 }
@@ -43,34 +50,45 @@ static bool is_event(int stop)
 	return stop >> 8 == PTRACE_EVENT_STOP;
 }
 
-static int interrupt(pid_t tid, bool stopped)
+/* Any other stop uses up the request, so it is made again each time. */
+static int continue_to_interruption(pid_t tid, long signal)
 {
-	long signal = 0;
+	if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 ||
+	    ptrace(PTRACE_CONT, tid, NULL, signal) < 0)
+		return -errno;
+	return 0;
+}
 
-	for (;; stopped = true) {
-		/* Any other stop uses up the request, so it is made again each time. */
-		if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 ||
-		    (stopped && ptrace(PTRACE_CONT, tid, NULL, signal) < 0))
-			return -errno;
-		int stop = wait_for_stop(tid);
+int tracee_request_stop(pid_t tid)
+{
+	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0 ||
+	    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+		return -errno;
+	return 0;
+}
+
+int tracee_await_stop(pid_t tid)
+{
+	for (;;) {
+		int stop = tracee_wait(tid, NULL);
 		if (stop < 0)
 			return stop;
 		if (is_event(stop))
 			return 0;
-		signal = stop;
+		int result = continue_to_interruption(tid, stop);
+		if (result < 0)
+			return result;
 	}
 }
 
 int tracee_seize(pid_t tid)
 {
-	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0)
-		return -errno;
-	return interrupt(tid, false);
+	return tracee_request_stop(tid) ?: tracee_await_stop(tid);
 }
 
 int tracee_settle(pid_t tid)
 {
-	return interrupt(tid, true);
+	return continue_to_interruption(tid, 0) ?: tracee_await_stop(tid);
 }
 
 int tracee_run_call(pid_t tid)
@@ -81,11 +99,11 @@ int tracee_run_call(pid_t tid)
 	for (int stops = 0; stops < 2;) {
 		if (ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0)
 			return -errno;
-		int stop = wait_for_stop(tid);
+		int stop = tracee_wait(tid, NULL);
 		if (stop < 0)
 			return stop;
 		signal = stop == SIGSTOP ? SIGSTOP : 0;
-		if (stop == SYSCALL_STOP)
+		if (stop == TRACEE_SYSCALL_STOP)
 			stops++;
 		else if (!signal && !is_event(stop))
 			return -EFAULT;
@@ -96,4 +114,19 @@ int tracee_run_call(pid_t tid)
 void tracee_release(pid_t tid)
 {
 	ptrace(PTRACE_DETACH, tid, NULL, NULL);
+}
+
+int tracee_explain(pid_t pid, pid_t tid, int result, struct error *err)
+{
+	if (result == -EPERM || result == -EACCES)
+		return permission_explain(pid, tid, err);
+	if (result == -ESRCH)
+		return error_set(err, ESRCH, "thread %d of process %d has ended", tid, pid);
+	if (result != -ETIMEDOUT)
+		return error_set(err, -result, "cannot control thread %d of process %d: %s", tid,
+				 pid, strerror(-result));
+	error_set(err, ETIMEDOUT, "thread %d of process %d does not respond", tid, pid);
+	error_remedy(err, "check that it is not frozen, stuck in the kernel, "
+			  "or kept off its CPU by a real-time thread");
+	return result;
 }

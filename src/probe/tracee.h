@@ -5,13 +5,29 @@
  */
 #pragma once
 
+#include <signal.h>
+#include <stdbool.h>
 #include <sys/types.h>
+
+#include "base/error.h"
+
+#define TRACEE_SYSCALL_STOP (SIGTRAP | 0x80)
+
+/* The only thread of a starting program, while this thread of ours keeps it settled; or 0. */
+extern _Thread_local pid_t tracee_held;
 
 /*
  * Attaches, and stops the thread in the kernel's signal handling: an interrupted system call has
  * returned its request to be restarted, and the kernel has yet to act on that.
  */
 int tracee_seize(pid_t tid);
+
+/* The same in two steps, to stop many threads at once. */
+int tracee_request_stop(pid_t tid);
+int tracee_await_stop(pid_t tid);
+
+/* Returns what the next stop reports. Given a flag, it times out only once that is set. */
+int tracee_wait(pid_t tid, const bool *give_up);
 
 /* From any other stop, goes on to that place. The thread runs none of its own code on the way. */
 int tracee_settle(pid_t tid);
@@ -20,3 +36,6 @@ int tracee_settle(pid_t tid);
 int tracee_run_call(pid_t tid);
 
 void tracee_release(pid_t tid);
+
+/* Puts one of those failures into words, and returns it. */
+int tracee_explain(pid_t pid, pid_t tid, int result, struct error *err);

@@ -1,8 +1,6 @@
 #include "symbols/image.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "symbols/locate.h"
@@ -56,17 +54,11 @@ int image_open(struct image **out, pid_t pid, const struct mapping *mapping, str
 
 int image_open_program(struct image **out, pid_t pid, const struct maps *maps, struct error *err)
 {
-	char link[32];
-	char path[PATH_MAX] = "";
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
-	if (readlink(link, path, sizeof(path) - 1) < 0)
-		return error_errno(err, "cannot find the program of process %d", pid);
 	array_each(mapping, &maps->list) {
-		if ((mapping->protection & PROT_EXEC) && strcmp(mapping->path, path) == 0)
+		if ((mapping->protection & PROT_EXEC) && maps_is_program(mapping, pid))
 			return image_open(out, pid, mapping, err);
 	}
-	return error_set(err, ENOENT, "process %d has not mapped its program %s", pid, path);
+	return error_set(err, ENOENT, "cannot find the program of process %d", pid);
 }
 
 void image_close(struct image *image)

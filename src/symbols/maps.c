@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 static bool parse_line(char *line, struct mapping *mapping)
 {
@@ -76,4 +78,13 @@ const struct mapping *maps_library(const struct maps *maps, const char *prefix)
 			return mapping;
 	}
 	return NULL;
+}
+
+bool maps_is_program(const struct mapping *mapping, pid_t pid)
+{
+	char link[32];
+	char path[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	return readlink(link, path, sizeof(path) - 1) > 0 && strcmp(mapping->path, path) == 0;
 }

@@ -1,6 +1,7 @@
 /* What a process has mapped, as /proc/PID/maps or a PERF_RECORD_MMAP2 tells it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/types.h>
@@ -31,6 +32,9 @@ void maps_free(struct maps *maps);
 
 /* The mapping that holds the address, or NULL. */
 const struct mapping *maps_at(const struct maps *maps, uint64_t address);
+
+/* Whether it is of the process's main program. */
+bool maps_is_program(const struct mapping *mapping, pid_t pid);
 
 /* The first executable mapping whose file's base name starts with this, or NULL. */
 const struct mapping *maps_library(const struct maps *maps, const char *prefix);

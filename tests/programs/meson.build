@@ -4,6 +4,7 @@ workload_options = ['b_sanitize=none', 'optimization=2', 'debug=true']
 subdir('causes')
 subdir('dpdk')
 subdir('flame')
+subdir('hook')
 subdir('probe')
 subdir('profile')
 subdir('regions')

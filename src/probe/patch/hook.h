@@ -14,7 +14,7 @@
 #pragma once
 
 #define HOOK_SITES_MAX 16384
-#define HOOK_ARENAS_MAX 64
+#define HOOK_BLOCKS_MAX 64
 #define HOOK_SCRATCH_WORDS 21
 
 /* The call to the function is this long, in the code that hosts it. */
@@ -30,7 +30,7 @@ struct hook_shared {
 	 * its callee, for about a nanosecond. Hooking a site clears it.
 	 */
 	uint8_t bypass[HOOK_SITES_MAX];
-	uint64_t arenas[HOOK_ARENAS_MAX]; /* the patcher's */
+	uint64_t blocks[HOOK_BLOCKS_MAX]; /* the patcher's */
 };
 
 /* hook_entry is jumped to with one of these in r11, and r11's own value at -72(%rsp). */

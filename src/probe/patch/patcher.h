@@ -20,7 +20,7 @@ int patcher_available(struct error *err);
 
 /*
  * The area must hold a stub as hook.h describes, and all three must outlive the patcher. This calls
- * area_guard(), and the first commit removes what a killed whystall left. Fails with -EBUSY if
+ * area_guard(), and removes the hooks that a killed whystall left. Fails with -EBUSY if
  * another whystall is in the area: write nothing to the stub's data before this has succeeded.
  */
 int patcher_open(struct patcher **out, const struct memory *memory, struct area *area,

@@ -1,0 +1,128 @@
+/*
+ * Threads that call, sleep, take signals, start threads and check themselves, until standard input
+ * ends. Each line of input is answered with the number of rounds so far.
+ *
+ * With "fault", it instead waits in a signal handler that interrupted faulty_start().
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "opaque.h"
+
+#define PAGE_BYTES 4096
+#define CALLS_PER_ROUND 2000
+
+int slow_start(int n), faulty_start(const int *n), case_early_loop(int n), case_first_calls(int n);
+
+static long rounds;
+static int *forbidden;
+
+static void insist(bool holds, const char *what)
+{
+	if (holds)
+		return;
+	fprintf(stderr, "broken: %s: %s\n", what, strerror(errno));
+	_exit(1);
+}
+
+OPAQUE int work(int (*step)(int), int n)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%d", step(n));
+	return (int)strtol(text, NULL, 10) + case_early_loop(3) + case_first_calls(0);
+}
+
+static void *run_round(void *unused)
+{
+	for (int i = 0; i < CALLS_PER_ROUND; i++)
+		insist(work(slow_start, i) == i + 6 && slow_start(slow_start(i)) == i + 2, "work");
+	__atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED);
+	return unused;
+}
+
+static void linger(int signal __attribute__((unused)))
+{
+	for (int i = 0; i < 100; i++)
+		insist(slow_start(i) == i + 1, "handler");
+}
+
+static void *keep_calling(void *unused)
+{
+	for (;;)
+		run_round(unused);
+	return unused;
+}
+
+static void *keep_starting(void *unused)
+{
+	for (pthread_t thread;;) {
+		insist(pthread_create(&thread, NULL, run_round, NULL) == 0, "pthread_create");
+		pthread_join(thread, NULL);
+	}
+	return unused;
+}
+
+static void *keep_signalling(void *thread)
+{
+	for (;;) {
+		insist(nanosleep(&(struct timespec){ .tv_nsec = 200000 }, NULL) == 0, "nanosleep");
+		pthread_kill(*(pthread_t *)thread, SIGUSR1);
+	}
+	return NULL;
+}
+
+static void *keep_waiting(void *unused)
+{
+	struct epoll_event event;
+
+	for (int fd = epoll_create1(0);;)
+		insist(epoll_wait(fd, &event, 1, 1000) == 0, "epoll_wait");
+	return unused;
+}
+
+static void answer(void)
+{
+	char line[16];
+
+	do
+		dprintf(STDOUT_FILENO, "%ld\n", __atomic_load_n(&rounds, __ATOMIC_RELAXED));
+	while (read(STDIN_FILENO, line, sizeof(line)) > 0);
+}
+
+static void answer_then_allow(int signal __attribute__((unused)))
+{
+	answer();
+	mprotect(forbidden, PAGE_BYTES, PROT_READ);
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t caller;
+	pthread_t other;
+
+	if (argc > 1 && strcmp(argv[1], "fault") == 0) {
+		forbidden = mmap(NULL, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		signal(SIGSEGV, answer_then_allow);
+		return faulty_start(forbidden) + faulty_start(forbidden) != 2;
+	}
+	signal(SIGUSR1, linger);
+	pthread_create(&caller, NULL, keep_calling, NULL);
+	pthread_create(&other, NULL, keep_starting, NULL);
+	pthread_create(&other, NULL, keep_signalling, &caller);
+	pthread_create(&other, NULL, keep_waiting, NULL);
+	/* Its first round shows that every thread is under way. */
+	while (!__atomic_load_n(&rounds, __ATOMIC_RELAXED))
+		usleep(100);
+	answer();
+	_exit(0);
+}
