@@ -206,6 +206,11 @@ static void poll_in_child(const char *milliseconds)
 	must(waitpid(child, &status, 0) == child && !status, "poll in a child");
 }
 
+static void compare(const char *value __rte_unused)
+{
+	compare_with_twin(&original[0]);
+}
+
 static void doze(const char *milliseconds)
 {
 	usleep(number(milliseconds) * 1000);
@@ -281,6 +286,7 @@ static const struct {
 	{ "pause", .run = pause_polling },
 	{ "poll-here", .run = poll_here },
 	{ "fork", .run = poll_in_child },
+	{ "compare", .run = compare },
 	{ "sleep", .run = doze },
 	{ "rates", .run = set_rates }, /* first given before the ports start */
 	{ "add-callbacks", .run = add_callbacks },

@@ -39,6 +39,11 @@ struct queue_counts {
 extern struct settings settings;
 extern struct queue_counts counts[MAX_PORTS][MAX_QUEUES];
 
+struct rte_eth_fp_ops;
+
+/* Prints a line with the time of a poll on port 0 as it was, and what has been added since. */
+void compare_with_twin(const struct rte_eth_fp_ops *original);
+
 void nic_started(uint16_t port);
 void nic_set_rates(const char *list);
 

@@ -3,6 +3,7 @@ dpdk = dependency('libdpdk', required: false, include_type: 'system')
 if dpdk.found() and host_machine.cpu_family() == 'x86_64'
   forward_objects = static_library(
     'forward',
+    'compare.c',
     'forward.c',
     'nic.c',
     'pollers.c',
