@@ -323,6 +323,21 @@ def test_another_programs_telemetry_is_not_used(record):
     assert "another process" in unavailable(result)[PORT_COUNTERS]["why"]
 
 
+def test_slow_telemetry_is_heard_to_the_end(record):
+    steps = "answer-ms=60 rates=1e4 start poll"
+    with forward(steps, FORWARD_STATIC, stderr=subprocess.PIPE) as target:
+        result = record("-d", 0.45, "-p", target.pid)
+        assert "Error writing" not in target.process.communicate("sleep=100\n")[1]
+    assert result["dpdk"]["ports"][0]["rx_packets"] > 0
+
+
+def test_a_stopped_port_is_not_asked_for_its_counters(record):
+    with forward("start stop", FORWARD_STATIC) as target:
+        result = record("-d", 0.35, "-p", target.pid)
+    assert not result["dpdk"]["ports"]
+    assert "ports started" in unavailable(result)[PORT_COUNTERS]["remedy"]
+
+
 def test_a_reset_of_the_port_counters_is_not_a_leap(launch):
     result, own = launch("start poll sleep=450 reset-stats sleep=350", binary=FORWARD_STATIC)
     assert 0 < result["dpdk"]["ports"][0]["rx_packets"] < own["queues"][0]["rx_packets"]

@@ -1,3 +1,8 @@
+/*
+ * DPDK answers from a thread of its own and takes no lock on the port, so a driver could be asked
+ * for its counters while the program frees its queues. That is done only to a stopped port, so
+ * where the tables show which those are, they are not asked about.
+ */
 #include "collect/dpdk/ports.h"
 
 #include <errno.h>
@@ -10,6 +15,7 @@
 #define WHAT "DPDK port counters"
 #define MOST_PORTS 64
 #define WAIT_NS (3 * NS_PER_MS)
+#define LAST_WAIT_NS (500 * NS_PER_MS)
 #define TRIES_PER_AGE 4
 #define LONGEST_RETRY_NS (10 * NS_PER_S)
 
@@ -45,14 +51,23 @@ static const struct {
 };
 
 struct port {
+	bool listed;
 	bool named;
 	uint64_t read_ns; /* 0 until there is a baseline */
 	uint64_t counts[LENGTH(stats)];
 };
 
+struct asked {
+	enum question question;
+	int port;
+	uint64_t time_ns;
+};
+
 struct ports {
 	struct collection *collection;
 	pid_t pid;
+	const struct memory *memory;
+	const struct dpdk_tables *tables;
 	struct telemetry telemetry;
 	char version[64];
 	uint64_t opened_ns;
@@ -61,20 +76,17 @@ struct ports {
 	struct error trouble; /* why not */
 
 	/* Answers come in the order of the questions. */
-	struct {
-		enum question question;
-		int port;
-	} asked[1 + 2 * MOST_PORTS];
+	struct asked asked[1 + 2 * MOST_PORTS];
 	size_t asked_count, answered_count;
-	uint64_t asked_ns;
+	uint64_t round_ns; /* when the last round of questions began */
+	uint64_t tick_ns;
 
 	struct port ports[MOST_PORTS];
 };
 
 static void expect(struct ports *ports, enum question question, int port)
 {
-	ports->asked[ports->asked_count].question = question;
-	ports->asked[ports->asked_count++].port = port;
+	ports->asked[ports->asked_count++] = (struct asked){ question, port, ports->tick_ns };
 }
 
 static void ask(struct ports *ports, enum question question, int port)
@@ -85,6 +97,20 @@ static void ask(struct ports *ports, enum question question, int port)
 		 port);
 	if (telemetry_ask(&ports->telemetry, request))
 		expect(ports, question, port);
+}
+
+static void ask_about(struct ports *ports, int number)
+{
+	struct port *port = &ports->ports[number];
+
+	if (dpdk_port_is_stopped(ports->tables, ports->memory, number)) {
+		/* Its number may be another device's when it starts again. */
+		*port = (struct port){ .listed = true };
+		return;
+	}
+	if (!port->named)
+		ask(ports, INFO, number);
+	ask(ports, STATS, number);
 }
 
 static void take_greeting(struct ports *ports, const json_t *greeting)
@@ -110,13 +136,11 @@ static void take_list(struct ports *ports, const json_t *list)
 	for (int number = 0; number < MOST_PORTS; number++) {
 		struct port *port = &ports->ports[number];
 
-		if (!listed[number]) {
-			*port = (struct port){ 0 };
+		if (listed[number] == port->listed)
 			continue;
-		}
-		if (!port->named)
-			ask(ports, INFO, number);
-		ask(ports, STATS, number);
+		*port = (struct port){ .listed = listed[number] };
+		if (port->listed)
+			ask_about(ports, number);
 	}
 }
 
@@ -136,23 +160,23 @@ static void take_info(struct ports *ports, int number, const json_t *info)
 
 	struct record record = {
 		.type = RECORD_DPDK_PORT,
-		.time_ns = ports->asked_ns,
+		.time_ns = ports->tick_ns,
 		.dpdk_port = { ports->pid, number, name, driver },
 	};
 
 	writer_put(ports->collection->writer, &record);
 }
 
-static void take_stats(struct ports *ports, int number, const json_t *answer)
+static void take_stats(struct ports *ports, int number, uint64_t asked_ns, const json_t *answer)
 {
 	struct port *port = &ports->ports[number];
 	struct record record = {
 		.type = RECORD_DPDK_PORT_STATS,
-		.time_ns = ports->asked_ns,
-		.span_ns = ports->asked_ns - port->read_ns,
+		.time_ns = asked_ns,
+		.span_ns = asked_ns - port->read_ns,
 		.dpdk_port_stats = { .pid = ports->pid, .port = number },
 	};
-	bool comparable = port->read_ns;
+	bool comparable = port->read_ns && asked_ns > port->read_ns;
 
 	if (!json_is_object(answer))
 		return;
@@ -165,15 +189,16 @@ static void take_stats(struct ports *ports, int number, const json_t *answer)
 		memcpy((char *)&record.dpdk_port_stats + stats[i].offset, &grown, sizeof(grown));
 		port->counts[i] = count;
 	}
-	port->read_ns = ports->asked_ns;
+	port->read_ns = asked_ns;
 	if (!comparable)
 		return;
 	writer_put(ports->collection->writer, &record);
 	ports->has_counted = true;
 }
 
-static void take(struct ports *ports, enum question question, int port, const json_t *message)
+static void take(struct ports *ports, struct asked asked, const json_t *message)
 {
+	enum question question = asked.question;
 	const json_t *answer =
 		question == GREETING ? NULL : json_object_get(message, commands[question]);
 
@@ -185,10 +210,10 @@ static void take(struct ports *ports, enum question question, int port, const js
 		take_list(ports, answer);
 		break;
 	case INFO:
-		take_info(ports, port, answer);
+		take_info(ports, asked.port, answer);
 		break;
 	case STATS:
-		take_stats(ports, port, answer);
+		take_stats(ports, asked.port, asked.time_ns, answer);
 		break;
 	}
 }
@@ -206,7 +231,7 @@ static bool take_answers(struct ports *ports, uint64_t deadline_ns)
 			telemetry_disconnect(&ports->telemetry);
 			break;
 		}
-		take(ports, ports->asked[*next].question, ports->asked[*next].port, message);
+		take(ports, ports->asked[*next], message);
 		json_decref(message);
 	}
 	ports->asked_count = ports->answered_count = 0;
@@ -216,10 +241,16 @@ static bool take_answers(struct ports *ports, uint64_t deadline_ns)
 static void try_to_connect(struct ports *ports, uint64_t now_ns)
 {
 	ports->due_ns = now_ns + MIN((now_ns - ports->opened_ns) / TRIES_PER_AGE, LONGEST_RETRY_NS);
-	if (telemetry_connect(&ports->telemetry, ports->pid, &ports->trouble) < 0)
+
+	int result = telemetry_connect(&ports->telemetry, ports->pid, &ports->trouble);
+
+	/* A process that we were not asked to watch is not to be bothered again. */
+	if (result == -EADDRINUSE)
+		ports->due_ns = UINT64_MAX;
+	if (result < 0)
 		return;
 	error_set(&ports->trouble, ENODATA, "the telemetry socket gave no counters for any port");
-	error_remedy(&ports->trouble, "record for longer, while the program has its ports open");
+	error_remedy(&ports->trouble, "record for longer, while the program has its ports started");
 	ports->due_ns = now_ns;
 	expect(ports, GREETING, 0);
 }
@@ -235,26 +266,39 @@ static void converse(struct ports *ports, uint64_t now_ns)
 
 	bool harmless = telemetry_keep_off(&ports->telemetry, &ports->collection->polled_cpus);
 
-	if (!harmless && ports->has_counted && now_ns < ports->asked_ns + SPARING_INTERVAL_NS)
+	if (!harmless && ports->has_counted && now_ns < ports->round_ns + SPARING_INTERVAL_NS)
 		return;
-	ports->asked_ns = now_ns;
+	/* All at once, so that a program that is slow to answer still gives a round each tick. */
+	ports->round_ns = now_ns;
+	for (int number = 0; number < MOST_PORTS; number++)
+		if (ports->ports[number].listed)
+			ask_about(ports, number);
 	ask(ports, LIST, 0);
 	take_answers(ports, deadline_ns);
 }
 
-void ports_tick(struct ports *ports, uint64_t now_ns)
+static void explain(struct ports *ports)
 {
-	converse(ports, now_ns);
 	source_unavailable(ports->collection, WHAT, ports->pid,
 			   ports->has_counted ? NULL : &ports->trouble);
 }
 
-struct ports *ports_open(struct collection *collection, pid_t pid)
+void ports_tick(struct ports *ports, uint64_t now_ns)
+{
+	ports->tick_ns = now_ns;
+	converse(ports, now_ns);
+	explain(ports);
+}
+
+struct ports *ports_open(struct collection *collection, const struct memory *memory,
+			 const struct dpdk_tables *tables)
 {
 	struct ports *ports = alloc_zeroed(1, sizeof(*ports));
 
 	ports->collection = collection;
-	ports->pid = pid;
+	ports->pid = memory->pid;
+	ports->memory = memory;
+	ports->tables = tables;
 	ports->telemetry.fd = -1;
 	ports->opened_ns = clock_now_ns();
 	return ports;
@@ -267,6 +311,9 @@ const char *ports_version(const struct ports *ports)
 
 void ports_close(struct ports *ports)
 {
+	/* DPDK complains on the program's standard error of an answer that nobody takes. */
+	take_answers(ports, clock_now_ns() + LAST_WAIT_NS);
+	explain(ports);
 	telemetry_disconnect(&ports->telemetry);
 	free(ports);
 }

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "collect/source.h"
+#include "probe/dpdk/layout.h"
 
 struct ports;
 
-struct ports *ports_open(struct collection *collection, pid_t pid);
+/* Both must outlive it. The tables may be found later, or never. */
+struct ports *ports_open(struct collection *collection, const struct memory *memory,
+			 const struct dpdk_tables *tables);
 
 /* Connects if need be, asks, and puts the answers. Those that are slow are put next time. */
 void ports_tick(struct ports *ports, uint64_t now_ns);
@@ -13,4 +16,5 @@ void ports_tick(struct ports *ports, uint64_t now_ns);
 /* DPDK's version, or "" until it is known. */
 const char *ports_version(const struct ports *ports);
 
+/* Waits a little for answers that are still to come. */
 void ports_close(struct ports *ports);

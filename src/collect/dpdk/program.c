@@ -151,7 +151,7 @@ static struct program *adopt(const struct program *found, const struct maps *map
 
 	*program = *found;
 	program->collection->found_dataplane = true;
-	program->ports = ports_open(program->collection, program->pid);
+	program->ports = ports_open(program->collection, &program->memory, &program->tables);
 	if (!program->collection->options.probes)
 		explain_no_probes(program);
 	else if (no_access)

@@ -16,6 +16,7 @@
 
 #define SOCKET_NAME "/dpdk_telemetry.v2"
 #define LONGEST_MESSAGE_BYTES 16384
+#define STRANGER_WAIT_NS (50 * NS_PER_MS)
 
 static bool holds_socket(pid_t pid, unsigned long inode)
 {
@@ -93,7 +94,16 @@ static int connect_to(struct telemetry *telemetry, int handle)
 	    connect(telemetry->fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    getsockopt(telemetry->fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_bytes) < 0)
 		return -errno;
-	return peer.pid == telemetry->pid ? 0 : -EADDRINUSE;
+	if (peer.pid == telemetry->pid)
+		return 0;
+
+	/* DPDK has room for ten clients, and never frees the place of one that it could not greet.
+	 */
+	json_t *greeting = NULL;
+
+	telemetry_receive(telemetry, &greeting, clock_now_ns() + STRANGER_WAIT_NS);
+	json_decref(greeting);
+	return -EADDRINUSE;
 }
 
 int telemetry_connect(struct telemetry *telemetry, pid_t pid, struct error *err)

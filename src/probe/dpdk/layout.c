@@ -34,3 +34,19 @@ uint64_t dpdk_fast_half(const struct dpdk_tables *tables, unsigned side)
 {
 	return tables->fast_table + side * DPDK_FAST_HALF_BYTES;
 }
+
+bool dpdk_port_is_stopped(const struct dpdk_tables *tables, const struct memory *memory,
+			  unsigned port)
+{
+	uint64_t halves[2][DPDK_FAST_HALF_BYTES / DPDK_WORD_BYTES];
+
+	if (!tables->layout || !tables->layout->has_fast_table || port >= tables->port_count ||
+	    memory_read(memory, dpdk_fast_half(tables, dpdk_side_number(port, DPDK_RX)), halves,
+			sizeof(halves)) < 0)
+		return false;
+
+	/* Both halves then have the same dummy lists. */
+	size_t lists = tables->layout->lists_offset / DPDK_WORD_BYTES;
+
+	return halves[DPDK_RX][lists] == halves[DPDK_TX][lists];
+}

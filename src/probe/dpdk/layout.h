@@ -19,6 +19,7 @@
 #include <stdint.h>
 
 #include "probe/dpdk/shared.h"
+#include "probe/memory.h"
 
 #define DPDK_WORD_BYTES 8
 #define DPDK_FAST_HALF_BYTES 64
@@ -57,3 +58,7 @@ struct dpdk_tables {
 uint64_t dpdk_device_function(const struct dpdk_tables *tables, unsigned side);
 uint64_t dpdk_lists(const struct dpdk_tables *tables, unsigned side);
 uint64_t dpdk_fast_half(const struct dpdk_tables *tables, unsigned side);
+
+/* False if that cannot be told, as before DPDK 21.11 or while the tables have no layout. */
+bool dpdk_port_is_stopped(const struct dpdk_tables *tables, const struct memory *memory,
+			  unsigned port);

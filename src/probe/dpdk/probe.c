@@ -167,6 +167,7 @@ int dpdk_probe_open(struct dpdk_probe **out, const struct memory *memory,
 		dpdk_probe_close(probe);
 		return result;
 	}
+	/* No lock is needed: nobody disarms while we take part. */
 	shared_of(probe)->session++;
 	__atomic_store_n(&shared_of(probe)->state, DPDK_ARMED, __ATOMIC_SEQ_CST);
 	*out = probe;
@@ -183,23 +184,13 @@ static void link_queues(struct dpdk_probe *probe, unsigned side, unsigned count)
 	area_unlock(probe->area);
 }
 
-static bool is_started(const struct dpdk_probe *probe, unsigned side)
-{
-	const struct dpdk_tables *tables = &probe->tables;
-
-	/* Without a fast table, a port that exists is as much as can be told. */
-	return !tables->layout->has_fast_table ||
-	       read_word(probe, dpdk_fast_half(tables, side) + tables->layout->lists_offset) !=
-		       read_word(probe,
-				 dpdk_fast_half(tables, side ^ 1) + tables->layout->lists_offset);
-}
-
 static void tend_side(struct dpdk_probe *probe, unsigned side)
 {
 	if (!read_word(probe, dpdk_device_function(&probe->tables, side)))
 		return;
 	link_queues(probe, side, queue_count(probe));
-	probe->saw_port = probe->saw_port || is_started(probe, side);
+	probe->saw_port = probe->saw_port || !dpdk_port_is_stopped(&probe->tables, probe->memory,
+								   dpdk_side_port(side));
 
 	/* A driver that writes its function again leaves the lists quiet, and the trap unsprung. */
 	if (probe->tables.layout->has_fast_table &&

@@ -304,6 +304,7 @@ static const struct {
 	{ "worker", .setting = &settings.worker },
 	{ "no-rx", .setting = &settings.no_rx },
 	{ "refuse-tx", .setting = &settings.refuse_tx },
+	{ "answer-ms", .setting = &settings.answer_ms },
 	{ "telemetry", .setting = &settings.telemetry },
 };
 

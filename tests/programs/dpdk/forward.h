@@ -20,6 +20,7 @@ struct settings {
 	int no_rx;    /* the ports never receive */
 	int refuse_tx;
 	int telemetry;
+	int answer_ms; /* how long telemetry takes over the counters of ports with rates */
 };
 
 /* What the program itself saw. */

@@ -4,6 +4,7 @@
  * into DPDK's table.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <rte_cycles.h>
 #include <rte_ethdev.h>
@@ -63,6 +64,7 @@ static int answer_stats(const char *command __rte_unused, const char *parameter,
 
 	if (port >= settings.ports || rte_eth_stats_get(port, &stats))
 		return -1;
+	usleep(settings.answer_ms * 1000);
 	for (int queue = 0; queue < settings.queues; queue++)
 		stats.imissed += wires[port * settings.queues + queue].missed;
 	rte_tel_data_start_dict(answer);
