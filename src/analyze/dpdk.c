@@ -206,28 +206,40 @@ static bool transmits_on(const struct dpdk *dpdk, const struct port *port)
 
 static bool is_taken_over(const struct dpdk *dpdk, const struct rx_queue *queue)
 {
-	struct period ours = queue->counts.period;
-
 	table_each(struct rx_queue, other, &dpdk->queue_table) {
-		struct period theirs = other->counts.period;
-
 		if (memcmp(&other->id, &queue->id, offsetof(struct queue_id, tid)) == 0 &&
-		    theirs.from_ns >= ours.from_ns && theirs.to_ns > ours.to_ns + period_ns(ours))
+		    other->counts.period.to_ns > queue->counts.period.to_ns &&
+		    other->stall_watched_ns > queue->stall_watched_ns)
 			return true;
 	}
 	return false;
 }
 
-/* Programs such as testpmd empty each queue from the main thread before the workers start. */
+/* Programs such as testpmd empty each queue from the main thread whenever the workers start. */
 static bool only_flushed_queues(const struct dpdk *dpdk, const struct poller *poller)
 {
-	if (poller->thread->tid != poller->thread->pid ||
-	    period_ns(poller->counts.period) > STARTUP_POLLING_NS)
+	if (poller->thread->tid != poller->thread->pid)
 		return false;
 	array_each(queue, &poller->queues)
-		if (!is_taken_over(dpdk, *queue))
+		if ((*queue)->stall_watched_ns > STARTUP_POLLING_NS || !is_taken_over(dpdk, *queue))
 			return false;
 	return true;
+}
+
+/* Both series are in order of time, and have no item for an interval in which nothing happened. */
+static struct thread_time unpaused_time(const struct poller *poller)
+{
+	const poll_series *polled = &poller->series;
+	struct thread_time sum = { 0 };
+	size_t next = 0;
+
+	array_each(time, &poller->thread->series) {
+		while (next < polled->count && polled->items[next].start_ns < time->start_ns)
+			next++;
+		if (next < polled->count && polled->items[next].start_ns == time->start_ns)
+			thread_time_add(&sum, time);
+	}
+	return sum;
 }
 
 static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct timeline *timeline)
@@ -238,6 +250,7 @@ static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct
 	poller->time = thread_time_during(poller->thread, poller->counts.period, timeline);
 	if (!poller->time.watched_ns)
 		poller->time = poller->thread->time;
+	poller->unpaused_time = unpaused_time(poller);
 	array_sort(&poller->queues, by_queue_id);
 	array_each(queue, &poller->queues) {
 		*array_push(&dpdk->queues) = *queue;

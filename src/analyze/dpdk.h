@@ -60,7 +60,8 @@ struct poller {
 	ARRAY(struct rx_queue *) queues;
 	struct poll_counts counts;
 	poll_series series;
-	struct thread_time time; /* while it polled */
+	struct thread_time time;	  /* from its first poll to its last */
+	struct thread_time unpaused_time; /* in the intervals in which it polled */
 	uint64_t tx_calls;
 	uint64_t stall_watched_ns;
 };
@@ -157,7 +158,7 @@ static inline double tx_accepted_pps(const struct tx_counts *counts)
 		       : per_second(counts->accepted_packets, period_ns(counts->period));
 }
 
-/* Some drivers, such as net_ring, count packets and leave the bytes at zero. */
+/* Some drivers, such as net_null and net_ring, count packets and leave the bytes at zero. */
 static inline bool port_counts_bytes(const struct port_counts *counts)
 {
 	const struct dpdk_port_stats_record *stats = &counts->stats;

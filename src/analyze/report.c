@@ -143,6 +143,17 @@ static void note_missing_parts(struct report *report)
 				   "copy the file again from where it was made");
 }
 
+static void note_uncounted_bytes(struct report *report)
+{
+	array_each(port, &report->dpdk.ports)
+		if (!port_counts_bytes(&(*port)->counts))
+			report_unavailable(report, "DPDK bytes",
+					   arena_printf(&report->strings, "%s counts only packets",
+							*(*port)->driver ? (*port)->driver
+									 : "a port's driver"),
+					   "multiply by the packet size");
+}
+
 int report_build(struct report *report, struct reader *reader, const struct selection *selection,
 		 struct error *err)
 {
@@ -167,6 +178,7 @@ int report_build(struct report *report, struct reader *reader, const struct sele
 	overhead_estimate(report);
 	report->run.damaged_chunks = reader_damage(reader);
 	note_missing_parts(report);
+	note_uncounted_bytes(report);
 	return 0;
 }
 

@@ -16,7 +16,7 @@ struct thread *threads_get(struct threads *threads, uint64_t tid)
 	return thread;
 }
 
-static void add_time(struct thread_time *sum, const struct thread_time *more)
+void thread_time_add(struct thread_time *sum, const struct thread_time *more)
 {
 	sum->watched_ns += more->watched_ns;
 	sum->running_ns += more->running_ns;
@@ -47,8 +47,8 @@ void threads_add_time(struct thread *thread, const struct record *record,
 		.migrations = counts->migrations,
 	};
 
-	add_time(&thread->time, &time);
-	add_time(series_at(&thread->series, timeline, record), &time);
+	thread_time_add(&thread->time, &time);
+	thread_time_add(series_at(&thread->series, timeline, record), &time);
 	thread->has_runnable = counts->flags & SCHEDULING_HAS_RUNNABLE;
 	thread->has_migrations = counts->flags & SCHEDULING_HAS_MIGRATIONS;
 	thread->cpu = counts->cpu;
@@ -66,6 +66,11 @@ void threads_add_sample(struct threads *threads, struct thread *thread,
 	sum->hot.function = function;
 	sum->hot.amount += amount;
 	weight_add(&thread->sampled, (struct weight){ 1, amount });
+}
+
+static bool function_is_probe(const struct function *function)
+{
+	return function && strstr(function->module, "memfd:whystall-");
 }
 
 static void rank_function(struct thread *thread, struct hot_function candidate)
@@ -90,7 +95,8 @@ static int busiest_first(const void *left, const void *right)
 void threads_finish(struct threads *threads)
 {
 	table_each(struct function_amount, sum, &threads->function_amounts)
-		rank_function(sum->thread, sum->hot);
+		if (!function_is_probe(sum->hot.function))
+			rank_function(sum->thread, sum->hot);
 	table_free(&threads->function_amounts);
 	table_each(struct thread, thread, &threads->all)
 		if (thread->time.watched_ns || thread->sampled.samples)
@@ -117,7 +123,7 @@ struct thread_time thread_time_during(const struct thread *thread, struct period
 			timeline->origin_ns + time->start_ns + timeline->interval_ns / 2;
 
 		if (middle_ns >= period.from_ns && middle_ns < period.to_ns)
-			add_time(&sum, time);
+			thread_time_add(&sum, time);
 	}
 	return sum;
 }

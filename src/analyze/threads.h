@@ -39,7 +39,8 @@ struct thread {
 	uint64_t allowed_cpus;
 
 	struct weight sampled;
-	struct hot_function hottest[THREAD_HOT_FUNCTIONS]; /* unused ones have no function */
+	/* Of the program's own. Unused ones have no function. */
+	struct hot_function hottest[THREAD_HOT_FUNCTIONS];
 };
 
 struct threads {
@@ -57,6 +58,8 @@ void threads_add_sample(struct threads *threads, struct thread *thread,
 			const struct function *function, uint64_t amount);
 void threads_finish(struct threads *threads);
 void threads_free(struct threads *threads);
+
+void thread_time_add(struct thread_time *sum, const struct thread_time *more);
 
 /* Its time in the intervals that lie inside the period. */
 struct thread_time thread_time_during(const struct thread *thread, struct period period,

@@ -114,7 +114,8 @@ static void write_tx_queues(struct page *page)
 			 page_number(page, (*queue)->id.tid),
 			 units_scaled(tx_accepted_pps(counts), "pps").text,
 			 units_count(counts->offered_packets).text,
-			 units_count(counts->accepted_packets).text,
+			 counts->unanswered_packets ? "-"
+						    : units_count(counts->accepted_packets).text,
 			 units_percent(tx_refused_pct(counts)).text);
 	}
 	grid_print(&grid, &page->terminal);

@@ -91,8 +91,9 @@ static struct spread spread_over_queues(struct verdict *verdict, const struct dp
 				  say_thread(verdict, owner->thread)),
 			      say(verdict, "port %" PRIu64 " queue %" PRIu64, busiest->id.port,
 				  busiest->id.queue))
-			->advice = "Another core would help little until the traffic is spread: "
-				   "check RSS and the number of flows.";
+			->advice =
+			"No second core can help with that queue: if it grows busier, give its "
+			"port more queues, and check RSS and the number of flows.";
 	}
 	return worst;
 }

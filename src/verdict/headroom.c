@@ -37,8 +37,10 @@ static bool polls_in_passing(const struct poller *poller, const struct report *r
 
 static double idle_pct(const struct poller *poller)
 {
-	return ns_per_empty_poll(poller) < OTHER_WORK_NS_PER_EMPTY_POLL ? 100 - busy_pct(poller)
-									: 0;
+	if (ns_per_empty_poll(poller) >= OTHER_WORK_NS_PER_EMPTY_POLL ||
+	    poller_backlog_pct(poller) >= OVERLOADED_BACKLOG_PCT)
+		return 0;
+	return 100 - busy_pct(poller);
 }
 
 static bool is_unobserved(const struct thread *thread, const struct report *report)

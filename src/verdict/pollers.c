@@ -34,14 +34,14 @@ static const struct rx_queue *most_backlogged(const struct poller *poller)
 	return most;
 }
 
-static double backlog_pct(const struct poller *poller)
+double poller_backlog_pct(const struct poller *poller)
 {
 	return poller_pct(poller, most_backlogged(poller)->backlog_ns);
 }
 
 static double passing_backlog_pct(const struct poller *poller)
 {
-	return backlog_pct(poller) < SATURATED_BACKLOG_PCT ? backlog_pct(poller) : 0;
+	return poller_backlog_pct(poller) < SATURATED_BACKLOG_PCT ? poller_backlog_pct(poller) : 0;
 }
 
 static double preempted_pct(const struct poller *poller)
@@ -49,9 +49,10 @@ static double preempted_pct(const struct poller *poller)
 	return thread_runnable_pct(poller->thread, &poller->time);
 }
 
+/* A thread that was told to stop forwarding for a while has no sleep in its loop. */
 static bool sleeps(const struct poller *poller)
 {
-	return thread_blocked_pct(&poller->time) >= SLEEPING_POLLER_PCT;
+	return thread_blocked_pct(&poller->unpaused_time) >= SLEEPING_POLLER_PCT;
 }
 
 /* 0 if preemption and sleep, which have their own findings, account for much of it. */
@@ -112,7 +113,7 @@ static void add_backlog_evidence(struct finding *finding, const struct worst_pol
 static void explain_sleeping_poller(struct verdict *verdict, struct finding *finding,
 				    const struct poller *poller)
 {
-	double blocked_pct = thread_blocked_pct(&poller->time);
+	double blocked_pct = thread_blocked_pct(&poller->unpaused_time);
 
 	finding->id = "poller-sleeps";
 	finding->limit = LIMIT_BLOCKED;
@@ -124,9 +125,18 @@ static void explain_sleeping_poller(struct verdict *verdict, struct finding *fin
 	finding_evidence(finding, "blocked", blocked_pct, "%");
 }
 
+static size_t busy_queues(const struct poller *poller)
+{
+	size_t count = 0;
+
+	array_each(queue, &poller->queues)
+		count += (*queue)->counts.packets >= LEAST_PACKETS;
+	return count;
+}
+
 void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 {
-	struct worst_poller worst = worst_poller(report, backlog_pct, SATURATED_BACKLOG_PCT);
+	struct worst_poller worst = worst_poller(report, poller_backlog_pct, SATURATED_BACKLOG_PCT);
 
 	if (!worst.poller)
 		return;
@@ -154,8 +164,8 @@ void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 		units_scaled(polls_rx_pps(&poller->counts), "pps").text, queue->id.port,
 		queue->id.queue, units_percent(worst.score).text, say_others(verdict, worst.count));
 	finding->advice = say(verdict, "Add cores and %s, or tune %s.",
-			      poller->queues.count > 1 ? "share its queues among them"
-						       : "spread the traffic over more queues",
+			      busy_queues(poller) > 1 ? "share its queues among them"
+						      : "spread the traffic over more queues",
 			      hottest ?: "the functions that a recording with sampling would show");
 }
 

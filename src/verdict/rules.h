@@ -43,6 +43,9 @@ struct worst_poller {
 struct worst_poller worst_poller(const struct report *report,
 				 double (*score)(const struct poller *), double threshold);
 
+/* The share of its time in which one of its queues always had packets waiting. */
+double poller_backlog_pct(const struct poller *poller);
+
 /* phrases.c */
 
 /* "worker (123)" */

@@ -138,6 +138,14 @@ def test_testpmd_attached_without_root(unprivileged, device):
     assert_testpmd_verdict(result, saturated="no-rx" not in device)
 
 
+def test_flushes_before_each_start_make_no_poller(launch):
+    flush = "start poll-here=1"
+    result, _ = launch(f"{flush} poll sleep=300 stop sleep=300 {flush} poll sleep=300",
+                       binary=FORWARD_STATIC)
+    assert [thread["name"] for thread in result["dpdk"]["threads"]] == ["poller-0"] * 2
+    assert len(result["dpdk"]["startup_queues"]) == 1
+
+
 @pytest.mark.parametrize("binary", [FORWARD, FORWARD_STATIC], ids=["shared", "static-stripped"])
 def test_counts_are_exact_from_the_first_poll(launch, binary):
     result, own = launch(
@@ -271,6 +279,8 @@ def test_other_layouts(recording, release, layout):
     assert_exact(result, own, tx_keys=TX_KEYS if sees_answers else TX_KEYS[:1])
     assert result["dpdk"]["queues"][0]["batches"] == [5000] * 4 + [0] * 29
     assert ("accepted_packets" in result["dpdk"]["tx_queues"][0]) == sees_answers
+    sent = whystall("report", recording).stdout.split("Tx queues")[1].splitlines()[2]
+    assert (sent.split()[-2] != "-") == sees_answers
     assert ("tx-refused" in findings(result)) == sees_answers
     assert ("DPDK Tx refusals" in unavailable(result)) != sees_answers
 
@@ -304,6 +314,7 @@ def test_no_probes_leaves_the_port_counters(record):
     assert (port["name"], port["driver"]) == ("net_null0", "net_null") and port["rx_packets"] > 0
     assert "--no-probes" in unavailable(result)[POLLING]["why"]
     assert PORT_COUNTERS not in unavailable(result)
+    assert "rx_bytes" not in port and "net_null" in unavailable(result)["DPDK bytes"]["why"]
 
 
 def test_no_port_and_no_telemetry_are_said(launch):

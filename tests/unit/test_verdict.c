@@ -137,6 +137,18 @@ TEST(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it)
 	expect_steady(WITH(saturated, asleep_pct, 80), "blocked", "poller-sleeps");
 }
 
+TEST(a_pause_in_forwarding_is_not_a_sleep_in_the_loop)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < TICKS; tick++)
+		if (tick >= 6 && tick < 14)
+			put_time(&scratch, tick, POLLER, 0, 100);
+		else
+			put_scene(&scratch, tick, saturated);
+	expect_whole(&scratch, "cpu", "poller-saturated");
+}
+
 TEST(drops_are_never_called_healthy)
 {
 	struct scene dropping = WITH(light, missed, 5);
@@ -266,6 +278,7 @@ int main(void)
 		cmocka_unit_test(a_backlog_is_saturation_and_spin_is_not_load),
 		cmocka_unit_test(a_driver_that_caps_its_bursts_can_still_be_saturated),
 		cmocka_unit_test(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it),
+		cmocka_unit_test(a_pause_in_forwarding_is_not_a_sleep_in_the_loop),
 		cmocka_unit_test(drops_are_never_called_healthy),
 		cmocka_unit_test(work_that_cannot_be_seen_is_never_called_idle),
 		cmocka_unit_test(a_thread_that_left_its_polling_loop_is_unobserved),
