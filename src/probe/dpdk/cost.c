@@ -1,10 +1,13 @@
 #include "probe/dpdk/cost.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "probe/dpdk/sides.h"
 #include "probe/rehearsal.h"
 
-#define POLLS_PER_ROUND 30000
+#define POLLS_PER_LAP 1000
+#define LAPS_PER_ROUND 50
 #define BURST 32
 
 enum {
@@ -48,7 +51,7 @@ time_polls(const volatile struct port *port)
 {
 	uint64_t start_ns = clock_now_ns();
 
-	for (int i = 0; i < POLLS_PER_ROUND; i++) {
+	for (int i = 0; i < POLLS_PER_LAP; i++) {
 		uint16_t count = port->function(port->queues[0], NULL, BURST);
 		const struct dpdk_callback *callback = port->lists[0];
 
@@ -81,11 +84,20 @@ static void arm(struct port *port, const struct area *area, bool has_fast_table)
 	port->list = &shared->sides[0].queues[0].callback;
 }
 
+/* The fastest laps, because whatever else the machine does can only slow one. */
 static int64_t time_round(void *context)
 {
 	const struct port *ports = context;
+	int64_t probed_ns = INT64_MAX, bare_ns = INT64_MAX;
 
-	return time_polls(&ports[PROBED]) - time_polls(&ports[BARE]);
+	for (int lap = 0; lap < LAPS_PER_ROUND; lap++) {
+		int64_t lap_ns = time_polls(&ports[PROBED]);
+
+		probed_ns = MIN(probed_ns, lap_ns);
+		lap_ns = time_polls(&ports[BARE]);
+		bare_ns = MIN(bare_ns, lap_ns);
+	}
+	return probed_ns - bare_ns;
 }
 
 uint64_t dpdk_probe_cost_ps(const struct dpdk_layout *layout)
@@ -105,5 +117,5 @@ uint64_t dpdk_probe_cost_ps(const struct dpdk_layout *layout)
 	uint64_t added_ns = rehearsal_median(time_round, ports);
 
 	rehearsal_close(&area, &spec);
-	return added_ns * PS_PER_NS / POLLS_PER_ROUND;
+	return added_ns * PS_PER_NS / POLLS_PER_LAP;
 }
