@@ -191,6 +191,17 @@ def test_bursts_of_any_size(launch):
     assert queue["burst_limit"] == 1500
 
 
+def test_counting_stops_when_the_probe_runs_out_of_room(recording):
+    """Each new thread takes 1,025 buckets for every queue."""
+    with forward("queues=20 burst=1024 no-rx=1 start", FORWARD_STATIC) as target:
+        with watching(target.pid, recording):
+            before = target.do(f"{BURST} {BURST}")
+            after = target.do(BURST)
+        assert target.is_pristine()
+    assert all(new["polls"] > old["polls"] for old, new in zip(before["queues"], after["queues"]))
+    assert "room" in unavailable(report(recording))[POLLING]["why"]
+
+
 def test_a_forked_child_is_not_counted_as_its_parent(launch):
     result, own = launch("start poll-here=20 fork=150 poll-here=20", binary=FORWARD_STATIC)
     for name in ("queues", "tx_queues"):

@@ -221,7 +221,8 @@ int dpdk_probe_tend(struct dpdk_probe *probe)
 
 bool dpdk_probe_is_out_of_room(const struct dpdk_probe *probe)
 {
-	return __atomic_load_n(&shared_of(probe)->state, __ATOMIC_RELAXED) == DPDK_OUT_OF_ROOM;
+	return probe->left_out_of_room ||
+	       __atomic_load_n(&shared_of(probe)->state, __ATOMIC_RELAXED) == DPDK_OUT_OF_ROOM;
 }
 
 bool dpdk_probe_misses_ports(const struct dpdk_probe *probe)
@@ -233,6 +234,7 @@ bool dpdk_probe_misses_ports(const struct dpdk_probe *probe)
 
 void dpdk_probe_leave(struct dpdk_probe *probe)
 {
+	probe->left_out_of_room = dpdk_probe_is_out_of_room(probe);
 	area_leave(probe->area);
 }
 

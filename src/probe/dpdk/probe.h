@@ -9,6 +9,7 @@ struct dpdk_probe {
 	struct dpdk_tables tables;
 	struct area *area;
 	bool saw_port;			   /* some port has been started */
+	bool left_out_of_room;		   /* which disarming wipes from the area */
 	uint16_t linked_count[DPDK_SIDES]; /* the queues known to have our callback */
 };
 
