@@ -28,10 +28,6 @@ struct area_spec {
 	const void *stub;
 	size_t stub_bytes;
 	size_t data_bytes; /* zero at first; pages cost nothing until they are touched */
-
-	/* Threads known to poll, which are stopped only if there is no other. */
-	const pid_t *pollers;
-	size_t poller_count;
 };
 
 struct area {

@@ -280,8 +280,6 @@ int area_file_install(struct area_file *file, struct area *area, struct error *e
 	};
 	struct errand errand = {
 		.memory = file->memory,
-		.pollers = file->spec->pollers,
-		.poller_count = file->spec->poller_count,
 		.plan = plan,
 		.plan_count = STEPS,
 		.text = file->name,

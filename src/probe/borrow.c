@@ -292,7 +292,7 @@ static int attempt(struct errand *errand, struct error *err)
 	int result = way_home_find_site(&thread.site, errand->memory, err);
 	if (result < 0)
 		return result;
-	thread.tid = volunteer_choose(pid, errand->pollers, errand->poller_count);
+	thread.tid = volunteer_choose(pid);
 	if (!thread.tid)
 		return memory_gone(errand->memory, err);
 	result = seccomp_precheck(pid, thread.tid, &filtered, err);

@@ -16,8 +16,6 @@ struct borrowed;
 
 struct errand {
 	const struct memory *memory;
-	const pid_t *pollers; /* borrowed only if there is no other thread */
-	size_t poller_count;
 
 	/* Every call that run() may make. Nothing is written unless seccomp allows them all. */
 	const struct call *plan;

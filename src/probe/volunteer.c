@@ -18,7 +18,6 @@ enum rank {
 	RANK_IN_OTHER_CALL,  /* whose timeout would start again, or whose transfer end early */
 	RANK_RUNS,
 	RANK_BUSY, /* has run for much of its life, so it may poll even if it naps just now */
-	RANK_POLLS,
 	RANK_UNFIT,
 };
 
@@ -99,14 +98,6 @@ static struct candidate examine(pid_t pid, pid_t tid)
 	return candidate;
 }
 
-static bool is_listed(pid_t tid, const pid_t *tids, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (tids[i] == tid)
-			return true;
-	return false;
-}
-
 static bool is_better(struct candidate a, struct candidate b)
 {
 	return a.rank != b.rank ? a.rank < b.rank : a.cpu_ticks < b.cpu_ticks;
@@ -117,7 +108,7 @@ static bool is_ideal(struct candidate candidate)
 	return candidate.rank == RANK_SLEEPS && candidate.cpu_ticks == 0;
 }
 
-pid_t volunteer_choose(pid_t pid, const pid_t *pollers, size_t poller_count)
+pid_t volunteer_choose(pid_t pid)
 {
 	struct candidate best = { .rank = RANK_UNFIT };
 	char path[32];
@@ -131,8 +122,6 @@ pid_t volunteer_choose(pid_t pid, const pid_t *pollers, size_t poller_count)
 		if (tid <= 0)
 			continue;
 		struct candidate candidate = examine(pid, tid);
-		if (candidate.rank != RANK_UNFIT && is_listed(tid, pollers, poller_count))
-			candidate.rank = RANK_POLLS;
 		if (is_better(candidate, best))
 			best = candidate;
 	}

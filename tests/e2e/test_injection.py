@@ -157,19 +157,16 @@ def test_a_timed_sleep_goes_on_to_its_first_deadline(settings):
 
 
 def test_the_thread_that_minds_least_is_stopped():
-    def stopped(mode, poller=None):
+    def stopped(mode):
         with victim(mode, "helper", "long") as target:
             tids = {int(task.name) for task in Path(f"/proc/{target.pid}/task").iterdir()}
             (helper,) = tids - {target.pid}
-            names = {"main": target.pid, "helper": helper, None: 0}
             wait_until(lambda: status_field(helper, "State") == "S", "the helper to sleep")
-            tid = target.visit(poller=names[poller])["stopped_tid"]
+            tid = target.visit()["stopped_tid"]
             return "helper" if tid == helper else "main"
 
     assert stopped("spin") == "helper"
     assert stopped("epoll") == "helper"
-    assert stopped("nanosleep", poller="main") == "helper"
-    assert stopped("nanosleep", poller="helper") == "main"
 
 
 @needs_root

@@ -3,7 +3,7 @@
  * It prints a line of JSON on attaching and for each byte of input, and detaches when input ends.
  *
  * Every ptrace request and write that it makes is a step. At step `at` it sends the victim `signal`
- * and, given `die`, kills its own process group. `version` and `poller` go to area_open().
+ * and, given `die`, kills its own process group. `version` goes to area_open().
  */
 #include <elf.h>
 #include <inttypes.h>
@@ -116,15 +116,12 @@ static void arm(struct probe *probe)
 static int attach(struct probe *probe, const char *stub_path, struct error *err)
 {
 	static _Alignas(Elf64_Ehdr) char stub[AREA_STUB_MAX_BYTES];
-	pid_t poller = option("poller");
 	struct area_spec spec = {
 		.kind = "test",
 		.version = option("version"),
 		.stub = stub,
 		.stub_bytes = file_read(stub, sizeof(stub), "%s", stub_path),
 		.data_bytes = sizeof(struct shared),
-		.pollers = &poller,
-		.poller_count = 1,
 	};
 
 	if (memory_open(&probe->memory, victim, err) < 0 ||
