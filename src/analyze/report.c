@@ -79,6 +79,7 @@ static void add_event(void *context, const struct record *record)
 			threads_add_time(thread, record, timeline);
 		break;
 	case RECORD_PROGRAM_TIME:
+		report->ticked_ns += record->span_ns;
 		if (report->run.all_threads)
 			report->program_running_ns += record->program_time.running_ns;
 		break;

@@ -67,6 +67,7 @@ struct report {
 
 	struct threads threads;
 	uint64_t program_running_ns; /* with that of threads too brief to be listed */
+	uint64_t ticked_ns;	     /* the span of the ticks in the selection; 0 if unknown */
 	struct sampling sampling;
 	struct profile profile;
 	struct profile waits; /* amounts are nanoseconds asleep */

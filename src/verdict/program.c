@@ -26,6 +26,9 @@ static struct cpu_demand sum_demand(const struct report *report)
 		demand.working_runnable_ns += time->working_runnable_ns;
 		demand.allowed_cpus = MAX(demand.allowed_cpus, (*thread)->allowed_cpus);
 	}
+	/* Among many threads a sleeper is read seldom, so its span can overhang a short range. */
+	if (report->ticked_ns)
+		demand.watched_ns = MIN(demand.watched_ns, report->ticked_ns);
 	demand.brief_ns = report->program_running_ns - demand.running_ns;
 	demand.running_ns = report->program_running_ns;
 	return demand;

@@ -238,6 +238,25 @@ TEST(work_too_brief_to_watch_is_not_called_waiting)
 	expect_whole(&scratch, "unknown", "brief-tasks");
 }
 
+TEST(a_sleeper_that_is_seldom_read_does_not_dilute_a_short_range)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < 10; tick++) {
+		put_time(&scratch, tick, 1, 0, 0);
+		put_tick(&scratch, tick,
+			 (struct record){ .type = RECORD_PROGRAM_TIME, .program_time = { TICK } });
+	}
+	writer_put(scratch.writer,
+		   &(struct record){ .type = RECORD_SCHEDULING,
+				     .time_ns = START_NS + 10 * TICK,
+				     .span_ns = 10 * TICK,
+				     .scheduling = { .tid = 2, .flags = SCHEDULING_ASLEEP } });
+	scratch_finish(&scratch);
+	expect(&scratch, (struct selection){ .from_s = 0.4, .to_s = 0.7 }, "cpu", "cpu-bound");
+	close(scratch.fd);
+}
+
 static const struct function *find_function(const struct profile *profile, const char *name)
 {
 	array_each(function, &profile->functions)
@@ -286,6 +305,7 @@ int main(void)
 		cmocka_unit_test(an_average_does_not_hide_an_overload_and_a_range_finds_it),
 		cmocka_unit_test(an_ordinary_program_computes_waits_or_is_kept_waiting),
 		cmocka_unit_test(work_too_brief_to_watch_is_not_called_waiting),
+		cmocka_unit_test(a_sleeper_that_is_seldom_read_does_not_dilute_a_short_range),
 		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
 	};
 
