@@ -6,6 +6,9 @@
 #include <sys/types.h>
 
 #include "base/array.h"
+#include "base/clock.h"
+
+#define PROC_START_STEP_NS (10 * NS_PER_MS)
 
 typedef ARRAY(pid_t) pid_list;
 
@@ -15,7 +18,7 @@ struct proc_stat {
 	pid_t parent;
 	int cpu;
 	bool kernel_thread;
-	uint64_t start_ns; /* on CLOCK_BOOTTIME, to 10 ms; tells it from a later one with its id */
+	uint64_t start_ns; /* on CLOCK_BOOTTIME, in steps; tells it from a later one with its id */
 	uint64_t cpu_ns;   /* for a process: its own, its dead threads' and its reaped children's */
 };
 

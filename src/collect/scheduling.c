@@ -104,10 +104,13 @@ static void describe(struct scheduling *scheduling, struct watched_thread *threa
 
 /* A thread first seen now started its counts at zero, at some time since the last tick. */
 static uint64_t birth_ns(const struct scheduling *scheduling, const struct proc_stat *stat,
-			 uint64_t now_ns)
+			 const struct scheduling_record *totals, uint64_t now_ns)
 {
 	uint64_t age_ns = growth(clock_read_ns(CLOCK_BOOTTIME), stat->start_ns);
+	uint64_t awake_ns = totals->running_ns + totals->runnable_ns;
 
+	/* The start is rounded down, which would make up most of a brief life out of sleep. */
+	age_ns = MAX(growth(age_ns, PROC_START_STEP_NS), awake_ns);
 	return MAX(scheduling->previous_tick_ns, growth(now_ns, age_ns));
 }
 
@@ -176,7 +179,7 @@ static void read_thread(struct scheduling *scheduling, struct watched_thread *th
 		bool was_over = thread->was_zombie && stat.state == 'Z';
 
 		if (!thread->read_ns)
-			thread->read_ns = birth_ns(scheduling, &stat, now_ns);
+			thread->read_ns = birth_ns(scheduling, &stat, &totals, now_ns);
 		note_polled_cpu(scheduling->collection, thread, &totals, now_ns);
 		if (matters && !was_over) {
 			describe(scheduling, thread, stat.name, now_ns);

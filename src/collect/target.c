@@ -9,7 +9,7 @@
 #include "base/file.h"
 
 /* Two readings of a process's start differ by less than this. */
-#define START_SLACK_NS (20 * NS_PER_MS)
+#define START_SLACK_NS (2 * PROC_START_STEP_NS)
 
 /* Decided once, so that a descendant stays in the target after its parent has gone. */
 struct known_process {
