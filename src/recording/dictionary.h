@@ -16,7 +16,8 @@ enum dictionary_entry {
 	DICTIONARY_CALLS = 3, /* a chain of stacks, each called by the one before */
 };
 
-#define DICTIONARY_MAX_NUMBER ((size_t)1 << 24)
+/* Several times what the writer puts in a segment. A forged count claims no more memory. */
+#define DICTIONARY_MAX_NUMBER ((size_t)1 << 20)
 #define STACK_MAX_DEPTH 8192
 
 struct dictionary_writer {

@@ -8,6 +8,7 @@ unit_tests = [
   'verdict',
   'cause',
   'kernel',
+  'hostile',
   'perf',
   'sampler',
   'probe',
