@@ -24,6 +24,7 @@ enum {
 	OPTION_CALL_ARGS,
 	OPTION_CALL_LATER,
 	OPTION_THRESHOLD,
+	OPTION_UPROBES,
 };
 
 struct settings {
@@ -195,6 +196,9 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case OPTION_CALL_LATER:
 		request->options.calls_come_later = true;
 		break;
+	case OPTION_UPROBES:
+		request->options.uprobes = true;
+		break;
 	case OPTION_THRESHOLD:
 		return take_threshold(&request->options, value, err);
 	default:
@@ -209,9 +213,11 @@ static void settle_call_options(struct record_request *request)
 	struct collect_options *options = &request->options;
 
 	if (!options->calls.count) {
-		if (options->call_arguments || options->calls_come_later || options->events.count)
-			cli_usage_error(&record_command,
-					"--call-args, --call-later and -e need --call FUNCTION");
+		if (options->call_arguments || options->calls_come_later || options->uprobes ||
+		    options->events.count)
+			cli_usage_error(
+				&record_command,
+				"--call-args, --call-later, --uprobes and -e need --call FUNCTION");
 		return;
 	}
 	if (request->kind != TARGET_COMMAND && request->kind != TARGET_PROCESS)
@@ -263,6 +269,7 @@ static const struct cli_option options[] = {
 	  "keep calls over this, such as 2us; or it adapts" },
 	{ OPTION_CALL_ARGS, "call-args", NULL, "keep the integer arguments of slow calls" },
 	{ OPTION_CALL_LATER, "call-later", NULL, "wait for a FUNCTION that is not loaded yet" },
+	{ OPTION_UPROBES, "uprobes", NULL, "time functions by uprobes, as on arm64: slower" },
 	{ 'e', "event", "EVENT", "read this counter around each call (repeatable)" },
 	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },

@@ -26,7 +26,8 @@ struct collect_options {
 	uint64_t threshold_ns; /* over which a call is slow; 0 adapts it to each function */
 	bool call_arguments;   /* whether slow calls keep their arguments' values */
 	bool calls_come_later; /* a function that is not there at the start is waited for */
-	name_list events;      /* to read around each call, in place of the usual ones */
+	bool uprobes;	  /* whether to time functions by uprobes even where they could be hooked */
+	name_list events; /* to read around each call, in place of the usual ones */
 };
 
 struct collection {

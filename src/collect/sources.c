@@ -1,5 +1,6 @@
 #include "collect/sources.h"
 
+#include "collect/calls/calls.h"
 #include "collect/calls/regions/regions.h"
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
@@ -7,12 +8,8 @@
 #include "collect/scheduling.h"
 
 const struct source *const sources[] = {
-	&dpdk_source,
-	&region_hint_source,
-	&regions_source,
-	&scheduling_source,
-	&kernel_source,
-	&sampler_source,
+	&dpdk_source,  &region_hint_source, &regions_source, &scheduling_source,
+	&calls_source, &kernel_source,	    &sampler_source,
 };
 
 const size_t source_count = LENGTH(sources);

@@ -57,6 +57,15 @@ const char *imports_name(const struct loaded *loaded, uint64_t slot)
 	return NULL;
 }
 
+bool imports_has(const struct loaded *loaded, const char *name)
+{
+	for (struct slot_walk walk = slot_walk_start(loaded); slot_walk_next(&walk);) {
+		if (walk.name && strcmp(walk.name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
 uint64_t imports_definition(struct search *search, const char *name)
 {
 	for (struct loaded *loaded = NULL; (loaded = search_next_module(search, loaded));) {

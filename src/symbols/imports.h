@@ -18,3 +18,6 @@ uint64_t imports_chosen(struct search *search, const struct loaded *owner,
 /* The implementations that it chooses between, as far as its code shows. Returns how many. */
 size_t imports_choices(struct loaded *owner, const struct code_symbol *resolver,
 		       uint64_t choices[IMPORTS_MAX_CHOICES]);
+
+/* Whether the module has a slot for a function of this name. */
+bool imports_has(const struct loaded *loaded, const char *name);

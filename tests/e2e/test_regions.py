@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from guest import ARM64
 from harness import (
     NOBODY,
     ROOT,
@@ -184,3 +185,14 @@ def test_plain_record_only_mentions_them(marked, record):
     result = record("-F", 0, "-d", 0.3, "-p", marked.pid)
     assert "outer" in unavailable(result)["marked regions"]["why"]
     assert not marked.do("p 1") and not marked.segments()
+
+
+def test_an_exception_ends_a_scope(record):
+    assert counts(record("--call", "throwing", "--", program("regions/throws"))) == {"throwing": 20}
+
+
+@ARM64.runs("as_nobody whystall record -o run.why --call handling -- planted 3000")
+def test_arm64_finds_planted_slow_calls(outcome):
+    (region,) = report(outcome / "run.why")["calls"]
+    assert {call["caller"] for call in assert_planted_calls_found(region, 3000)} == {"handle"}
+    assert region["cost_ns"] > 0

@@ -19,6 +19,7 @@ from .initramfs import Initramfs
 
 HERE = Path(__file__).parent
 BOOT_TIMEOUT_S = 600
+SHARED_PROGRAMS = [ROOT / "tests" / "programs" / "regions" / "planted.c"]
 
 CROSS_FILE = """
 [binaries]
@@ -101,6 +102,7 @@ class Guest:
 
     def compile(self, source, folder):
         flags = ["-D_GNU_SOURCE", "-O2", "-g", "-fomit-frame-pointer", "-Wall", "-Werror"]
+        flags += ["-I", ROOT / "include"]
         program = folder / source.stem
         subprocess.run([f"{self.triplet}-gcc", *flags, source, "-o", program], check=True)
         return program
@@ -111,7 +113,7 @@ class Guest:
         files.copy(HERE / "case.sh", "/case.sh")
         files.add_program(self.root / "bin" / "busybox")
         files.add_program(WHYSTALL if self.is_native else self.cross_build())
-        for source in HERE.glob("programs/*.c"):
+        for source in [*HERE.glob("programs/*.c"), *SHARED_PROGRAMS]:
             files.add_program(self.compile(source, folder))
         for number, case in enumerate(cases):
             files.write(f"/cases/{number}/script", case.script)

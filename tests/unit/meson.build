@@ -15,6 +15,8 @@ unit_tests = [
   'symbols',
   'symbols_files',
   'unwind',
+  'uprobes',
+  'regions',
 ]
 
 foreach name : unit_tests

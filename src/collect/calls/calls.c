@@ -7,8 +7,7 @@
 
 #include <errno.h>
 
-#include "collect/calls/hooked.h"
-#include "probe/patch/patcher.h"
+#include "collect/calls/timing.h"
 
 /* The most time in a tick for looking at new processes. The others get their turn next time. */
 #define BUDGET_NS (20 * NS_PER_MS)
@@ -17,12 +16,12 @@ struct process {
 	pid_t pid;
 	bool listed;
 	struct search *search; /* until it is hooked */
-	struct hooked *hooked;
+	struct timing timing;
 	bool is_hopeless;
 };
 
 struct calls {
-	struct hooking hooking;
+	struct method method;
 	const struct collect_options *options;
 	struct table processes;
 	bool *ever_found; /* for each --call */
@@ -40,7 +39,7 @@ static struct process *get_process(struct calls *calls, pid_t pid)
 static void forget(struct calls *calls, struct process *process)
 {
 	search_close(process->search);
-	hooked_close(process->hooked);
+	timing_close(&process->timing);
 	table_remove(&calls->processes, process);
 }
 
@@ -69,27 +68,21 @@ static int require_all(const struct calls *calls, struct search *search, struct 
 	return rc;
 }
 
-static void note_found(struct calls *calls, const struct hooked *hooked)
+static void note_found(struct calls *calls, const struct timing *timing)
 {
 	for (size_t i = 0; i < calls->options->calls.count; i++)
-		calls->ever_found[i] |= hooked_has_found(hooked, i);
+		calls->ever_found[i] |= timing_has_found(timing, i);
 }
 
 static int hook(struct calls *calls, struct process *process, enum hooked_moment moment,
 		struct error *err)
 {
-	int rc = hooked_open(&process->hooked, &calls->hooking, process->pid, process->search, err);
+	int rc = timing_start(&process->timing, &calls->method, process->pid, process->search,
+			      moment, err);
 
 	process->search = NULL;
-	if (rc == 0)
-		rc = hooked_add_functions(process->hooked, moment, err);
-	if (rc == 0) {
-		note_found(calls, process->hooked);
-		return 0;
-	}
-	hooked_close(process->hooked);
-	process->hooked = NULL;
-	process->is_hopeless = true;
+	process->is_hopeless = rc < 0;
+	note_found(calls, &process->timing);
 	return rc;
 }
 
@@ -100,7 +93,7 @@ static void hook_or_say_why_not(struct calls *calls, struct process *process,
 	int rc = hook(calls, process, moment, &why);
 
 	if (rc < 0 && rc != -ESRCH)
-		source_unavailable(calls->hooking.collection, "timed calls", process->pid, &why);
+		source_unavailable(calls->method.collection, "timed calls", process->pid, &why);
 }
 
 /* Whether there is anything new to see in it. */
@@ -108,7 +101,7 @@ static bool look_again(struct process *process)
 {
 	struct error ignored;
 
-	if (process->hooked || process->is_hopeless)
+	if (timing_is_on(&process->timing) || process->is_hopeless)
 		return false;
 	if (process->search && !search_refresh(process->search))
 		return false;
@@ -127,7 +120,7 @@ static bool has_enough(const struct calls *calls, struct search *search)
 
 static int attach(struct calls *calls, struct error *err)
 {
-	const struct target *target = calls->hooking.collection->target;
+	const struct target *target = calls->method.collection->target;
 	struct process *root = get_process(calls, target->pid);
 	int rc = search_open(&root->search, root->pid, err);
 
@@ -167,6 +160,11 @@ static bool names_own_function(const struct calls *calls, struct process *proces
 static int calls_wants(void *state, pid_t pid, enum gate_role role, struct error *err)
 {
 	struct calls *calls = state;
+
+	/* The names may have all been regions. */
+	if (!calls->options->calls.count)
+		return 0;
+
 	struct process *process = get_process(calls, pid);
 	int rc = search_open(&process->search, pid, err);
 
@@ -190,7 +188,7 @@ static int calls_take(void *state, pid_t pid, struct error *err)
 static bool is_timed_anywhere(const struct calls *calls, size_t query)
 {
 	table_each(struct process, process, &calls->processes)
-		if (process->hooked && hooked_has_found(process->hooked, query))
+		if (timing_has_found(&process->timing, query))
 			return true;
 	return false;
 }
@@ -219,24 +217,24 @@ static void notice_fork(struct calls *calls, pid_t pid)
 		return;
 	error_set(&why, ECHILD, "a forked child's calls are not timed");
 	error_remedy(&why, "once it has been forked, record it or its parent with -p");
-	source_unavailable(calls->hooking.collection, "calls in forked children", 0, &why);
+	source_unavailable(calls->method.collection, "calls in forked children", 0, &why);
 }
 
 static void calls_tick(void *state, uint64_t now_ns)
 {
 	struct calls *calls = state;
 
-	array_each(pid, &calls->hooking.collection->target->processes) {
+	array_each(pid, &calls->method.collection->target->processes) {
 		if (!table_find(&calls->processes, pid, sizeof(*pid)))
 			notice_fork(calls, *pid);
 		get_process(calls, *pid)->listed = true;
 	}
 	table_each(struct process, process, &calls->processes) {
-		bool remains =
-			process->hooked ? hooked_tick(process->hooked, now_ns) : process->listed;
+		bool remains = timing_is_on(&process->timing)
+				       ? timing_tick(&process->timing, now_ns)
+				       : process->listed;
 
-		if (process->hooked)
-			note_found(calls, process->hooked);
+		note_found(calls, &process->timing);
 		process->listed = false;
 		/* After an exec it is listed again, and taken for a new process. */
 		if (!remains)
@@ -249,13 +247,13 @@ static void calls_tick(void *state, uint64_t now_ns)
 static uint64_t calls_wake(void *state, uint64_t now_ns)
 {
 	struct calls *calls = state;
+	uint64_t interval_ns = method_tend_ns(&calls->method);
 
-	if (!calls->hooking.counters.count)
+	if (!interval_ns)
 		return UINT64_MAX;
 	table_each(struct process, process, &calls->processes)
-		if (process->hooked)
-			hooked_tend_counters(process->hooked);
-	return now_ns + COUNTERS_TEND_NS;
+		timing_tend(&process->timing, now_ns);
+	return now_ns + interval_ns;
 }
 
 static void report_never_found(struct calls *calls, const char *query)
@@ -265,7 +263,7 @@ static void report_never_found(struct calls *calls, const char *query)
 
 	error_set(&why, ENOENT, "no such function was seen in any program that the target ran");
 	error_remedy(&why, "record that program directly, to be told of near matches");
-	source_unavailable(calls->hooking.collection, what, 0, &why);
+	source_unavailable(calls->method.collection, what, 0, &why);
 	free(what);
 }
 
@@ -275,8 +273,7 @@ static void calls_stop(void *state)
 
 	calls->stopped = true;
 	table_each(struct process, process, &calls->processes)
-		if (process->hooked)
-			hooked_stop(process->hooked);
+		timing_stop(&process->timing);
 	for (size_t i = 0; i < calls->options->calls.count; i++)
 		if (!calls->ever_found[i])
 			report_never_found(calls, calls->options->calls.items[i]);
@@ -288,16 +285,14 @@ static void calls_close(void *state)
 
 	table_each(struct process, process, &calls->processes)
 		forget(calls, process);
+	method_finish(&calls->method);
 	free(calls->ever_found);
 	free(calls);
 }
 
 static int calls_open(void **state, struct collection *collection, struct error *err)
 {
-	struct error no_patching;
-
-	/* Uprobes stand in then. */
-	if (!collection->options.calls.count || patcher_available(&no_patching) < 0)
+	if (!collection->options.calls.count)
 		return 0;
 
 	struct calls *calls = alloc_zeroed(1, sizeof(*calls));
@@ -305,7 +300,7 @@ static int calls_open(void **state, struct collection *collection, struct error 
 	calls->options = &collection->options;
 	calls->ever_found = alloc_zeroed(calls->options->calls.count, sizeof(bool));
 
-	int rc = hooking_prepare(&calls->hooking, collection, err);
+	int rc = method_prepare(&calls->method, collection, err);
 	if (rc == 0 && collection->target->kind == TARGET_PROCESS)
 		rc = attach(calls, err);
 	if (rc < 0)

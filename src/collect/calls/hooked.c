@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "collect/calls/queries.h"
 #include "collect/calls/sites.h"
 #include "probe/thread_id.h"
 
@@ -125,22 +126,12 @@ static int commit(struct hooked *hooked, enum hooked_moment moment, struct error
 
 int hooked_add_functions(struct hooked *hooked, enum hooked_moment moment, struct error *err)
 {
-	const name_list *queries = &hooked->hooking->collection->options.calls;
-	bool planned = false;
+	struct query_plan plan = { hooked->hooking->collection, hooked->memory.pid,
+				   hooked->sites.search, sites_plan_function, &hooked->sites };
+	int planned = queries_plan(&plan, hooked->found, moment == HOOKED_LATE, err);
 
-	for (size_t i = 0; i < queries->count; i++) {
-		if (hooked->found[i] || !search_has(hooked->sites.search, queries->items[i]))
-			continue;
-		hooked->found[i] = true;
-
-		int rc = sites_plan_functions(&hooked->sites, queries->items[i],
-					      moment == HOOKED_LATE, err);
-		if (rc < 0 && moment != HOOKED_LATE)
-			return rc;
-		planned |= rc == 0;
-	}
-	if (!planned)
-		return 0;
+	if (planned <= 0)
+		return planned;
 	sites_plan_callees(&hooked->sites);
 	return commit(hooked, moment, err);
 }

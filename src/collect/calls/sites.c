@@ -27,9 +27,10 @@ static void describe(struct sites *sites, const struct found_function *function,
 	free(note);
 }
 
-static int plan_function(struct sites *sites, const struct found_function *function, bool is_late,
-			 struct error *err)
+int sites_plan_function(void *context, const struct found_function *function, bool is_late,
+			struct error *err)
 {
+	struct sites *sites = context;
 	unsigned number = sites->functions.count + 1;
 
 	if (number == CALL_FUNCTIONS)
@@ -43,35 +44,6 @@ static int plan_function(struct sites *sites, const struct found_function *funct
 	*array_push(&sites->functions) = function->address;
 	describe(sites, function, stack_bytes, is_late);
 	return 0;
-}
-
-static void record_refusals(struct sites *sites, const char *query, size_t refused, size_t matches,
-			    struct error why)
-{
-	char *what = alloc_printf("%scalls of %s", refused < matches ? "some " : "", query);
-
-	if (matches > 1)
-		error_set(&why, ENOTSUP, "%zu of the %zu functions that match are not timed, as %s",
-			  refused, matches, why.message);
-	source_unavailable(sites->hooking->collection, what, sites->pid, &why);
-	free(what);
-}
-
-int sites_plan_functions(struct sites *sites, const char *query, bool is_late, struct error *err)
-{
-	found_functions found = { 0 };
-	size_t refused = 0;
-	struct error later;
-	int rc = search_find(sites->search, query, &found, err);
-
-	array_each(function, &found)
-		refused += plan_function(sites, function, is_late, refused ? &later : err) < 0;
-	if (refused)
-		record_refusals(sites, query, refused, found.count, *err);
-	if (rc == 0 && refused == found.count)
-		rc = -ENOTSUP;
-	array_free(&found);
-	return rc;
 }
 
 static void plan_callee(struct sites *sites, const struct callee *callee, unsigned function)

@@ -18,8 +18,9 @@ struct sites {
 	unsigned callee_count;
 };
 
-/* Plans a hook on each match that can take one, and records the others. Fails if none can. */
-int sites_plan_functions(struct sites *sites, const char *query, bool is_late, struct error *err);
+/* As struct query_plan wants it, with the sites for context. */
+int sites_plan_function(void *context, const struct found_function *function, bool is_late,
+			struct error *err);
 
 /* For the functions planned since this was last called. */
 void sites_plan_callees(struct sites *sites);

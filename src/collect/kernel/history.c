@@ -103,6 +103,17 @@ static bool is_named(const struct mark *mark, const char *name)
 	return mark->name && strcmp(mark->name, name) == 0;
 }
 
+/* Newer x86-64 kernels reach their probes by system calls, which the program never made. */
+static bool is_uprobes_own(int64_t syscall)
+{
+	enum {
+		URETPROBE = 335,
+		UPROBE = 336
+	}; /* unused on arm64 */
+
+	return syscall == URETPROBE || syscall == UPROBE;
+}
+
 static void enter(struct history *history, struct thread_history *thread, const struct mark *mark)
 {
 	struct open_event *open = &thread->open[mark->kind];
@@ -112,6 +123,8 @@ static void enter(struct history *history, struct thread_history *thread, const 
 		finish(history, thread, &thread->open[KERNEL_SIGNAL], mark->time_ns);
 		return;
 	}
+	if (mark->kind == KERNEL_SYSCALL && is_uprobes_own(mark->number))
+		return;
 	/* arm64 handles its IPIs and its timer as IRQs. The former have tracepoints of their own.
 	 */
 	if (mark->kind == KERNEL_IRQ && is_named(mark, "IPI"))

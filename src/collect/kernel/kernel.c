@@ -215,7 +215,7 @@ static int kernel_open(void **state, struct collection *collection,
 	watch->collection = collection;
 	watch->views.writer = collection->writer;
 	watch->drain_ns = LEAST_DRAIN_NS;
-	if (collection->options.calls.count)
+	if (collection->options.calls.count || collection->timed_function_ids)
 		start(watch, collection->target->kind == TARGET_COMMAND);
 	*state = watch;
 	return 0;

@@ -6,6 +6,7 @@ zydis = cc.find_library(
 )
 can_patch = is_x86_64 and zydis.found()
 
+sources += files('names.c')
 if can_patch
   libraries += zydis
   sources += files(

@@ -5,7 +5,6 @@
  */
 #include "probe/patch/vet.h"
 
-#include <fnmatch.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 
@@ -14,49 +13,6 @@
 
 #define WORD_BYTES 8
 #define MAX_TAIL_CALL_DEPTH 3
-
-static const char returns_twice[] = "it returns twice, the second time to a frame that has gone";
-static const char switches_stacks[] = "it switches stacks";
-static const char uses_return_address[] = "it uses its own return address, which a hook changes";
-static const char starts_thread[] = "it can return in a new thread or process on another stack";
-static const char restores_signal[] = "it returns from a signal handler, and is never called";
-static const char is_entry_point[] = "it is an entry point, and is never called";
-
-static const struct {
-	const char *pattern; /* without leading underscores */
-	const char *objection;
-} known[] = {
-	{ "setjmp", returns_twice },
-	{ "sigsetjmp*", returns_twice },
-	{ "getcontext", returns_twice },
-	{ "vfork", returns_twice },
-	{ "swapcontext", switches_stacks },
-	{ "setcontext", switches_stacks },
-	{ "morestack*", switches_stacks },
-	{ "*_fcontext", switches_stacks },
-	{ "clone", starts_thread },
-	{ "clone3", starts_thread },
-	{ "dlopen", uses_return_address },
-	{ "dlmopen", uses_return_address },
-	{ "dlsym", uses_return_address },
-	{ "dlvsym", uses_return_address },
-	{ "dl_iterate_phdr", uses_return_address },
-	{ "mcount", uses_return_address },
-	{ "fentry__", uses_return_address },
-	{ "x86_*_thunk*", uses_return_address },
-	{ "Unwind_*", "it is part of the unwinder, which works on its caller's frame" },
-	{ "dl_runtime_*", "it is part of the loader's lazy binding, and is never called" },
-	{ "restore_rt", restores_signal },
-};
-
-const char *vet_name(const char *name)
-{
-	for (size_t i = 0; i < LENGTH(known); i++) {
-		if (fnmatch(known[i].pattern, name + strspn(name, "_"), 0) == 0)
-			return known[i].objection;
-	}
-	return NULL;
-}
 
 const char *imported_callee(const struct loaded *module, const struct instruction *call)
 {
@@ -72,24 +28,17 @@ static const char *vet_entry(const struct body *body)
 	const struct loaded *module = body->module;
 	uint64_t start = body->own.start;
 	const struct function *named = loaded_name(module, start);
-	GElf_Shdr header;
+	const char *objection = vet_names(module, start);
 	struct rule rule;
 
-	if (object_section(module->object, ".go.buildinfo", &header) ||
-	    object_section(module->object, ".gopclntab", &header))
-		return "it is in a Go program, whose runtime moves stacks and must know every "
-		       "frame";
-	for (const struct code_symbol *alias = NULL;
-	     (alias = loaded_alias(module, start, alias));) {
-		if (vet_name(alias->name))
-			return vet_name(alias->name);
-	}
+	if (objection)
+		return objection;
 	bool has_rule = loaded_rule(module, start, &rule);
 	if (has_rule && (rule.flags & RULE_SIGNAL))
-		return restores_signal;
+		return objection_restores_signal;
 	if (start == module->object->header.e_entry + module->bias ||
 	    (has_rule && (rule.flags & RULE_OUTERMOST)))
-		return is_entry_point;
+		return objection_is_entry_point;
 	if ((has_rule && frame_bytes_at(module, start) != WORD_BYTES) ||
 	    (named && (named->plt || strstr(named->name, ".cold"))))
 		return "it is only a part of a function, which jumps to it";
@@ -115,9 +64,9 @@ static void vet_stack_use(struct needs *needs, const struct instruction *instruc
 		return;
 	}
 	if (instruction->loads_rsp && base == BASE_RSP)
-		needs->objection = switches_stacks;
+		needs->objection = objection_switches_stacks;
 	else if (instruction->is_pop && is_bare)
-		needs->objection = uses_return_address;
+		needs->objection = objection_uses_return_address;
 	if (instruction->base != base || above < -WORD_BYTES ||
 	    (instruction->changes_rsp && !instruction->accessed_bytes))
 		return;
@@ -126,7 +75,7 @@ static void vet_stack_use(struct needs *needs, const struct instruction *instruc
 	else if (above >= 0)
 		need_bytes(needs, above + instruction->accessed_bytes, false);
 	else if (!instruction->is_atomic) /* a fence is an atomic no-op on the top of the stack */
-		needs->objection = uses_return_address;
+		needs->objection = objection_uses_return_address;
 }
 
 /* Without unwind data, the frame is known only until rsp first changes. */
@@ -143,7 +92,7 @@ static void vet_stack(struct needs *needs, const struct body *body)
 			else if (is_untouched)
 				vet_stack_use(needs, instruction, &rule_leaf.frame);
 			else if (instruction->loads_rsp)
-				needs->objection = switches_stacks;
+				needs->objection = objection_switches_stacks;
 			else
 				need_bytes(needs, STACK_BYTES_OPEN_ENDED, true);
 		}
@@ -161,9 +110,9 @@ static const char *vet_system_calls(const struct body *body)
 		if (!instruction->is_syscall)
 			continue;
 		if (number == SYS_rt_sigreturn)
-			return restores_signal;
+			return objection_restores_signal;
 		if (number == SYS_vfork)
-			return returns_twice;
+			return objection_returns_twice;
 	}
 	return NULL;
 }

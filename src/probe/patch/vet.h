@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/patch/body.h"
+#include "probe/patch/names.h"
 
 /* What is carried for a function that hands its stack arguments on by a jump we cannot follow. */
 #define STACK_BYTES_PASSED_ON 256
@@ -16,9 +17,6 @@ struct needs {
 };
 
 struct needs vet_body(const struct body *body);
-
-/* By the name alone, for a function in another module. Returns an objection or NULL. */
-const char *vet_name(const char *name);
 
 /* The name of the function that this call or jump reaches through the loader's tables, or NULL. */
 const char *imported_callee(const struct loaded *module, const struct instruction *call);

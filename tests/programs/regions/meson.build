@@ -13,3 +13,6 @@ executable(
 )
 executable('planted', 'planted.c', kwargs: marked_options)
 executable('loop', 'loop.c', kwargs: marked_options)
+if add_languages('cpp', native: false, required: false)
+  executable('throws', 'throws.cc', kwargs: marked_options)
+endif
