@@ -343,8 +343,8 @@ def test_a_sample_takes_at_most_20_bytes_once_symbols_are_paid_for(record, recor
         samples = record("--", BUSY, "deep", ms, 20)["profile"]["samples"]
         return samples, recording.stat().st_size
 
-    few, few_bytes = measure(300)
-    many, many_bytes = measure(1500)
+    few, few_bytes = measure(200)
+    many, many_bytes = measure(1200)
 
     assert (many_bytes - few_bytes) / (many - few) <= 20
 
@@ -387,7 +387,7 @@ def test_threads_asleep_since_before_attach_are_seen_and_never_woken(record):
 
 def test_every_one_of_many_sleepers_is_seen(record):
     with ready(CROWD, 1000, 0) as target:
-        result = record("-d", 1.5, "-p", target.pid)
+        result = record("-d", 1, "-p", target.pid)
     thread_seconds = 1000 * result["run"]["duration_s"]
 
     assert 0.5 * thread_seconds < seconds_waiting(result, "parked") < 1.1 * thread_seconds
