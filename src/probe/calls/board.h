@@ -22,7 +22,8 @@
 
 #define CALL_FUNCTIONS 8192 /* numbered from 1 */
 #define CALL_TALLIES 8192
-#define CALL_SLOT_BITS 15
+#define CALL_SLOTS 32768
+#define CALL_SLOT_STRIDE 12517 /* the golden section of that */
 #define CALL_SLOTS_SEARCHED 64
 #define CALL_NUMBER_BITS 16
 #define CALL_NUMBER_MASK ((1 << CALL_NUMBER_BITS) - 1)
@@ -63,6 +64,7 @@ struct call_entry {
 	uint64_t counters[CALL_COUNTERS];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): writers keep to their own lines */
 struct call_board {
 	struct call_rule rules[CALL_FUNCTIONS]; /* from the ledger */
 	uint64_t entries_read;			/* likewise: entries_taken as it last saw it */
@@ -72,7 +74,7 @@ struct call_board {
 	uint64_t tallies_taken[CALL_TALLIES / 64];
 	uint8_t entry_states[CALL_RING];
 	/* Each holds a key and its tally's number. A search goes on past empty ones. */
-	uint64_t slots[(1 << CALL_SLOT_BITS) + CALL_SLOTS_SEARCHED];
+	uint64_t slots[CALL_SLOTS + CALL_SLOTS_SEARCHED];
 	struct call_entry entries[CALL_RING];
 	struct call_tally tallies[CALL_TALLIES]; /* last: only the first few are ever touched */
 };
@@ -93,27 +95,24 @@ static inline unsigned call_key_function(uint64_t key)
 	return key % CALL_FUNCTIONS;
 }
 
+/* Functions are spread evenly and each one's threads lie in a row, so first choices seldom meet. */
 static inline uint64_t *call_board_slots(struct call_board *board, uint64_t key)
 {
-	return &board->slots[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CALL_SLOT_BITS)];
-}
-
-static inline struct call_tally *call_board_match(struct call_board *board, const uint64_t *slot,
-						  uint64_t key)
-{
-	uint64_t number = __atomic_load_n(slot, __ATOMIC_RELAXED) ^ key << CALL_NUMBER_BITS;
-
-	return number < CALL_TALLIES ? &board->tallies[number] : NULL;
+	return &board->slots[(call_key_tid(key) + call_key_function(key) * CALL_SLOT_STRIDE) % CALL_SLOTS];
 }
 
 static inline struct call_tally *call_board_find(struct call_board *board, uint64_t key)
 {
 	const uint64_t *slots = call_board_slots(board, key);
-	struct call_tally *tally = NULL;
 
-	for (int i = 0; i < CALL_SLOTS_SEARCHED && !tally; i++)
-		tally = call_board_match(board, &slots[i], key);
-	return tally;
+	for (int i = 0; i < CALL_SLOTS_SEARCHED; i++) {
+		uint64_t number =
+			__atomic_load_n(&slots[i], __ATOMIC_RELAXED) ^ key << CALL_NUMBER_BITS;
+
+		if (number < CALL_TALLIES)
+			return &board->tallies[number];
+	}
+	return NULL;
 }
 
 /* The lowest that is free, because those are in memory already. Returns CALL_TALLIES if none is. */

@@ -10,6 +10,7 @@ stubs += {
       '../patch/hook_entry.S',
       'stub/callees.c',
       'stub/counters.c',
+      'stub/quick.S',
       'stub/timing.c',
     ),
   },

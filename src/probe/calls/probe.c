@@ -64,10 +64,10 @@ void calls_probe_start(const struct area *area, const struct call_settings *sett
 	struct call_settings *shared = &((struct calls_shared *)area->data)->settings;
 	struct call_settings stopped = *settings;
 
-	stopped.session = 0;
+	stopped.since_tsc = CALL_NO_SESSION;
 	stopped.quick_selector = CALL_NO_QUICK_PATH;
 	*shared = stopped;
-	__atomic_store_n(&shared->session, clock_now_ns() % INT32_MAX + 1, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&shared->since_tsc, clock_read_tsc(), __ATOMIC_SEQ_CST);
 	if (!settings->counter_count)
 		shared->quick_selector = settings->uses_marker ? CALL_MARKER : 0;
 }
@@ -77,7 +77,7 @@ void calls_probe_stop(const struct area *area)
 	struct call_settings *shared = &((struct calls_shared *)area->data)->settings;
 
 	shared->quick_selector = CALL_NO_QUICK_PATH;
-	__atomic_store_n(&shared->session, 0, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&shared->since_tsc, CALL_NO_SESSION, __ATOMIC_SEQ_CST);
 }
 
 /* Reading another process's memory fills in its page tables. */

@@ -12,7 +12,7 @@ bool calls_probe_is_mapped(pid_t pid);
 /* Forgets an earlier whystall's session. Nothing is counted until calls_probe_start(). */
 void calls_probe_reset(const struct area *area, pid_t pid);
 
-/* Chooses the session and the quick selector itself. */
+/* Begins a session. It sets since_tsc and quick_selector itself. */
 void calls_probe_start(const struct area *area, const struct call_settings *settings);
 
 void calls_probe_stop(const struct area *area);

@@ -25,12 +25,13 @@
 /* Returning from an interrupt or a fault zeroes a null selector, which 64-bit code never uses. */
 #define CALL_MARKER 1
 #define CALL_NO_QUICK_PATH 0xffff
+#define CALL_NO_SESSION UINT64_MAX
 
 /* From whystall, and constant while the session lasts. */
 struct call_settings {
-	uint32_t session; /* 0 while nothing is to be counted; never the same twice running */
-	uint32_t quick_selector; /* a call that finds this in ES needs only timing */
+	uint64_t since_tsc; /* calls that began before this are not counted */
 	uint64_t tid_offset;
+	uint32_t quick_selector; /* a call that finds this in ES needs only timing */
 	uint32_t counter_count;
 	bool uses_marker;
 	bool reads_cpu;
@@ -72,6 +73,7 @@ struct call_thread {
 	uint64_t marked_tsc; /* when it last found its marker gone */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of their uses */
 struct calls_shared {
 	struct hook_shared hook;
 

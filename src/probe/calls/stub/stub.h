@@ -11,17 +11,14 @@ struct counter_reading {
 
 /* What a call carries from its start to its end, in the hook's frame. */
 struct frame {
-	uint32_t quick_session; /* the session, if the call needs only timing; or else no session */
-	uint32_t session;
-	struct call_tally *tally; /* NULL if the call is not being timed */
+	struct call_tally *quick_tally; /* if the call needs only timing; the rest is then unset */
 	struct call_timing timing;
 	uint64_t end;
+	struct call_tally *tally;	    /* NULL if the call is not being timed */
 	uint64_t callee_start;		    /* for a callee, whose timing is that of its caller */
 	struct call_thread *counted_thread; /* NULL unless the counters were read */
 	struct counter_reading counters;
 } __attribute__((may_alias));
-
-#define NO_SESSION UINT32_MAX
 
 #pragma GCC visibility push(hidden)
 
@@ -35,17 +32,15 @@ static inline uint64_t read_tsc(void)
 	return __builtin_ia32_rdtsc();
 }
 
-/* Without the fence the counter is read before the work is done. A start needs none. */
-static inline uint64_t read_closing_tsc(void)
-{
-	__asm__ volatile("lfence" ::: "memory");
-	return read_tsc();
-}
-
 static inline uint64_t own_key(unsigned function)
 {
 	return call_key(stub_tid(shared()->settings.tid_offset), function);
 }
+
+/* timing.c: for the calls that quick.S does not see through. To leave, set the frame's end. */
+
+HOOK_HANDLER void whystall_enter(struct hook_call *call);
+HOOK_HANDLER void whystall_leave(struct hook_call *call);
 
 /* callees.c */
 

@@ -1,9 +1,5 @@
-/*
- * What runs around each hooked call. The two handlers take the usual call all the way and make no
- * calls of their own on it, so that they have few registers to save. Anything else is left to the
- * general pair, which can do everything.
- */
-#include "probe/calls/stub/stub.h"
+/* What runs around a hooked call, in general. quick.S does the same for the usual call alone. */
+#include "probe/calls/stub/offsets.h"
 
 #define CPU_MASK 0xfff /* Linux keeps the node above it */
 
@@ -48,7 +44,7 @@ static void renew_marker(void)
 		thread->marked_tsc = read_tsc();
 	call_marker_write(CALL_MARKER);
 	/* Loading a selector is slow, and must not run on into the call. */
-	read_closing_tsc();
+	__asm__ volatile("lfence");
 }
 
 static void enter_function(struct frame *frame, unsigned function)
@@ -64,42 +60,22 @@ static void enter_function(struct frame *frame, unsigned function)
 	if (thread && whystall_read_counters(thread, &frame->counters))
 		frame->counted_thread = thread;
 	else
-		frame->quick_session = frame->session;
+		frame->quick_tally = frame->tally;
 	call_start(frame->tally, &frame->timing, read_tsc());
 }
 
-static HOOK_HANDLER __attribute__((noinline)) void enter_in_general(struct hook_call *call)
+HOOK_HANDLER void whystall_enter(struct hook_call *call)
 {
 	struct frame *frame = frame_of(call);
 
-	frame->quick_session = NO_SESSION;
-	frame->session = load(shared()->settings.session);
-	frame->tally = NULL;
+	frame->quick_tally = frame->tally = NULL;
 	frame->counted_thread = NULL;
-	if (!frame->session)
+	if (load(shared()->settings.since_tsc) == CALL_NO_SESSION)
 		return;
 	if (call->site < CALL_FUNCTIONS)
 		enter_function(frame, call->site);
 	else
 		whystall_enter_callee(frame, call->site - CALL_FUNCTIONS);
-}
-
-HOOK_HANDLER void hook_enter(struct hook_call *call)
-{
-	struct calls_shared *all = shared();
-	struct frame *frame = frame_of(call);
-	uint64_t key = own_key(call->site);
-	struct call_tally *tally =
-		call_board_match(&all->board, call_board_slots(&all->board, key), key);
-
-	if (unlikely(!tally || call_marker_read() != all->settings.quick_selector)) {
-		enter_in_general(call);
-		return;
-	}
-	frame->quick_session = all->settings.session;
-	frame->tally = tally;
-	call_prepare(tally, &frame->timing);
-	call_start(tally, &frame->timing, read_tsc());
 }
 
 static unsigned read_marker(const struct call_timing *timing)
@@ -145,11 +121,6 @@ static void keep(struct hook_call *call, const uint64_t *counts)
 	call_board_publish(&shared()->board, slow);
 }
 
-static HOOK_HANDLER __attribute__((noinline)) void keep_uncounted(struct hook_call *call)
-{
-	keep(call, NULL);
-}
-
 /* Turns the frame's reading into what was counted since. */
 static bool finish_counting(struct frame *frame)
 {
@@ -178,17 +149,17 @@ static void leave_function(struct hook_call *call, struct frame *frame)
 	}
 }
 
-static HOOK_HANDLER __attribute__((noinline)) void leave_in_general(struct hook_call *call)
+HOOK_HANDLER void whystall_leave(struct hook_call *call)
 {
 	struct frame *frame = frame_of(call);
 
-	if (frame->quick_session != NO_SESSION) {
-		frame->session = frame->quick_session;
+	if (frame->quick_tally) {
+		frame->tally = frame->quick_tally;
 		frame->counted_thread = NULL;
 	}
 	stub_check_lease(frame->end);
-	if (!stub_is_leased() || !frame->tally || !frame->session ||
-	    frame->session != load(shared()->settings.session))
+	if (!stub_is_leased() || !frame->tally ||
+	    frame->timing.start < load(shared()->settings.since_tsc))
 		return;
 	if (call->site >= CALL_FUNCTIONS) {
 		whystall_leave_callee(frame, call->site - CALL_FUNCTIONS);
@@ -199,18 +170,4 @@ static HOOK_HANDLER __attribute__((noinline)) void leave_in_general(struct hook_
 		frame->tally = own_tally(call->site);
 	if (frame->tally)
 		leave_function(call, frame);
-}
-
-HOOK_HANDLER void hook_leave(struct hook_call *call)
-{
-	struct frame *frame = frame_of(call);
-	bool is_quick = frame->quick_session == shared()->settings.session &&
-			frame->tally->key == own_key(call->site);
-	uint64_t now = read_closing_tsc();
-
-	frame->end = now;
-	if (unlikely(!is_quick || now > load(stub_lease()->end_tsc)))
-		leave_in_general(call);
-	else if (unlikely(call_end(frame->tally, &frame->timing, now)))
-		keep_uncounted(call);
 }
