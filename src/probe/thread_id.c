@@ -47,7 +47,20 @@ static bool holds_tid(const struct enquiry *enquiry, int offset)
 	       found == enquiry->tid;
 }
 
-int thread_id_offset(const struct memory *memory, uint64_t scratch_address, struct error *err)
+/* A first thread learns its id just after it is set up. Only glibc has two self pointers by then.
+ */
+static int offset_to_come(const struct enquiry *enquiry)
+{
+	uint64_t words[3];
+
+	if (memory_read(enquiry->memory, enquiry->thread_pointer, words, sizeof(words)) < 0 ||
+	    words[0] != enquiry->thread_pointer)
+		return 0;
+	return words[2] == enquiry->thread_pointer ? GLIBC_TID_OFFSET : MUSL_TID_OFFSET;
+}
+
+int thread_id_offset(const struct memory *memory, uint64_t scratch_address, bool is_starting,
+		     struct error *err)
 {
 	struct enquiry enquiry = {
 		.memory = memory,
@@ -74,6 +87,8 @@ int thread_id_offset(const struct memory *memory, uint64_t scratch_address, stru
 		return MUSL_TID_OFFSET;
 	if (holds_tid(&enquiry, GLIBC_TID_OFFSET))
 		return GLIBC_TID_OFFSET;
+	if (is_starting && offset_to_come(&enquiry))
+		return offset_to_come(&enquiry);
 	return error_set(
 		err, ENOTSUP,
 		"cannot tell the threads of process %d apart: it uses neither glibc nor musl",

@@ -10,4 +10,5 @@
  * Returns the offset, having made sure that a stub can read there, or a negative errno. Unless the
  * libc is glibc this stops a thread briefly, and overwrites the word at scratch_address.
  */
-int thread_id_offset(const struct memory *memory, uint64_t scratch_address, struct error *err);
+int thread_id_offset(const struct memory *memory, uint64_t scratch_address, bool is_starting,
+		     struct error *err);

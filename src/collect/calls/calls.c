@@ -62,9 +62,12 @@ static int require_all(const struct calls *calls, struct search *search, struct 
 		if (rc == 0)
 			rc = search_find(search, *query, &found, err);
 	array_free(&found);
-	if (rc == -ENOENT && !err->remedy[0])
-		error_remedy(err, "if it is loaded later, by dlopen or in another process, add "
-				  "--call-later");
+	if (rc == -ENOENT) {
+		struct error first = *err;
+
+		error_remedy(err, "%s%sif it is loaded later, add --call-later", first.remedy,
+			     *first.remedy ? "; " : "");
+	}
 	return rc;
 }
 

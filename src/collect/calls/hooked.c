@@ -66,14 +66,23 @@ int hooked_open(struct hooked **out, const struct hooking *hooking, pid_t pid,
 }
 
 /* Before the first hook is in place, since any hook reads the thread's id. */
-static int find_thread_ids(struct hooked *hooked, struct call_settings *settings, struct error *err)
+static int make_ready(struct hooked *hooked, enum hooked_moment moment, struct error *err)
 {
-	uint64_t place = hooked->area->data_address + offsetof(struct calls_shared, scratch);
-	int offset = thread_id_offset(&hooked->memory, place, err);
+	const struct counters *counters = &hooked->hooking->counters;
+	uint64_t scratch = hooked->area->data_address + offsetof(struct calls_shared, scratch);
+	int offset = thread_id_offset(&hooked->memory, scratch, moment == HOOKED_BEFORE_START, err);
 
 	if (offset < 0)
 		return offset;
-	hooked->shared->settings.tid_offset = settings->tid_offset = offset;
+
+	struct call_settings settings = hooked->hooking->settings;
+
+	settings.tid_offset = offset;
+	memcpy(hooked->shared->counters, counters->events, sizeof(counters->events));
+	calls_probe_touch(hooked->area, &hooked->memory);
+	calls_probe_touch_tallies(hooked->area, &hooked->memory, &hooked->touched_tallies);
+	calls_probe_start(hooked->area, &settings);
+	hooked->started = true;
 	return 0;
 }
 
@@ -96,29 +105,15 @@ static void describe_probe(struct hooked *hooked, bool was_running)
 
 static int commit(struct hooked *hooked, enum hooked_moment moment, struct error *err)
 {
-	const struct counters *counters = &hooked->hooking->counters;
-	struct call_settings settings = hooked->hooking->settings;
 	struct patch_pause pause;
+	int rc = hooked->started ? 0 : make_ready(hooked, moment, err);
 
-	if (!hooked->started) {
-		int rc = find_thread_ids(hooked, &settings, err);
-
-		if (rc < 0)
-			return rc;
-		memcpy(hooked->shared->counters, counters->events, sizeof(counters->events));
-		calls_probe_touch(hooked->area, &hooked->memory);
-		calls_probe_touch_tallies(hooked->area, &hooked->memory, &hooked->touched_tallies);
-	}
-
-	int rc = patcher_commit(hooked->sites.patcher, &pause, err);
+	/* Planning may have taken long. */
+	area_renew(hooked->area);
+	if (rc == 0)
+		rc = patcher_commit(hooked->sites.patcher, &pause, err);
 	if (rc < 0)
 		return rc;
-	/* Only now, when no hook is left of an earlier whystall's. Planning may have taken long. */
-	if (!hooked->started) {
-		area_renew(hooked->area);
-		calls_probe_start(hooked->area, &settings);
-	}
-	hooked->started = true;
 	hooked->stopped_ns += pause.duration_ns;
 	describe_probe(hooked, moment != HOOKED_BEFORE_START);
 	return 0;

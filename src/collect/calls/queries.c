@@ -8,8 +8,8 @@ static void record_refusals(const struct query_plan *plan, const char *query, si
 	char *what = alloc_printf("%scalls of %s", refused < matches ? "some " : "", query);
 
 	if (matches > 1)
-		error_set(&why, ENOTSUP, "%zu of the %zu functions that match are not timed, as %s",
-			  refused, matches, why.message);
+		error_set(&why, ENOTSUP, "%s (%zu of the %zu matches are refused)", why.message,
+			  refused, matches);
 	source_unavailable(plan->collection, what, plan->pid, &why);
 	free(what);
 }

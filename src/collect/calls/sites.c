@@ -27,6 +27,16 @@ static void describe(struct sites *sites, const struct found_function *function,
 	free(note);
 }
 
+/* Puts the function's name before the reason, and keeps the remedy. */
+static int refuse(const struct found_function *function, struct error *err)
+{
+	struct error reason = *err;
+
+	error_set(err, ENOTSUP, "cannot time %s: %s", function->name, reason.message);
+	error_remedy(err, "%s", reason.remedy);
+	return -ENOTSUP;
+}
+
 int sites_plan_function(void *context, const struct found_function *function, bool is_late,
 			struct error *err)
 {
@@ -40,7 +50,7 @@ int sites_plan_function(void *context, const struct found_function *function, bo
 	int stack_bytes = patcher_hook_function(sites->patcher, function->address, number, err);
 
 	if (stack_bytes < 0)
-		return stack_bytes == -EEXIST ? 0 : stack_bytes;
+		return stack_bytes == -EEXIST ? 0 : refuse(function, err);
 	*array_push(&sites->functions) = function->address;
 	describe(sites, function, stack_bytes, is_late);
 	return 0;
