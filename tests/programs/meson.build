@@ -1,6 +1,7 @@
 # Workloads stand for users' programs, so they are built the same way whatever whystall is.
 workload_options = ['b_sanitize=none', 'optimization=2', 'debug=true']
 
+subdir('calls')
 subdir('causes')
 subdir('dpdk')
 subdir('flame')

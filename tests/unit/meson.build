@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'calls',
   'dpdk',
   'recording',
   'slow_calls',

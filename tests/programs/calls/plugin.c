@@ -1,0 +1,6 @@
+static volatile long calls;
+
+void plugged_in(void)
+{
+	calls++;
+}
