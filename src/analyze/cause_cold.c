@@ -12,6 +12,9 @@
 
 /* Shorter gaps are mostly an interrupt or a hiccup of the host, and those come in bursts. */
 #define LEAST_GAP_NS (50 * NS_PER_US)
+/* What an interrupt takes from a gap is more than its handler's time. */
+#define UNSEEN_FACTOR 4
+#define MOST_UNSEEN_NS (150 * NS_PER_US)
 #define LEAST_CALLS 3
 #define LEAST_SLOW_SHARE 0.2
 #define SLOW_SHARE_FACTOR 10
@@ -106,7 +109,9 @@ static double penalty_ns(const struct usual *usual, struct company company, stru
 bool cold_explains(const struct usual *usual, uint64_t gap_ns, uint64_t gap_taken_ns,
 		   double excess_ns)
 {
-	if (gap_taken_ns > gap_ns || gap_ns - gap_taken_ns < LEAST_GAP_NS)
+	double unseen_ns = fmin(UNSEEN_FACTOR * (double)gap_taken_ns, MOST_UNSEEN_NS);
+
+	if ((double)gap_ns - gap_taken_ns - unseen_ns < LEAST_GAP_NS)
 		return false;
 	if (excess_ns > fmax(MOST_EXCESS_NS, MOST_EXCESS_FACTOR * usual->duration_ns))
 		return false;
@@ -129,7 +134,7 @@ double cause_cold_gap_ns(const struct usual *usual)
 
 		if (is_often_slow(company, warm) ||
 		    penalty_ns(usual, company, warm) > usual->threshold_ns / 2)
-			onset_ns = group_floor_ns(usual, group);
+			onset_ns = fmax(group_floor_ns(usual, group), LEAST_GAP_NS);
 		else if (!isnan(onset_ns) && company.calls * LEAST_SLOW_SHARE >= LEAST_CALLS)
 			break;
 	}

@@ -31,6 +31,16 @@ void source_unavailable(struct collection *collection, const char *what, pid_t p
 	writer_put(collection->writer, &record);
 }
 
+static int open_sources(struct collector *collector, bool first, void **states, struct error *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; i < source_count && rc >= 0; i++)
+		if (sources[i]->opens_first == first)
+			rc = sources[i]->open(&states[i], &collector->collection, err);
+	return MIN(rc, 0);
+}
+
 int collector_open(struct collector **out, struct target *target, struct writer *writer,
 		   const struct collect_options *options, struct error *err)
 {
@@ -41,17 +51,18 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 	placement_init(&collector->placement, &collector->collection);
 	machine_describe(writer, clock_now_ns());
 
-	for (size_t i = 0; i < source_count; i++) {
-		void *state = NULL;
-		int rc = sources[i]->open(&state, &collector->collection, err);
+	void **states = alloc_zeroed(source_count, sizeof(*states));
+	int rc = open_sources(collector, true, states, err)
+			 ?: open_sources(collector, false, states, err);
 
-		if (rc < 0) {
-			collector_close(collector);
-			return rc;
-		}
-		if (state)
+	for (size_t i = 0; i < source_count; i++)
+		if (states[i])
 			*array_push(&collector->open) =
-				(struct open_source){ sources[i], state, 0 };
+				(struct open_source){ sources[i], states[i], 0 };
+	free(states);
+	if (rc < 0) {
+		collector_close(collector);
+		return rc;
 	}
 	*out = collector;
 	return 0;

@@ -49,6 +49,7 @@ struct source {
 	 * A source with nothing to do leaves *state NULL and is not called again.
 	 */
 	int (*open)(void **state, struct collection *collection, struct error *err);
+	bool opens_first; /* whatever its place in the table */
 
 	/* Optional, for baselines: every source is open, and the run starts now. */
 	void (*start)(void *state, uint64_t now_ns);

@@ -283,6 +283,7 @@ static void kernel_close(void *state)
 
 const struct source kernel_source = {
 	.open = kernel_open,
+	.opens_first = true, /* to be watching when a running program's first call is timed */
 	.tick = kernel_tick,
 	.wake = kernel_wake,
 	.stop = kernel_stop,

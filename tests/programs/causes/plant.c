@@ -294,6 +294,9 @@ static bool call_with(enum recipe recipe)
 		await(DONE);
 		return after.ru_nvcsw > before.ru_nvcsw;
 	}
+	/* Waiting for a late helper makes a gap, and only planted calls would follow such gaps. */
+	if (recipe > PREEMPTED && start_ns > due_ns)
+		return false;
 	if (recipe == PAGE_FAULT)
 		return after.ru_minflt > before.ru_minflt;
 	if (recipe == TIMER)
