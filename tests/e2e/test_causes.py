@@ -1,0 +1,138 @@
+"""Each planted slow call gets its cause. bench/causes.py measures the same on more calls."""
+
+import os
+import platform
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from guest import X86_64
+from harness import WHYSTALL, needs_root, report, running, unavailable, wait_until, whystall
+from plants import PLANT, Run, parse_plants, record_plants
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs patched calls")
+needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+
+
+@pytest.fixture(params=[pytest.param("root", marks=needs_root), "user"])
+def plant(request, recording, unprivileged):
+    def run(*arguments):
+        if request.param == "root":
+            return record_plants(whystall, PLANT, recording, True, *arguments)
+        path = unprivileged.folder / "run.why"
+        path.unlink(missing_ok=True)
+        copy = unprivileged.copy(PLANT)
+        return record_plants(unprivileged.whystall, copy, path, False, *arguments)
+
+    return run
+
+
+def assert_explained(run, recipe, detail=""):
+    """A busy machine spoils some plants and adds true causes to others, so both are allowed."""
+    grades = run.grades(recipe)
+    spare = 1 + grades.total() // 20
+    assert grades["right"] >= max(5, grades.total() // 5), (recipe, run.marked(recipe))
+    assert grades["missed"] + grades["wrong"] <= 1, (recipe, run.marked(recipe))
+    assert grades["unexplained"] <= spare, (recipe, run.marked(recipe))
+    named = [text for text in run.details(recipe) if re.search(detail, text)]
+    assert len(named) >= grades["right"] * 0.7, run.details(recipe)
+
+
+def test_what_a_call_does_to_itself(plant):
+    run = plant(250_000, "page-fault,syscall,callee,softirq,hypervisor")
+    assert_explained(run, "page-fault", r"^anonymous memory in work at 0x[0-9a-f]+$")
+    assert_explained(run, "syscall", "^getrandom$")
+    assert_explained(run, "callee", "^rebuild_table$")
+    assert_explained(run, "softirq", "^(NET_RX|sendto|send)$")
+    assert not run.grades("hypervisor")["wrong"]
+    assert run.marked("page-fault")[0][0] in ("right", "second"), "the very first call"
+    assert ("kernel events" in unavailable(run.report)) != run.as_root
+
+
+def test_cold_calls_and_the_gap_at_which_they_start(plant):
+    run = plant(60_000, "cold")
+    assert_explained(run, "cold", "after a gap of")
+    assert 250_000 <= run.report["calls"][0]["cold_gap_ns"] <= 1_000_000
+
+
+def test_timer_and_preemption_in_a_new_thread(plant):
+    run = plant(200_000, "timer,preempted", "thread")
+    assert_explained(run, "timer", "local timer" if run.as_root else "")
+    assert_explained(run, "preempted", "^rival" if run.as_root else "")
+    for grade, outlier in run.marked("preempted"):
+        if grade == "right":
+            assert 200_000 <= outlier["handler_ns"] <= outlier["duration_ns"]
+
+
+@needs_two_cpus
+def test_what_another_cpu_does(plant):
+    run = plant(200_000, "ipi,signal,blocked,spin-lock")
+    assert_explained(run, "ipi", "function call" if run.as_root else "")
+    assert_explained(run, "signal", "SIGUSR1" if run.as_root else "")
+    assert_explained(run, "blocked", "^futex until woken by" if run.as_root else "mutex_lock")
+    assert_explained(run, "spin-lock")
+
+
+def test_a_system_call_in_every_call_is_not_the_cause(plant):
+    run = plant(60_000, "callee,page-fault", "chatty")
+    assert_explained(run, "callee", "^rebuild_table$")
+    assert_explained(run, "page-fault")
+
+
+def test_nothing_planted_raises_no_alarm(plant):
+    assert len(plant(200_000, "none").false_alarms()) <= 4
+
+
+@needs_root
+def test_a_running_program(recording):
+    with running(PLANT, 100_000, "page-fault,syscall", "wait", stdout=subprocess.PIPE) as target:
+        assert target.stdout.readline() == "ready\n"
+        command = [WHYSTALL, "record", "-o", recording, "--call", "work", "-p", target.pid]
+        with running(*command, stderr=subprocess.PIPE) as recorder:
+            mappings = Path(f"/proc/{recorder.pid}/maps")
+            wait_until(lambda: "perf_event" in mappings.read_text(), "the kernel's events")
+            time.sleep(0.3)
+            output = target.communicate("\n")[0]
+            recorder.communicate()
+    run = Run(parse_plants(output), report(recording), True)
+    assert_explained(run, "page-fault", "anonymous memory in work")
+    assert_explained(run, "syscall", "^getrandom$")
+
+
+def causes_and_details(path):
+    (calls,) = report(path)["calls"]
+    return [(outlier["cause"], outlier["detail"]) for outlier in calls["outliers"]]
+
+
+@X86_64.runs(
+    """
+    mount -t cgroup2 none /sys/fs/cgroup
+    echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir /sys/fs/cgroup/small
+    plant 100000000 none &
+    echo $! >/sys/fs/cgroup/small/cgroup.procs
+    echo 20000 50000 >/sys/fs/cgroup/small/cpu.max
+    whystall record -p $! --call work --threshold 5ms -d 1.5 -o run.why
+    """,
+    {"/bin/plant": PLANT},
+)
+def test_throttled_by_a_cgroup(outcome):
+    throttled = ("throttled", "/sys/fs/cgroup/small allows 20.0 ms every 50.0 ms")
+    assert causes_and_details(outcome / "run.why").count(throttled) >= 2
+
+
+@X86_64.runs(
+    """
+    echo 1 >/proc/irq/4/smp_affinity_list
+    plant 100000000 none &
+    target=$!
+    taskset -c 0 sh -c 'while true; do echo; done >/dev/ttyS0' &
+    whystall record -p $target --call work --threshold 20us -d 1 -o run.why
+    echo 0-1 >/proc/irq/4/smp_affinity_list
+    """,
+    {"/bin/plant": PLANT},
+)
+def test_a_device_irq_is_named(outcome):
+    assert causes_and_details(outcome / "run.why").count(("irq", "IRQ 4 (ttyS0)")) >= 2
