@@ -320,7 +320,7 @@ def test_the_rate_drops_for_a_poller_behind_a_wrapper_script(recording):
     poller = max(result["threads"], key=lambda thread: thread.get("samples", 0))
     running_ms = 10 * poller["cpu_pct"] * result["run"]["duration_s"]
 
-    assert 0 < result["overhead"]["sampling_pct"] <= 0.4
+    assert 0 < result["overhead"]["sampling_pct"] <= 0.2
     assert poller["samples"] == about(running_ms, result["profile"]["frequency_hz"])
 
 

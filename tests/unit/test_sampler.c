@@ -6,8 +6,8 @@
 
 TEST(the_fitted_rate_is_the_highest_prime_within_the_budget)
 {
-	assert_int_equal(plan_fit_hz(25000), 157);
-	assert_int_equal(plan_fit_hz(8000), 499);
+	assert_int_equal(plan_fit_hz(25000), 79);
+	assert_int_equal(plan_fit_hz(8000), 241);
 }
 
 TEST(the_fitted_rate_is_sane_whatever_was_measured)
