@@ -15,6 +15,9 @@
 /* Tables that are not there after this many searches never will be. */
 #define MOST_SEARCHES 50
 
+/* A core that is shared for a moment makes the probe look dearer, so the least of these counts. */
+#define COST_MEASUREMENTS 8
+
 struct program {
 	struct collection *collection;
 	pid_t pid;
@@ -25,6 +28,7 @@ struct program {
 	struct polls *polls;
 	struct ports *ports;
 	uint64_t probe_cost_ps;
+	int cost_measurements;
 	bool stopped;
 };
 
@@ -228,6 +232,17 @@ void program_look(struct program *program)
 	maps_free(&maps);
 }
 
+static void measure_cost(struct program *program)
+{
+	uint64_t cost_ps = dpdk_probe_cost_ps(program->tables.layout);
+
+	program->cost_measurements++;
+	if (!cost_ps || (program->probe_cost_ps && program->probe_cost_ps <= cost_ps))
+		return;
+	program->probe_cost_ps = cost_ps;
+	describe_probe(program);
+}
+
 static bool tick_probe(struct program *program, uint64_t now_ns)
 {
 	polls_put(program->polls, now_ns, program->stopped);
@@ -237,10 +252,8 @@ static bool tick_probe(struct program *program, uint64_t now_ns)
 	/* It may have gone between the two. */
 	if (!present)
 		polls_put(program->polls, clock_now_ns(), true);
-	if (!program->probe_cost_ps && polls_saw_rx(program->polls)) {
-		program->probe_cost_ps = dpdk_probe_cost_ps(program->tables.layout);
-		describe_probe(program);
-	}
+	if (program->cost_measurements < COST_MEASUREMENTS && polls_saw_rx(program->polls))
+		measure_cost(program);
 	explain_polls(program);
 	return present;
 }

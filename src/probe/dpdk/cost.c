@@ -7,7 +7,7 @@
 #include "probe/rehearsal.h"
 
 #define POLLS_PER_LAP 1000
-#define LAPS_PER_ROUND 50
+#define LAPS_PER_ROUND 8
 #define BURST 32
 
 enum {

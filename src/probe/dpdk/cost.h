@@ -4,6 +4,6 @@
 
 /*
  * What the stub adds to a poll on this machine, in picoseconds, or 0 if that cannot be measured.
- * Runs a copy of it in our own process for a few milliseconds.
+ * Runs a copy of it in our own process for about a millisecond.
  */
 uint64_t dpdk_probe_cost_ps(const struct dpdk_layout *layout);
