@@ -252,6 +252,25 @@ def test_the_programs_own_callbacks_see_everything(recording, where):
         assert target.do("remove-callbacks")["pristine"]
 
 
+def test_a_callback_added_to_an_idle_port_runs(recording):
+    with forward("no-rx=1 start poll", FORWARD_STATIC) as target, watching(target.pid, recording):
+        before = target.do("sleep=50 add-callbacks sleep=100 pause")["queues"][0]
+        after = target.do(BURST)["queues"][0]
+    called_back = after["called_back_polls"] - before["called_back_polls"]
+    assert called_back == after["polls"] - before["polls"] > 0 and before["called_back_polls"]
+
+
+@pytest.mark.parametrize("where", ["first", "last"])
+def test_a_new_callback_sees_the_very_next_packet(recording, where):
+    with forward("start", FORWARD_STATIC) as target, watching(target.pid, recording):
+        before = target.do("poll-here=20")["queues"][0]
+        own = target.do(f"add-callbacks={where} poll-here=20")
+    (after,) = own["queues"]
+    assert after["called_back_polls"] == after["polls"] - before["polls"]
+    assert after["called_back_offered"] == after["offered_packets"] - before["offered_packets"]
+    assert_exact(report(recording), own)
+
+
 def test_a_driver_that_rewrites_the_table_is_counted_again(recording):
     with forward("start poll", FORWARD_STATIC) as target:
         with watching(target.pid, recording):

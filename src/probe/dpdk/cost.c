@@ -30,16 +30,15 @@ struct port {
 	void *queue;
 };
 
-static uint16_t receive_nothing(void *queue __attribute__((unused)),
-				void *packets __attribute__((unused)),
-				uint16_t burst __attribute__((unused)))
+static uint16_t receive_burst(void *queue __attribute__((unused)),
+			      void *packets __attribute__((unused)), uint16_t burst)
 {
-	return 0;
+	return burst;
 }
 
 static void init_port(struct port *port)
 {
-	*port = (struct port){ .function = receive_nothing,
+	*port = (struct port){ .function = receive_burst,
 			       .queues = &port->queue,
 			       .lists = &port->list,
 			       .queue = port };

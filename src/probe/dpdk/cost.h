@@ -3,7 +3,7 @@
 #include "probe/dpdk/layout.h"
 
 /*
- * What the stub adds to a poll on this machine, in picoseconds, or 0 if that cannot be measured.
- * Runs a copy of it in our own process for about a millisecond.
+ * What the stub adds on this machine to a poll that returns packets, in picoseconds, or 0 if that
+ * cannot be measured. Runs a copy of it in our own process for about a millisecond.
  */
 uint64_t dpdk_probe_cost_ps(const struct dpdk_layout *layout);

@@ -8,6 +8,8 @@
 
 uint16_t whystall_rx_burst(void *driver_queue, void *packets, uint16_t burst,
 			   struct dpdk_side *side);
+uint16_t whystall_rx_in_company(struct dpdk_counter *counter, uint16_t count,
+				struct dpdk_side *side);
 uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
 			   struct dpdk_side *side);
 uint16_t whystall_rx_callback(uint16_t port, uint16_t queue_number, void *packets, uint16_t count,
@@ -100,6 +102,15 @@ uint16_t whystall_rx_burst(void *driver_queue, void *packets, uint16_t burst,
 	if (!counter->clock->pass)
 		whystall_read_clock(counter);
 	return count_poll(counter, side->driver(driver_queue, packets, burst));
+}
+
+/* The end of a poll whose entry found the lists quiet, and our callback not alone on its own. */
+uint16_t whystall_rx_in_company(struct dpdk_counter *counter, uint16_t count,
+				struct dpdk_side *side)
+{
+	if (has_company(counter->list, counter->queue))
+		whystall_end_quiet(side);
+	return count_poll(counter, count);
 }
 
 /* Tx callbacks come before the driver, so DPDK has already passed over this burst's. */

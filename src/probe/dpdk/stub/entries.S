@@ -6,6 +6,8 @@
  * usual call, and jump there with the side as a fourth argument for any other. Written in C they
  * cost half as much again. The lease is not looked at: a poll goes to calls.c whenever the clock is
  * due, every 256th Tx call does, and so does any call in a forked child, which has a new thread id.
+ * Nor does an empty poll look for callbacks that the program has just added: they have no packet to
+ * see, and wait for the clock.
  */
 #include "probe/dpdk/stub/offsets.h"
 
@@ -19,25 +21,33 @@
 	mov %fs:(%rax), %eax
 	.endm
 
-	/* Is it this queue's counter, and is our callback alone on the queue's list? */
+	/* Is it this queue's counter? Leaves the queue in r10. */
 	.macro check_queue
-	mov COUNTER_QUEUE(%r9), %rax
-	cmp QUEUE_DRIVER_QUEUE(%rax), %rdi
+	mov COUNTER_QUEUE(%r9), %r10
+	cmp QUEUE_DRIVER_QUEUE(%r10), %rdi
 	jne 9f
+	.endm
+
+	/* Is our callback alone on the list of the queue in r10? */
+	.macro check_list
 	mov COUNTER_LIST(%r9), %r8
-	cmp (%r8), %rax
+	cmp (%r8), %r10
 	jne 8f
-	cmpq $0, QUEUE_NEXT(%rax)
+	cmpq $0, QUEUE_NEXT(%r10)
 	jne 8f
 7:
 	.endm
 
-	.macro leave_the_rest_to function
-8:	/* Company on the list matters only while the lists are quiet. */
+	/* Company on the list matters only while the lists are quiet. */
+	.macro unless_lists_are_quiet_go_on
+8:	lea __ehdr_start + .Lside(%rip), %rcx
 	mov SIDE_FAST_LISTS(%rcx), %r8
-	lea SIDE_QUIET_LISTS(%rcx), %rax
-	cmp (%r8), %rax
+	lea SIDE_QUIET_LISTS(%rcx), %r10
+	cmp (%r8), %r10
 	jne 7b
+	.endm
+
+	.macro leave_the_rest_to function
 9:	jmp \function
 	.set .Lside, .Lside + SIDE_BYTES
 	.balign ENTRY_BYTES
@@ -53,6 +63,19 @@
 	.cfi_adjust_cfa_offset -8
 	.endm
 
+	/* Into the bucket in rdx, and returns. */
+	.macro count_poll
+	mov COUNTER_CLOCK(%r9), %rcx
+	addq $1, BUCKET_POLLS(%rdx)
+	mov BUCKET_USUAL_CYCLES(%rdx), %esi
+	sub %rsi, CLOCK_COUNTDOWN(%rcx)
+	js 1f
+	ret
+1:	mov %rdx, CLOCK_LAST_POLL(%rcx)
+	movl $0, CLOCK_PASS(%rcx)
+	ret
+	.endm
+
 	.macro rx_entry
 	guess_counter
 	mov COUNTER_CLOCK(%r9), %r8
@@ -63,19 +86,23 @@
 	check_queue
 	save %r9
 	call *SIDE_DRIVER(%rcx)
-	restore %rcx
-	imul $BUCKET_BYTES, %eax, %esi
-	movzwl %si, %edx /* whatever the driver returned, this stays within the spare buckets */
-	add COUNTER_BUCKETS(%rcx), %rdx
-	mov COUNTER_CLOCK(%rcx), %rcx
-	addq $1, BUCKET_POLLS(%rdx)
-	mov BUCKET_USUAL_CYCLES(%rdx), %esi
-	sub %rsi, CLOCK_COUNTDOWN(%rcx)
-	js 1f
-	ret
-1:	mov %rdx, CLOCK_LAST_POLL(%rcx)
-	movl $0, CLOCK_PASS(%rcx)
-	ret
+	restore %r9
+	mov COUNTER_BUCKETS(%r9), %rdx
+	test %ax, %ax
+	jnz 2f
+	count_poll
+	/* Rx callbacks run after the driver, so a new one can still be shown these packets. */
+2:	imul $BUCKET_BYTES, %eax, %esi
+	movzwl %si, %esi /* whatever the driver returned, this stays within the spare buckets */
+	add %rsi, %rdx
+	mov COUNTER_QUEUE(%r9), %r10
+	check_list
+	count_poll
+	unless_lists_are_quiet_go_on
+	mov %r9, %rdi
+	movzwl %ax, %esi
+	mov %rcx, %rdx
+	jmp whystall_rx_in_company
 	leave_the_rest_to whystall_rx_burst
 	.endm
 
@@ -86,6 +113,7 @@
 	cmpb $0, COUNTER_TX_CALLS(%r9)
 	je 9f
 	check_queue
+	check_list
 	movzwl %dx, %edx
 	save %r9
 	save %rdx
@@ -101,6 +129,7 @@
 	ret
 1:	add %rdx, COUNTER_REFUSED(%rcx)
 	jmp 2b
+	unless_lists_are_quiet_go_on
 	leave_the_rest_to whystall_tx_burst
 	.endm
 
