@@ -10,13 +10,14 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "probe/permission.h"
 #include "probe/resume.h"
+#include "probe/seccomp.h"
 #include "probe/tracee.h"
 
 #define TID_LIMIT (1 << 22) /* the kernel's highest pid_max */
@@ -27,6 +28,7 @@ struct roll {
 	struct pause *pause;
 	struct error *err;
 	int result;
+	bool may_allocate;
 	size_t seized;
 	pid_t tids[TID_LIMIT];
 	bool seen[TID_LIMIT];
@@ -74,14 +76,35 @@ static int seize_listed(struct roll *roll, int folder)
 	return result;
 }
 
+/* A timed sleep goes on through restart_syscall. A filter that is not read may forbid that. */
+static bool may_restart(const struct roll *roll, pid_t tid)
+{
+	pid_t pid = roll->pause->memory->pid;
+	seccomp_filters filters = { 0 };
+	struct error ignored;
+	bool filtered;
+
+	if (seccomp_precheck(pid, tid, &filtered, &ignored) < 0)
+		return false;
+	if (!filtered || !roll->may_allocate)
+		return !filtered;
+	bool allowed = seccomp_read(&filters, pid, tid, &ignored) == 0 &&
+		       seccomp_allows(&filters, &CALL(restart_syscall, 0));
+	seccomp_free(&filters);
+	return allowed;
+}
+
 /* At once: until this is done, our death would let the thread see EINTR. */
-static void hide_stop(pid_t tid)
+static void hide_stop(const struct roll *roll, pid_t tid)
 {
 	struct user_regs_struct regs;
 
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) < 0)
 		return;
 	uint64_t result = regs.rax;
+	resume_avoid_restart_syscall(&regs);
+	if (regs.rax != result && may_restart(roll, tid))
+		return;
 	resume_hide_interruption(&regs);
 	if (regs.rax != result)
 		ptrace(PTRACE_SETREGS, tid, NULL, &regs);
@@ -104,7 +127,7 @@ static int stop_all(struct roll *roll, int folder)
 			if (waited == -ETIMEDOUT)
 				return tracee_explain(roll->pause->memory->pid, tid, waited,
 						      roll->err);
-			hide_stop(tid);
+			hide_stop(roll, tid);
 		}
 	}
 }
@@ -184,6 +207,7 @@ static int run_with(void *(*tracer)(void *roll), struct pause *pause, struct err
 				   pause->memory->pid);
 	roll->pause = pause;
 	roll->err = err;
+	roll->may_allocate = tracer != trace;
 	tracer(roll);
 	int result = roll->result;
 	munmap(roll, sizeof(*roll));

@@ -9,6 +9,7 @@
  */
 #include "symbols/unwind.h"
 
+#include "symbols/hook_mark.h"
 #include "symbols/recover.h"
 #include "symbols/shared.h"
 
@@ -116,6 +117,19 @@ static bool is_outermost(const struct walk *walk, const struct rule *rule)
 	return registers_know(registers, REGISTER_FP) && registers->values[REGISTER_FP] == 0;
 }
 
+/* Such a frame would be put down to a function that never ran. */
+static bool is_hook(struct cursor *cursor, const struct rule *rule)
+{
+	const uint64_t *values = cursor->registers.values;
+	uint64_t slot = values[REGISTER_FP] + HOOK_HOST_SLOT;
+	uint64_t host;
+
+	return rule->frame.base == REGISTER_FP && !(rule->flags & RULE_GUESSED) &&
+	       registers_know(&cursor->registers, REGISTER_FP) && slot >= values[REGISTER_SP] &&
+	       cursor_read(cursor, slot, sizeof(host), &host) &&
+	       values[REGISTER_PC] - host == HOOK_HOST_CALL_BYTES;
+}
+
 static enum unwind_end walk_out(struct walk *walk, uint64_t *addresses, size_t capacity,
 				size_t *count, size_t *certain)
 {
@@ -135,7 +149,8 @@ static enum unwind_end walk_out(struct walk *walk, uint64_t *addresses, size_t c
 		const struct rule *rule = space_rule(walk->space, range, address);
 		/* Nothing called a signal trampoline: the kernel made up the return to its start.
 		 */
-		addresses[(*count)++] = rule->flags & RULE_SIGNAL ? pc : address;
+		addresses[*count] = rule->flags & RULE_SIGNAL ? pc : address;
+		*count += *count == 0 || !is_hook(&walk->cursor, rule);
 		if (!walk->recovered)
 			*certain = *count;
 		if (is_outermost(walk, rule))

@@ -19,6 +19,9 @@ unit_tests = [
   'uprobes',
   'regions',
 ]
+if can_patch
+  unit_tests += 'patch'
+endif
 
 foreach name : unit_tests
   test(

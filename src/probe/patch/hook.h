@@ -13,12 +13,11 @@
  */
 #pragma once
 
+#include "symbols/hook_mark.h"
+
 #define HOOK_SITES_MAX 16384
 #define HOOK_BLOCKS_MAX 64
 #define HOOK_SCRATCH_WORDS 21
-
-/* The call to the function is this long, in the code that hosts it. */
-#define HOOK_HOST_CALL_BYTES 3
 
 #ifndef __ASSEMBLER__
 

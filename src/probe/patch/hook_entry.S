@@ -17,7 +17,7 @@
 #define TARGET -48
 #define RESUME -56
 #define SAVED_R11 -64
-#define HOST -72
+#define HOST HOOK_HOST_SLOT
 #define DESCRIPTOR -80
 #define SITE -88
 #define ARGUMENTS -136

@@ -265,7 +265,7 @@ static bool follow_moved_call(struct patcher *patcher, struct plan *plan,
 		       plan->moved->length >= JUMP_BYTES &&
 		       is_on_one_page(jump, plan->moved->length);
 	}
-	return true;
+	return !owner || owner->plan.is_callee;
 }
 
 int patcher_hook_callee(struct patcher *patcher, const struct callee *callee, uint32_t site,

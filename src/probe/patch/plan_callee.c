@@ -94,11 +94,16 @@ static struct needs vet_callee(struct planner *planner, const struct instruction
 	return needs;
 }
 
-static bool can_take_along(const struct instruction *before, const struct instruction *next)
+/* Before a call they run with its return address just below rsp, and must leave that alone. */
+static bool can_take_along(const struct instruction *before, const struct instruction *next,
+			   const struct instruction *call)
 {
+	if (call->flow == FLOW_BRANCH ||
+	    (call->flow == FLOW_CALL &&
+	     (before->changes_rsp || (before->base == BASE_RSP && before->displacement < 0))))
+		return false;
 	return instruction_end(before) == next->address && before->flow == FLOW_ON &&
-	       !before->is_immovable && !before->is_padding && !before->is_landing &&
-	       !before->changes_rsp && !(before->base == BASE_RSP && before->displacement < 0);
+	       !before->is_immovable && !before->is_padding && !before->is_landing;
 }
 
 static const char *make_room(struct planner *planner, const struct instruction *call,
@@ -110,8 +115,7 @@ static const char *make_room(struct planner *planner, const struct instruction *
 	if (call->is_immovable || (!call->target && call->mentions_frame))
 		return "it finds its callee through rsp or rbp, which a hook changes";
 	for (; end - first->address < JUMP_BYTES; first--) {
-		if (call->flow != FLOW_CALL || first == planner->body.code.items ||
-		    !can_take_along(first - 1, first))
+		if (first == planner->body.code.items || !can_take_along(first - 1, first, call))
 			return "it is too short to hold a jump";
 	}
 	if (end - first->address > LONGEST_PATCH ||
@@ -136,11 +140,14 @@ static const char *plan_call(struct planner *planner, const struct instruction *
 	return plan->needs.objection;
 }
 
-/* A jump through a register or a table may as well be a switch's. */
+/* A jump through a register may as well be a switch's, unless it ends an epilogue. */
 static bool is_call_site(const struct body *body, const struct instruction *instruction)
 {
+	bool ends_epilogue = instruction > body->code.items && instruction[-1].changes_rsp &&
+			     instruction[-1].flow == FLOW_ON;
+
 	return instruction->flow == FLOW_CALL ||
-	       ((instruction->target || instruction->relative_at) &&
+	       ((instruction->target || instruction->relative_at || ends_epilogue) &&
 		body_is_tail_call(body, instruction));
 }
 

@@ -10,12 +10,14 @@
 /* They run before the hook, and must see rsp as it was before the call pushed anything. */
 static void emit_preamble(struct emitter *thunk, const struct plan *plan)
 {
-	if (plan->count == 1)
-		return;
-	emit(thunk, "\x48\x8d\x64\x24\x08"); /* lea 8(%rsp), %rsp */
+	bool has_pushed = plan->count > 1 && plan_last(plan)->flow == FLOW_CALL;
+
+	if (has_pushed)
+		emit(thunk, "\x48\x8d\x64\x24\x08"); /* lea 8(%rsp), %rsp */
 	for (size_t i = 0; i + 1 < plan->count; i++)
 		emit_moved(thunk, &plan->moved[i]);
-	emit(thunk, "\x48\x8d\x64\x24\xf8"); /* lea -8(%rsp), %rsp */
+	if (has_pushed)
+		emit(thunk, "\x48\x8d\x64\x24\xf8"); /* lea -8(%rsp), %rsp */
 }
 
 static void emit_bypass(struct emitter *thunk, uint64_t address, uint64_t callee)
@@ -70,7 +72,7 @@ static void emit_callee_patch(struct emitter *patch, const struct plan *plan, ui
 {
 	const struct instruction *call = plan_last(plan);
 
-	if (call->target) {
+	if (call->target && plan->count == 1) {
 		emit_bytes(patch, call->bytes, call->length - sizeof(int32_t));
 	} else {
 		while (emitter_here(patch) + JUMP_BYTES < instruction_end(call))

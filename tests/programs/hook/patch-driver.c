@@ -95,7 +95,9 @@ static void plan(void)
 		bool with_callees = **query == '+';
 		found_functions found = { 0 };
 
-		check(search_find(driver.search, *query + with_callees, &found, &driver.err));
+		int result = search_find(driver.search, *query + with_callees, &found, &driver.err);
+		if (result < 0)
+			note_hook(*query, result);
 		array_each(function, &found)
 			hook(function, with_callees);
 		array_free(&found);

@@ -184,17 +184,17 @@ function refused_entered, 0
 	ret
 end refused_entered
 
-function refused_switch, 0
-	mov %rsp, (%rdi)
-	mov (%rsi), %rsp
-	ret
-end refused_switch
-
-function refused_early_call
+function refused_early_call, 0
 	push_saved %rbx
 	call *%rdi
 	pop_saved %rbx
 	ret
 end refused_early_call
+
+function refused_switch, 0
+	mov %rsp, (%rdi)
+	mov (%rsi), %rsp
+	ret
+end refused_switch
 
 	.section .note.GNU-stack, "", @progbits
