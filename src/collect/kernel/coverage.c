@@ -1,8 +1,9 @@
 /*
  * To see a thread's first call, its events must be open before it is born, so it has to inherit
  * them; and the kernel lets only events that are tied to one CPU share a ring that way. Every new
- * thread then costs a copy of each event for each CPU, which only a small machine can afford.
- * Otherwise threads get a group each: all of them while they are few, and then just the timed ones.
+ * thread then costs a copy of each event for each CPU, which only a small machine can afford, and
+ * only for so many threads. Otherwise threads get a group each: all of them while they are few, and
+ * then just the timed ones.
  */
 #include "collect/kernel/coverage.h"
 
@@ -13,6 +14,7 @@
 #include "collect/machine.h"
 
 #define MOST_INHERITING_CPUS 16
+#define MOST_INHERITING_THREADS 256
 #define MOST_ANTICIPATED_THREADS 16
 #define MOST_THREADS 64
 
@@ -160,12 +162,25 @@ static void remove_dead(struct coverage *coverage, struct taps *taps)
 	}
 }
 
+/* Nothing is known of a thread after the last drain, until it gets a tap of its own. */
+static void stop_inheriting(struct coverage *coverage)
+{
+	uint64_t drained_ns = coverage->taps.list.items[0].latest_ns;
+
+	taps_close(&coverage->taps);
+	coverage->inherited = false;
+	table_each(struct thread_history, thread, &coverage->history->threads)
+		thread->ended_ns = thread->ended_ns ?: drained_ns;
+}
+
 void coverage_update(struct coverage *coverage)
 {
 	struct error why;
 
 	if (!coverage->inherited)
 		remove_dead(coverage, &coverage->taps);
+	else if (table_count(&coverage->history->threads) > MOST_INHERITING_THREADS)
+		stop_inheriting(coverage);
 	remove_dead(coverage, &coverage->counter_taps);
 	table_each(struct timed_thread, thread, &coverage->collection->timed.threads) {
 		if (watch_thread(coverage, thread->pid, thread->tid, &why) < 0) {

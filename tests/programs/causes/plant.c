@@ -5,7 +5,7 @@
  *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty]
  *
  * thread: a new thread makes the calls.  wait: for a line of input first.
- * chatty: every call makes a system call.
+ * chatty: every call makes a system call, at a rate that even a starved recorder can follow.
  */
 #include <netinet/in.h>
 #include <pthread.h>
@@ -314,6 +314,8 @@ static void *make_calls(void *unused)
 	for (long index = 0; index < calls; index++) {
 		enum recipe recipe = index % EVERY ? NONE : recipes[index / EVERY % recipe_count];
 
+		if (chatty)
+			spin(15 * spins_per_us);
 		/* A first call has no gap to be cold from. */
 		if (recipe == NONE || (recipe == COLD && index == 0))
 			work(0);
