@@ -237,6 +237,13 @@ def test_a_library_function_is_timed_in_the_program_and_not_in_its_wrapper(recor
     assert function["count"] == 5 and "libc" in function["module"]
 
 
+def test_a_shell_is_timed_for_a_function_of_its_own(record):
+    script = "for i in a b; do :; done"
+    (function,) = record("--call", "expand_words", "--", "bash", "-c", script)["calls"]
+
+    assert function["count"] >= 2 and function["module"].endswith("bash")
+
+
 def test_a_function_that_is_loaded_later_can_be_waited_for(record):
     (function,) = record("--call", "plugged_in", "--call-later", "--", TIMED, "plugin",
                          program("calls/plugin.so"))["calls"]

@@ -146,16 +146,14 @@ static int attach(struct calls *calls, struct error *err)
 static bool names_own_function(const struct calls *calls, struct process *process)
 {
 	char *executable = proc_executable(process->pid);
-	found_functions found = { 0 };
-	struct error ignored;
 	bool is_own = false;
 
-	array_each(query, &calls->options->calls)
-		if (search_has(process->search, *query))
-			search_find(process->search, *query, &found, &ignored);
-	array_each(function, &found)
-		is_own |= strcmp(function->module, executable) == 0;
-	array_free(&found);
+	array_each(query, &calls->options->calls) {
+		char *within = alloc_printf("%s:%s", executable, *query);
+
+		is_own |= search_has(process->search, within);
+		free(within);
+	}
 	free(executable);
 	return is_own;
 }

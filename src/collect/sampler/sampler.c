@@ -236,7 +236,11 @@ static void report_turned_off(struct collection *collection)
 	struct error why;
 
 	error_set(&why, ECANCELED, "sampling was turned off");
-	error_remedy(&why, "record without -F 0");
+	error_remedy(
+		&why,
+		collection->options.calls.count
+			? "--call does that, since samples make calls slow; add -F HZ to have both"
+			: "record without -F 0");
 	source_unavailable(collection, WHAT_PROFILE, 0, &why);
 	if (target_is_program(collection->target))
 		source_unavailable(collection, WHAT_WAIT_STACKS, 0, &why);

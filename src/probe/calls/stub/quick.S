@@ -61,17 +61,17 @@ hook_enter:
 	cmp TALLY_KEY(%rsi), %rax
 	jne .Lenter_in_general
 
+	rdtsc
+	shl $32, %rdx
+	or %rdx, %rax
+	mov %rax, FRAME_START(%rdi)
+	mov %rax, TALLY_LAST_START(%rsi)
 	mov %rsi, FRAME_QUICK_TALLY(%rdi)
 	mov $1, %eax
 	xadd %rax, TALLY_BEGUN(%rsi)
 	mov %rax, FRAME_INDEX(%rdi)
 	mov TALLY_LAST_END(%rsi), %rax
 	mov %rax, FRAME_PREVIOUS_END(%rdi)
-	rdtsc
-	shl $32, %rdx
-	or %rdx, %rax
-	mov %rax, FRAME_START(%rdi)
-	mov %rax, TALLY_LAST_START(%rsi)
 	.cfi_remember_state
 	restore_on_entry
 	ret
