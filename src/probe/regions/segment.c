@@ -30,6 +30,7 @@
 #define SIGN_OF_LIFE_NS (500 * NS_PER_MS)
 #define PASSES_PER_ROUND 2000
 
+#define TOUCHED_BYTES offsetof(struct regions_shared, board.tallies)
 #define DISCARDED_BYTES (sizeof(struct regions_shared) - offsetof(struct regions_shared, marks))
 
 extern const char regions_stub_image[];
@@ -200,14 +201,19 @@ static void start_session(struct segment *segment)
 	shared->reads_cpu = abilities.reads_cpu;
 }
 
-/* Pages that exist already come into the program many to a fault. */
-static void prepare_pages(struct regions_shared *shared)
+/* Reading another process's memory fills in its page tables. */
+void segment_touch(struct segment *segment)
 {
-	size_t bytes = offsetof(struct regions_shared, board.tallies) -
-		       offsetof(struct regions_shared, marks);
+	uint64_t address = segment->shared->attached_at;
 
-	call_touch(shared->marks, bytes);
-	shared->bytes_to_touch = bytes;
+	if (address == segment->touched_at)
+		return;
+	segment->touched_at = address;
+
+	void *discarded = alloc_zeroed(1, TOUCHED_BYTES);
+
+	memory_read(segment->memory, address + REGIONS_SHARED_OFFSET, discarded, TOUCHED_BYTES);
+	free(discarded);
 }
 
 int segment_open(struct segment *segment, const struct memory *memory,
@@ -225,7 +231,8 @@ int segment_open(struct segment *segment, const struct memory *memory,
 	if (result < 0)
 		return result;
 	start_session(segment);
-	prepare_pages(segment->shared);
+	call_touch(segment->shared, TOUCHED_BYTES);
+	segment_touch(segment);
 	segment_follow_user(segment);
 	return 0;
 }

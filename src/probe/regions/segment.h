@@ -9,6 +9,7 @@ struct segment {
 	int id;
 	uint64_t secret;
 	uint64_t session;
+	uint64_t touched_at;
 	char *base; /* NULL until it is open */
 	struct regions_shared *shared;
 };
@@ -36,6 +37,9 @@ enum site_state {
 };
 
 enum site_state segment_site_state(const struct segment *segment, uint64_t address);
+
+/* Once the process has attached, takes for it the page faults that would come inside regions. */
+void segment_touch(struct segment *segment);
 
 /* Lets the process attach as the user that it is by now. */
 void segment_follow_user(const struct segment *segment);

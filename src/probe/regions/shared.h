@@ -25,7 +25,6 @@
 /* Zero in a forked child, and in any process but the one that the segment was made for. */
 struct regions_own {
 	bool is_target;
-	uint64_t touched_session;
 };
 
 /* When a thread last found its marker gone. Threads whose ids collide take it from each other. */
@@ -38,10 +37,9 @@ struct regions_shared {
 	uint64_t pid;	  /* the target's own idea of it */
 	uint64_t session; /* one for each whystall that uses the segment */
 	uint64_t lease_end_ticks;
-	uint64_t bytes_to_touch; /* of the rest, before the first region is timed */
+	uint64_t attached_at; /* from the target: where it last attached the segment, or 0 */
 	bool uses_marker;
 	bool reads_cpu;
-	bool was_attached; /* from the target */
 
 	/* Discarded between sessions. */
 	struct regions_mark marks[REGIONS_MARKS] __attribute__((aligned(REGIONS_LARGEST_PAGE)));

@@ -8,6 +8,10 @@
 
 #define CPU_MASK 0xfff /* Linux keeps the node above it */
 
+/* A page fault on posting a slow call would fall inside any outer region. whystall maps the rest.
+ */
+#define FIRST_ENTRIES 400
+
 struct frame {
 	whystall_entry *entry;
 	struct call_tally *tally; /* NULL if it is not being timed after all */
@@ -124,6 +128,12 @@ static bool make_private(void *page)
 
 #endif
 
+static void touch(const void *start, const void *end)
+{
+	for (const volatile char *at = start; at < (const char *)end; at += CALL_PAGE_BYTES)
+		(void)*at;
+}
+
 static void settle_in(void)
 {
 	if ((uint64_t)whystall_system_call_(__NR_getpid, 0, 0, 0) != shared()->pid ||
@@ -132,7 +142,9 @@ static void settle_in(void)
 				  MADV_WIPEONFORK) < 0)
 		return;
 	own()->is_target = true;
-	shared()->was_attached = true;
+	shared()->attached_at = (uintptr_t)segment();
+	touch(&shared()->board.entries_taken, &shared()->board.entry_states[FIRST_ENTRIES]);
+	touch(shared()->board.entries, &shared()->board.entries[FIRST_ENTRIES]);
 }
 
 static inline uint32_t own_tid(struct thread *thread)
@@ -144,16 +156,6 @@ static inline uint32_t own_tid(struct thread *thread)
 		store(thread->secret, secret);
 	}
 	return thread->tid;
-}
-
-/* Takes now the page faults that would otherwise come inside regions further out. */
-static __attribute__((noinline)) void touch_pages(uint64_t session)
-{
-	const volatile char *pages = (const char *)shared()->marks;
-
-	own()->touched_session = session;
-	for (size_t at = 0; at < shared()->bytes_to_touch; at += CALL_PAGE_BYTES)
-		(void)pages[at];
 }
 
 static inline bool is_current(uint64_t wanted)
@@ -176,8 +178,6 @@ static void begin(struct frame *frame, struct whystall_site *site, struct thread
 		exchange_if(site->wanted, wanted, 0);
 		return;
 	}
-	if (unlikely(own()->touched_session != wanted / CALL_FUNCTIONS))
-		touch_pages(wanted / CALL_FUNCTIONS);
 
 	uint32_t tid = own_tid(thread);
 	struct call_tally *tally = own_tally(call_key(tid, wanted % CALL_FUNCTIONS));

@@ -126,7 +126,7 @@ static void report_lapse(const struct marked *marked)
 {
 	struct error why;
 
-	if (marked->segment.shared->was_attached) {
+	if (marked->segment.shared->attached_at) {
 		error_set(&why, ETIME,
 			  "regions went uncounted while whystall was held up, or until it had "
 			  "noticed that the program changed its user");
@@ -176,6 +176,7 @@ bool marked_tick(struct marked *marked, uint64_t now_ns)
 	}
 	if (!is_last) {
 		segment_renew(&marked->segment, marked->lease_ticks);
+		segment_touch(&marked->segment);
 		check_sites(marked);
 	}
 	ledger_tick(marked->ledger, now_ns, is_last);
