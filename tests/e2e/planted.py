@@ -9,13 +9,17 @@ from harness import WHYSTALL, running, wait_until
 SLEEP_NS = 2_000_000
 
 
+def wait_until_idle(recorder):
+    waiting_in = Path(f"/proc/{recorder.pid}/wchan")
+    wait_until(lambda: "poll" in waiting_in.read_text(), "the wait for a tick")
+
+
 @contextlib.contextmanager
 def attached(target, path, *args, binary=WHYSTALL, **options):
     """Records while the block runs."""
     command = [binary, "record", "-o", path, "-p", target.pid, *args]
     with running(*command, stderr=subprocess.PIPE, **options) as recorder:
-        waiting_in = Path(f"/proc/{recorder.pid}/wchan")
-        wait_until(lambda: "poll" in waiting_in.read_text(), "the wait for the first tick")
+        wait_until_idle(recorder)
         yield recorder
         recorder.terminate()
         recorder.communicate()

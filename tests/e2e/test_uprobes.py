@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from guest import ARM64
 from harness import WHYSTALL, program, report, running, unavailable, wait_until, whystall
-from planted import SLEEP_NS, assert_planted_calls_found, attached, counts
+from planted import SLEEP_NS, assert_planted_calls_found, attached, counts, wait_until_idle
 
 PLANTED = program("regions/planted")
 HAS_UPROBES = Path("/sys/bus/event_source/devices/uprobe").exists()
@@ -92,6 +92,7 @@ def test_new_threads_are_probed_and_owned_up_to(recording):
     with running(WHYSTALL, *command, stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         wait_until(lambda: rings_of(recorder) == 3, "a ring for each thread")
+        wait_until_idle(recorder)
         finish(recorder)
     result = report(recording)
     assert_planted_calls_found(by_name(result)["handle"], 600, threads=3)

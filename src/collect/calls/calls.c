@@ -148,10 +148,11 @@ static bool names_own_function(const struct calls *calls, struct process *proces
 	char *executable = proc_executable(process->pid);
 	bool is_own = false;
 
+	/* A lone star asks for a program's regions, and names nothing in particular. */
 	array_each(query, &calls->options->calls) {
 		char *within = alloc_printf("%s:%s", executable, *query);
 
-		is_own |= search_has(process->search, within);
+		is_own |= strcmp(*query, "*") != 0 && search_has(process->search, within);
 		free(within);
 	}
 	free(executable);
