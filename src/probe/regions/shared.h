@@ -33,6 +33,7 @@ struct regions_mark {
 	uint64_t ticks;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is discarded starts a page */
 struct regions_shared {
 	uint64_t pid;	  /* the target's own idea of it */
 	uint64_t session; /* one for each whystall that uses the segment */
