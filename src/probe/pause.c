@@ -30,6 +30,7 @@ struct roll {
 	int result;
 	bool may_allocate;
 	size_t seized;
+	size_t stopped;
 	pid_t tids[TID_LIMIT];
 	bool seen[TID_LIMIT];
 };
@@ -110,25 +111,44 @@ static void hide_stop(const struct roll *roll, pid_t tid)
 		ptrace(PTRACE_SETREGS, tid, NULL, &regs);
 }
 
+/* Brings those that have stopped to the front, so that none waits for a slower one to be seen to.
+ */
+static void take_stopped(struct roll *roll)
+{
+	for (size_t i = roll->stopped; i < roll->seized; i++) {
+		pid_t tid = roll->tids[i];
+
+		if (tracee_poll_stop(tid) == -EAGAIN)
+			continue;
+		hide_stop(roll, tid);
+		roll->tids[i] = roll->tids[roll->stopped];
+		roll->tids[roll->stopped++] = tid;
+	}
+}
+
+static int await_seized(struct roll *roll)
+{
+	uint64_t start_ns = clock_now_ns();
+
+	for (take_stopped(roll); roll->stopped < roll->seized; take_stopped(roll)) {
+		if (!tracee_linger(start_ns))
+			return tracee_explain(roll->pause->memory->pid, roll->tids[roll->stopped],
+					      -ETIMEDOUT, roll->err);
+	}
+	return 0;
+}
+
 /* Only a running thread can start another, so a round that finds none new has found them all. */
 static int stop_all(struct roll *roll, int folder)
 {
-	int result = 0;
+	for (;;) {
+		int result = seize_listed(roll, folder);
 
-	for (size_t stopped = 0;;) {
-		if (result == 0)
-			result = seize_listed(roll, folder);
-		if (stopped == roll->seized)
+		if (roll->stopped == roll->seized)
 			return result;
-		for (; stopped < roll->seized; stopped++) {
-			pid_t tid = roll->tids[stopped];
-			int waited = tracee_await_stop(tid);
-
-			if (waited == -ETIMEDOUT)
-				return tracee_explain(roll->pause->memory->pid, tid, waited,
-						      roll->err);
-			hide_stop(roll, tid);
-		}
+		result = await_seized(roll) ?: result;
+		if (result < 0)
+			return result;
 	}
 }
 

@@ -23,25 +23,41 @@
 
 _Thread_local pid_t tracee_held;
 
+/* Returns what the present stop reports, or -EAGAIN. */
+static int peek(pid_t tid)
+{
+	siginfo_t info = { 0 };
+
+	if (waitid(P_PID, tid, &info, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) < 0)
+		return -ESRCH;
+	if (!info.si_pid)
+		return -EAGAIN;
+	return info.si_code == CLD_TRAPPED ? info.si_status : -ESRCH;
+}
+
+bool tracee_linger(uint64_t start_ns)
+{
+	uint64_t waited_ns = clock_now_ns() - start_ns;
+	struct timespec pause =
+		clock_timespec(MIN(SHORTEST_PAUSE_NS + waited_ns / 8, LONGEST_PAUSE_NS));
+
+	nanosleep(&pause, NULL);
+	return waited_ns <= STOP_TIMEOUT_NS;
+}
+
 /* Polls, because waitid() has no timeout. */
 int tracee_wait(pid_t tid, const bool *give_up)
 {
 	uint64_t start_ns = clock_now_ns();
+	int stop;
 
-	for (;;) {
-		siginfo_t info = { 0 };
-		if (waitid(P_PID, tid, &info, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) < 0)
-			return -ESRCH;
-		if (info.si_pid)
-			return info.si_code == CLD_TRAPPED ? info.si_status : -ESRCH;
-		uint64_t waited_ns = clock_now_ns() - start_ns;
-		if (give_up ? __atomic_load_n(give_up, __ATOMIC_RELAXED)
-			    : waited_ns > STOP_TIMEOUT_NS)
+	while ((stop = peek(tid)) == -EAGAIN) {
+		bool is_in_time = tracee_linger(start_ns);
+
+		if (give_up ? __atomic_load_n(give_up, __ATOMIC_RELAXED) : !is_in_time)
 			return -ETIMEDOUT;
-		struct timespec pause =
-			clock_timespec(MIN(SHORTEST_PAUSE_NS + waited_ns / 8, LONGEST_PAUSE_NS));
-		nanosleep(&pause, NULL);
 	}
+	return stop;
 }
 
 /* Our own interruption, or the process stopping or continuing. */
@@ -67,28 +83,37 @@ int tracee_request_stop(pid_t tid)
 	return 0;
 }
 
-int tracee_await_stop(pid_t tid)
+int tracee_poll_stop(pid_t tid)
 {
-	for (;;) {
+	int stop = peek(tid);
+
+	if (stop < 0)
+		return stop;
+	if (is_event(stop))
+		return 0;
+	return continue_to_interruption(tid, stop) ?: -EAGAIN;
+}
+
+static int await_stop(pid_t tid)
+{
+	int result = -EAGAIN;
+
+	while (result == -EAGAIN) {
 		int stop = tracee_wait(tid, NULL);
-		if (stop < 0)
-			return stop;
-		if (is_event(stop))
-			return 0;
-		int result = continue_to_interruption(tid, stop);
-		if (result < 0)
-			return result;
+
+		result = stop < 0 ? stop : tracee_poll_stop(tid);
 	}
+	return result;
 }
 
 int tracee_seize(pid_t tid)
 {
-	return tracee_request_stop(tid) ?: tracee_await_stop(tid);
+	return tracee_request_stop(tid) ?: await_stop(tid);
 }
 
 int tracee_settle(pid_t tid)
 {
-	return continue_to_interruption(tid, 0) ?: tracee_await_stop(tid);
+	return continue_to_interruption(tid, 0) ?: await_stop(tid);
 }
 
 int tracee_run_call(pid_t tid)

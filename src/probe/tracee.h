@@ -7,6 +7,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -22,9 +23,12 @@ extern _Thread_local pid_t tracee_held;
  */
 int tracee_seize(pid_t tid);
 
-/* The same in two steps, to stop many threads at once. */
+/* The same in two steps, to stop many threads at once. The second is -EAGAIN until then. */
 int tracee_request_stop(pid_t tid);
-int tracee_await_stop(pid_t tid);
+int tracee_poll_stop(pid_t tid);
+
+/* Sleeps between two polls. Returns false once it is time to give up. */
+bool tracee_linger(uint64_t start_ns);
 
 /* Returns what the next stop reports. Given a flag, it times out only once that is set. */
 int tracee_wait(pid_t tid, const bool *give_up);

@@ -234,7 +234,7 @@ def test_the_guardian_restores_the_code(recording):
 
 
 def test_kills_at_random_moments_with_the_guardian():
-    with busy_program() as busy:
+    with busy_program("lenient") as busy:
         for _ in range(6):
             with running(*DRIVER, "cycle", busy.pid, 10000, *BUSY_HOOKS,
                          stdout=subprocess.PIPE) as driver:

@@ -2,7 +2,8 @@
  * Threads that call, sleep, take signals, start threads and check themselves, until standard input
  * ends. Each line of input is answered with the number of rounds so far.
  *
- * With "fault", it instead waits in a signal handler that interrupted faulty_start().
+ * With "fault", it instead waits in a signal handler that interrupted faulty_start(). With
+ * "lenient", epoll_wait may be interrupted, as it is if whystall dies just as the thread stops.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -24,6 +25,7 @@
 int slow_start(int n), faulty_start(const int *n), case_early_loop(int n), case_first_calls(int n);
 
 static long rounds;
+static bool is_lenient;
 static int *forbidden;
 
 static void insist(bool holds, const char *what)
@@ -86,7 +88,8 @@ static void *keep_waiting(void *unused)
 	struct epoll_event event;
 
 	for (int fd = epoll_create1(0);;)
-		insist(epoll_wait(fd, &event, 1, 1000) == 0, "epoll_wait");
+		insist(epoll_wait(fd, &event, 1, 1000) == 0 || (is_lenient && errno == EINTR),
+		       "epoll_wait");
 	return unused;
 }
 
@@ -115,6 +118,7 @@ int main(int argc, char **argv)
 		signal(SIGSEGV, answer_then_allow);
 		return faulty_start(forbidden) + faulty_start(forbidden) != 2;
 	}
+	is_lenient = argc > 1 && strcmp(argv[1], "lenient") == 0;
 	signal(SIGUSR1, linger);
 	pthread_create(&caller, NULL, keep_calling, NULL);
 	pthread_create(&other, NULL, keep_starting, NULL);
