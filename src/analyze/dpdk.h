@@ -101,7 +101,7 @@ struct dpdk {
 	struct table queue_table, tx_table, poller_table, port_table; /* private */
 };
 
-struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t port);
+struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number);
 void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *record,
 		 const struct timeline *timeline);
 void dpdk_add_tx(struct dpdk *dpdk, const struct record *record, const struct timeline *timeline);

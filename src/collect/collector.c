@@ -122,6 +122,7 @@ static uint64_t tick(struct collector *collector)
 {
 	target_refresh(collector->collection.target);
 	CPU_ZERO(&collector->collection.polled_cpus);
+	collector->collection.starting_tid = 0;
 	timed_calls_free(&collector->collection.timed);
 
 	uint64_t now_ns = clock_now_ns();
@@ -144,6 +145,7 @@ uint64_t collector_advance(struct collector *collector, uint64_t now_ns)
 			collector->tick_due_ns = now_ns + TICK_NS;
 	}
 
+	cpu_set_t polled_cpus = collector->collection.polled_cpus;
 	uint64_t next_ns = collector->tick_due_ns;
 	array_each(open, &collector->open) {
 		if (!open->source->wake)
@@ -152,6 +154,8 @@ uint64_t collector_advance(struct collector *collector, uint64_t now_ns)
 			open->wake_ns = open->source->wake(open->state, now_ns);
 		next_ns = MIN(next_ns, open->wake_ns);
 	}
+	if (!CPU_EQUAL(&polled_cpus, &collector->collection.polled_cpus))
+		placement_update(&collector->placement, &collector->collection);
 	return next_ns;
 }
 

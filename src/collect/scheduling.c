@@ -14,6 +14,7 @@
 #define FEW_THREADS 64
 #define SLEEPER_TICKS 10
 #define POLLING_BUSY_PCT 80
+#define YOUNGEST_POLLER_NS (20 * NS_PER_MS) /* any thread is busy as it starts */
 
 struct watched_thread {
 	struct thread_record names;
@@ -120,8 +121,8 @@ static void note_polled_cpu(struct collection *collection, const struct watched_
 	uint64_t wanted_ns = growth(totals->running_ns + totals->runnable_ns,
 				    thread->totals.running_ns + thread->totals.runnable_ns);
 
-	if (totals->allowed_cpus == 1 &&
-	    100 * wanted_ns >= POLLING_BUSY_PCT * (now_ns - thread->read_ns))
+	if (totals->allowed_cpus == 1 && (pid_t)totals->tid != collection->starting_tid &&
+	    100 * wanted_ns >= POLLING_BUSY_PCT * MAX(now_ns - thread->read_ns, YOUNGEST_POLLER_NS))
 		CPU_SET(totals->cpu, &collection->polled_cpus);
 }
 

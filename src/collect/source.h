@@ -38,6 +38,7 @@ struct collection {
 	/* What sources learn that matters to the others. */
 	bool found_dataplane;  /* the target polls, so every sample costs it packets */
 	cpu_set_t polled_cpus; /* the collector keeps off these; emptied before each tick */
+	pid_t starting_tid;    /* busy with start-up, not with polling; cleared likewise */
 	struct timed_calls timed;
 	uint64_t timed_function_ids; /* given out so far */
 };

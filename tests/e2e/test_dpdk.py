@@ -474,6 +474,15 @@ def test_collector_and_telemetry_keep_off_the_polled_cpu(recording):
         assert os.sched_getaffinity(listener) == {0}
 
 
+@needs_two_cpus
+def test_the_collector_is_off_a_workers_cpu_before_its_first_poll(recording):
+    command = [WHYSTALL, "record", "-o", recording, "--", *pmd_command("net_null0")[:-1], "-i"]
+    with run_folder() as env, running(*command, env=env, stdout=subprocess.DEVNULL) as collector:
+        wait_until(lambda: LAST_CPU not in os.sched_getaffinity(collector.pid), "the collector")
+        collector.communicate("quit\n")
+    assert not report(recording)["dpdk"]["threads"]
+
+
 def test_from_and_to_across_a_change_of_load(recording):
     with forward("rates=1e4 start poll", FORWARD_STATIC) as target:
         with watching(target.pid, recording):

@@ -18,9 +18,15 @@
 /* A core that is shared for a moment makes the probe look dearer, so the least of these counts. */
 #define COST_MEASUREMENTS 8
 
+#define LONGEST_START_UP_NS (10 * NS_PER_S)
+/* The first polls may be only the main thread emptying the queues. */
+#define FLUSH_NS (350 * NS_PER_MS)
+
 struct program {
 	struct collection *collection;
 	pid_t pid;
+	uint64_t found_ns;
+	uint64_t quiet_ns; /* the last tick before its first call */
 	struct memory memory;
 	int searches_left;
 	struct dpdk_tables tables; /* with no layout until they are found */
@@ -154,6 +160,7 @@ static struct program *adopt(const struct program *found, const struct maps *map
 	struct program *program = alloc_zeroed(1, sizeof(*program));
 
 	*program = *found;
+	program->found_ns = program->quiet_ns = clock_now_ns();
 	program->collection->found_dataplane = true;
 	program->ports = ports_open(program->collection, &program->memory, &program->tables);
 	if (!program->collection->options.probes)
@@ -220,6 +227,38 @@ bool program_wants_looks(const struct program *program)
 	return program->searches_left > 0 || (program->probe && !program->probe->saw_port);
 }
 
+/*
+ * While DPDK starts, its main thread is the busy one, and keeping off that CPU would put whystall
+ * just where the first polls will come. The workers are pinned there already, asleep.
+ */
+static void keep_off_workers(struct program *program)
+{
+	struct proc_stat main_thread, stat;
+	pid_list tids = { 0 };
+
+	if (proc_stat(program->pid, program->pid, &main_thread) < 0)
+		return;
+	proc_threads(program->pid, &tids);
+	array_each(tid, &tids) {
+		if (proc_allowed_cpus(*tid) != 1 || proc_stat(program->pid, *tid, &stat) < 0 ||
+		    stat.cpu == main_thread.cpu)
+			continue;
+		CPU_SET(stat.cpu, &program->collection->polled_cpus);
+		CPU_CLR(main_thread.cpu, &program->collection->polled_cpus);
+		program->collection->starting_tid = program->pid;
+	}
+	array_free(&tids);
+}
+
+static bool is_starting(struct program *program, uint64_t now_ns)
+{
+	if (!polls_saw_rx(program->polls) && !polls_saw_tx(program->polls))
+		program->quiet_ns = now_ns;
+	return program->collection->target->kind == TARGET_COMMAND &&
+	       now_ns < program->found_ns + LONGEST_START_UP_NS &&
+	       now_ns < program->quiet_ns + FLUSH_NS;
+}
+
 void program_look(struct program *program)
 {
 	struct maps maps = { 0 };
@@ -230,6 +269,8 @@ void program_look(struct program *program)
 	else if (program->searches_left > 0 && maps_read(&maps, program->pid, &ignored) == 0)
 		search(program, &maps);
 	maps_free(&maps);
+	if (program->probe && is_starting(program, clock_now_ns()))
+		keep_off_workers(program);
 }
 
 static void measure_cost(struct program *program)
@@ -254,6 +295,8 @@ static bool tick_probe(struct program *program, uint64_t now_ns)
 		polls_put(program->polls, clock_now_ns(), true);
 	if (program->cost_measurements < COST_MEASUREMENTS && polls_saw_rx(program->polls))
 		measure_cost(program);
+	if (is_starting(program, now_ns))
+		keep_off_workers(program);
 	explain_polls(program);
 	return present;
 }
