@@ -90,7 +90,7 @@ def test_the_threshold_comes_down_to_a_very_short_function(timed):
 
 
 def test_the_threshold_goes_up_to_a_long_function_without_taking_its_first_calls_for_slow(timed):
-    function = timed("work", "steady", 40, 5000000, 60000000)
+    function = timed("work", "steady", 40, 5000000, 250000000)
 
     assert function["count"] == 40 and {0, 1, 2} <= indexes(function)
     assert function["slow_calls"] == len(function["outliers"]) < 15
@@ -134,14 +134,13 @@ def test_slow_calls_are_on_the_recordings_clock(recording):
                       TIMED, "stamps", 60).stdout
     stamps = [tuple(map(int, line.split())) for line in output.splitlines()]
     outliers = sorted(report(recording)["calls"][0]["outliers"], key=lambda call: call["index"])
-    # The recording's start is not known here, but it is the same for every call.
-    lateness = [first - round(outlier["time_s"] * 1e9) for (first, _), outlier in
-                zip(stamps, outliers, strict=True)]
-    excess = [outlier["duration_ns"] - (last - first) for (first, last), outlier in
-              zip(stamps, outliers)]
+    # Each call holds its own readings of the clock, which bounds when the recording began.
+    latest = [first - call["time_s"] * 1e9 for (first, _), call in zip(stamps, outliers)]
+    earliest = [last - call["time_s"] * 1e9 - call["duration_ns"]
+                for (_, last), call in zip(stamps, outliers)]
 
-    assert min(excess) > -50
-    assert abs(min(lateness[:20]) - min(lateness[-20:])) < 500
+    assert len(outliers) == 60
+    assert -100 < min(latest) - max(earliest) < 1000
 
 
 def test_short_lived_threads_are_told_apart(recording):

@@ -223,7 +223,8 @@ static void stamps(void)
 
 		stamp(&first_ns, &last_ns);
 		printf("%lu %lu\n", first_ns, last_ns);
-		usleep(5000);
+		if (i % 3 == 0)
+			usleep(10000);
 	}
 }
 
