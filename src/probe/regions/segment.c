@@ -109,14 +109,15 @@ static int create(struct segment *segment, pid_t pid, struct error *err)
 	int id = shmget(IPC_PRIVATE, REGIONS_BYTES, SHM_NORESERVE | S_IRUSR | S_IWUSR);
 	bool is_made = id >= 0 && attach(segment, id) &&
 		       getrandom(&segment->secret, sizeof(segment->secret), 0) > 0;
-	int result = is_made ? 0 : error_errno(err, "cannot make System V shared memory");
 
-	shmctl(id, IPC_RMID, NULL);
-	if (result < 0) {
+	if (!is_made) {
+		error_errno(err, "cannot make System V shared memory");
 		error_remedy(err, "check that kernel.shmmax is at least %zu, and ipcs -u for room",
 			     REGIONS_BYTES);
-		return result;
 	}
+	shmctl(id, IPC_RMID, NULL);
+	if (!is_made)
+		return -ENOMEM;
 	memcpy(segment->base + REGIONS_STUB_OFFSET, regions_stub_image, regions_stub_bytes);
 	__builtin___clear_cache(segment->base,
 				segment->base + REGIONS_STUB_OFFSET + regions_stub_bytes);

@@ -2,11 +2,14 @@
 
 #include <sys/mman.h>
 
+static __attribute__((nonnull)) struct call_tally *tally_on(struct call_board *board, uint64_t key)
+{
+	return call_board_find(board, key) ?: call_board_claim(board, key);
+}
+
 static struct call_tally *tally_of(const struct pairing *pairing, const struct hit *hit)
 {
-	uint64_t key = call_key(pairing->tid, hit->function);
-
-	return call_board_find(pairing->board, key) ?: call_board_claim(pairing->board, key);
+	return tally_on(pairing->board, call_key(pairing->tid, hit->function));
 }
 
 static struct open_call *find(const struct pairing *pairing, const struct hit *hit)
