@@ -252,6 +252,18 @@ def test_the_programs_own_callbacks_see_everything(recording, where):
         assert target.do("remove-callbacks")["pristine"]
 
 
+@needs_two_cpus
+def test_threads_that_meet_new_callbacks_together_skip_none(recording):
+    with forward("queues=8 threads=8 start", FORWARD_STATIC) as target:
+        with watching(target.pid, recording):
+            for _ in range(5):
+                before = target.do("stop start poll sleep=10 pause")["queues"]
+                after = target.do("add-callbacks poll sleep=10 pause remove-callbacks")["queues"]
+                for old, new in zip(before, after):
+                    called_back = new["called_back_offered"] - old["called_back_offered"]
+                    assert called_back == new["offered_packets"] - old["offered_packets"]
+
+
 def test_a_callback_added_to_an_idle_port_runs(recording):
     with forward("no-rx=1 start poll", FORWARD_STATIC) as target, watching(target.pid, recording):
         before = target.do("sleep=50 add-callbacks sleep=100 pause")["queues"][0]

@@ -76,7 +76,7 @@ static inline struct call prepare_call(struct dpdk_side *side, void *driver_queu
 
 	if (number < DPDK_QUEUES && is_quiet(side))
 		call.list_was_hidden = has_company(&side->lists[number], &side->queues[number]);
-	if (call.list_was_hidden || number == DPDK_QUEUES)
+	if (number == DPDK_QUEUES)
 		whystall_end_quiet(side);
 
 	if (!is_on()) {
@@ -95,8 +95,11 @@ static inline struct call prepare_call(struct dpdk_side *side, void *driver_queu
 uint16_t whystall_rx_burst(void *driver_queue, void *packets, uint16_t burst,
 			   struct dpdk_side *side)
 {
-	struct dpdk_counter *counter = prepare_call(side, driver_queue, burst).counter;
+	struct call call = prepare_call(side, driver_queue, burst);
+	struct dpdk_counter *counter = call.counter;
 
+	if (call.list_was_hidden)
+		whystall_end_quiet(side);
 	if (!counter)
 		return side->driver(driver_queue, packets, burst);
 	if (!counter->clock->pass)
@@ -127,6 +130,20 @@ static uint16_t run_hidden_callbacks(struct dpdk_side *side, unsigned queue_numb
 	return count;
 }
 
+/*
+ * For this queue alone, by way of our callback at the head of its list. To end the quiet for all
+ * would cheat another thread that has just passed over its own list, and has yet to get here.
+ */
+static void show_tx_list(struct dpdk_side *side, unsigned queue_number)
+{
+	struct dpdk_callback *ours = &side->queues[queue_number].callback;
+
+	if (is_on() && load(side->lists[queue_number]) == ours)
+		store(side->quiet_lists[queue_number], ours);
+	else
+		whystall_end_quiet(side);
+}
+
 uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
 			   struct dpdk_side *side)
 {
@@ -134,6 +151,8 @@ uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
 
 	if (call.list_was_hidden && !load(side->quiet_lists[call.queue_number]))
 		count = run_hidden_callbacks(side, call.queue_number, packets, count);
+	if (call.list_was_hidden)
+		show_tx_list(side, call.queue_number);
 
 	uint16_t accepted = side->driver(driver_queue, packets, count);
 
