@@ -166,9 +166,8 @@ void outliers_find_beats(struct timed_function *function, uint64_t duration_ns, 
 
 	double pace_ns = ratio((double)duration_ns * table_count(&function->threads),
 			       function->latency.count);
-	double least_ns =
-		LEAST_CALLS_A_BEAT *
-		fmax(pace_ns, function->worst.items[function->worst.count / 2]->duration_ns);
+	const struct outlier *median = function->worst.items[function->worst.count / 2];
+	double least_ns = LEAST_CALLS_A_BEAT * fmax(pace_ns, median->duration_ns);
 
 	array_each(outlier, &function->outliers)
 		if (could_be_the_tick(outlier->why.cause))
