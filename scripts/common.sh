@@ -74,16 +74,25 @@ need_node_modules() {
 	fi
 }
 
-# build FOLDER [MESON OPTION...]
-build() {
+# configure FOLDER [MESON OPTION...]
+configure() {
 	local folder=$1 verb=setup
 	shift
-	say "Building in $folder"
 	if [[ -f $folder/build.ninja ]]; then
 		verb=configure
 	fi
-	quietly meson "$verb" "$folder" -Dbuildtype=debugoptimized "$@" &&
-		quietly ninja -C "$folder"
+	quietly meson "$verb" "$folder" -Dbuildtype=debugoptimized "$@"
+}
+
+# build FOLDER [MESON OPTION...]
+build() {
+	say "Building in $1"
+	configure "$@" && quietly ninja -C "$1"
+}
+
+# Has this subshell use only the CPU time that nothing else wants, so that tests can run beside it.
+stay_out_of_the_way() {
+	chrt --idle --pid 0 $BASHPID
 }
 
 # Shows a command's output only if it fails.
