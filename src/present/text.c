@@ -2,7 +2,7 @@
 #include "present/text_parts.h"
 
 #define LABEL_COLUMNS 9
-#define SUMMARY_FINDINGS 3
+#define SUMMARY_FINDINGS 2
 
 void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
 {
@@ -107,15 +107,22 @@ static void write_other_findings(struct page *page)
 
 static void write_unavailable(struct page *page)
 {
+	const struct unavailable *entries = page->report->unavailable.items;
+	size_t count = page->report->unavailable.count;
 	struct terminal *terminal = &page->terminal;
 
-	if (page->report->unavailable.count)
+	if (count)
 		terminal_heading(terminal, "Not measured", NULL);
-	array_each(entry, &page->report->unavailable) {
-		terminal_put(terminal, STYLE_PLAIN, page_printf(page, "  %s:", entry->what));
+	for (size_t i = 0; i < count; i++) {
+		const char *what = entries[i].what;
+
+		/* One reason is given once. */
+		while (i + 1 < count && strcmp(entries[i].why, entries[i + 1].why) == 0)
+			what = page_printf(page, "%s, %s", what, entries[++i].what);
+		terminal_put(terminal, STYLE_PLAIN, page_printf(page, "  %s:", what));
 		terminal_wrap(terminal, STYLE_PLAIN, 4,
-			      page_printf(page, "%s%s%s", entry->why, *entry->remedy ? "; " : "",
-					  entry->remedy));
+			      page_printf(page, "%s%s%s", entries[i].why,
+					  *entries[i].remedy ? "; " : "", entries[i].remedy));
 		terminal_end_line(terminal);
 	}
 }
