@@ -108,6 +108,21 @@ def test_a_running_program(recording):
     assert_explained(run, "syscall", "^getrandom$")
 
 
+@needs_root
+@needs_two_cpus
+def test_threads_stop_inheriting_tracepoints_and_causes_go_on(recording):
+    """Inherited events have a ring for each CPU, and the others one for each thread."""
+    command = [WHYSTALL, "record", "-o", recording, "--call", "work", "--"]
+    command += [PLANT, 50_000, "syscall", "crowd", "wait"]
+    with running(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        mappings = Path(f"/proc/{recorder.pid}/maps")
+        time.sleep(0.3)
+        wait_until(lambda: mappings.read_text().count("perf_event") == 1, "a single ring")
+        output = recorder.communicate("\n")[0]
+    assert_explained(Run(parse_plants(output), report(recording), True), "syscall", "^getrandom$")
+
+
 @X86_64.runs(
     """
     mount -t cgroup2 none /sys/fs/cgroup

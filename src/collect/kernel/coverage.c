@@ -1,9 +1,9 @@
 /*
  * To see a thread's first call, its events must be open before it is born, so it has to inherit
  * them; and the kernel lets only events that are tied to one CPU share a ring that way. Every new
- * thread then costs a copy of each event for each CPU, which only a small machine can afford, and
- * only for so many threads. Otherwise threads get a group each: all of them while they are few, and
- * then just the timed ones.
+ * thread then costs its parent a copy of the group for each CPU, at up to a millisecond a copy,
+ * which only a small machine can afford, and only for the first few threads. Otherwise threads get
+ * a group each: all of them while they are few, and then just the timed ones.
  */
 #include "collect/kernel/coverage.h"
 
@@ -14,7 +14,8 @@
 #include "collect/machine.h"
 
 #define MOST_INHERITING_CPUS 16
-#define MOST_INHERITING_THREADS 256
+#define MOST_TRACING_COPIES 64
+#define MOST_PLAIN_COPIES 512
 #define MOST_ANTICIPATED_THREADS 16
 #define MOST_THREADS 64
 
@@ -89,6 +90,7 @@ void coverage_init(struct coverage *coverage, struct collection *collection,
 		.collection = collection,
 		.history = history,
 		.ring_bytes = is_tracing ? TRACING_RING_BYTES : PLAIN_RING_BYTES,
+		.most_copies = is_tracing ? MOST_TRACING_COPIES : MOST_PLAIN_COPIES,
 	};
 	*array_push(&coverage->attrs) = describe_leader();
 	array_each(sign, &signs->list)
@@ -103,17 +105,16 @@ int coverage_start(struct coverage *coverage, bool is_held, struct error *err)
 
 	perf_raise_descriptor_limit();
 	coverage->inherited = is_held && watch_descendants(coverage);
+	coverage->anticipating = !coverage->inherited;
 	return watch_thread(coverage, pid, pid, err);
 }
 
-bool coverage_anticipate(struct coverage *coverage)
+static void anticipate(struct coverage *coverage)
 {
 	pid_list tids = { 0 };
 	size_t threads = 0;
 	struct error ignored;
 
-	if (coverage->inherited)
-		return false;
 	array_each(pid, &coverage->collection->target->processes) {
 		proc_threads(*pid, &tids);
 		threads += tids.count;
@@ -124,7 +125,7 @@ bool coverage_anticipate(struct coverage *coverage)
 				watch_thread(coverage, *pid, *tid, &ignored);
 	}
 	array_free(&tids);
-	return threads <= MOST_ANTICIPATED_THREADS;
+	coverage->anticipating = threads <= MOST_ANTICIPATED_THREADS;
 }
 
 static void count_on_thread(struct coverage *coverage, pid_t tid)
@@ -162,26 +163,10 @@ static void remove_dead(struct coverage *coverage, struct taps *taps)
 	}
 }
 
-/* Nothing is known of a thread after the last drain, until it gets a tap of its own. */
-static void stop_inheriting(struct coverage *coverage)
-{
-	uint64_t drained_ns = coverage->taps.list.items[0].latest_ns;
-
-	taps_close(&coverage->taps);
-	coverage->inherited = false;
-	table_each(struct thread_history, thread, &coverage->history->threads)
-		thread->ended_ns = thread->ended_ns ?: drained_ns;
-}
-
-void coverage_update(struct coverage *coverage)
+static void watch_timed(struct coverage *coverage)
 {
 	struct error why;
 
-	if (!coverage->inherited)
-		remove_dead(coverage, &coverage->taps);
-	else if (table_count(&coverage->history->threads) > MOST_INHERITING_THREADS)
-		stop_inheriting(coverage);
-	remove_dead(coverage, &coverage->counter_taps);
 	table_each(struct timed_thread, thread, &coverage->collection->timed.threads) {
 		if (watch_thread(coverage, thread->pid, thread->tid, &why) < 0) {
 			source_unavailable(coverage->collection, "kernel events of some threads", 0,
@@ -190,6 +175,40 @@ void coverage_update(struct coverage *coverage)
 		}
 		count_on_thread(coverage, thread->tid);
 	}
+}
+
+/* Nothing is known of a thread from the last drain until it gets a tap of its own. */
+static void stop_inheriting(struct coverage *coverage)
+{
+	struct history *history = coverage->history;
+	uint64_t drained_ns = coverage->taps.list.items[0].latest_ns;
+
+	taps_close(&coverage->taps);
+	coverage->inherited = false;
+	watch_timed(coverage);
+	anticipate(coverage);
+	history_add_loss(history, (struct time_span){ drained_ns, clock_now_ns() });
+	history_break(history);
+	table_each(struct thread_history, thread, &history->threads)
+		if (!thread->ended_ns && !has_tap(&coverage->taps, thread->tid))
+			thread->ended_ns = drained_ns;
+}
+
+void coverage_follow(struct coverage *coverage)
+{
+	if (coverage->anticipating)
+		anticipate(coverage);
+	else if (coverage->inherited &&
+		 coverage->heirs * coverage->taps.list.count > coverage->most_copies)
+		stop_inheriting(coverage);
+}
+
+void coverage_update(struct coverage *coverage)
+{
+	if (!coverage->inherited)
+		remove_dead(coverage, &coverage->taps);
+	remove_dead(coverage, &coverage->counter_taps);
+	watch_timed(coverage);
 }
 
 void coverage_close(struct coverage *coverage)

@@ -10,7 +10,10 @@ struct coverage {
 	struct history *history;
 	attr_list attrs; /* a leader, then the signs in their order */
 	size_t ring_bytes;
-	bool inherited; /* new threads are watched from birth */
+	bool inherited;	    /* new threads are watched from birth */
+	size_t heirs;	    /* how many have been; the reader of the taps counts them */
+	size_t most_copies; /* of a tap, that they may cost the target in all */
+	bool anticipating;  /* threads are few enough to watch them all, in case they are timed */
 	struct taps taps;
 	struct counters counters;
 	struct taps counter_taps;
@@ -22,8 +25,8 @@ void coverage_init(struct coverage *coverage, struct collection *collection,
 /* Watches a command that is held before its exec, or else the target's main thread. */
 int coverage_start(struct coverage *coverage, bool is_held, struct error *err);
 
-/* Watches new threads in case they are timed, while there are few. Returns whether there are. */
-bool coverage_anticipate(struct coverage *coverage);
+/* Keeps up with new threads between ticks. Drain the taps first. */
+void coverage_follow(struct coverage *coverage);
 
 /* Watches the timed threads and lets go of the dead. Drain the taps first. */
 void coverage_update(struct coverage *coverage);

@@ -28,7 +28,6 @@ struct kernel_watch {
 	uint64_t drain_ns;
 	uint64_t settings_due_ns;
 	bool started;
-	bool anticipating;
 	bool stopped;
 };
 
@@ -86,6 +85,8 @@ static void read_record(void *context, const struct perf_event_header *record, s
 		mark = mark_of_switch(record);
 	} else if (record->type == PERF_RECORD_FORK && watch->coverage.inherited) {
 		mark = mark_of_task(record, MARK_BEGIN);
+		watch->coverage.heirs++;
+		watch->drain_ns = LEAST_DRAIN_NS; /* more may follow, and each costs the target */
 	} else if (record->type == PERF_RECORD_EXIT) {
 		mark = mark_of_task(record, MARK_END);
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
@@ -201,7 +202,7 @@ static void start(struct kernel_watch *watch, bool is_held)
 		watch->stopped = true;
 		return;
 	}
-	watch->anticipating = coverage_anticipate(&watch->coverage);
+	coverage_follow(&watch->coverage);
 }
 
 /* Tracing is not free, so unless calls were asked for it waits until something is timed. */
@@ -228,8 +229,7 @@ static uint64_t kernel_wake(void *state, uint64_t now_ns)
 	if (!watch->started || watch->stopped)
 		return UINT64_MAX;
 	drain(watch);
-	if (watch->anticipating)
-		watch->anticipating = coverage_anticipate(&watch->coverage);
+	coverage_follow(&watch->coverage);
 	return now_ns + watch->drain_ns;
 }
 

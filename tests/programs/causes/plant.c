@@ -2,10 +2,11 @@
  * Calls work() and makes one call in a thousand slow, by each of the recipes in turn.
  * Prints "INDEX RECIPE" for every plant that is known to have happened inside its call.
  *
- *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty]
+ *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty] [crowd]
  *
  * thread: a new thread makes the calls.  wait: for a line of input first.
  * chatty: every call makes a system call, at a rate that even a starved recorder can follow.
+ * crowd: a hundred threads come and go first.
  */
 #include <netinet/in.h>
 #include <pthread.h>
@@ -31,6 +32,7 @@
 #define LINES 48
 #define PAGE 4096
 #define MOST_RECIPES 16
+#define CROWD 100
 /* A helper that takes longer than this was kept from its CPU, and the plant is spoilt. */
 #define PROMPT_NS (100 * US)
 
@@ -411,6 +413,11 @@ static void set_up(unsigned chosen)
 		start_thread(run_helper);
 }
 
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
 static bool has_word(char **words, const char *word)
 {
 	while (*words && strcmp(*words, word) != 0)
@@ -420,10 +427,12 @@ static bool has_word(char **words, const char *word)
 
 int main(int count, char **words)
 {
-	require(count >= 3, "usage: plant CALLS RECIPES [thread] [wait] [chatty]");
+	require(count >= 3, "usage: plant CALLS RECIPES [thread] [wait] [chatty] [crowd]");
 	calls = strtol(words[1], NULL, 10);
 	chatty = has_word(words, "chatty");
 	set_up(parse_recipes(words[2]));
+	for (int i = 0; has_word(words, "crowd") && i < CROWD; i++)
+		pthread_join(start_thread(do_nothing), NULL);
 	if (has_word(words, "wait")) {
 		puts("ready");
 		fflush(stdout);
