@@ -72,7 +72,7 @@ struct timed_function {
 	ARRAY(struct cause_total) causes;    /* commonest first */
 	uint64_t lost_ns;
 	ARRAY(struct gap_row) gaps;
-	double cold_gap_ns; /* NAN unless calls are slower after longer gaps */
+	double cold_gap_ns; /* that nine in ten cold calls waited at least; NAN if none was cold */
 	ARRAY(struct counter_row) counters;
 	struct beat tick_beat, other_beat;
 

@@ -64,7 +64,6 @@ void kernel_events_free(struct kernel_events *events);
 /* How a function behaves when it is not slow. All but duration_ns may be left zero. */
 struct usual {
 	double duration_ns;
-	double threshold_ns;
 	/* The totals of the calls_record fields of the same names. */
 	uint64_t ticks_per_s;
 	struct counts calls_by_gap;
@@ -100,6 +99,3 @@ struct attribution {
 /* Call it once every record has been added. */
 struct attribution cause_attribute(struct kernel_events *events,
 				   const struct slow_interval *interval, const struct usual *usual);
-
-/* The gap from which calls are slower than those that follow shorter gaps, or NAN if none is. */
-double cause_cold_gap_ns(const struct usual *usual);

@@ -122,21 +122,3 @@ bool cold_explains(const struct usual *usual, uint64_t gap_ns, uint64_t gap_take
 
 	return is_often_slow(similar, warm) || penalty_ns(usual, similar, warm) > excess_ns / 2;
 }
-
-double cause_cold_gap_ns(const struct usual *usual)
-{
-	double onset_ns = NAN;
-
-	/* Down from the longest gaps, for as long as they are cold. */
-	for (int group = CALL_GAP_GROUPS - 1; group >= group_of(usual, LEAST_GAP_NS); group--) {
-		struct company company = company_of(usual, group, group);
-		struct company warm = warm_company(usual, group - 1);
-
-		if (is_often_slow(company, warm) ||
-		    penalty_ns(usual, company, warm) > usual->threshold_ns / 2)
-			onset_ns = fmax(group_floor_ns(usual, group), LEAST_GAP_NS);
-		else if (!isnan(onset_ns) && company.calls * LEAST_SLOW_SHARE >= LEAST_CALLS)
-			break;
-	}
-	return onset_ns;
-}

@@ -5,6 +5,8 @@
 /* A beat no slower than this many calls, or slow calls, is only the pace of the calls themselves.
  */
 #define LEAST_CALLS_A_BEAT 4
+/* An unseen pause of the host is a gap too, and the odd call after one passes for cold. */
+#define COLD_CALLS_A_STRAY 10
 
 #define AS_COUNTS(list) ((struct counts){ (list).items, (list).count })
 
@@ -12,7 +14,6 @@ static struct usual usual_of(const struct timed_function *function)
 {
 	return (struct usual){
 		.duration_ns = function->latency.count ? function->latency.p50_ns : 0,
-		.threshold_ns = function->threshold_ns,
 		.ticks_per_s = function->about.ticks_per_s,
 		.calls_by_gap = AS_COUNTS(function->calls_by_gap),
 		.slow_by_gap = AS_COUNTS(function->slow_by_gap),
@@ -99,7 +100,20 @@ static void tabulate_gaps(struct timed_function *function, const struct usual *u
 				(struct gap_row){ function_ns(function, ldexp(1, (int)group)),
 						  calls, slow, (usual_ns + slow_ns) / calls };
 	}
-	function->cold_gap_ns = cause_cold_gap_ns(usual);
+}
+
+static void find_cold_gap(struct timed_function *function)
+{
+	time_list gaps = { 0 };
+
+	array_each(outlier, &function->outliers)
+		if (outlier->why.cause == CAUSE_COLD)
+			*array_push(&gaps) = outlier->call.gap_ns;
+	time_list_sort(&gaps);
+
+	size_t strays = gaps.count / COLD_CALLS_A_STRAY;
+	function->cold_gap_ns = gaps.count ? (double)gaps.items[strays] : NAN;
+	array_free(&gaps);
 }
 
 /* An interrupt evicts caches and TLBs too, and its misses would pass for the call's own. */
@@ -147,6 +161,7 @@ void outliers_explain(struct timed_function *function, struct calls *calls)
 	array_sort(&function->worst, longest_first);
 	total_causes(function, usual.duration_ns);
 	tabulate_gaps(function, &usual);
+	find_cold_gap(function);
 	compare_counters(function, &usual, &calls->memory);
 }
 

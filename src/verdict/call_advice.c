@@ -181,14 +181,10 @@ static const char *for_page_fault(const struct context *context)
 
 static const char *for_cold(const struct context *context)
 {
-	double gap_ns = context->function->cold_gap_ns;
-
 	return advise(context,
-		      "Confirm it by keeping the function warm: make a dummy call %s while idle, "
-		      "and these slow calls should go.%s",
-		      isnan(gap_ns) ? "often"
-				    : advise(context, "every %s", units_time(gap_ns / 4).text),
-		      deep_sleep(context));
+		      "Confirm it by keeping the function warm: make a dummy call every %s while "
+		      "idle, and these slow calls should go.%s",
+		      units_time(context->function->cold_gap_ns / 4).text, deep_sleep(context));
 }
 
 static const char *for_frequency(const struct context *context)

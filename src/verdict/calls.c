@@ -28,8 +28,8 @@ static const char *say_cause(struct verdict *verdict, const struct timed_functio
 {
 	const char *phrase = cause_phrases[total->cause];
 
-	if (total->cause == CAUSE_COLD && !isnan(function->cold_gap_ns))
-		return say(verdict, "%s of %s or more", phrase,
+	if (total->cause == CAUSE_COLD)
+		return say(verdict, "%s of about %s or more", phrase,
 			   units_time(function->cold_gap_ns).text);
 	if (!*total->culprit)
 		return phrase;

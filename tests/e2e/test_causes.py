@@ -54,7 +54,7 @@ def test_what_a_call_does_to_itself(plant):
 def test_cold_calls_and_the_gap_at_which_they_start(plant):
     run = plant(60_000, "cold")
     assert_explained(run, "cold", "after a gap of")
-    assert 250_000 <= run.report["calls"][0]["cold_gap_ns"] <= 1_000_000
+    assert 990_000 <= run.report["calls"][0]["cold_gap_ns"] <= 1_500_000
 
 
 def test_timer_and_preemption_in_a_new_thread(plant):
@@ -82,7 +82,9 @@ def test_a_system_call_in_every_call_is_not_the_cause(plant):
 
 
 def test_nothing_planted_raises_no_alarm(plant):
-    assert len(plant(200_000, "none").false_alarms()) <= 4
+    run = plant(200_000, "none")
+    assert len(run.false_alarms()) <= 4
+    assert run.false_alarms() or "cold_gap_ns" not in run.report["calls"][0]
 
 
 def test_settings_are_the_real_ones(plant):

@@ -1,6 +1,4 @@
 /* Attribution, on scripted records. */
-#include <math.h>
-
 #include "unit.h"
 
 #include "analyze/cause.h"
@@ -33,7 +31,6 @@ static void begin(unsigned complete_kinds)
 		.view = { .id = 1, .tid = TID, .complete_kinds = complete_kinds },
 		.call = { .index = 5000, .gap_ns = 100, .flags = SLOW_CALL_HAS_MARKER },
 		.usual = { .duration_ns = 200,
-			   .threshold_ns = 2000,
 			   .ticks_per_s = 1000000000,
 			   .calls_by_gap = { script.calls, CALL_GAP_GROUPS },
 			   .slow_by_gap = { script.slow, CALL_GAP_GROUPS },
@@ -183,7 +180,6 @@ TEST(rare_gaps_that_are_always_followed_by_a_slow_call_are_cold)
 	begin_cold(AS_USER);
 	assert_cause(7 * US, "cold");
 	assert_false(judge(7 * US).observed);
-	assert_true(cause_cold_gap_ns(&script.usual) == 1 << GROUP_1_MS);
 	assert_cause(3000 * US, "unexplained");
 }
 
@@ -196,7 +192,6 @@ TEST(a_gap_alone_is_not_cold)
 	begin_cold(AS_ROOT);
 	add_gaps(GROUP_1_MS, 1000, 10, 210);
 	assert_cause(7 * US, "unexplained");
-	assert_true(isnan(cause_cold_gap_ns(&script.usual)));
 
 	begin_cold(AS_ROOT);
 	add_gaps(GROUP_64_NS, 0, 0, 0);
