@@ -172,6 +172,21 @@ static bool could_be_the_tick(enum cause cause)
 	       cause == CAUSE_PREEMPTED || cause == CAUSE_UNEXPLAINED;
 }
 
+/* A beat that is lost among all slow calls may stand out among those with one cause. */
+static struct beat beat_of_cause(const struct timed_function *function, enum cause cause,
+				 double least_ns)
+{
+	time_list times = { 0 };
+
+	array_each(outlier, &function->outliers)
+		if (outlier->why.cause == cause)
+			*array_push(&times) = outlier->start_ns;
+
+	struct beat beat = beat_find(&times, least_ns);
+	array_free(&times);
+	return beat;
+}
+
 void outliers_find_beats(struct timed_function *function, uint64_t duration_ns, double tick_ns)
 {
 	time_list times = { 0 };
@@ -195,4 +210,13 @@ void outliers_find_beats(struct timed_function *function, uint64_t duration_ns, 
 	time_list_sort(&times);
 	function->other_beat = beat_find(&times, least_ns);
 	array_free(&times);
+
+	array_each(total, &function->causes) {
+		if (could_be_the_tick(total->cause))
+			continue;
+
+		struct beat beat = beat_of_cause(function, total->cause, least_ns);
+		if (beat.events > function->other_beat.events)
+			function->other_beat = beat;
+	}
 }

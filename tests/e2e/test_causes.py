@@ -87,6 +87,28 @@ def test_nothing_planted_raises_no_alarm(plant):
     assert run.false_alarms() or "cold_gap_ns" not in run.report["calls"][0]
 
 
+def test_a_beat_and_the_text_report(recording):
+    run = record_plants(whystall, PLANT, recording, os.geteuid() == 0, 80_000, "callee", "beat")
+    (beat,) = [beat for beat in run.report["calls"][0]["beats"] if not beat["kernel_tick"]]
+    assert beat["period_ns"] == pytest.approx(7e6, rel=0.02)
+
+    text = whystall("report", recording).stdout
+    assert re.search(r"a beat of (6\.9|7\.0)\d ms, which is not the kernel's tick",
+                     " ".join(text.split()))
+    tables = {block.split()[0]: block for block in text.split("\n\n") if block.strip()}
+    durations = re.findall(r"^ *[\d.]+ [mun]?s +([\d,]+)", tables["Durations"], re.M)
+    assert sum(int(count.replace(",", "")) for count in durations) == 80_000
+    causes = run.report["calls"][0]["causes"]
+    assert re.findall(r"^ +([a-z-]+) +([\d,]+) ", tables["Causes"], re.M) == [
+        (total["cause"], f"{total['count']:,}") for total in causes
+    ]
+    assert re.search(r"^ +callee .* rebuild_table$", tables["Causes"], re.M)
+    worst = max(run.outliers.values(), key=lambda outlier: outlier["duration_ns"])
+    first = re.search(r" s +(\d+) +(\d+) +([a-z-]+)", tables["Worst"])
+    assert first.groups() == (str(worst["tid"]), str(worst["index"]), worst["cause"])
+    assert re.search(r"^ *[\d.]+ ms +\d+ .* 100%", tables["Latency"], re.M)
+
+
 def test_settings_are_the_real_ones(plant):
     settings = plant(50_000, "none").report["settings"]
     assert settings["target.cpus"] == str(max(os.sched_getaffinity(0)))

@@ -2,11 +2,12 @@
  * Calls work() and makes one call in a thousand slow, by each of the recipes in turn.
  * Prints "INDEX RECIPE" for every plant that is known to have happened inside its call.
  *
- *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty] [crowd]
+ *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty] [crowd] [beat]
  *
  * thread: a new thread makes the calls.  wait: for a line of input first.
  * chatty: every call makes a system call, at a rate that even a starved recorder can follow.
  * crowd: a hundred threads come and go first.
+ * beat: each plant waits for a multiple of 7 ms.
  */
 #include <netinet/in.h>
 #include <pthread.h>
@@ -33,6 +34,7 @@
 #define PAGE 4096
 #define MOST_RECIPES 16
 #define CROWD 100
+#define BEAT_NS (7000 * US)
 /* A helper that takes longer than this was kept from its CPU, and the plant is spoilt. */
 #define PROMPT_NS (100 * US)
 
@@ -66,7 +68,7 @@ struct line {
 static struct line lines[LINES] __attribute__((aligned(64)));
 static enum recipe recipes[MOST_RECIPES];
 static long recipe_count, calls, spins_per_us;
-static bool chatty;
+static bool chatty, on_beat;
 static int own_cpu, other_cpu, timer_fd, rival_fd, udp_fd;
 static pid_t caller;
 static char buffer[PAGE], *fresh_page;
@@ -318,6 +320,8 @@ static void *make_calls(void *unused)
 
 		if (chatty)
 			spin(15 * spins_per_us);
+		if (on_beat && recipe != NONE)
+			spin_until((now_ns() / BEAT_NS + 1) * BEAT_NS);
 		/* A first call has no gap to be cold from. */
 		if (recipe == NONE || (recipe == COLD && index == 0))
 			work(0);
@@ -427,9 +431,10 @@ static bool has_word(char **words, const char *word)
 
 int main(int count, char **words)
 {
-	require(count >= 3, "usage: plant CALLS RECIPES [thread] [wait] [chatty] [crowd]");
+	require(count >= 3, "usage: plant CALLS RECIPES [thread] [wait] [chatty] [crowd] [beat]");
 	calls = strtol(words[1], NULL, 10);
 	chatty = has_word(words, "chatty");
+	on_beat = has_word(words, "beat");
 	set_up(parse_recipes(words[2]));
 	for (int i = 0; has_word(words, "crowd") && i < CROWD; i++)
 		pthread_join(start_thread(do_nothing), NULL);
