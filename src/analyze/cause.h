@@ -51,6 +51,7 @@ struct cause_event {
 struct kernel_events {
 	bool virtual_machine; /* the caller's to set: entering the kernel costs far more in one */
 	uint64_t lost;	      /* events that found a ring full */
+	bool traced;	      /* by tracepoints, as root */
 
 	struct table views;	/* by id */
 	struct table intervals; /* to a view */

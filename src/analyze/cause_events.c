@@ -36,6 +36,7 @@ static void add_view(struct kernel_events *events, const struct record *record)
 	*id = seen->id;
 	view_of(events, seen->id)->seen = *seen;
 	events->lost += seen->lost_events;
+	events->traced |= (seen->complete_kinds & KERNEL_BIT(KERNEL_SYSCALL)) != 0;
 }
 
 static void add_event(struct kernel_events *events, const struct record *record)

@@ -63,13 +63,14 @@ static void put_huge_pages(struct writer *writer)
 void settings_describe_machine(struct writer *writer)
 {
 	char nohz_full[TEXT_BYTES];
+	bool has_nohz_full = file_read(nohz_full, sizeof(nohz_full), CPUS "/nohz_full") >= 0;
 	struct timespec tick;
 
 	/* A kernel without the feature has no file, and an older one says "(null)" for none. */
-	if (file_read(nohz_full, sizeof(nohz_full), CPUS "/nohz_full") < 0 ||
-	    strstr(nohz_full, "(null)"))
+	if (!has_nohz_full || strstr(nohz_full, "(null)"))
 		nohz_full[0] = '\0';
-	put(writer, SETTING_NOHZ_FULL, "%s", nohz_full);
+	if (has_nohz_full)
+		put(writer, SETTING_NOHZ_FULL, "%s", nohz_full);
 	put_rcu_nocbs(writer, nohz_full);
 	put_file(writer, SETTING_ISOLATED_CPUS, CPUS "/isolated");
 	put_file(writer, SETTING_NMI_WATCHDOG, "/proc/sys/kernel/nmi_watchdog");
@@ -124,12 +125,15 @@ static void put_cpus(struct writer *writer, const cpu_set_t *cpus)
 	put_file(writer, SETTING_GOVERNOR, path);
 }
 
-static void add_allowed_cpus(cpu_set_t *cpus, pid_t tid)
+/* Returns whether the thread may wander. */
+static bool add_allowed_cpus(cpu_set_t *cpus, pid_t tid)
 {
 	cpu_set_t allowed;
 
-	if (sched_getaffinity(tid, sizeof(allowed), &allowed) == 0)
-		CPU_OR(cpus, cpus, &allowed);
+	if (sched_getaffinity(tid, sizeof(allowed), &allowed) < 0)
+		return false;
+	CPU_OR(cpus, cpus, &allowed);
+	return CPU_COUNT(&allowed) > 1;
 }
 
 void settings_describe_target(struct collection *collection, pid_t pid, const struct quota *quota)
@@ -137,15 +141,18 @@ void settings_describe_target(struct collection *collection, pid_t pid, const st
 	struct writer *writer = collection->writer;
 	char status[TEXT_BYTES];
 	uint64_t locked_kb;
+	bool wanders = false;
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
 	table_each(struct timed_thread, thread, &collection->timed.threads)
-		add_allowed_cpus(&cpus, thread->tid);
+		wanders |= add_allowed_cpus(&cpus, thread->tid);
 	if (!table_count(&collection->timed.threads))
-		add_allowed_cpus(&cpus, pid);
-	if (CPU_COUNT(&cpus))
+		wanders = add_allowed_cpus(&cpus, pid);
+	if (CPU_COUNT(&cpus)) {
 		put_cpus(writer, &cpus);
+		put(writer, SETTING_PINNED, "%d", !wanders);
+	}
 
 	if (file_read(status, sizeof(status), "/proc/%d/status", pid) > 0 &&
 	    file_field_number(status, "VmLck", &locked_kb))

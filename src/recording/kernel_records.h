@@ -64,7 +64,7 @@ struct setting_record {
 
 /* Lists of CPUs such as "2-5,8", which are empty for none. */
 #define SETTING_ISOLATED_CPUS "isolcpus"
-#define SETTING_NOHZ_FULL "nohz_full"
+#define SETTING_NOHZ_FULL "nohz_full" /* absent if the kernel was built without it */
 #define SETTING_RCU_NOCBS "rcu_nocbs"
 #define SETTING_TARGET_CPUS "target.cpus" /* where its timed threads may run */
 /* Followed by an IRQ's number, for each IRQ that met a slow interval. Its culprit is "IRQ 24 (x)".
@@ -74,6 +74,7 @@ struct setting_record {
 #define SETTING_TICK_HZ "tick_hz"
 #define SETTING_NMI_WATCHDOG "nmi_watchdog"	  /* 0 or 1 */
 #define SETTING_HUGE_PAGES "transparent_hugepage" /* always, madvise or never */
+#define SETTING_PINNED "target.pinned"		  /* 1 if each timed thread has one CPU, or 0 */
 #define SETTING_LOCKED_BYTES "target.locked_bytes"
 #define SETTING_CGROUP "target.cgroup"	 /* the folder of the one with the quota, if any */
 #define SETTING_CPU_MAX "target.cpu_max" /* "QUOTA PERIOD" in microseconds, or "max" */

@@ -2,6 +2,8 @@
 
 #include "base/cpus.h"
 
+#define UNKNOWN_CPU (-1)
+
 struct context {
 	struct verdict *verdict;
 	const struct report *report;
@@ -35,22 +37,27 @@ static bool covers_cpu(const struct context *context, const char *name)
 
 static int usual_cpu(const struct timed_function *function, enum cause cause)
 {
-	unsigned counts[CPU_SETSIZE] = { 0 };
-	int usual = 0;
+	unsigned counts[CPU_SETSIZE] = { 0 }, most = 0;
+	int usual = UNKNOWN_CPU;
 
-	array_each(outlier, &function->outliers)
-		if (outlier->why.cause == cause && outlier->call.cpu < CPU_SETSIZE &&
-		    ++counts[outlier->call.cpu] > counts[usual])
-			usual = (int)outlier->call.cpu;
+	array_each(outlier, &function->outliers) {
+		const struct slow_call_record *call = &outlier->call;
+
+		if (outlier->why.cause != cause || !(call->flags & SLOW_CALL_HAS_CPU) ||
+		    call->cpu >= CPU_SETSIZE)
+			continue;
+		if (++counts[call->cpu] > most) {
+			most = counts[call->cpu];
+			usual = (int)call->cpu;
+		}
+	}
 	return usual;
 }
 
 /* A sentence to end advice about one CPU with, if the thread may wander off it. */
 static const char *pinning(const struct context *context)
 {
-	cpu_set_t allowed = cpu_setting(context, SETTING_TARGET_CPUS);
-
-	return CPU_COUNT(&allowed) > 1
+	return strcmp(setting(context, SETTING_PINNED), "0") == 0
 		       ? advise(context, " The thread is not pinned: use 'taskset -c %d'.",
 				context->cpu)
 		       : "";
@@ -60,6 +67,9 @@ static const char *for_timer(const struct context *context)
 {
 	int cpu = context->cpu;
 
+	if (!report_setting(context->report, SETTING_NOHZ_FULL))
+		return "This kernel cannot stop the tick on a busy CPU: that takes one built with "
+		       "CONFIG_NO_HZ_FULL, and the thread pinned to a CPU in nohz_full=.";
 	if (covers_cpu(context, SETTING_NOHZ_FULL))
 		return advise(context,
 			      "CPU %d is in nohz_full already, so a second runnable task or an "
@@ -96,8 +106,9 @@ static const char *for_irq(const struct context *context)
 
 static const char *for_interrupt(const struct context *context)
 {
-	return advise(context,
-		      "Record as root to see which interrupt it is. The usual one is the tick. %s",
+	return advise(context, "%sThe usual interrupt is the tick. %s",
+		      context->report->calls.kernel.traced ? ""
+							   : "Record as root to see which it is. ",
 		      for_timer(context));
 }
 
@@ -120,6 +131,10 @@ static const char *for_preempted(const struct context *context)
 			      "CPU %d is isolated already, so the other task was put there or is "
 			      "bound to it: move it, or raise this thread with 'chrt -f'.%s",
 			      cpu, pinning(context));
+	if (cpu == 0)
+		return "CPU 0 does the kernel's housekeeping. Pin the thread to another and "
+		       "reserve "
+		       "that with a cpuset or isolcpus=, or raise the thread with 'chrt -f'.";
 	return advise(context,
 		      "CPU %d is not isolated, so any task may run there: reserve it with a cpuset "
 		      "or isolcpus=%d, or raise this thread with 'chrt -f'.%s",
@@ -209,6 +224,10 @@ static const char *for_callee(const struct context *context)
 
 static const char *for_unexplained(const struct context *context)
 {
+	if (!context->report->calls.kernel.traced)
+		return "Most system calls cannot be seen without the kernel's tracepoints: record "
+		       "as "
+		       "root.";
 	return advise(context,
 		      "Nothing was seen inside them. Cache misses, a spin lock%s look alike from "
 		      "outside: time the function's callees with more --call options%s.",
@@ -225,10 +244,11 @@ const char *call_advice(struct verdict *verdict, const struct report *report,
 	static const struct {
 		const char *(*tailor)(const struct context *);
 		const char *fixed;
+		bool names_cpu;
 	} advice[CAUSE_COUNT] = {
 		[CAUSE_UNEXPLAINED] = { .tailor = for_unexplained },
-		[CAUSE_TIMER] = { .tailor = for_timer },
-		[CAUSE_IRQ] = { .tailor = for_irq },
+		[CAUSE_TIMER] = { .tailor = for_timer, .names_cpu = true },
+		[CAUSE_IRQ] = { .tailor = for_irq, .names_cpu = true },
 		[CAUSE_IPI] = { .fixed = "Other CPUs send these, most often to flush TLBs: avoid "
 					 "munmap, mprotect and madvise in the program's other "
 					 "threads." },
@@ -239,8 +259,8 @@ const char *call_advice(struct verdict *verdict, const struct report *report,
 		[CAUSE_SMI] = { .fixed = "The firmware takes the CPU: choose its low-latency "
 					 "profile, and turn off its power and error monitoring and "
 					 "legacy USB." },
-		[CAUSE_INTERRUPT] = { .tailor = for_interrupt },
-		[CAUSE_PREEMPTED] = { .tailor = for_preempted },
+		[CAUSE_INTERRUPT] = { .tailor = for_interrupt, .names_cpu = true },
+		[CAUSE_PREEMPTED] = { .tailor = for_preempted, .names_cpu = true },
 		[CAUSE_THROTTLED] = { .tailor = for_throttled },
 		[CAUSE_BLOCKED] = { .tailor = for_blocked },
 		[CAUSE_PAGE_FAULT] = { .tailor = for_page_fault },
@@ -257,5 +277,8 @@ const char *call_advice(struct verdict *verdict, const struct report *report,
 	struct context context = { verdict, report, function, total,
 				   usual_cpu(function, total->cause) };
 
+	if (advice[total->cause].names_cpu && context.cpu == UNKNOWN_CPU)
+		return "Which CPU they ran on was not recorded. Pin the thread to one with "
+		       "'taskset', and keep other tasks, IRQs and the tick off it.";
 	return advice[total->cause].fixed ?: advice[total->cause].tailor(&context);
 }

@@ -101,7 +101,7 @@ static void add_beat(struct verdict *verdict, const struct timed_function *funct
 		    units_time(beat->period_ns).text, is_tick ? "the" : "not the");
 	finding->advice = is_tick ? "nohz_full stops the tick on a CPU that runs one thread."
 				  : "Look for what runs at that period: a timer, a periodic task, "
-				    "or every so many calls.";
+				    "every so many calls, or in a virtual machine the host's tick.";
 	finding_evidence(finding, "period", beat->period_ns, "ns");
 	finding_evidence(finding, "slow calls", beat->events, "");
 }

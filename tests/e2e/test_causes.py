@@ -110,7 +110,9 @@ def test_a_beat_and_the_text_report(recording):
 
 
 def test_settings_are_the_real_ones(plant):
-    settings = plant(50_000, "none").report["settings"]
+    settings = plant(150_000, "none").report["settings"]
+    assert settings["target.pinned"] == "1"
+    assert ("nohz_full" in settings) == Path("/sys/devices/system/cpu/nohz_full").exists()
     assert settings["target.cpus"] == str(max(os.sched_getaffinity(0)))
     assert settings["isolcpus"] == Path("/sys/devices/system/cpu/isolated").read_text().strip()
     assert settings["tick_hz"] in ("100", "250", "300", "1000")

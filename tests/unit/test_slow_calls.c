@@ -98,8 +98,8 @@ static void put(struct scratch *scratch, uint64_t span_ns, struct record record)
 }
 
 /* 9,999 calls of 200 ns, and one of 50 us that an event of this kind filled. */
-static void expect_advice(enum kernel_event_kind kind, const char *culprit,
-			  struct setting_record setting, const char *words)
+static void expect_advice_for(struct slow_call_record call, enum kernel_event_kind kind,
+			      const char *culprit, struct setting_record setting, const char *words)
 {
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
 	uint64_t durations[HISTOGRAM_BUCKETS] = { 0 };
@@ -120,11 +120,9 @@ static void expect_advice(enum kernel_event_kind kind, const char *culprit,
 					.durations = { durations, LENGTH(durations) },
 					.max_ticks = 50000,
 					.threshold_ns = 1000 } });
-	put(&scratch, 50000,
-	    (struct record){
-		    .type = RECORD_SLOW_CALL,
-		    .slow_call = {
-			    .function = 1, .tid = TID, .cpu = 3, .flags = SLOW_CALL_HAS_CPU } });
+	call.function = 1;
+	call.tid = TID;
+	put(&scratch, 50000, (struct record){ .type = RECORD_SLOW_CALL, .slow_call = call });
 	put(&scratch, 50000,
 	    (struct record){ .type = RECORD_KERNEL_VIEW, .kernel_view = { .id = 1, .tid = TID } });
 	put(&scratch, 49000,
@@ -151,11 +149,23 @@ static void expect_advice(enum kernel_event_kind kind, const char *culprit,
 }
 
 #define SET(name, value) ((struct setting_record){ name, value })
+#define ON_CPU(number) ((struct slow_call_record){ .cpu = (number), .flags = SLOW_CALL_HAS_CPU })
+#define expect_advice(...) expect_advice_for(ON_CPU(3), __VA_ARGS__)
+
+TEST(advice_names_only_a_cpu_that_is_known_and_will_do)
+{
+	expect_advice_for((struct slow_call_record){ 0 }, KERNEL_TIMER, "",
+			  SET(SETTING_NOHZ_FULL, ""), "was not recorded");
+	expect_advice_for(ON_CPU(0), KERNEL_PREEMPTED, "cron", SET(SETTING_ISOLATED_CPUS, ""),
+			  "Pin the thread to another");
+	expect_advice(KERNEL_PREEMPTED, "cron", SET(SETTING_PINNED, "0"), "taskset -c 3");
+}
 
 TEST(advice_follows_the_machines_settings)
 {
 	expect_advice(KERNEL_TIMER, "", SET(SETTING_NOHZ_FULL, "1-2"), "boot with nohz_full=3");
 	expect_advice(KERNEL_TIMER, "", SET(SETTING_NOHZ_FULL, "2-3"), "in nohz_full already");
+	expect_advice(KERNEL_TIMER, "", SET(SETTING_TICK_HZ, "250"), "CONFIG_NO_HZ_FULL");
 	expect_advice(KERNEL_PREEMPTED, "cron", SET(SETTING_ISOLATED_CPUS, ""), "isolcpus=3");
 	expect_advice(KERNEL_PREEMPTED, "cron", SET(SETTING_ISOLATED_CPUS, "3"),
 		      "isolated already");
@@ -178,6 +188,7 @@ int main(void)
 		cmocka_unit_test(another_beat_gets_its_own_period),
 		cmocka_unit_test(beats_that_only_share_a_factor_with_the_tick_are_not_the_tick),
 		cmocka_unit_test(chance_makes_no_beat),
+		cmocka_unit_test(advice_names_only_a_cpu_that_is_known_and_will_do),
 		cmocka_unit_test(advice_follows_the_machines_settings),
 	};
 

@@ -68,7 +68,7 @@ struct blame culprit_of(const struct past_event *event, pid_t pid, struct places
 		say(blame.culprit, "%s", name);
 		/* Only the thread's own switches are seen, not those while it is away. */
 		if (*name && event->own_ns >= NS_PER_MS)
-			say(blame.detail, "and any task after it");
+			say(blame.detail, "and perhaps others");
 		break;
 	case KERNEL_THROTTLED:
 		say(blame.culprit, "%.255s", quota->folder);

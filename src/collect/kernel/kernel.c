@@ -28,6 +28,7 @@ struct kernel_watch {
 	uint64_t drain_ns;
 	uint64_t settings_due_ns;
 	bool started;
+	bool ticked;
 	bool stopped;
 };
 
@@ -230,6 +231,9 @@ static uint64_t kernel_wake(void *state, uint64_t now_ns)
 		return UINT64_MAX;
 	drain(watch);
 	coverage_follow(&watch->coverage);
+	/* It sets itself up as it starts, and may be gone by the first tick. */
+	if (!watch->ticked)
+		read_settings(watch, now_ns);
 	return now_ns + watch->drain_ns;
 }
 
@@ -238,6 +242,7 @@ static void kernel_tick(void *state, uint64_t now_ns)
 	struct kernel_watch *watch = state;
 	uint64_t drained_ns = clock_now_ns();
 
+	watch->ticked = true;
 	if (!watch->started && !watch->stopped && table_count(&watch->collection->timed.threads))
 		start(watch, false);
 	if (!watch->started)
