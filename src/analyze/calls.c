@@ -181,6 +181,7 @@ void calls_free(struct calls *calls)
 		array_free(&function->causes);
 		array_free(&function->gaps);
 		array_free(&function->counters);
+		array_free(&function->beats);
 		array_free(&function->calls_by_gap);
 		array_free(&function->slow_by_gap);
 		array_free(&function->usual_ticks_by_gap);

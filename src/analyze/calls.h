@@ -53,6 +53,12 @@ struct counter_row {
 	double slow; /* of slow calls in which the kernel had no part */
 };
 
+struct call_beat {
+	struct beat beat;
+	bool is_tick;
+	const struct cause_total *total; /* of the calls on it; NULL if their causes may differ */
+};
+
 struct thread_calls {
 	uint64_t tid;
 	uint64_t count;
@@ -74,7 +80,7 @@ struct timed_function {
 	ARRAY(struct gap_row) gaps;
 	double cold_gap_ns; /* that nine in ten cold calls waited at least; NAN if none was cold */
 	ARRAY(struct counter_row) counters;
-	struct beat tick_beat, other_beat;
+	ARRAY(struct call_beat) beats; /* the tick's comes last */
 
 	/* Private. */
 	struct call_sum interval_sum;

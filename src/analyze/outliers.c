@@ -172,23 +172,32 @@ static bool could_be_the_tick(enum cause cause)
 	       cause == CAUSE_PREEMPTED || cause == CAUSE_UNEXPLAINED;
 }
 
+static bool keep_beat(struct timed_function *function, struct call_beat found)
+{
+	if (found.beat.events)
+		*array_push(&function->beats) = found;
+	return found.beat.events;
+}
+
 /* A beat that is lost among all slow calls may stand out among those with one cause. */
-static struct beat beat_of_cause(const struct timed_function *function, enum cause cause,
-				 double least_ns)
+static void find_beat_of_cause(struct timed_function *function, const struct cause_total *total,
+			       double least_ns, time_list *beatless)
 {
 	time_list times = { 0 };
 
 	array_each(outlier, &function->outliers)
-		if (outlier->why.cause == cause)
+		if (outlier->why.cause == total->cause)
 			*array_push(&times) = outlier->start_ns;
-
-	struct beat beat = beat_find(&times, least_ns);
+	if (!keep_beat(function,
+		       (struct call_beat){ .beat = beat_find(&times, least_ns), .total = total }))
+		array_each(time_ns, &times)
+			*array_push(beatless) = *time_ns;
 	array_free(&times);
-	return beat;
 }
 
 void outliers_find_beats(struct timed_function *function, uint64_t duration_ns, double tick_ns)
 {
+	struct call_beat tick = { .is_tick = true };
 	time_list times = { 0 };
 
 	if (!function->worst.count)
@@ -203,20 +212,13 @@ void outliers_find_beats(struct timed_function *function, uint64_t duration_ns, 
 		if (could_be_the_tick(outlier->why.cause))
 			*array_push(&times) = outlier->start_ns;
 	if (tick_ns >= least_ns)
-		function->tick_beat = beat_take(&times, tick_ns);
-	array_each(outlier, &function->outliers)
-		if (!could_be_the_tick(outlier->why.cause))
-			*array_push(&times) = outlier->start_ns;
+		tick.beat = beat_take(&times, tick_ns);
+	/* A beat of cold calls is only the pace of the program's bursts. */
+	array_each(total, &function->causes)
+		if (!could_be_the_tick(total->cause) && total->cause != CAUSE_COLD)
+			find_beat_of_cause(function, total, least_ns, &times);
 	time_list_sort(&times);
-	function->other_beat = beat_find(&times, least_ns);
+	keep_beat(function, (struct call_beat){ .beat = beat_find(&times, least_ns) });
+	keep_beat(function, tick);
 	array_free(&times);
-
-	array_each(total, &function->causes) {
-		if (could_be_the_tick(total->cause))
-			continue;
-
-		struct beat beat = beat_of_cause(function, total->cause, least_ns);
-		if (beat.events > function->other_beat.events)
-			function->other_beat = beat;
-	}
 }

@@ -126,15 +126,13 @@ static void put_distribution(json_t *object, const struct timed_function *functi
 	}
 }
 
-static void put_beat(json_t *list, const struct beat *beat, bool is_tick)
+static void put_beat(json_t *object, const struct call_beat *found)
 {
-	if (!beat->events)
-		return;
-
-	json_t *item = push_object(list);
-	put_ns(item, "period_ns", beat->period_ns);
-	put_count(item, "slow_calls", beat->events);
-	put_flag(item, "kernel_tick", is_tick);
+	put_ns(object, "period_ns", found->beat.period_ns);
+	put_count(object, "slow_calls", found->beat.events);
+	put_flag(object, "kernel_tick", found->is_tick);
+	if (found->total)
+		put_text(object, "cause", cause_name(found->total->cause));
 }
 
 static void put_explanations(json_t *object, const struct timed_function *function)
@@ -161,8 +159,8 @@ static void put_explanations(json_t *object, const struct timed_function *functi
 	}
 	put_ns(object, "cold_gap_ns", function->cold_gap_ns);
 	list = put_array(object, "beats");
-	put_beat(list, &function->tick_beat, true);
-	put_beat(list, &function->other_beat, false);
+	array_each(found, &function->beats)
+		put_beat(push_object(list), found);
 	if (!function->counters.count)
 		return;
 	list = put_array(object, "counters");

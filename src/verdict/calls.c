@@ -85,19 +85,20 @@ static void make_verdict(struct verdict *verdict, struct finding *finding,
 }
 
 static void add_beat(struct verdict *verdict, const struct timed_function *function,
-		     const struct beat *beat, bool is_tick)
+		     const struct call_beat *found)
 {
-	if (!beat->events)
-		return;
-
+	const struct beat *beat = &found->beat;
+	bool is_tick = found->is_tick;
+	const char *which =
+		found->total ? say(verdict, " that %s", cause_phrases[found->total->cause]) : "";
 	struct finding *finding =
 		finding_add(verdict, (struct finding){ .id = "periodic-slow-calls",
 						       .severity = SEVERITY_WARNING,
 						       .confidence = CONFIDENCE_OBSERVED });
 	finding->summary =
 		say(verdict,
-		    "About %s slow calls of %s fall on a beat of %s, which is %s kernel's tick.",
-		    units_count(beat->events).text, say_name(verdict, function->about.name),
+		    "About %s slow calls of %s%s fall on a beat of %s, which is %s kernel's tick.",
+		    units_count(beat->events).text, say_name(verdict, function->about.name), which,
 		    units_time(beat->period_ns).text, is_tick ? "the" : "not the");
 	finding->advice = is_tick ? "nohz_full stops the tick on a CPU that runs one thread."
 				  : "Look for what runs at that period: a timer, a periodic task, "
@@ -120,8 +121,8 @@ static void explain_function(struct verdict *verdict, const struct report *repor
 		    (percent(total->count, function->outliers.count) >= NOTABLE_CAUSE_PCT ||
 		     percent(total->lost_ns, function->lost_ns) >= NOTABLE_CAUSE_PCT))
 			add_cause(verdict, report, function, total);
-	add_beat(verdict, function, &function->other_beat, false);
-	add_beat(verdict, function, &function->tick_beat, true);
+	array_each(found, &function->beats)
+		add_beat(verdict, function, found);
 }
 
 static void find_no_slow_calls(struct verdict *verdict, const struct timed_function *busiest)

@@ -55,6 +55,7 @@ def test_cold_calls_and_the_gap_at_which_they_start(plant):
     run = plant(60_000, "cold")
     assert_explained(run, "cold", "after a gap of")
     assert 990_000 <= run.report["calls"][0]["cold_gap_ns"] <= 1_500_000
+    assert "cold" not in [beat.get("cause") for beat in run.report["calls"][0]["beats"]]
 
 
 def test_timer_and_preemption_in_a_new_thread(plant):
@@ -89,7 +90,7 @@ def test_nothing_planted_raises_no_alarm(plant):
 
 def test_a_beat_and_the_text_report(recording):
     run = record_plants(whystall, PLANT, recording, os.geteuid() == 0, 80_000, "callee", "beat")
-    (beat,) = [beat for beat in run.report["calls"][0]["beats"] if not beat["kernel_tick"]]
+    (beat,) = [beat for beat in run.report["calls"][0]["beats"] if beat.get("cause") == "callee"]
     assert beat["period_ns"] == pytest.approx(7e6, rel=0.02)
 
     text = whystall("report", recording).stdout
