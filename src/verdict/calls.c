@@ -77,6 +77,9 @@ static void make_verdict(struct verdict *verdict, struct finding *finding,
 	const struct latency *latency = &function->latency;
 
 	finding->limit = total->cause == CAUSE_UNEXPLAINED ? LIMIT_UNKNOWN : LIMIT_STALLS;
+	/* A range can be so short that it holds slow calls, but no count of all calls. */
+	if (latency->count < latency->slow)
+		return;
 	finding->summary = say(
 		verdict, "%s usually takes %s, but %s of %s calls were slow, and %s of those %s.",
 		say_name(verdict, function->about.name), units_time(latency->p50_ns).text,

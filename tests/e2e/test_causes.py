@@ -110,6 +110,15 @@ def test_a_beat_and_the_text_report(recording):
     assert re.search(r"^ *[\d.]+ ms +\d+ .* 100%", tables["Latency"], re.M)
 
 
+def test_a_range_around_one_slow_call(recording):
+    run = record_plants(whystall, PLANT, recording, os.geteuid() == 0, 20_000, "callee")
+    call = [outlier for grade, outlier in run.marked("callee") if grade == "right"][-1]
+    end_s = call["time_s"] + call["duration_ns"] / 1e9
+    result = report(recording, "--from", call["time_s"] - 2e-6, "--to", end_s + 2e-6)
+    assert call["index"] in [outlier["index"] for outlier in result["calls"][0]["outliers"]]
+    assert "of 0 calls" not in result["verdict"]["summary"]
+
+
 def test_settings_are_the_real_ones(plant):
     settings = plant(150_000, "none").report["settings"]
     assert settings["target.pinned"] == "1"
