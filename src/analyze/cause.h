@@ -50,6 +50,7 @@ struct cause_event {
 /* What the kernel did in a recording's slow intervals. A zeroed one is empty. */
 struct kernel_events {
 	bool virtual_machine; /* the caller's to set: entering the kernel costs far more in one */
+	uint64_t from_ns;     /* likewise: events that ended before this are not added */
 	uint64_t lost;	      /* events that found a ring full */
 	bool traced;	      /* by tracepoints, as root */
 

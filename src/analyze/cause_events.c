@@ -32,9 +32,12 @@ static void add_view(struct kernel_events *events, const struct record *record)
 	const struct kernel_view_record *seen = &record->kernel_view;
 	struct interval_key key = { seen->tid, record->time_ns, record->span_ns };
 	uint64_t *id = table_get(&events->intervals, &key, sizeof(key), sizeof(*id));
+	struct kernel_view *view = view_of(events, seen->id);
 
 	*id = seen->id;
-	view_of(events, seen->id)->seen = *seen;
+	view->seen = *seen;
+	if (record->time_ns - record->span_ns < events->from_ns)
+		view->seen.complete_kinds = 0;
 	events->lost += seen->lost_events;
 	events->traced |= (seen->complete_kinds & KERNEL_BIT(KERNEL_SYSCALL)) != 0;
 }

@@ -166,6 +166,7 @@ int report_build(struct report *report, struct reader *reader, const struct sele
 	int rc = selection_apply(report, selection, &range, err);
 	if (rc < 0)
 		return rc;
+	report->calls.kernel.from_ns = range.from_ns;
 	reader_events(reader, range, add_event, report);
 	profile_finish(&report->profile);
 	profile_finish(&report->waits);

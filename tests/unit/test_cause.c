@@ -209,6 +209,13 @@ TEST(after_a_loss_nothing_rests_on_the_absence_of_events)
 	assert_cause(7 * US, "page-fault");
 }
 
+TEST(nor_does_it_in_a_call_that_began_before_the_range)
+{
+	begin_cold(AS_ROOT);
+	script.events.from_ns = START_NS + US;
+	assert_cause(7 * US, "unexplained");
+}
+
 TEST(an_smi_needs_readings_close_by)
 {
 	begin(AS_ROOT);
@@ -291,6 +298,7 @@ int main(void)
 		cmocka_unit_test(rare_gaps_that_are_always_followed_by_a_slow_call_are_cold),
 		cmocka_unit_test(a_gap_alone_is_not_cold),
 		cmocka_unit_test(after_a_loss_nothing_rests_on_the_absence_of_events),
+		cmocka_unit_test(nor_does_it_in_a_call_that_began_before_the_range),
 		cmocka_unit_test(an_smi_needs_readings_close_by),
 		cmocka_unit_test(a_drop_in_frequency_must_account_for_the_time),
 		cmocka_unit_test(counters_give_a_cause_only_when_no_interrupt_does),
