@@ -7,7 +7,6 @@ stubs += {
   'calls': {
     'entry': 'hook_entry',
     'sources': files(
-      '../patch/hook_entry.S',
       'stub/callees.c',
       'stub/counters.c',
       'stub/quick.S',

@@ -7,7 +7,8 @@
  *
  *   hook_enter(call);  the function;  hook_leave(call);
  *
- * with *call in the hook's own frame. A call that ends in an exception or a longjmp never leaves.
+ * with *call in the hook's own frame (hook_entry.S says how a stub can cut that short).
+ * A call that ends in an exception or a longjmp never leaves.
  * One may also leave on another thread, in a forked child, after the lease has ended, or under a
  * later whystall that numbers its sites differently. Signal handlers can nest hooks anywhere.
  */

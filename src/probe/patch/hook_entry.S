@@ -6,23 +6,7 @@
  * unwind entry describes a frame just like this one (host.c). Every register but rbp and the flags
  * reaches the function unchanged, and every one but the flags comes back as the function left it.
  */
-#include "probe/patch/hook.h"
-
-/* From rbp. hook.h has the same as a struct. */
-#define SAVED_R15 -8
-#define SAVED_R14 -16
-#define SAVED_R13 -24
-#define SAVED_R12 -32
-#define SAVED_RBX -40
-#define TARGET -48
-#define RESUME -56
-#define SAVED_R11 -64
-#define HOST HOOK_HOST_SLOT
-#define DESCRIPTOR -80
-#define SITE -88
-#define ARGUMENTS -136
-#define CALL (ARGUMENTS - 8 * HOOK_SCRATCH_WORDS)
-#define CALLERS_ARGUMENTS 16
+#include "probe/patch/hook_frame.h"
 
 /* In a struct hook_site. */
 #define SITE_TARGET 8
@@ -41,6 +25,24 @@
 .if (CALLERS_ARGUMENTS - CALL) % WIDEST_ALIGNMENT
 .error "the frame must keep the stack's alignment"
 .endif
+
+/*
+ * A stub can spare its usual call the handlers by defining these macros, and then including this
+ * file. The first two do their handler's work, or go to .Lenter_by_handler and .Lleave_by_handler.
+ * Only the first may change registers: r11, and rdi, which holds the site's number.
+ */
+#ifndef HOOK_HAS_SHORTCUTS
+.macro enter_shortcut
+	jmp .Lenter_by_handler
+.endm
+
+.macro leave_shortcut
+	jmp .Lleave_by_handler
+.endm
+
+.macro rest_of_shortcuts
+.endm
+#endif
 
 	.text
 	.hidden __ehdr_start
@@ -73,8 +75,6 @@ hook_entry:
 	mov %rdi, TARGET(%rbp)
 	lea .Lresume(%rip), %rdi
 	mov %rdi, RESUME(%rbp)
-	mov SITE_NUMBER(%r11), %edi
-	mov %rdi, SITE(%rbp)
 	mov SITE_HOST(%r11), %rdi
 	test %rdi, %rdi
 	jz .Lhost_here
@@ -87,8 +87,10 @@ hook_entry:
 	cmpw $0, SITE_STACK_BYTES(%r11)
 	jne .Lcarry
 .Lcarried:
-	lea CALL(%rbp), %rdi
-	call hook_enter
+	mov SITE_NUMBER(%r11), %edi
+	mov %rdi, SITE(%rbp)
+	enter_shortcut
+.Lentered:
 	mov ARGUMENTS(%rbp), %rdi
 	mov SAVED_R11(%rbp), %r11
 	jmp *HOST(%rbp)
@@ -96,10 +98,8 @@ hook_entry:
 .Lhost:
 	call *TARGET(%rbp)
 .Lresume:
-	mov %rdi, SAVED_R11(%rbp)
-	lea CALL(%rbp), %rdi
-	call hook_leave
-	mov SAVED_R11(%rbp), %rdi
+	leave_shortcut
+.Lleft:
 	.cfi_remember_state
 	leave
 	.cfi_def_cfa %rsp, 8
@@ -112,6 +112,20 @@ hook_entry:
 	mov THUNK_R11(%rsp), %r11
 	jmp *-8(%rsp)
 	.cfi_restore_state
+
+	rest_of_shortcuts
+
+.Lenter_by_handler:
+	lea CALL(%rbp), %rdi
+	call hook_enter
+	jmp .Lentered
+
+.Lleave_by_handler:
+	mov %rdi, SAVED_R11(%rbp)
+	lea CALL(%rbp), %rdi
+	call hook_leave
+	mov SAVED_R11(%rbp), %rdi
+	jmp .Lleft
 
 .Lhost_here:
 	lea .Lhost(%rip), %rdi
@@ -185,6 +199,7 @@ hook_entry:
 	pop %rax
 	mov ARGUMENTS + 16(%rbp), %rdx
 	mov ARGUMENTS + 24(%rbp), %rcx
+	mov DESCRIPTOR(%rbp), %r11
 	jmp .Lcopy
 	.cfi_endproc
 	.size hook_entry, . - hook_entry

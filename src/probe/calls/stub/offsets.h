@@ -11,9 +11,6 @@
 #define SLOT_STRIDE 12517
 #define SLOT_COUNT 32768
 
-#define CALL_SITE 216
-#define CALL_RSI 176
-#define CALL_RDX 184
 #define FRAME_QUICK_TALLY 0
 #define FRAME_INDEX 8
 #define FRAME_PREVIOUS_END 16
@@ -53,9 +50,6 @@ CHECK(NUMBER_BITS, CALL_NUMBER_BITS);
 CHECK(SLOT_STRIDE, CALL_SLOT_STRIDE);
 CHECK(SLOT_COUNT, CALL_SLOTS);
 
-CHECK(CALL_SITE, offsetof(struct hook_call, site));
-CHECK(CALL_RSI, offsetof(struct hook_call, arguments[1]));
-CHECK(CALL_RDX, offsetof(struct hook_call, arguments[2]));
 CHECK(FRAME_QUICK_TALLY, offsetof(struct frame, quick_tally));
 CHECK(FRAME_INDEX, offsetof(struct frame, timing.index));
 CHECK(FRAME_PREVIOUS_END, offsetof(struct frame, timing.previous_end));

@@ -37,11 +37,6 @@ static inline uint64_t own_key(unsigned function)
 	return call_key(stub_tid(shared()->settings.tid_offset), function);
 }
 
-/* timing.c: for the calls that quick.S does not see through. To leave, set the frame's end. */
-
-HOOK_HANDLER void whystall_enter(struct hook_call *call);
-HOOK_HANDLER void whystall_leave(struct hook_call *call);
-
 /* callees.c */
 
 void whystall_enter_callee(struct frame *frame, unsigned callee);

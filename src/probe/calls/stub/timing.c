@@ -64,7 +64,7 @@ static void enter_function(struct frame *frame, unsigned function)
 	call_start(frame->tally, &frame->timing, read_tsc());
 }
 
-HOOK_HANDLER void whystall_enter(struct hook_call *call)
+HOOK_HANDLER void hook_enter(struct hook_call *call)
 {
 	struct frame *frame = frame_of(call);
 
@@ -149,7 +149,8 @@ static void leave_function(struct hook_call *call, struct frame *frame)
 	}
 }
 
-HOOK_HANDLER void whystall_leave(struct hook_call *call)
+/* quick.S has set the frame's end. */
+HOOK_HANDLER void hook_leave(struct hook_call *call)
 {
 	struct frame *frame = frame_of(call);
 
