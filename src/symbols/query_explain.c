@@ -102,14 +102,19 @@ static void suggest(const struct near_matches *near, struct error *err)
 	for (size_t i = 0, length = 0; i < near->count; i++, length = strlen(list))
 		snprintf(list + length, sizeof(list) - length, "%s%s", i ? ", " : "",
 			 near->best[i].name);
-	error_set(err, ENOENT, "%s; near matches: %s", err->message, list);
+	if (near->count)
+		error_set(err, ENOENT, "%s; near matches: %s", err->message, list);
 }
 
-static int explain_inlined(const char *name, unsigned copies, const struct loaded *loaded,
+/* The name may be of some library's internals, and meant for something else altogether. */
+static int explain_inlined(const char *name, struct loaded *loaded, const struct near_matches *near,
 			   struct error *err)
 {
+	unsigned copies = declared_inlined_copies(loaded, name);
+
 	error_set(err, ENOENT, "%s exists only inlined, in %u place%s in %s", name, copies,
 		  copies == 1 ? "" : "s", loaded->name);
+	suggest(near, err);
 	error_remedy(err, "time a function that calls it, mark it __attribute__((noinline)), "
 			  "or time it as a region with whystall.h");
 	return -ENOENT;
@@ -119,6 +124,7 @@ int query_explain(const struct query *query, struct search *search, struct error
 {
 	const struct loaded *program = search_program(search);
 	struct near_matches near = { 0 };
+	struct loaded *inlined_in = NULL;
 	bool has_module = false;
 	struct name typed;
 
@@ -131,17 +137,17 @@ int query_explain(const struct query *query, struct search *search, struct error
 		if (query->kind != QUERY_NAME)
 			return error_set(err, ENOENT, "no function is at %s%s%s", query->what,
 					 query->module.text[0] ? " in " : "", query->module.text);
-		unsigned copies = declared_inlined_copies(loaded, query->what);
-		if (copies)
-			return explain_inlined(query->what, copies, loaded, err);
+		if (!inlined_in && declared_inlined_copies(loaded, query->what))
+			inlined_in = loaded;
 		add_near_matches(&near, typed.text, loaded, strchr(query->what, '('));
 	}
 	if (!has_module)
 		return error_set(err, ENOENT, "the program has loaded no module named %s",
 				 query->module.text);
+	if (inlined_in)
+		return explain_inlined(query->what, inlined_in, &near, err);
 	error_set(err, ENOENT, "no function is named %s", query->what);
-	if (near.count)
-		suggest(&near, err);
+	suggest(&near, err);
 	GElf_Shdr header;
 	if (program && !program->debug &&
 	    !object_section_of_type(program->object, SHT_SYMTAB, &header))

@@ -133,7 +133,7 @@ def test_stripped_code_by_address_and_by_its_debug_file(record, recording, tmp_p
 
 @pytest.mark.parametrize("query, message", [
     ("dispach", "near matches: dispatch"),
-    ("only_inlined", "exists only inlined"),
+    ("only_inlined", "exists only inlined, in 1 place in names; near matches: also_inlined"),
     ("libnone.so:dispatch", "no module named libnone.so"),
     ("0x8", "no function is at 0x8"),
     ("vfork", "returns twice"),
