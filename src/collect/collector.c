@@ -16,6 +16,7 @@ struct collector {
 	struct collection collection;
 	struct placement placement;
 	ARRAY(struct open_source) open;
+	uint64_t start_ns;
 	uint64_t tick_due_ns;
 };
 
@@ -70,13 +71,12 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 
 uint64_t collector_start(struct collector *collector)
 {
-	uint64_t now_ns = clock_now_ns();
-
+	collector->start_ns = clock_now_ns();
 	array_each(open, &collector->open)
 		if (open->source->start)
-			open->source->start(open->state, now_ns);
+			open->source->start(open->state, collector->start_ns);
 	collector->tick_due_ns = clock_now_ns() + TICK_NS;
-	return now_ns;
+	return collector->start_ns;
 }
 
 static int any_wants(void *context, pid_t pid, enum gate_role role, struct error *err)
@@ -104,16 +104,25 @@ static int all_take(void *context, pid_t pid, struct error *err)
 		if (rc < 0)
 			return rc;
 	}
+	target_refresh(collector->collection.target);
+	collector_start(collector);
 	return 0;
 }
 
-int collector_release(struct collector *collector, struct launch *launch, struct error *err)
+int collector_release(struct collector *collector, struct launch *launch, uint64_t *start_ns,
+		      struct error *err)
 {
-	array_each(open, &collector->open)
-		if (open->source->wants)
-			return gate_pass(launch,
-					 &(struct gate_visitor){ any_wants, all_take, collector },
-					 err);
+	const struct gate_visitor visitor = { any_wants, all_take, collector };
+
+	array_each(open, &collector->open) {
+		if (!open->source->wants)
+			continue;
+
+		int rc = gate_pass(launch, &visitor, err);
+
+		*start_ns = collector->start_ns;
+		return rc;
+	}
 	launch_release(launch);
 	return 0;
 }

@@ -11,11 +11,15 @@ struct collector;
 int collector_open(struct collector **out, struct target *target, struct writer *writer,
 		   const struct collect_options *options, struct error *err);
 
-/* Takes the baselines, and returns the time at which the run starts. */
+/* Takes the baselines, anew if need be, and returns the time at which the run starts. */
 uint64_t collector_start(struct collector *collector);
 
-/* Lets the held command run, by way of any source that wants to see it first. */
-int collector_release(struct collector *collector, struct launch *launch, struct error *err);
+/*
+ * Lets the held command run, by way of any source that wants to see it first. If one works on it,
+ * the run starts over once that is done, and *start_ns becomes that time.
+ */
+int collector_release(struct collector *collector, struct launch *launch, uint64_t *start_ns,
+		      struct error *err);
 
 /* Does whatever is due, and returns when the next thing will be. */
 uint64_t collector_advance(struct collector *collector, uint64_t now_ns);

@@ -264,6 +264,16 @@ static void scheduling_tick(void *state, uint64_t now_ns)
 	scheduling->ticks++;
 }
 
+/* Tick 0 only takes the baseline. */
+static void scheduling_start(void *state, uint64_t now_ns)
+{
+	struct scheduling *scheduling = state;
+
+	table_free(&scheduling->threads);
+	scheduling->ticks = 0;
+	scheduling_tick(scheduling, now_ns);
+}
+
 static void note_missing_file(struct collection *collection, const char *what, const char *file,
 			      const char *option)
 {
@@ -305,7 +315,7 @@ static void scheduling_close(void *state)
 
 const struct source scheduling_source = {
 	.open = scheduling_open,
-	.start = scheduling_tick, /* tick 0 only takes the baseline */
+	.start = scheduling_start,
 	.tick = scheduling_tick,
 	.stop = scheduling_stop,
 	.close = scheduling_close,

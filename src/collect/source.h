@@ -52,7 +52,7 @@ struct source {
 	int (*open)(void **state, struct collection *collection, struct error *err);
 	bool opens_first; /* whatever its place in the table */
 
-	/* Optional, for baselines: every source is open, and the run starts now. */
+	/* Optional, for baselines: every source is open, and the run starts, or starts over. */
 	void (*start)(void *state, uint64_t now_ns);
 
 	/*

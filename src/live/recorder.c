@@ -27,11 +27,11 @@ static char *describe_target(const struct record_request *request)
 	return text;
 }
 
-static void begin_run(struct recorder *recorder, const struct record_request *request)
+static void begin_run(struct recorder *recorder, const struct record_request *request,
+		      uint64_t start_ns)
 {
 	char *command = describe_target(request);
-	uint64_t unix_time_ns = clock_read_ns(CLOCK_REALTIME);
-	uint64_t start_ns = collector_start(recorder->collector);
+	uint64_t unix_time_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_ns);
 	struct record record = {
 		.type = RECORD_RUN,
 		.time_ns = start_ns,
@@ -47,6 +47,7 @@ static void begin_run(struct recorder *recorder, const struct record_request *re
 
 	writer_put(recorder->writer, &record);
 	free(command);
+	recorder->start_ns = start_ns;
 	recorder->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
@@ -78,12 +79,16 @@ static int open_recording(struct recorder *recorder, const char *path, struct er
 		      : writer_open(&recorder->writer, fd, err);
 }
 
-static int start_program(struct recorder *recorder, struct error *err)
+static int start_program(struct recorder *recorder, const struct record_request *request,
+			 struct error *err)
 {
-	int rc = collector_release(recorder->collector, &recorder->launch, err);
+	uint64_t start_ns = recorder->start_ns;
+	int rc = collector_release(recorder->collector, &recorder->launch, &start_ns, err);
 
 	if (rc < 0)
 		return rc;
+	if (start_ns != recorder->start_ns)
+		begin_run(recorder, request, start_ns);
 	rc = launch_confirm(&recorder->launch, err);
 	recorder->exec_errno = -rc;
 	return rc;
@@ -101,11 +106,11 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
 				    &request->options, err);
 	if (rc == 0) {
-		begin_run(recorder, request);
+		begin_run(recorder, request, collector_start(recorder->collector));
 		rc = writer_flush(recorder->writer, err);
 	}
 	if (rc == 0 && recorder->launch.pid)
-		rc = start_program(recorder, err);
+		rc = start_program(recorder, request, err);
 	if (rc < 0)
 		output_undo(&recorder->output);
 	recorder->deadline_ns =

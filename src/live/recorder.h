@@ -28,6 +28,7 @@ struct recorder {
 	struct writer *writer;
 	struct collector *collector;
 	uint64_t deadline_ns;
+	uint64_t start_ns;
 	uint64_t start_cpu_ns;
 	int exit_status;
 	enum end_reason reason; /* 0 until something ends the run */

@@ -172,6 +172,14 @@ def test_launch_through_wrappers_keeps_the_exit_status(record):
     assert by_name(result) == {"original": 100}
 
 
+def test_the_run_starts_when_the_hooked_program_does(recording):
+    before = time.monotonic()
+    whystall("record", "-o", recording, "--call", "original", "--", "sh", "-c",
+             f"sleep 0.5; exec {NAMES}")
+    elapsed_s = time.monotonic() - before
+    assert report(recording)["run"]["duration_s"] < elapsed_s - 0.5
+
+
 @pytest.mark.parametrize("module", COUNTED_MODULES)
 def test_nearly_every_exported_function_can_be_hooked(module):
     with running(*LOADS_LIBRARIES, stdout=subprocess.PIPE) as python:
