@@ -26,6 +26,12 @@
 
 #else
 
+/* This is C, which a C++ build may otherwise reject for its casts and null pointers. */
+#ifdef __cplusplus
+#pragma GCC system_header
+#endif
+
+#include <stddef.h>
 #include <stdint.h>
 
 #define WHYSTALL_BEGIN(name)                       \
@@ -102,7 +108,7 @@ enum {
 
 /* No function, so that a report names the user's own as the place of the region. */
 #define WHYSTALL_TEST_(region, site)                                                  \
-	((region)->entry = 0,                                                         \
+	((region)->entry = NULL,                                                      \
 	 __builtin_expect(__atomic_load_n(&(site)->wanted, __ATOMIC_RELAXED) != 0, 0) \
 		 ? whystall_enter_(region, site)                                      \
 		 : (void)0)

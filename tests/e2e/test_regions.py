@@ -101,6 +101,13 @@ def test_builds_cleanly_and_survives_stripping(compiler, record, tmp_path):
     assert counts(record(*ALL, "--", tmp_path / "marked", input="p 5")) == counts_after(5)
 
 
+def test_suits_a_strict_cxx_build():
+    warnings = ["-Wold-style-cast", "-Wzero-as-null-pointer-constant", "-Wuseless-cast"]
+    subprocess.run(["g++", *STRICT, *warnings, "-I", ROOT / "include", "-fsyntax-only",
+                    "-xc++", "-"],
+                   input=b"#include <whystall.h>\nvoid f() { WHYSTALL_SCOPE(f); }", check=True)
+
+
 def test_compiles_to_nothing_on_request():
     flags = [*STRICT, "-DWHYSTALL_DISABLE", "-I", ROOT / "include", "-S", "-o", "-"]
     assembly = subprocess.check_output(["gcc", *flags, SOURCES / "marked_part.c"], text=True)
