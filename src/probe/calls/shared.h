@@ -22,8 +22,11 @@
 #define CALL_BANKS 256 /* threads that can have counters at once */
 #define CALL_BANK_BYTES ((uint64_t)CALL_COUNTERS * CALL_PAGE_BYTES)
 
-/* Returning from an interrupt or a fault zeroes a null selector, which 64-bit code never uses. */
-#define CALL_MARKER 1
+/*
+ * Returning from an interrupt or a fault zeroes a null selector, which 64-bit code never uses.
+ * Of the three, ptrace accepts only this one back, so another would break debuggers and us.
+ */
+#define CALL_MARKER 3
 #define CALL_NO_QUICK_PATH 0xffff
 #define CALL_NO_SESSION UINT64_MAX
 
