@@ -56,7 +56,8 @@ int sites_plan_function(void *context, const struct found_function *function, bo
 	return 0;
 }
 
-static void plan_callee(struct sites *sites, const struct callee *callee, unsigned function)
+/* Returns false if there is no more room. */
+static bool plan_callee(struct sites *sites, const struct callee *callee, unsigned function)
 {
 	unsigned number = sites->callee_count + 1;
 	struct error why;
@@ -69,23 +70,27 @@ static void plan_callee(struct sites *sites, const struct callee *callee, unsign
 		error_remedy(&why, "time fewer functions");
 		source_unavailable(sites->hooking->collection, "some slow callees", sites->pid,
 				   &why);
-		return;
+		return false;
 	}
 	if (patcher_hook_callee(sites->patcher, callee, CALL_FUNCTIONS + number, &why) < 0)
-		return;
+		return true;
 	sites->shared->sites[number].function = function;
 	sites->callee_count = ledger_add_callee(sites->ledger, callee->name, callee->is_syscall);
+	return true;
 }
 
 void sites_plan_callees(struct sites *sites)
 {
-	while (sites->functions_with_callees < sites->functions.count) {
+	bool has_room = true;
+
+	while (has_room && sites->functions_with_callees < sites->functions.count) {
 		uint64_t address = sites->functions.items[sites->functions_with_callees++];
 		callees list = { 0 };
 
 		patcher_list_callees(sites->patcher, address, &list);
 		array_each(callee, &list)
-			plan_callee(sites, callee, sites->functions_with_callees);
+			has_room = has_room &&
+				   plan_callee(sites, callee, sites->functions_with_callees);
 		array_free(&list);
 	}
 }

@@ -33,6 +33,7 @@ struct patcher {
 	struct blocks blocks;
 	struct slot_context context;
 	ARRAY(struct hook) hooks;
+	bound_list spans; /* what each hook moves; kept apart, since every new one is checked */
 };
 
 int patcher_available(struct error *err __attribute__((unused)))
@@ -126,6 +127,7 @@ void patcher_close(struct patcher *patcher)
 	blocks_close(&patcher->blocks);
 	planner_free(&patcher->planner);
 	array_free(&patcher->hooks);
+	array_free(&patcher->spans);
 	free(patcher);
 }
 
@@ -136,13 +138,21 @@ static int refuse(const char *objection, struct error *err)
 	return -ENOTSUP;
 }
 
+static struct bound span_of(const struct plan *plan)
+{
+	return (struct bound){ plan_start(plan), instruction_end(plan_last(plan)) };
+}
+
 /* Hooks that went with an unloaded library do not count. */
 static struct hook *find_overlapping(struct patcher *patcher, const struct plan *plan)
 {
-	array_each(hook, &patcher->hooks) {
-		if ((hook->is_wanted || hook->is_applied) &&
-		    plan_start(&hook->plan) < instruction_end(plan_last(plan)) &&
-		    plan_start(plan) < instruction_end(plan_last(&hook->plan)) &&
+	struct bound wanted = span_of(plan);
+
+	array_each(span, &patcher->spans) {
+		struct hook *hook = &patcher->hooks.items[span - patcher->spans.items];
+
+		if (span->start < wanted.end && wanted.start < span->end &&
+		    (hook->is_wanted || hook->is_applied) &&
 		    (!hook->is_applied || patch_is_applied(patcher->memory, &hook->patch)))
 			return hook;
 	}
@@ -209,6 +219,7 @@ static int add_hook(struct patcher *patcher, const struct plan *plan, uint32_t s
 		return result;
 	patcher->blocks.shared->bypass[site] = 0;
 	*array_push(&patcher->hooks) = hook;
+	*array_push(&patcher->spans) = span_of(plan);
 	return (int)plan->needs.stack_bytes;
 }
 

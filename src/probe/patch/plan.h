@@ -25,6 +25,7 @@ struct planner {
 	struct search *search;
 	struct body body;	  /* of the last function asked about */
 	struct table far_targets; /* a bitmap for each module */
+	struct table callees;	  /* what each that has been vetted needs */
 };
 
 void planner_free(struct planner *planner);

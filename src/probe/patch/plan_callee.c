@@ -66,17 +66,44 @@ static bool is_wrapper(struct search *search, uint64_t address, int depth)
 	return makes_call && !does_more;
 }
 
+struct known_callee {
+	struct needs needs;
+	bool is_function;
+	bool is_wrapper;
+};
+
+/* Many calls lead to the same few functions, so each is read once. */
+static const struct known_callee *get_callee(struct planner *planner,
+					     const struct instruction *call)
+{
+	uint64_t address = destination(planner, call);
+	/* With its module, since another may be loaded at the same address. */
+	const uint64_t key[] = { address, (uintptr_t)search_module_at(planner->search, address) };
+	struct known_callee *known = table_find(&planner->callees, key, sizeof(key));
+	struct body body = { 0 };
+
+	if (known)
+		return known;
+	known = table_get(&planner->callees, key, sizeof(key), sizeof(*known));
+	known->is_function = read_body_at(&body, planner->search, address);
+	if (known->is_function) {
+		known->needs = vet_body(&body);
+		known->is_wrapper = is_wrapper(planner->search, address, WRAPPER_MAX_DEPTH);
+	}
+	body_free(&body);
+	return known;
+}
+
 static struct needs vet_callee(struct planner *planner, const struct instruction *call)
 {
 	const char *imported = imported_callee(planner->body.module, call);
 	struct needs needs = { NULL, STACK_BYTES_OPEN_ENDED, true };
-	struct body callee = { 0 };
+	const struct known_callee *callee = get_callee(planner, call);
 
-	if (read_body_at(&callee, planner->search, destination(planner, call)))
-		needs = vet_body(&callee);
+	if (callee->is_function)
+		needs = callee->needs;
 	else if (call->target && !imported)
 		needs.objection = "it leads to no known function";
-	body_free(&callee);
 	if (imported) {
 		/* The loader may bind it to another definition than the one we found. */
 		needs.objection = vet_name(imported) ?: needs.objection;
@@ -189,8 +216,7 @@ void plan_list_callees(struct planner *planner, uint64_t function, callees *list
 			.function = function,
 			.address = call->address,
 			.name = name_callee(&planner->body, call),
-			.is_syscall = is_wrapper(planner->search, destination(planner, call),
-						 WRAPPER_MAX_DEPTH),
+			.is_syscall = get_callee(planner, call)->is_wrapper,
 		};
 	}
 }

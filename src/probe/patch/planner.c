@@ -9,6 +9,7 @@ void planner_free(struct planner *planner)
 {
 	body_free(&planner->body);
 	table_free(&planner->far_targets);
+	table_free(&planner->callees);
 }
 
 bool planner_read(struct planner *planner, uint64_t function)
