@@ -213,7 +213,7 @@ bool patch_is_applied(const struct memory *memory, const struct patch *patch)
 }
 
 /* What is no longer there went with its library. */
-int patch_undo(const struct memory *memory, const struct patch *patch, struct error *err)
+static int patch_undo(const struct memory *memory, const struct patch *patch, struct error *err)
 {
 	if (!patch_is_applied(memory, patch))
 		return 0;

@@ -39,5 +39,4 @@ bool patch_is_applied(const struct memory *memory, const struct patch *patch);
 bool blocks_have_applied(const struct blocks *blocks);
 
 /* All threads must be stopped. */
-int patch_undo(const struct memory *memory, const struct patch *patch, struct error *err);
 int blocks_undo_all(const struct blocks *blocks, struct error *err);

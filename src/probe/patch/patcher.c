@@ -16,11 +16,10 @@
 #define PUSH_BYTES 6 /* with which a moved call starts */
 
 struct hook {
-	uint32_t site;
 	struct plan plan;
 	struct patch patch;
 	uint64_t moved_to[PLAN_MAX_MOVED];
-	bool is_wanted;
+	bool is_pending;
 	bool is_applied;
 	bool is_occupied;
 };
@@ -152,7 +151,7 @@ static struct hook *find_overlapping(struct patcher *patcher, const struct plan 
 		struct hook *hook = &patcher->hooks.items[span - patcher->spans.items];
 
 		if (span->start < wanted.end && wanted.start < span->end &&
-		    (hook->is_wanted || hook->is_applied) &&
+		    (hook->is_pending || hook->is_applied) &&
 		    (!hook->is_applied || patch_is_applied(patcher->memory, &hook->patch)))
 			return hook;
 	}
@@ -203,7 +202,7 @@ static int lay_stepping_stone(struct patcher *patcher, const struct plan *plan, 
 static int add_hook(struct patcher *patcher, const struct plan *plan, uint32_t site,
 		    struct error *err)
 {
-	struct hook hook = { .site = site, .plan = *plan, .is_wanted = true };
+	struct hook hook = { .plan = *plan, .is_pending = true };
 	uint64_t slot;
 
 	if (site >= HOOK_SITES_MAX)
@@ -293,30 +292,23 @@ int patcher_hook_callee(struct patcher *patcher, const struct callee *callee, ui
 	return check_and_add(patcher, &plan, site, err);
 }
 
-void patcher_unhook(struct patcher *patcher, uint32_t site)
-{
-	array_each(hook, &patcher->hooks)
-		hook->is_wanted &= hook->site != site;
-}
-
 static int apply(const struct memory *memory, struct hook *hook, struct error *err)
 {
 	const struct patch *patch = &hook->patch;
 
+	hook->is_pending = false;
 	/* Its library may have been unloaded since it was planned. */
 	if (hook->is_occupied ||
-	    !memory_holds(memory, patch->address, patch->original, patch->length)) {
-		hook->is_wanted = false;
+	    !memory_holds(memory, patch->address, patch->original, patch->length))
 		return 0;
-	}
+	hook->is_applied = true;
 	return memory_write_code(memory, patch->address, patch->replacement, patch->length, err);
 }
 
 static void list_detours(struct patcher *patcher, detour_list *detours)
 {
 	array_each(hook, &patcher->hooks) {
-		for (size_t i = 1; hook->is_wanted && !hook->is_applied && i < hook->plan.count;
-		     i++)
+		for (size_t i = 1; hook->is_pending && i < hook->plan.count; i++)
 			*array_push(detours) =
 				(struct detour){ hook->plan.moved[i].address, hook->moved_to[i],
 						 &hook->is_occupied };
@@ -334,13 +326,10 @@ static int carry_out(struct pause *pause, struct error *err)
 	evacuate(pause, &detours);
 	array_free(&detours);
 	array_each(hook, &patcher->hooks) {
-		if (hook->is_wanted == hook->is_applied)
-			continue;
-		int result = hook->is_wanted ? apply(patcher->memory, hook, err)
-					     : patch_undo(patcher->memory, &hook->patch, err);
+		int result = hook->is_pending ? apply(patcher->memory, hook, err) : 0;
+
 		if (result < 0)
 			return result;
-		hook->is_applied = hook->is_wanted;
 	}
 	return 0;
 }
@@ -351,7 +340,7 @@ int patcher_commit(struct patcher *patcher, struct patch_pause *stopped, struct 
 	bool has_work = false;
 
 	array_each(hook, &patcher->hooks)
-		has_work |= hook->is_wanted != hook->is_applied;
+		has_work |= hook->is_pending;
 	int result = has_work ? pause_run(&pause, err) : 0;
 	*stopped = (struct patch_pause){ pause.start_ns, pause.duration_ns, pause.count };
 	return result;

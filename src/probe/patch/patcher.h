@@ -51,9 +51,6 @@ void patcher_list_callees(struct patcher *patcher, uint64_t function, callees *l
 int patcher_hook_callee(struct patcher *patcher, const struct callee *callee, uint32_t site,
 			struct error *err);
 
-/* Plans a hook's removal. Committing stops the program, which a bypass (hook.h) does not. */
-void patcher_unhook(struct patcher *patcher, uint32_t site);
-
 /* When all threads were stopped, on the recording's clock. */
 struct patch_pause {
 	uint64_t start_ns;

@@ -39,10 +39,6 @@ int patcher_hook_callee(struct patcher *patcher UNUSED, const struct callee *cal
 	return patcher_available(err);
 }
 
-void patcher_unhook(struct patcher *patcher UNUSED, uint32_t site UNUSED)
-{
-}
-
 int patcher_commit(struct patcher *patcher UNUSED, struct patch_pause *pause UNUSED,
 		   struct error *err)
 {

@@ -156,8 +156,6 @@ static void cycle(long count)
 
 		check(patcher_commit(driver.patcher, &driver.pause, &driver.err));
 		usleep(RUN_BETWEEN_CHANGES_US);
-		patcher_unhook(driver.patcher, i % driver.sites.count);
-		check(patcher_commit(driver.patcher, &driver.pause, &driver.err));
 		printf("%" PRIu64 " %" PRIu64 "\n", driver.pause.duration_ns, *ticks - before);
 		fflush(stdout);
 		detach();
