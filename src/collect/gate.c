@@ -17,13 +17,13 @@
 #include "collect/proc.h"
 #include "probe/guardian.h"
 #include "probe/permission.h"
+#include "probe/tracee.h"
 
 /* Nothing is collected meanwhile, so a script is not followed for long. */
 #define FOLLOW_NS (3 * NS_PER_S)
 #define LOAD_NS (30 * NS_PER_S)
 #define SHORTEST_PAUSE_NS (5 * NS_PER_US)
 
-#define SYSCALL_STOP (SIGTRAP | 0x80)
 #define TRACE_OPTIONS \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK)
 
@@ -105,13 +105,13 @@ static void handle_stop(struct gate *gate, pid_t pid, int stop)
 {
 	struct loading *loading = table_find(&gate->loading, &pid, sizeof(pid));
 	int event = stop >> 8;
-	long signal = event || stop == SYSCALL_STOP ? 0 : stop;
+	long signal = event || stop == TRACEE_SYSCALL_STOP ? 0 : stop;
 
 	if (event == PTRACE_EVENT_EXEC) {
 		loading = table_get(&gate->loading, &pid, sizeof(pid), sizeof(*loading));
 		loading_begin(loading, pid);
 	}
-	if (loading && stop == SYSCALL_STOP && loading_is_done(loading, pid)) {
+	if (loading && stop == TRACEE_SYSCALL_STOP && loading_is_done(loading, pid)) {
 		table_remove(&gate->loading, loading);
 		offer(gate, pid);
 	} else if (event == PTRACE_EVENT_STOP && (stop & 0xff) != SIGTRAP) {

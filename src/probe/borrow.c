@@ -298,10 +298,6 @@ static int attempt(struct errand *errand, struct error *err)
 	result = seccomp_precheck(pid, thread.tid, &filtered, err);
 	if (result < 0)
 		return result;
-	if (thread.tid == tracee_held) {
-		errand->stopped_tid = thread.tid;
-		return use(&thread, err);
-	}
 	errno = pthread_create(&tracer, NULL, trace, &thread);
 	if (errno)
 		return error_errno(err, "cannot start a thread");

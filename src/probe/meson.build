@@ -6,7 +6,6 @@ sources += files(
   'permission.c',
   'rehearsal.c',
   'seccomp.c',
-  'startup.c',
   'thread_id.c',
   'tracee.c',
 )

@@ -237,12 +237,7 @@ static int run_with(void *(*tracer)(void *roll), struct pause *pause, struct err
 
 int pause_run(struct pause *pause, struct error *err)
 {
-	if (tracee_held != pause->memory->pid)
-		return run_with(trace_on_thread, pause, err);
-	pause->tids = &tracee_held;
-	pause->count = 1;
-	pause->start_ns = clock_now_ns();
-	return pause->run(pause, err);
+	return run_with(trace_on_thread, pause, err);
 }
 
 int pause_run_last(struct pause *pause, struct error *err)

@@ -18,7 +18,7 @@ struct pause {
 	pid_t *tids;
 	size_t count;
 	uint64_t start_ns;
-	uint64_t duration_ns; /* 0 for a program that has yet to start */
+	uint64_t duration_ns;
 };
 
 int pause_run(struct pause *pause, struct error *err);

@@ -21,8 +21,6 @@
 #define SHORTEST_PAUSE_NS (5 * NS_PER_US)
 #define LONGEST_PAUSE_NS NS_PER_MS
 
-_Thread_local pid_t tracee_held;
-
 /* Returns what the present stop reports, or -EAGAIN. */
 static int peek(pid_t tid)
 {
@@ -45,16 +43,14 @@ bool tracee_linger(uint64_t start_ns)
 	return waited_ns <= STOP_TIMEOUT_NS;
 }
 
-/* Polls, because waitid() has no timeout. */
-int tracee_wait(pid_t tid, const bool *give_up)
+/* Returns what the next stop reports. It polls, because waitid() has no timeout. */
+static int next_stop(pid_t tid)
 {
 	uint64_t start_ns = clock_now_ns();
 	int stop;
 
 	while ((stop = peek(tid)) == -EAGAIN) {
-		bool is_in_time = tracee_linger(start_ns);
-
-		if (give_up ? __atomic_load_n(give_up, __ATOMIC_RELAXED) : !is_in_time)
+		if (!tracee_linger(start_ns))
 			return -ETIMEDOUT;
 	}
 	return stop;
@@ -99,7 +95,7 @@ static int await_stop(pid_t tid)
 	int result = -EAGAIN;
 
 	while (result == -EAGAIN) {
-		int stop = tracee_wait(tid, NULL);
+		int stop = next_stop(tid);
 
 		result = stop < 0 ? stop : tracee_poll_stop(tid);
 	}
@@ -124,7 +120,7 @@ int tracee_run_call(pid_t tid)
 	for (int stops = 0; stops < 2;) {
 		if (ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0)
 			return -errno;
-		int stop = tracee_wait(tid, NULL);
+		int stop = next_stop(tid);
 		if (stop < 0)
 			return stop;
 		signal = stop == SIGSTOP ? SIGSTOP : 0;

@@ -14,9 +14,6 @@
 
 #define TRACEE_SYSCALL_STOP (SIGTRAP | 0x80)
 
-/* The only thread of a starting program, while this thread of ours keeps it settled; or 0. */
-extern _Thread_local pid_t tracee_held;
-
 /*
  * Attaches, and stops the thread in the kernel's signal handling: an interrupted system call has
  * returned its request to be restarted, and the kernel has yet to act on that.
@@ -29,9 +26,6 @@ int tracee_poll_stop(pid_t tid);
 
 /* Sleeps between two polls. Returns false once it is time to give up. */
 bool tracee_linger(uint64_t start_ns);
-
-/* Returns what the next stop reports. Given a flag, it times out only once that is set. */
-int tracee_wait(pid_t tid, const bool *give_up);
 
 /* From any other stop, goes on to that place. The thread runs none of its own code on the way. */
 int tracee_settle(pid_t tid);

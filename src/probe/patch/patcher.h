@@ -54,7 +54,7 @@ int patcher_hook_callee(struct patcher *patcher, const struct callee *callee, ui
 /* When all threads were stopped, on the recording's clock. */
 struct patch_pause {
 	uint64_t start_ns;
-	uint64_t duration_ns; /* 0 if there was nothing to do, or the program had yet to start */
+	uint64_t duration_ns; /* 0 if there was nothing to do */
 	uint64_t threads;
 };
 

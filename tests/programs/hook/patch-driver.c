@@ -13,12 +13,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/launch.h"
+#include "collect/gate.h"
 #include "probe/patch/patcher.h"
-#include "probe/startup.h"
 #include "stub.h"
 
 #define RUN_BETWEEN_CHANGES_US 500
+#define UNUSED __attribute__((unused))
 
 static struct {
 	struct area_spec spec;
@@ -111,18 +111,23 @@ static void detach(void)
 	memory_close(&driver.memory);
 }
 
-static bool on_loaded(void *context __attribute__((unused)))
+static int wants_any(void *context UNUSED, pid_t pid UNUSED, enum gate_role role UNUSED,
+		     struct error *err UNUSED)
 {
+	return 1;
+}
+
+static int hook_loaded(void *context UNUSED, pid_t pid, struct error *err)
+{
+	driver.pid = pid;
 	check(search_open(&driver.search, driver.pid, &driver.err));
 	plan();
-	check(patcher_commit(driver.patcher, &driver.pause, &driver.err));
-	return true;
+	return patcher_commit(driver.patcher, &driver.pause, err);
 }
 
 static int run(void)
 {
 	char **command = driver.queries;
-	struct startup *startup;
 	struct launch launch;
 	siginfo_t info;
 	sigset_t none;
@@ -132,13 +137,9 @@ static int run(void)
 	*command++ = NULL;
 	sigemptyset(&none);
 	check(launch_hold(&launch, command, &none, &driver.err));
-	driver.pid = launch.pid;
-	check(startup_follow(&startup, launch.pid, on_loaded, NULL, &driver.err));
-	launch_release(&launch);
-	while (waitid(P_PID, launch.pid, &info, WEXITED | WNOWAIT) == 0 &&
-	       info.si_code == CLD_TRAPPED)
-		usleep(RUN_BETWEEN_CHANGES_US);
-	startup_end(startup);
+	check(gate_pass(&launch, &(struct gate_visitor){ .wants = wants_any, .take = hook_loaded },
+			&driver.err));
+	waitid(P_PID, launch.pid, &info, WEXITED | WNOWAIT);
 	for (size_t i = 0; i < driver.sites.count; i++)
 		fprintf(stderr, "calls\t%s\t%" PRIu64 "\n", driver.sites.items[i],
 			((struct stub_data *)driver.area->data)->calls[i]);
