@@ -6,6 +6,7 @@
 #include "analyze/cause_cold.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/units.h"
@@ -16,6 +17,7 @@
 #define UNSEEN_FACTOR 4
 #define MOST_UNSEEN_NS (150 * NS_PER_US)
 #define LEAST_CALLS 3
+#define MOST_GROUPS_BELOW 4
 #define LEAST_SLOW_SHARE 0.2
 #define SLOW_SHARE_FACTOR 10
 #define DURATION_FACTOR 1.5
@@ -71,15 +73,15 @@ static struct company warm_company(const struct usual *usual, int below_group)
 	return warm;
 }
 
-/* A thin group borrows from its neighbours, and failing that from all longer gaps. */
+/* A thin group borrows from its neighbours, then from all longer gaps, then from shorter ones. */
 static struct company similar_company(const struct usual *usual, int group)
 {
 	struct company company = company_of(usual, group, group);
 
 	if (company.calls < LEAST_CALLS)
 		company = company_of(usual, group - 1, group + 1);
-	if (company.calls < LEAST_CALLS)
-		company = company_of(usual, group - 1, CALL_GAP_GROUPS - 1);
+	for (int below = 1; below <= MOST_GROUPS_BELOW && company.calls < LEAST_CALLS; below++)
+		company = company_of(usual, MAX(group - below, 0), CALL_GAP_GROUPS - 1);
 	return company;
 }
 

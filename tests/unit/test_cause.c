@@ -183,6 +183,16 @@ TEST(rare_gaps_that_are_always_followed_by_a_slow_call_are_cold)
 	assert_cause(3000 * US, "unexplained");
 }
 
+TEST(the_one_longest_gap_is_judged_by_the_shorter_ones)
+{
+	begin_cold(AS_USER);
+	add_gaps(GROUP_1_MS + 3, 1, 1, 0);
+	script.call.gap_ns = 8000 * US;
+	assert_cause(7 * US, "cold");
+	add_gaps(GROUP_1_MS, 10, 0, 200);
+	assert_cause(7 * US, "unexplained");
+}
+
 TEST(a_gap_alone_is_not_cold)
 {
 	begin_cold(AS_ROOT);
@@ -296,6 +306,7 @@ int main(void)
 		cmocka_unit_test(a_long_callee_outweighs_a_tick_inside_it),
 		cmocka_unit_test(the_marker_explains_only_as_much_as_an_interrupt_can),
 		cmocka_unit_test(rare_gaps_that_are_always_followed_by_a_slow_call_are_cold),
+		cmocka_unit_test(the_one_longest_gap_is_judged_by_the_shorter_ones),
 		cmocka_unit_test(a_gap_alone_is_not_cold),
 		cmocka_unit_test(after_a_loss_nothing_rests_on_the_absence_of_events),
 		cmocka_unit_test(nor_does_it_in_a_call_that_began_before_the_range),
