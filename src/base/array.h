@@ -47,7 +47,9 @@
 	((array)->count ? qsort((array)->items, (array)->count, array_item_size(array), compare) \
 			: (void)0)
 
-#define array_free(array) (free((array)->items), (void)memset((array), 0, sizeof(*(array))))
+#define array_free(array)                             \
+	(free((array)->items), (array)->items = NULL, \
+	 (void)((array)->count = (array)->capacity = 0))
 
 /* For comparators: negative, zero or positive, without the overflow of a subtraction. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -2,15 +2,22 @@
 
 #include "symbols/imports.h"
 
+/* Of several aliases, the one that people call. A match by address has no symbol. */
+static bool is_better_name(const struct match *match, const struct match *kept)
+{
+	if (!match->symbol || !kept->symbol)
+		return match->symbol;
+	if (match->symbol->is_exported != kept->symbol->is_exported)
+		return match->symbol->is_exported;
+	return strlen(match->symbol->name) < strlen(kept->symbol->name);
+}
+
 static void add_match(struct table *matches, struct match match)
 {
 	struct match *kept =
 		table_get(matches, &match.address, sizeof(match.address), sizeof(match));
 
-	/* Of several aliases, the one that people call. */
-	if (!kept->loaded || (match.symbol->is_exported && !kept->symbol->is_exported) ||
-	    (match.symbol->is_exported == kept->symbol->is_exported &&
-	     strlen(match.symbol->name) < strlen(kept->symbol->name)))
+	if (!kept->loaded || is_better_name(&match, kept))
 		*kept = match;
 }
 

@@ -42,8 +42,7 @@ bool search_refresh(struct search *search);
  * Appends the functions that match, each address once, compilers' clones included. With none it
  * fails with -ENOENT, and names the near matches or says that the function was only inlined.
  */
-int search_find(struct search *search, const char *query, found_functions *found,
-		struct error *err);
+int search_find(struct search *search, const char *text, found_functions *found, struct error *err);
 
 /* Whether search_find() would succeed. It spends no time on explaining why not. */
 bool search_has(struct search *search, const char *query);

@@ -57,7 +57,7 @@ static struct spread spread_over_cores(struct verdict *verdict, const struct dpd
 
 	array_each(poller, &dpdk->pollers)
 		spread_add(&spread, *poller, (*poller)->counts.packets);
-	if (unevenness(&spread) >= IMBALANCE_RATIO) {
+	if (spread.busiest && unevenness(&spread) >= IMBALANCE_RATIO) {
 		const struct poller *busiest = spread.busiest;
 
 		add_imbalance(verdict, &spread, say(verdict, "%zu cores", spread.members),

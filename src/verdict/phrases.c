@@ -36,9 +36,10 @@ static double hot_pct(const struct thread *thread, size_t rank)
 const char *say_hottest(struct verdict *verdict, const struct thread *thread)
 {
 	const char *list = NULL;
-	size_t count = thread->hottest[0].function != NULL;
+	size_t count = 0;
 
-	while (count < THREAD_HOT_FUNCTIONS && hot_pct(thread, count) >= WORTH_NAMING_PCT)
+	while (count < THREAD_HOT_FUNCTIONS && thread->hottest[count].function &&
+	       (!count || hot_pct(thread, count) >= WORTH_NAMING_PCT))
 		count++;
 	for (size_t rank = 0; rank < count; rank++) {
 		const char *joint = rank + 1 == count ? " and " : ", ";

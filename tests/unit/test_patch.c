@@ -146,7 +146,7 @@ TEST(most_of_libc_can_be_hooked)
 		hookable += symbol->is_exported && !plan_function(&planner, symbol->address, &plan);
 	}
 	assert_true(exported > 1000);
-	assert_in_range(100 * hookable / exported, 95, 99);
+	assert_in_range(100 * hookable, 95 * exported, 100 * exported - 1);
 	close_planner(&planner);
 }
 

@@ -98,10 +98,12 @@ static inline unsigned call_key_function(uint64_t key)
 /* Functions are spread evenly and each one's threads lie in a row, so first choices seldom meet. */
 static inline uint64_t *call_board_slots(struct call_board *board, uint64_t key)
 {
-	return &board->slots[(call_key_tid(key) + call_key_function(key) * CALL_SLOT_STRIDE) % CALL_SLOTS];
+	return &board->slots[(call_key_tid(key) + call_key_function(key) * CALL_SLOT_STRIDE) %
+			     CALL_SLOTS];
 }
 
-static inline struct call_tally *call_board_find(struct call_board *board, uint64_t key)
+__attribute__((nonnull)) static inline struct call_tally *call_board_find(struct call_board *board,
+									  uint64_t key)
 {
 	const uint64_t *slots = call_board_slots(board, key);
 
@@ -144,7 +146,8 @@ static inline void call_touch(void *memory, size_t bytes)
 }
 
 /* Makes the tally for a key that has none. Returns NULL, and counts that, if there is no room. */
-static inline struct call_tally *call_board_claim(struct call_board *board, uint64_t key)
+__attribute__((nonnull)) static inline struct call_tally *call_board_claim(struct call_board *board,
+									   uint64_t key)
 {
 	const struct call_rule *rule = &board->rules[call_key_function(key)];
 	uint64_t *slots = call_board_slots(board, key);

@@ -59,7 +59,7 @@ struct patch_pause {
 };
 
 /* Carries out what is planned. After a failure the code is valid, and closing restores it. */
-int patcher_commit(struct patcher *patcher, struct patch_pause *pause, struct error *err);
+int patcher_commit(struct patcher *patcher, struct patch_pause *stopped, struct error *err);
 
 /* Restores the code and leaves the area, whose data stays readable. Accepts NULL. */
 void patcher_close(struct patcher *patcher);

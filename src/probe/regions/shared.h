@@ -33,17 +33,22 @@ struct regions_mark {
 	uint64_t ticks;
 };
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is discarded starts a page */
 struct regions_shared {
-	uint64_t pid;	  /* the target's own idea of it */
-	uint64_t session; /* one for each whystall that uses the segment */
-	uint64_t lease_end_ticks;
-	uint64_t attached_at; /* from the target: where it last attached the segment, or 0 */
-	bool uses_marker;
-	bool reads_cpu;
+	union {
+		struct {
+			uint64_t pid;	  /* the target's own idea of it */
+			uint64_t session; /* one for each whystall that uses the segment */
+			uint64_t lease_end_ticks;
+			uint64_t attached_at; /* from the target: where it last attached the
+						 segment, or 0 */
+			bool uses_marker;
+			bool reads_cpu;
+		};
+		char first_page[REGIONS_LARGEST_PAGE];
+	};
 
-	/* Discarded between sessions. */
-	struct regions_mark marks[REGIONS_MARKS] __attribute__((aligned(REGIONS_LARGEST_PAGE)));
+	/* Discarded between sessions, so they start a page. */
+	struct regions_mark marks[REGIONS_MARKS];
 	struct call_board board;
 };
 

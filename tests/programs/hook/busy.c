@@ -115,11 +115,15 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && strcmp(argv[1], "fault") == 0) {
 		forbidden = mmap(NULL, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		signal(SIGSEGV, answer_then_allow);
+		sigaction(SIGSEGV,
+			  &(struct sigaction){ .sa_handler = answer_then_allow,
+					       .sa_flags = SA_RESTART },
+			  NULL);
 		return faulty_start(forbidden) + faulty_start(forbidden) != 2;
 	}
 	is_lenient = argc > 1 && strcmp(argv[1], "lenient") == 0;
-	signal(SIGUSR1, linger);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = linger, .sa_flags = SA_RESTART },
+		  NULL);
 	pthread_create(&caller, NULL, keep_calling, NULL);
 	pthread_create(&other, NULL, keep_starting, NULL);
 	pthread_create(&other, NULL, keep_signalling, &caller);

@@ -77,7 +77,7 @@ OPAQUE long case_variadic(int count, ...)
 	long sum = 0;
 
 	va_start(arguments, count);
-	while (count-- > 0)
+	while (count-- > 0) /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it is */
 		sum += va_arg(arguments, int);
 	va_end(arguments);
 	return sum;
@@ -184,7 +184,7 @@ OPAQUE bool case_raises(void)
 
 OPAQUE void case_cancelled(bool waits)
 {
-	while (waits)
+	while (waits) /* NOLINT(bugprone-infinite-loop): until it is cancelled */
 		pause();
 }
 
