@@ -49,6 +49,7 @@ int credentials_read(struct credentials *credentials, pid_t pid, pid_t tid)
 	*credentials = (struct credentials){
 		.permitted_caps = strtoull(field_or_empty(status, "CapPrm"), NULL, 16),
 		.effective_caps = strtoull(field_or_empty(status, "CapEff"), NULL, 16),
+		.has_ended = strspn(field_or_empty(status, "State"), "ZX") > 0,
 		.tracer = strtol(field_or_empty(status, "TracerPid"), NULL, 10),
 		.seccomp_mode = strtol(field_or_empty(status, "Seccomp"), NULL, 10),
 	};
@@ -120,6 +121,9 @@ int permission_explain(pid_t pid, pid_t tid, struct error *err)
 	if (credentials_read(&ours, getpid(), getpid()) < 0 ||
 	    credentials_read(&theirs, pid, tid) < 0)
 		return deny(err, pid, "its status cannot be read", "run as root");
+	/* The kernel refuses a thread that has just died in the same words. */
+	if (theirs.has_ended)
+		return error_set(err, ESRCH, "thread %d of process %d has ended", tid, pid);
 	file_read_number(&yama_scope, "/proc/sys/kernel/yama/ptrace_scope");
 	return permission_judge(&ours, &theirs, yama_scope, pid, err);
 }

@@ -15,6 +15,7 @@ struct credentials {
 	uint64_t effective_caps;
 	pid_t tracer;
 	int seccomp_mode;
+	bool has_ended;
 	bool dumpable; /* known only for a process that is not root's */
 };
 

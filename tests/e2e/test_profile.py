@@ -131,7 +131,7 @@ def test_samples_inside_exec_are_not_cut_stacks(record, recording):
 
 
 def test_an_orphan_stays_in_the_target(record):
-    result = record("--", "sh", "-c", '("$0" split 400 &) | cat', BUSY)
+    result = record("--", "sh", "-c", '("$0" split 1200 &) | cat', BUSY)
 
     assert result["threads"][0]["name"] == "busy" and result["threads"][0]["cpu_pct"] > 5
     assert result["verdict"]["limit"] != "blocked"

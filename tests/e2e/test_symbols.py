@@ -282,7 +282,8 @@ def test_container(record, recording, stripped):
         install -D hidden {debug}
         mount -t tmpfs none /tmp
         cp shapes /tmp/contained
-        exec /tmp/contained jit 500"""
+        exec /tmp/contained jit 2000"""
+    # Long enough that its /tmp is still there when a collector that is short of CPU gets to it.
     result = record(*RATE, "--", *isolated(script, "--pid", "--fork"))
     assert functions(result)["compile_and_run"]["module"] == "contained"
     assert share(recording, "main", "compile_and_run", "compiled 0") > 0
