@@ -1,11 +1,12 @@
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from guest import outcome  # noqa: F401 (a fixture)
-from harness import NOBODY, WHYSTALL, report, whystall
+from harness import NOBODY, WHYSTALL, report, running, whystall
 
 
 @pytest.fixture
@@ -46,3 +47,13 @@ class Unprivileged:
 def unprivileged():
     with tempfile.TemporaryDirectory() as folder:
         yield Unprivileged(Path(folder))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tracepoints_in_use():
+    """The kernel takes a second to let go of tracepoints when their last user leaves, and the next
+    user waits for that. A recording of a sleeper spares each test of --call that wait."""
+    command = [WHYSTALL, "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
+    with running(*command, stderr=subprocess.DEVNULL) as keeper:
+        yield
+        keeper.communicate()
