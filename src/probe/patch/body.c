@@ -156,7 +156,9 @@ bool body_read(struct body *body, struct loaded *module, uint64_t address)
 	body_free(body);
 	if (own.start != address || own.end <= address)
 		return false;
-	*body = (struct body){ .module = module, .own = own, .is_whole = true };
+	body->module = module;
+	body->own = own;
+	body->is_whole = true;
 	add_part(body, own);
 	body->own_count = body->code.count;
 	follow_jumps(body);
@@ -170,5 +172,5 @@ void body_free(struct body *body)
 	array_free(&body->code);
 	array_free(&body->parts);
 	array_free(&body->targets);
-	*body = (struct body){ 0 };
+	memset(body, 0, sizeof(*body));
 }

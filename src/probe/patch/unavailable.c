@@ -39,7 +39,7 @@ int patcher_hook_callee(struct patcher *patcher UNUSED, const struct callee *cal
 	return patcher_available(err);
 }
 
-int patcher_commit(struct patcher *patcher UNUSED, struct patch_pause *pause UNUSED,
+int patcher_commit(struct patcher *patcher UNUSED, struct patch_pause *stopped UNUSED,
 		   struct error *err)
 {
 	return patcher_available(err);
