@@ -154,15 +154,16 @@ static void take_description(void *context, const struct record *record)
 	}
 }
 
-void describe_run(struct report *report, struct reader *reader)
+void describe_run(struct report *report, struct reader *const *readers, size_t count)
 {
-	struct time_range extent = reader_extent(reader);
+	struct time_range extent = reader_extent(readers[0]);
 	struct descriptions seen = { .report = report, .end_ns = extent.to_ns };
 
 	/* These stand if the run's own record was lost. */
 	report->timeline.origin_ns = extent.from_ns;
 	report->run.command = report->run.version = "";
-	reader_descriptions(reader, take_description, &seen);
+	for (size_t i = 0; i < count; i++)
+		reader_descriptions(readers[i], take_description, &seen);
 
 	report->run.recorded_ns = seen.end_ns - MIN(report->timeline.origin_ns, seen.end_ns);
 	report->overhead.collector_cpu_pct =

@@ -4,4 +4,4 @@
 #include "analyze/report.h"
 
 /* Also sets the timeline's origin and the length of the run. */
-void describe_run(struct report *report, struct reader *reader);
+void describe_run(struct report *report, struct reader *const *readers, size_t count);

@@ -13,4 +13,5 @@ sources += files(
   'selection.c',
   'series.c',
   'threads.c',
+  'topology.c',
 )

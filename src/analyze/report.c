@@ -6,8 +6,37 @@
 #include "analyze/describe.h"
 #include "analyze/overhead.h"
 #include "analyze/selection.h"
+#include "analyze/topology.h"
 
 #define LEAST_EXPECTED_SAMPLES 100
+
+/* clang-format off */
+static const struct analysis *const analyses[] = {
+	&topology_analysis,
+	/* Counters and the CPU. */
+
+	/* Samples of other events. */
+
+	/* Memory. */
+
+	/* What can be measured. */
+
+	/* NICs. */
+
+	/* The kernel's packet path. */
+
+	/* PCI devices. */
+
+	/* PCIe traffic. */
+
+};
+/* clang-format on */
+
+static void give_to_analyses(void *report, const struct record *record)
+{
+	for (size_t i = 0; i < LENGTH(analyses); i++)
+		analyses[i]->take(report, record);
+}
 
 void report_unavailable(struct report *report, const char *what, const char *why,
 			const char *remedy)
@@ -34,8 +63,7 @@ static double kernel_tick_ns(const struct report *report)
 	return ratio(1e9, strtod(report_setting(report, SETTING_TICK_HZ) ?: "0", NULL));
 }
 
-/* NULL if the thread is outside the selection. */
-static struct thread *selected_thread(struct report *report, uint64_t tid)
+struct thread *report_selected_thread(struct report *report, uint64_t tid)
 {
 	struct thread *thread = threads_get(&report->threads, tid);
 
@@ -60,22 +88,23 @@ static void add_event(void *context, const struct record *record)
 	const struct timeline *timeline = &report->timeline;
 	struct thread *thread;
 
+	give_to_analyses(report, record);
 	switch (record->type) {
 	case RECORD_SAMPLE:
 		report->sampling.all_samples++;
-		if ((thread = selected_thread(report, record->sample.tid)))
+		if ((thread = report_selected_thread(report, record->sample.tid)))
 			add_sample(report, thread, &record->sample);
 		break;
 	case RECORD_LOST:
 		report->sampling.lost_samples += record->lost.in_kernel + record->lost.in_queue;
 		break;
 	case RECORD_WAIT:
-		if (selected_thread(report, record->wait.tid))
+		if (report_selected_thread(report, record->wait.tid))
 			profile_add(&report->waits, record->wait.stack, record->span_ns,
 				    record->wait.flags & SAMPLE_TRUNCATED);
 		break;
 	case RECORD_SCHEDULING:
-		if ((thread = selected_thread(report, record->scheduling.tid)))
+		if ((thread = report_selected_thread(report, record->scheduling.tid)))
 			threads_add_time(thread, record, timeline);
 		break;
 	case RECORD_PROGRAM_TIME:
@@ -84,24 +113,24 @@ static void add_event(void *context, const struct record *record)
 			report->program_running_ns += record->program_time.running_ns;
 		break;
 	case RECORD_DPDK_RX:
-		if ((thread = selected_thread(report, record->dpdk_rx.tid))) {
+		if ((thread = report_selected_thread(report, record->dpdk_rx.tid))) {
 			thread->pid = record->dpdk_rx.pid;
 			dpdk_add_rx(&report->dpdk, thread, record, timeline);
 		}
 		break;
 	case RECORD_DPDK_TX:
-		if (selected_thread(report, record->dpdk_tx.tid))
+		if (report_selected_thread(report, record->dpdk_tx.tid))
 			dpdk_add_tx(&report->dpdk, record, timeline);
 		break;
 	case RECORD_DPDK_PORT_STATS:
 		dpdk_add_port_stats(&report->dpdk, record, timeline);
 		break;
 	case RECORD_CALLS:
-		if (selected_thread(report, record->calls.tid))
+		if (report_selected_thread(report, record->calls.tid))
 			calls_add(&report->calls, record, timeline);
 		break;
 	case RECORD_SLOW_CALL:
-		if (selected_thread(report, record->slow_call.tid))
+		if (report_selected_thread(report, record->slow_call.tid))
 			calls_add_slow(&report->calls, record);
 		break;
 	default:
@@ -158,16 +187,25 @@ static void note_uncounted_bytes(struct report *report)
 int report_build(struct report *report, struct reader *reader, const struct selection *selection,
 		 struct error *err)
 {
+	return report_build_from(report, &reader, 1, selection, err);
+}
+
+int report_build_from(struct report *report, struct reader *const *readers, size_t count,
+		      const struct selection *selection, struct error *err)
+{
 	struct time_range range;
 
 	*report = (struct report){ 0 };
-	describe_run(report, reader);
+	describe_run(report, readers, count);
+	for (size_t i = 0; i < count; i++)
+		reader_descriptions(readers[i], give_to_analyses, report);
 
 	int rc = selection_apply(report, selection, &range, err);
 	if (rc < 0)
 		return rc;
 	report->calls.kernel.from_ns = range.from_ns;
-	reader_events(reader, range, add_event, report);
+	for (size_t i = 0; i < count; i++)
+		reader_events(readers[i], range, add_event, report);
 	profile_finish(&report->profile);
 	profile_finish(&report->waits);
 	threads_finish(&report->threads);
@@ -177,8 +215,11 @@ int report_build(struct report *report, struct reader *reader, const struct sele
 	report->calls.kernel.virtual_machine = report->machine.virtual_machine;
 	calls_finish(&report->calls, &report->timeline, report->run.duration_ns,
 		     kernel_tick_ns(report));
+	for (size_t i = 0; i < LENGTH(analyses); i++)
+		if (analyses[i]->finish)
+			analyses[i]->finish(report);
 	overhead_estimate(report);
-	report->run.damaged_chunks = reader_damage(reader);
+	report->run.damaged_chunks = reader_damage(readers[0]);
 	note_missing_parts(report);
 	note_uncounted_bytes(report);
 	return 0;
@@ -186,6 +227,8 @@ int report_build(struct report *report, struct reader *reader, const struct sele
 
 void report_free(struct report *report)
 {
+	for (size_t i = 0; i < LENGTH(analyses); i++)
+		analyses[i]->free(report);
 	array_free(&report->unavailable);
 	array_free(&report->probes);
 	array_free(&report->sampling.samples_by_cpu);

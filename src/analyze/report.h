@@ -60,6 +60,7 @@ struct report {
 	struct run run;
 	struct machine_record machine; /* its strings are NULL if it was not described */
 	struct table settings;	       /* of struct setting_record, by name */
+	struct table cpus;	       /* see report_cpu() */
 	struct timeline timeline;
 	ARRAY(struct unavailable) unavailable;
 	ARRAY(struct probe_record) probes;
@@ -74,17 +75,34 @@ struct report {
 	struct dpdk dpdk;
 	struct calls calls;
 
+	/* Each of these has an analysis of its own, and is NULL if nothing of it was measured. */
+	struct counters *counters;
+	struct cpu *cpu;
+	struct event_profiles *event_profiles;
+	struct memory *memory;
+	struct abilities *abilities;
+	struct nics *nics;
+	struct napi *napi;
+	struct pci *pci;
+	struct io *io;
+
 	struct arena strings;
 };
 
 /* The report points into the reader, which must outlive it. Free it even after an error. */
 int report_build(struct report *report, struct reader *reader, const struct selection *selection,
 		 struct error *err);
+/* The same for several readers of one run, which the first one describes. */
+int report_build_from(struct report *report, struct reader *const *readers, size_t count,
+		      const struct selection *selection, struct error *err);
 void report_free(struct report *report);
 
 /* Adds to the list unless it is already there. Copies the text. */
 void report_unavailable(struct report *report, const char *what, const char *why,
 			const char *remedy);
+
+/* NULL if the thread is outside the selection. */
+struct thread *report_selected_thread(struct report *report, uint64_t tid);
 
 /* One of the machine's settings, or NULL if it was not recorded. */
 const char *report_setting(const struct report *report, const char *name);
@@ -96,5 +114,6 @@ static inline bool report_is_complete(const struct report *report)
 
 static inline bool report_is_of_program(const struct report *report)
 {
-	return report->run.target_kind != TARGET_CPUS && report->run.target_kind != TARGET_SYSTEM;
+	return report->run.target_kind != TARGET_CPUS && report->run.target_kind != TARGET_SYSTEM &&
+	       report->run.target_kind != TARGET_IMPORT;
 }

@@ -14,6 +14,7 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
+#define MAX_TOPDOWN_LEVEL 6
 #define MAX_SAMPLE_HZ 1000000
 #define MAX_THRESHOLD_NS (3600 * NS_PER_S)
 
@@ -25,6 +26,14 @@ enum {
 	OPTION_CALL_LATER,
 	OPTION_THRESHOLD,
 	OPTION_UPROBES,
+	OPTION_TOPDOWN,
+	OPTION_METRICS,
+	OPTION_METRIC,
+	OPTION_SAMPLE,
+	OPTION_DRILL,
+	OPTION_PEAK,
+	OPTION_NIC,
+	OPTION_BPF_STATS,
 };
 
 struct settings {
@@ -188,6 +197,31 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case 'e':
 		*array_push(&request->options.events) = value;
 		break;
+	case OPTION_TOPDOWN:
+		rc = cli_integer("--topdown", value, 0, MAX_TOPDOWN_LEVEL, &number, err);
+		request->options.topdown_level = (int)number;
+		break;
+	case OPTION_METRICS:
+		*array_push(&request->options.metric_paths) = value;
+		break;
+	case OPTION_METRIC:
+		*array_push(&request->options.metrics) = value;
+		break;
+	case OPTION_SAMPLE:
+		*array_push(&request->options.sample_events) = value;
+		break;
+	case OPTION_DRILL:
+		request->options.drill = true;
+		break;
+	case OPTION_PEAK:
+		request->options.peak = true;
+		break;
+	case OPTION_NIC:
+		*array_push(&request->options.nics) = value;
+		break;
+	case OPTION_BPF_STATS:
+		request->options.bpf_stats = true;
+		break;
 	case OPTION_CALL:
 		return take_call(&request->options, value, err);
 	case OPTION_CALL_ARGS:
@@ -213,11 +247,10 @@ static void settle_call_options(struct record_request *request)
 	struct collect_options *options = &request->options;
 
 	if (!options->calls.count) {
-		if (options->call_arguments || options->calls_come_later || options->uprobes ||
-		    options->events.count)
+		if (options->call_arguments || options->calls_come_later || options->uprobes)
 			cli_usage_error(
 				&record_command,
-				"--call-args, --call-later, --uprobes and -e need --call FUNCTION");
+				"--call-args, --call-later and --uprobes need --call FUNCTION");
 		return;
 	}
 	if (request->kind != TARGET_COMMAND && request->kind != TARGET_PROCESS)
@@ -234,7 +267,8 @@ static void settle_call_options(struct record_request *request)
 static int run(int argc, char **argv)
 {
 	struct settings settings = { .request = { .kind = TARGET_COMMAND,
-						  .options.sample_hz = SAMPLE_HZ_AUTOMATIC } };
+						  .options.sample_hz = SAMPLE_HZ_AUTOMATIC,
+						  .options.topdown_level = TOPDOWN_AUTOMATIC } };
 	struct record_request *request = &settings.request;
 	int first = cli_parse(&record_command, argc, argv, take_option, &settings);
 
@@ -254,6 +288,10 @@ static int run(int argc, char **argv)
 	int status = record_and_summarise(request, stderr);
 	array_free(&request->options.calls);
 	array_free(&request->options.events);
+	array_free(&request->options.sample_events);
+	array_free(&request->options.metric_paths);
+	array_free(&request->options.metrics);
+	array_free(&request->options.nics);
 	return status;
 }
 
@@ -270,7 +308,15 @@ static const struct cli_option options[] = {
 	{ OPTION_CALL_ARGS, "call-args", NULL, "keep the integer arguments of slow calls" },
 	{ OPTION_CALL_LATER, "call-later", NULL, "wait for a FUNCTION that is not loaded yet" },
 	{ OPTION_UPROBES, "uprobes", NULL, "time functions by uprobes, as on arm64: slower" },
-	{ 'e', "event", "EVENT", "read this counter around each call (repeatable)" },
+	{ 'e', "event", "EVENT", "count it; with --call, around each call (repeatable)" },
+	{ OPTION_SAMPLE, "sample", "EVENT", "also sample on this event (repeatable)" },
+	{ OPTION_TOPDOWN, "topdown", "LEVEL", "depth of the top-down tree; 0 turns it off" },
+	{ OPTION_METRICS, "metrics", "PATH", "load perfmon or pmu-events files (repeatable)" },
+	{ OPTION_METRIC, "metric", "NAME", "measure this metric or group of them (repeatable)" },
+	{ OPTION_DRILL, "drill", NULL, "find the bottleneck, then sample its own event" },
+	{ OPTION_PEAK, "peak", NULL, "measure memory's peak bandwidth first" },
+	{ OPTION_NIC, "nic", "IFACE", "watch a NIC, its NAPI polls and XDP (repeatable)" },
+	{ OPTION_BPF_STATS, "bpf-stats", NULL, "with --nic, time the XDP program, which slows it" },
 	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
 	{ 0 },

@@ -51,6 +51,8 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 		(struct collection){ .options = *options, .target = target, .writer = writer };
 	placement_init(&collector->placement, &collector->collection);
 	machine_describe(writer, clock_now_ns());
+	topology_read(&collector->collection.topology);
+	topology_describe(&collector->collection.topology, writer);
 
 	void **states = alloc_zeroed(source_count, sizeof(*states));
 	int rc = open_sources(collector, true, states, err)
@@ -184,5 +186,6 @@ void collector_close(struct collector *collector)
 		open->source->close(open->state);
 	array_free(&collector->open);
 	timed_calls_free(&collector->collection.timed);
+	topology_free(&collector->collection.topology);
 	free(collector);
 }

@@ -12,6 +12,7 @@ sources += files(
   'sources.c',
   'target.c',
   'tids.c',
+  'topology.c',
 )
 
 subdir('calls')

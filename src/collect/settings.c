@@ -11,11 +11,7 @@
 #define CPUS "/sys/devices/system/cpu"
 #define TEXT_BYTES 4096
 
-static void put(struct writer *writer, const char *name, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
-
-/* The value ends at the first line's end. */
-static void put(struct writer *writer, const char *name, const char *format, ...)
+void settings_put(struct writer *writer, const char *name, const char *format, ...)
 {
 	char value[TEXT_BYTES];
 	va_list arguments;
@@ -29,12 +25,12 @@ static void put(struct writer *writer, const char *name, const char *format, ...
 					     .setting = { name, value } });
 }
 
-static void put_file(struct writer *writer, const char *name, const char *path)
+void settings_put_file(struct writer *writer, const char *name, const char *path)
 {
 	char text[TEXT_BYTES];
 
 	if (file_read(text, sizeof(text), "%s", path) >= 0)
-		put(writer, name, "%s", text);
+		settings_put(writer, name, "%s", text);
 }
 
 /* The kernel shows these nowhere else. Its CPUs without a tick are among them in any case. */
@@ -48,7 +44,7 @@ static void put_rcu_nocbs(struct writer *writer, const char *nohz_full)
 
 	const char *found = strstr(line, option);
 	const char *cpus = found ? found + strlen(option) : nohz_full;
-	put(writer, SETTING_RCU_NOCBS, "%.*s", (int)strcspn(cpus, " "), cpus);
+	settings_put(writer, SETTING_RCU_NOCBS, "%.*s", (int)strcspn(cpus, " "), cpus);
 }
 
 static void put_huge_pages(struct writer *writer)
@@ -57,7 +53,7 @@ static void put_huge_pages(struct writer *writer)
 
 	if (file_read(text, sizeof(text), "/sys/kernel/mm/transparent_hugepage/enabled") > 0 &&
 	    strchr(text, '[') && sscanf(strchr(text, '['), "[%31[^]]", chosen) == 1)
-		put(writer, SETTING_HUGE_PAGES, "%s", chosen);
+		settings_put(writer, SETTING_HUGE_PAGES, "%s", chosen);
 }
 
 void settings_describe_machine(struct writer *writer)
@@ -70,14 +66,14 @@ void settings_describe_machine(struct writer *writer)
 	if (!has_nohz_full || strstr(nohz_full, "(null)"))
 		nohz_full[0] = '\0';
 	if (has_nohz_full)
-		put(writer, SETTING_NOHZ_FULL, "%s", nohz_full);
+		settings_put(writer, SETTING_NOHZ_FULL, "%s", nohz_full);
 	put_rcu_nocbs(writer, nohz_full);
-	put_file(writer, SETTING_ISOLATED_CPUS, CPUS "/isolated");
-	put_file(writer, SETTING_NMI_WATCHDOG, "/proc/sys/kernel/nmi_watchdog");
+	settings_put_file(writer, SETTING_ISOLATED_CPUS, CPUS "/isolated");
+	settings_put_file(writer, SETTING_NMI_WATCHDOG, "/proc/sys/kernel/nmi_watchdog");
 	put_huge_pages(writer);
 	/* The coarse clocks advance once a tick. */
 	if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec > 0)
-		put(writer, SETTING_TICK_HZ, "%.0f", (double)NS_PER_S / tick.tv_nsec);
+		settings_put(writer, SETTING_TICK_HZ, "%.0f", (double)NS_PER_S / tick.tv_nsec);
 }
 
 void settings_describe_irq(struct writer *writer, int irq)
@@ -86,7 +82,7 @@ void settings_describe_irq(struct writer *writer, int irq)
 
 	snprintf(name, sizeof(name), SETTING_IRQ_CPUS "%d", irq);
 	snprintf(path, sizeof(path), "/proc/irq/%d/smp_affinity_list", irq);
-	put_file(writer, name, path);
+	settings_put_file(writer, name, path);
 }
 
 static void put_idle_states(struct writer *writer, int cpu)
@@ -108,7 +104,7 @@ static void put_idle_states(struct writer *writer, int cpu)
 				 used ? " " : "", (int)strcspn(name, " \n"), name, latency_us);
 	}
 	if (state)
-		put(writer, SETTING_IDLE_STATES, "%s", states);
+		settings_put(writer, SETTING_IDLE_STATES, "%s", states);
 }
 
 static void put_cpus(struct writer *writer, const cpu_set_t *cpus)
@@ -116,13 +112,13 @@ static void put_cpus(struct writer *writer, const cpu_set_t *cpus)
 	char *list = cpus_format(cpus), path[96];
 	int first = 0;
 
-	put(writer, SETTING_TARGET_CPUS, "%s", list);
+	settings_put(writer, SETTING_TARGET_CPUS, "%s", list);
 	free(list);
 	while (!CPU_ISSET(first, cpus))
 		first++;
 	put_idle_states(writer, first);
 	snprintf(path, sizeof(path), CPUS "/cpu%d/cpufreq/scaling_governor", first);
-	put_file(writer, SETTING_GOVERNOR, path);
+	settings_put_file(writer, SETTING_GOVERNOR, path);
 }
 
 /* Returns whether the thread may wander. */
@@ -151,16 +147,16 @@ void settings_describe_target(struct collection *collection, pid_t pid, const st
 		wanders = add_allowed_cpus(&cpus, pid);
 	if (CPU_COUNT(&cpus)) {
 		put_cpus(writer, &cpus);
-		put(writer, SETTING_PINNED, "%d", !wanders);
+		settings_put(writer, SETTING_PINNED, "%d", !wanders);
 	}
 
 	if (file_read(status, sizeof(status), "/proc/%d/status", pid) > 0 &&
 	    file_field_number(status, "VmLck", &locked_kb))
-		put(writer, SETTING_LOCKED_BYTES, "%" PRIu64, locked_kb * 1024);
+		settings_put(writer, SETTING_LOCKED_BYTES, "%" PRIu64, locked_kb * 1024);
 	if (!quota->quota_us) {
-		put(writer, SETTING_CPU_MAX, "max");
+		settings_put(writer, SETTING_CPU_MAX, "max");
 		return;
 	}
-	put(writer, SETTING_CGROUP, "%s", quota->folder);
-	put(writer, SETTING_CPU_MAX, "%ld %ld", quota->quota_us, quota->period_us);
+	settings_put(writer, SETTING_CGROUP, "%s", quota->folder);
+	settings_put(writer, SETTING_CPU_MAX, "%ld %ld", quota->quota_us, quota->period_us);
 }

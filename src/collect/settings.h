@@ -4,6 +4,12 @@
 #include "collect/quota.h"
 #include "collect/source.h"
 
+/* The value ends at its first line's end. */
+void settings_put(struct writer *writer, const char *name, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* Puts nothing if the file cannot be read. */
+void settings_put_file(struct writer *writer, const char *name, const char *path);
+
 void settings_describe_machine(struct writer *writer);
 void settings_describe_irq(struct writer *writer, int irq);
 

@@ -12,9 +12,11 @@
 #include "collect/calls/timed.h"
 #include "collect/gate.h"
 #include "collect/target.h"
+#include "collect/topology.h"
 #include "recording/writer.h"
 
 #define SAMPLE_HZ_AUTOMATIC (-1)
+#define TOPDOWN_AUTOMATIC (-1)
 
 typedef ARRAY(const char *) name_list;
 
@@ -26,14 +28,25 @@ struct collect_options {
 	uint64_t threshold_ns; /* over which a call is slow; 0 adapts it to each function */
 	bool call_arguments;   /* whether slow calls keep their arguments' values */
 	bool calls_come_later; /* a function that is not there at the start is waited for */
-	bool uprobes;	  /* whether to time functions by uprobes even where they could be hooked */
-	name_list events; /* to read around each call, in place of the usual ones */
+	bool uprobes; /* whether to time functions by uprobes even where they could be hooked */
+
+	name_list events;	 /* to count; with calls, to read around each one instead */
+	name_list sample_events; /* to sample on, beside the clock or cycles */
+	name_list metric_paths;	 /* the user's files of events and metrics */
+	name_list metrics;	 /* which of their metrics to measure, beyond top-down */
+	int topdown_level;	 /* 0 turns top-down off */
+	bool drill;		 /* whether to sample the bottleneck's own event */
+	bool peak;		 /* whether to measure memory's peak bandwidth first */
+
+	name_list nics;
+	bool bpf_stats; /* whether the kernel may time BPF programs, which slows them */
 };
 
 struct collection {
 	struct collect_options options;
 	struct target *target;
 	struct writer *writer;
+	struct topology topology;
 
 	/* What sources learn that matters to the others. */
 	bool found_dataplane;  /* the target polls, so every sample costs it packets */
@@ -41,6 +54,7 @@ struct collection {
 	pid_t starting_tid;    /* busy with start-up, not with polling; cleared likewise */
 	struct timed_calls timed;
 	uint64_t timed_function_ids; /* given out so far */
+	uint64_t counter_group_ids;  /* likewise */
 };
 
 struct source {

@@ -7,9 +7,16 @@
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 
+/* clang-format off */
 const struct source *const sources[] = {
-	&dpdk_source,  &region_hint_source, &regions_source, &scheduling_source,
-	&calls_source, &kernel_source,	    &sampler_source,
+	&dpdk_source,
+	&region_hint_source,
+	&regions_source,
+	&scheduling_source,
+	&calls_source,
+	&kernel_source,
+	&sampler_source,
 };
+/* clang-format on */
 
 const size_t source_count = LENGTH(sources);

@@ -8,10 +8,8 @@
 static const char *target_name(enum target_kind kind)
 {
 	static const char *const names[] = {
-		[TARGET_COMMAND] = "command",
-		[TARGET_PROCESS] = "process",
-		[TARGET_CPUS] = "cpus",
-		[TARGET_SYSTEM] = "system",
+		[TARGET_COMMAND] = "command", [TARGET_PROCESS] = "process", [TARGET_CPUS] = "cpus",
+		[TARGET_SYSTEM] = "system",   [TARGET_IMPORT] = "import",
 	};
 
 	return (size_t)kind < LENGTH(names) ? names[kind] : NULL;

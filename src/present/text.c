@@ -44,8 +44,9 @@ static const char *say_value(struct page *page, const struct evidence *evidence)
 		return page_printf(page, "%s", units_percent(evidence->value).text);
 	if (strcmp(evidence->unit, "ns") == 0)
 		return page_printf(page, "%s", units_time(evidence->value).text);
-	if (strcmp(evidence->unit, "pps") == 0)
-		return page_printf(page, "%s", units_scaled(evidence->value, "pps").text);
+	if (strcmp(evidence->unit, "pps") == 0 || strcmp(evidence->unit, "B/s") == 0 ||
+	    strcmp(evidence->unit, "b/s") == 0 || strcmp(evidence->unit, "Hz") == 0)
+		return page_printf(page, "%s", units_scaled(evidence->value, evidence->unit).text);
 	if (strcmp(evidence->unit, "CPUs") == 0)
 		return page_printf(page, "%.3g CPUs", evidence->value);
 	return page_printf(page, "%.*f%s%s", evidence->value != floor(evidence->value),
@@ -156,14 +157,29 @@ static void write_cost(struct page *page)
 	terminal_end_line(&page->terminal);
 }
 
+/* clang-format off */
+static void (*const sections[])(struct page *) = {
+	write_title,
+	write_verdict,
+	write_other_findings,
+	text_pollers,
+	text_queues,
+	text_ports,
+	text_batches,
+	text_calls,
+	text_threads,
+	text_functions,
+	text_waits,
+	text_callers,
+	text_call_tree,
+	write_unavailable,
+	write_cost,
+};
+/* clang-format on */
+
 void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
 		       enum detail detail)
 {
-	static void (*const sections[])(struct page *) = {
-		write_title, write_verdict, write_other_findings, text_pollers,	     text_queues,
-		text_ports,  text_batches,  text_calls,		  text_threads,	     text_functions,
-		text_waits,  text_callers,  text_call_tree,	  write_unavailable, write_cost,
-	};
 	struct page page = { .report = report, .verdict = verdict, .full = detail == DETAIL_FULL };
 
 	terminal_init(&page.terminal, out);

@@ -47,7 +47,7 @@ struct dictionary_reader {
 };
 
 void dictionary_begin_segment(struct dictionary_reader *dictionary);
-void dictionary_load(struct dictionary_reader *dictionary, struct cursor content);
+void dictionary_load(struct dictionary_reader *dictionary, struct wire content);
 
 /* Never NULL: what is missing comes back as a frame that says so. */
 const struct stack *dictionary_stack(const struct dictionary_reader *dictionary, uint64_t number);

@@ -33,14 +33,14 @@ static struct numbered_stack stack_at(const struct dictionary_reader *dictionary
 	return (struct numbered_stack){ &damaged_stack, 1 };
 }
 
-static size_t take_gap(struct cursor *in, size_t defined)
+static size_t take_gap(struct wire *in, size_t defined)
 {
 	uint64_t count = wire_take_number(in);
 
 	return count > defined && count <= DICTIONARY_MAX_NUMBER ? count - defined : 0;
 }
 
-static void load_numbering(struct dictionary_reader *dictionary, struct cursor *in)
+static void load_numbering(struct dictionary_reader *dictionary, struct wire *in)
 {
 	size_t strings = take_gap(in, dictionary->strings.count);
 	size_t frames = take_gap(in, dictionary->frames.count);
@@ -51,7 +51,7 @@ static void load_numbering(struct dictionary_reader *dictionary, struct cursor *
 	(void)array_extend(&dictionary->stacks, stacks);
 }
 
-static void load_string(struct dictionary_reader *dictionary, struct cursor *in)
+static void load_string(struct dictionary_reader *dictionary, struct wire *in)
 {
 	char *text = text_valid(wire_take_string(in));
 
@@ -59,7 +59,7 @@ static void load_string(struct dictionary_reader *dictionary, struct cursor *in)
 	free(text);
 }
 
-static void load_frame(struct dictionary_reader *dictionary, struct cursor *in)
+static void load_frame(struct dictionary_reader *dictionary, struct wire *in)
 {
 	struct frame *frame = arena_alloc(&dictionary->arena, sizeof(*frame));
 
@@ -74,13 +74,13 @@ static void load_frame(struct dictionary_reader *dictionary, struct cursor *in)
 	*array_push(&dictionary->frames) = frame;
 }
 
-static void load_calls(struct dictionary_reader *dictionary, struct cursor *in)
+static void load_calls(struct dictionary_reader *dictionary, struct wire *in)
 {
 	uint64_t number = wire_take_number(in);
 	struct numbered_stack call =
 		number ? stack_at(dictionary, number) : (struct numbered_stack){ 0 };
 
-	while (cursor_left(in) && dictionary->stacks.count < DICTIONARY_MAX_NUMBER) {
+	while (wire_left(in) && dictionary->stacks.count < DICTIONARY_MAX_NUMBER) {
 		struct stack *stack = arena_alloc(&dictionary->arena, sizeof(*stack));
 
 		/* Whoever walks stacks may recurse: at the limit, a frame replaces its caller. */
@@ -101,9 +101,9 @@ void dictionary_begin_segment(struct dictionary_reader *dictionary)
 	array_free(&dictionary->stacks);
 }
 
-void dictionary_load(struct dictionary_reader *dictionary, struct cursor content)
+void dictionary_load(struct dictionary_reader *dictionary, struct wire content)
 {
-	struct cursor body;
+	struct wire body;
 	uint64_t type;
 
 	while (wire_take_entry(&content, &type, &body)) {

@@ -24,7 +24,7 @@ struct visit {
 	void *context;
 };
 
-static bool load_chunk(struct reader *reader, struct indexed_chunk *chunk, struct cursor *content)
+static bool load_chunk(struct reader *reader, struct indexed_chunk *chunk, struct wire *content)
 {
 	size_t size = chunk->header.payload_bytes;
 
@@ -35,8 +35,8 @@ static bool load_chunk(struct reader *reader, struct indexed_chunk *chunk, struc
 		!chunk_unpack(&reader->content, &chunk->header, payload, reader->decompressor);
 	if (chunk->damaged)
 		return false;
-	*content = (struct cursor){ reader->content.items,
-				    reader->content.items + reader->content.count };
+	*content = (struct wire){ reader->content.items,
+				  reader->content.items + reader->content.count };
 	return true;
 }
 
@@ -46,10 +46,10 @@ static void *lend(struct reader *reader, void *memory)
 	return memory;
 }
 
-static struct counts take_counts(struct reader *reader, struct cursor *in)
+static struct counts take_counts(struct reader *reader, struct wire *in)
 {
 	uint64_t stated = wire_take_number(in);
-	size_t count = MIN(stated, MIN(cursor_left(in), COUNTS_MAX));
+	size_t count = MIN(stated, MIN(wire_left(in), COUNTS_MAX));
 	uint64_t *items = lend(reader, alloc_zeroed(count, sizeof(*items)));
 
 	for (size_t i = 0; i < count; i++)
@@ -57,7 +57,7 @@ static struct counts take_counts(struct reader *reader, struct cursor *in)
 	return (struct counts){ items, count };
 }
 
-static void decode_fields(struct reader *reader, const struct schema *schema, struct cursor *in,
+static void decode_fields(struct reader *reader, const struct schema *schema, struct wire *in,
 			  struct record *record)
 {
 	for (size_t i = 0; i < schema->field_count; i++) {
@@ -66,6 +66,9 @@ static void decode_fields(struct reader *reader, const struct schema *schema, st
 		switch (schema->fields[i].kind) {
 		case FIELD_NUMBER:
 			*(uint64_t *)value = wire_take_number(in);
+			break;
+		case FIELD_REAL:
+			*(double *)value = wire_take_real(in);
 			break;
 		case FIELD_STRING:
 			*(const char **)value = lend(reader, text_valid(wire_take_string(in)));
@@ -84,7 +87,7 @@ static void decode_fields(struct reader *reader, const struct schema *schema, st
 static void visit_chunk(struct reader *reader, struct indexed_chunk *chunk,
 			const struct visit *visit)
 {
-	struct cursor content, body;
+	struct wire content, body;
 	uint64_t type, time_ns = 0;
 
 	if (!load_chunk(reader, chunk, &content))
@@ -135,7 +138,7 @@ void reader_events(struct reader *reader, struct time_range range, record_visito
 	struct visit visit = { range, visitor, context };
 	/* Dictionary chunks are loaded only once an event in the range may need them. */
 	struct indexed_chunk *unloaded = NULL;
-	struct cursor content;
+	struct wire content;
 
 	array_each(chunk, &reader->index.chunks) {
 		if (!unloaded || unloaded->header.segment != chunk->header.segment ||

@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #include "recording/call_records.h"
+#include "recording/counter_records.h"
 #include "recording/counts.h"
 #include "recording/kernel_records.h"
 #include "recording/stack.h"
@@ -42,6 +43,25 @@ enum record_type {
 	RECORD_KERNEL_VIEW = 21,
 	RECORD_KERNEL_EVENT = 22,
 	RECORD_SETTING = 23,
+	RECORD_CPU = 24,
+	RECORD_COUNTER_GROUP = 25,
+	RECORD_COUNTER_VALUES = 26,
+	RECORD_METRIC = 27,
+	RECORD_FIGURE = 28,
+	/* Samples of other events. */
+
+	/* Memory. */
+
+	/* What can be measured. */
+
+	/* PCI devices. */
+
+	/* PCIe traffic. */
+
+	/* NICs. */
+
+	/* The kernel's packet path. */
+
 	RECORD_TYPE_COUNT
 };
 
@@ -60,6 +80,7 @@ enum target_kind {
 	TARGET_PROCESS = 2,
 	TARGET_CPUS = 3,
 	TARGET_SYSTEM = 4,
+	TARGET_IMPORT = 5, /* other tools' output; the command lists the files */
 };
 
 /* Description. Its time is the start of the run. */
@@ -259,5 +280,23 @@ struct record {
 		struct kernel_view_record kernel_view;
 		struct kernel_event_record kernel_event;
 		struct setting_record setting;
+		struct cpu_record cpu;
+		struct counter_group_record counter_group;
+		struct counter_values_record counter_values;
+		struct metric_record metric;
+		struct figure_record figure;
+		/* Samples of other events. */
+
+		/* Memory. */
+
+		/* What can be measured. */
+
+		/* PCI devices. */
+
+		/* PCIe traffic. */
+
+		/* NICs. */
+
+		/* The kernel's packet path. */
 	};
 };

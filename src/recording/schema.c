@@ -7,6 +7,7 @@
 #define F(member) {								\
 	_Generic(((struct record *)0)->member,					\
 		uint64_t: FIELD_NUMBER,						\
+		double: FIELD_REAL,						\
 		const char *: FIELD_STRING,					\
 		struct counts: FIELD_COUNTS,					\
 		const struct stack *: FIELD_STACK),				\
@@ -94,6 +95,35 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(kernel_event.detail), F(kernel_event.occurrences), F(kernel_event.usual_ns)),
 	[RECORD_SETTING] = DESCRIPTION(1,
 		F(setting.name), F(setting.value)),
+	[RECORD_CPU] = DESCRIPTION(1,
+		F(cpu.cpu), F(cpu.core), F(cpu.socket), F(cpu.node)),
+	[RECORD_COUNTER_GROUP] = DESCRIPTION(1,
+		F(counter_group.id), F(counter_group.pmu), F(counter_group.events),
+		F(counter_group.flags)),
+	[RECORD_COUNTER_VALUES] = EVENT(
+		F(counter_values.group), F(counter_values.place_kind), F(counter_values.place),
+		F(counter_values.cpu_plus_one), F(counter_values.enabled_ns),
+		F(counter_values.running_ns), F(counter_values.values)),
+	[RECORD_METRIC] = DESCRIPTION(1,
+		F(metric.name), F(metric.formula), F(metric.parent), F(metric.unit),
+		F(metric.threshold), F(metric.description), F(metric.level)),
+	[RECORD_FIGURE] = EVENT(
+		F(figure.name), F(figure.place_kind), F(figure.place), F(figure.value),
+		F(figure.coverage_pct)),
+	/* Samples of other events. */
+
+	/* Memory. */
+
+	/* What can be measured. */
+
+	/* PCI devices. */
+
+	/* PCIe traffic. */
+
+	/* NICs. */
+
+	/* The kernel's packet path. */
+
 };
 /* clang-format on */
 

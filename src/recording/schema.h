@@ -9,6 +9,7 @@
 
 enum field_kind {
 	FIELD_NUMBER,
+	FIELD_REAL, /* a double, stored as the number with the same bits */
 	FIELD_STRING,
 	FIELD_COUNTS,
 	FIELD_STACK,

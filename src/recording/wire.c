@@ -1,7 +1,14 @@
 #include "recording/wire.h"
 
+#include <math.h>
+
 #define MAX_NUMBER_BYTES 10
 #define MORE 0x80
+
+union real {
+	double number;
+	uint64_t bits;
+};
 
 static size_t encode_number(uint8_t *bytes, uint64_t number)
 {
@@ -33,6 +40,11 @@ void wire_put_difference(byte_buffer *out, uint64_t number, uint64_t base)
 	wire_put_number(out, difference << 1 ^ -(difference >> 63));
 }
 
+void wire_put_real(byte_buffer *out, double number)
+{
+	wire_put_number(out, (union real){ .number = number }.bits);
+}
+
 void wire_put_string(byte_buffer *out, const char *text)
 {
 	if (text)
@@ -57,11 +69,11 @@ void wire_end_entry(byte_buffer *out, size_t start)
 	memcpy(out->items + start, length, size);
 }
 
-uint64_t wire_take_number(struct cursor *in)
+uint64_t wire_take_number(struct wire *in)
 {
 	uint64_t number = 0;
 
-	for (unsigned shift = 0; shift < 64 && cursor_left(in); shift += 7) {
+	for (unsigned shift = 0; shift < 64 && wire_left(in); shift += 7) {
 		uint8_t byte = *in->next++;
 
 		number |= (uint64_t)(byte & ~MORE) << shift;
@@ -71,32 +83,39 @@ uint64_t wire_take_number(struct cursor *in)
 	return number;
 }
 
-uint64_t wire_take_difference(struct cursor *in, uint64_t base)
+uint64_t wire_take_difference(struct wire *in, uint64_t base)
 {
 	uint64_t zigzag = wire_take_number(in);
 
 	return base + (zigzag >> 1 ^ -(zigzag & 1));
 }
 
-const char *wire_take_string(struct cursor *in)
+double wire_take_real(struct wire *in)
+{
+	double number = (union real){ .bits = wire_take_number(in) }.number;
+
+	return isinf(number) ? NAN : number;
+}
+
+const char *wire_take_string(struct wire *in)
 {
 	const char *text = (const char *)in->next;
-	const uint8_t *terminator = memchr(text, '\0', cursor_left(in));
+	const uint8_t *terminator = memchr(text, '\0', wire_left(in));
 
 	in->next = terminator ? terminator + 1 : in->end;
 	return terminator ? text : "";
 }
 
-bool wire_take_entry(struct cursor *in, uint64_t *type, struct cursor *body)
+bool wire_take_entry(struct wire *in, uint64_t *type, struct wire *body)
 {
-	if (!cursor_left(in))
+	if (!wire_left(in))
 		return false;
 	*type = wire_take_number(in);
 
 	uint64_t size = wire_take_number(in);
-	if (size > cursor_left(in))
+	if (size > wire_left(in))
 		return false;
-	*body = (struct cursor){ in->next, in->next + size };
+	*body = (struct wire){ in->next, in->next + size };
 	in->next += size;
 	return true;
 }

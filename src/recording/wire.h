@@ -13,27 +13,31 @@ typedef ARRAY(uint8_t) byte_buffer;
 void wire_put_bytes(byte_buffer *out, const void *bytes, size_t size);
 void wire_put_number(byte_buffer *out, uint64_t number);
 void wire_put_difference(byte_buffer *out, uint64_t number, uint64_t base);
+void wire_put_real(byte_buffer *out, double number);
 void wire_put_string(byte_buffer *out, const char *text);
 
 /* An entry is its type, its length and whatever is put between these two calls. */
 size_t wire_begin_entry(byte_buffer *out, uint64_t type);
 void wire_end_entry(byte_buffer *out, size_t start);
 
-/* Past its end a cursor gives zeros and empty strings, which is how old entries gain fields. */
-struct cursor {
+/* Bytes being read. Past their end it gives zeros and empty strings, which is how old entries gain
+ * fields. */
+struct wire {
 	const uint8_t *next;
 	const uint8_t *end;
 };
 
-static inline size_t cursor_left(const struct cursor *in)
+static inline size_t wire_left(const struct wire *in)
 {
 	return in->end - in->next;
 }
 
-uint64_t wire_take_number(struct cursor *in);
-uint64_t wire_take_difference(struct cursor *in, uint64_t base);
+uint64_t wire_take_number(struct wire *in);
+uint64_t wire_take_difference(struct wire *in, uint64_t base);
+/* NAN in place of an infinity, which nothing measures. */
+double wire_take_real(struct wire *in);
 
-/* Points into the cursor's bytes. */
-const char *wire_take_string(struct cursor *in);
+/* Points into the wire's bytes. */
+const char *wire_take_string(struct wire *in);
 
-bool wire_take_entry(struct cursor *in, uint64_t *type, struct cursor *body);
+bool wire_take_entry(struct wire *in, uint64_t *type, struct wire *body);

@@ -68,6 +68,9 @@ static void encode_fields(struct writer *writer, byte_buffer *out, const struct 
 		case FIELD_NUMBER:
 			wire_put_number(out, *(const uint64_t *)value);
 			break;
+		case FIELD_REAL:
+			wire_put_real(out, *(const double *)value);
+			break;
 		case FIELD_STRING:
 			wire_put_string(out, *(const char *const *)value);
 			break;

@@ -102,9 +102,12 @@ const char *limit_name(enum limit limit)
 {
 	static const char *const names[] = {
 		[LIMIT_UNDECIDED] = "unknown", [LIMIT_CPU] = "cpu",
-		[LIMIT_TX_QUEUE] = "tx-queue", [LIMIT_BUFFERS] = "buffers",
-		[LIMIT_STALLS] = "stalls",     [LIMIT_BLOCKED] = "blocked",
-		[LIMIT_NONE] = "none",	       [LIMIT_UNKNOWN] = "unknown",
+		[LIMIT_MEMORY] = "memory",     [LIMIT_PCIE] = "pcie",
+		[LIMIT_IO_PATH] = "io-path",   [LIMIT_LINK] = "link",
+		[LIMIT_QUOTA] = "quota",       [LIMIT_TX_QUEUE] = "tx-queue",
+		[LIMIT_BUFFERS] = "buffers",   [LIMIT_STALLS] = "stalls",
+		[LIMIT_BLOCKED] = "blocked",   [LIMIT_NONE] = "none",
+		[LIMIT_UNKNOWN] = "unknown",
 	};
 
 	return names[limit];

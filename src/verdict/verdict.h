@@ -6,8 +6,13 @@
 enum limit {
 	LIMIT_UNDECIDED, /* a finding that does not settle the question */
 	LIMIT_CPU,
+	LIMIT_MEMORY,
+	LIMIT_PCIE,
+	LIMIT_IO_PATH,
+	LIMIT_LINK,
 	LIMIT_TX_QUEUE,
 	LIMIT_BUFFERS,
+	LIMIT_QUOTA,
 	LIMIT_STALLS,
 	LIMIT_BLOCKED,
 	LIMIT_NONE,

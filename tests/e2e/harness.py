@@ -22,6 +22,14 @@ def program(name):
     return BUILD / "tests" / "programs" / name
 
 
+def reference(name):
+    """A path in the vendors' tables and real machines' output, which are not ours to ship."""
+    path = Path(os.environ.get("WHYSTALL_DATA", ROOT.parent / "shared" / "data")) / name
+    if not path.exists():
+        pytest.skip(f"needs {name} of the reference data; see docs/development.md")
+    return path
+
+
 def whystall(*args, status=0, **options):
     """Runs whystall to its end. status=None accepts any exit status."""
     options.setdefault("timeout", 120)

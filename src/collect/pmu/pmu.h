@@ -1,0 +1,39 @@
+/* The kernel's PMUs, as /sys/bus/event_source/devices describes them. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <stdbool.h>
+
+#include "base/array.h"
+#include "base/error.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
+struct pmu {
+	char name[64];
+	uint32_t type;
+	bool is_core;	/* it counts for threads */
+	int index;	/* N in a name that ends in _N, or -1 */
+	cpu_set_t cpus; /* a core PMU's CPUs, or the one for each socket that another is read on */
+};
+
+typedef ARRAY(struct pmu) pmu_list;
+
+/* Appends those called kind, or kind_N, in order of N. "uncore_imc" leaves out its free runners. */
+void pmus_find(pmu_list *pmus, const char *kind);
+
+/* Appends the core PMUs: cpu, both of a hybrid, or Arm's. */
+void pmus_find_core(pmu_list *pmus);
+
+/*
+ * Sets attr's type and config words from terms such as "event=0x83,umask=1,edge". A term may also
+ * be one of the PMU's named events, or config=, config1= or config2=.
+ */
+int pmu_encode(const struct pmu *pmu, const char *terms, struct perf_event_attr *attr,
+	       struct error *err);
+
+bool pmu_has_event(const struct pmu *pmu, const char *name);
+
+/* The factor and unit ("MiB") that the PMU gives for a named event; 1 and empty if none. */
+double pmu_event_scale(const struct pmu *pmu, const char *name, char *unit, size_t unit_size);
