@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "collect/calls/timed.h"
 #include "collect/gate.h"
+#include "collect/nic/interface.h"
 #include "collect/target.h"
 #include "collect/topology.h"
 #include "recording/writer.h"
@@ -47,6 +48,7 @@ struct collection {
 	struct target *target;
 	struct writer *writer;
 	struct topology topology;
+	interface_list nics; /* those of options.nics, brought up to date before each tick */
 
 	/* What sources learn that matters to the others. */
 	bool found_dataplane;  /* the target polls, so every sample costs it packets */

@@ -17,6 +17,7 @@
 #include "recording/counter_records.h"
 #include "recording/counts.h"
 #include "recording/kernel_records.h"
+#include "recording/nic_records.h"
 #include "recording/stack.h"
 
 enum record_type {
@@ -59,6 +60,9 @@ enum record_type {
 	/* PCIe traffic. */
 
 	/* NICs. */
+	RECORD_NIC = 42,
+	RECORD_NIC_NAMES = 43,
+	RECORD_NIC_COUNTS = 44,
 
 	/* The kernel's packet path. */
 
@@ -296,6 +300,9 @@ struct record {
 		/* PCIe traffic. */
 
 		/* NICs. */
+		struct nic_record nic;
+		struct nic_names_record nic_names;
+		struct nic_counts_record nic_counts;
 
 		/* The kernel's packet path. */
 	};

@@ -121,6 +121,18 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	/* PCIe traffic. */
 
 	/* NICs. */
+	[RECORD_NIC] = DESCRIPTION(2,
+		F(nic.name), F(nic.pid), F(nic.port), F(nic.driver), F(nic.firmware),
+		F(nic.pci_address), F(nic.speed_bits_per_s), F(nic.rx_ring), F(nic.rx_ring_max),
+		F(nic.tx_ring), F(nic.tx_ring_max), F(nic.rx_queues), F(nic.rx_queues_max),
+		F(nic.tx_queues), F(nic.rx_coalesce_us), F(nic.rx_coalesce_frames), F(nic.options),
+		F(nic.cpus), F(nic.flags), F(nic.mtu)),
+	[RECORD_NIC_NAMES] = DESCRIPTION(4,
+		F(nic_names.nic), F(nic_names.pid), F(nic_names.layout), F(nic_names.first),
+		F(nic_names.names)),
+	[RECORD_NIC_COUNTS] = EVENT(
+		F(nic_counts.nic), F(nic_counts.pid), F(nic_counts.layout), F(nic_counts.flags),
+		F(nic_counts.values)),
 
 	/* The kernel's packet path. */
 
