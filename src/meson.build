@@ -4,6 +4,7 @@ libraries = [dependency('threads'), cc.find_library('m')]
 src_include = include_directories('.', '../include')
 
 subdir('base')
+subdir('glossary')
 subdir('hardware')
 subdir('recording')
 subdir('symbols')

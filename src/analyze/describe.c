@@ -41,6 +41,7 @@ static void take_run(struct report *report, const struct record *record)
 	report->run.command = keep(report, record->run.command);
 	report->run.version = keep(report, record->run.version);
 	report->run.target_kind = record->run.target_kind;
+	report->run.ended |= record->run.target_kind == TARGET_IMPORT;
 	report->run.pid = record->run.pid;
 	report->run.unix_time_ns = record->run.unix_time_ns;
 }
@@ -167,7 +168,8 @@ void describe_run(struct report *report, struct reader *const *readers, size_t c
 
 	report->run.recorded_ns = seen.end_ns - MIN(report->timeline.origin_ns, seen.end_ns);
 	report->overhead.collector_cpu_pct =
-		report->run.ended ? percent(seen.collector_cpu_ns, report->run.recorded_ns) : NAN;
+		seen.collector_cpu_ns ? percent(seen.collector_cpu_ns, report->run.recorded_ns)
+				      : NAN;
 	table_each(struct unavailable, entry, &seen.unavailable)
 		if (*entry->why)
 			report_unavailable(report, entry->what, entry->why, entry->remedy);

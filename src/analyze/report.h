@@ -11,9 +11,10 @@
 #include "recording/reader.h"
 
 struct selection {
-	double from_s;		     /* from the start of the run; 0 for its start */
-	double to_s;		     /* 0 for its end */
-	ARRAY(const char *) threads; /* ids or names; none for all */
+	double from_s;			  /* from the start of the run; 0 for its start */
+	double to_s;			  /* 0 for its end */
+	ARRAY(const char *) threads;	  /* ids or names; none for all */
+	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 };
 
 struct unavailable {

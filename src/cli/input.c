@@ -2,21 +2,105 @@
 
 #include <errno.h>
 
-int input_option(struct input *input, int key, const char *value, struct error *err)
+#include "import/import.h"
+
+#define SLOWEST_BITS_PER_S 1e7
+#define FASTEST_BITS_PER_S 1e13
+
+static int take_range(struct selection *selection, int key, const char *value, struct error *err)
 {
-	struct selection *selection = &input->selection;
-
-	if (key == OPTION_THREAD) {
-		*array_push(&selection->threads) = value;
-		return 0;
-	}
-
 	int rc = key == OPTION_FROM ? cli_seconds("--from", value, &selection->from_s, err)
 				    : cli_seconds("--to", value, &selection->to_s, err);
+
 	if (rc == 0 && (key == OPTION_TO || selection->to_s > 0) &&
 	    selection->to_s <= selection->from_s)
 		return error_set(err, EINVAL, "--to %g must be later than --from %g",
 				 selection->to_s, selection->from_s);
+	return rc;
+}
+
+static int take_speed(double *bits_per_s, const char *value, struct error *err)
+{
+	static const char *const endings[] = { "", "b", "bE", "bps", "b/s", "bit", "bit/s" };
+	char *unit;
+	double number = strtod(value, &unit);
+
+	*bits_per_s = number * (*unit == 'G' || *unit == 'g' ? 1e9 : *unit == 'M' ? 1e6 : 0);
+	if (*bits_per_s >= SLOWEST_BITS_PER_S && *bits_per_s <= FASTEST_BITS_PER_S)
+		for (size_t i = 0; i < LENGTH(endings); i++)
+			if (strcmp(unit + 1, endings[i]) == 0)
+				return 0;
+	return error_set(
+		err, EINVAL,
+		"--speed takes a link's speed with its unit, such as 100G or 2500M, not '%s'",
+		value);
+}
+
+static int take_interval(double *interval_s, const char *value, struct error *err)
+{
+	int rc = cli_seconds("--interval", value, interval_s, err);
+
+	return rc < 0 || *interval_s > 0 ? rc
+					 : error_set(err, EINVAL, "--interval must be more than 0");
+}
+
+int input_option(struct input *input, int key, const char *value, struct error *err)
+{
+	switch (key) {
+	case OPTION_THREAD:
+		*array_push(&input->selection.threads) = value;
+		return 0;
+	case OPTION_METRICS:
+		*array_push(&input->selection.metric_paths) = value;
+		return 0;
+	case OPTION_CPU:
+		input->import.cpu_id = value;
+		return 0;
+	case OPTION_LINK:
+		input->import.link = value;
+		return 0;
+	case OPTION_DRIVER:
+		input->import.driver = value;
+		return 0;
+	case OPTION_SPEED:
+		return take_speed(&input->import.speed_bits_per_s, value, err);
+	case OPTION_INTERVAL:
+		return take_interval(&input->import.interval_s, value, err);
+	default:
+		return take_range(&input->selection, key, value, err);
+	}
+}
+
+static bool describes_another_machine(const struct import_options *options)
+{
+	return options->cpu_id || options->link || options->driver ||
+	       options->speed_bits_per_s > 0 || options->interval_s > 0;
+}
+
+static int open_inputs(struct input *input, const struct command *command, int argc, char **argv,
+		       struct error *err)
+{
+	const char *recording = NULL;
+	int files = 0;
+
+	for (int i = 0; i < argc; i++) {
+		if (!reader_recognises(argv[i]))
+			argv[files++] = argv[i];
+		else if (recording)
+			cli_usage_error(command,
+					"%s reads one recording at a time, and '%s' is a second",
+					command->name, argv[i]);
+		else
+			recording = argv[i];
+	}
+	argv[files] = NULL;
+	if (!files && describes_another_machine(&input->import))
+		cli_usage_error(command, "--cpu, --link, --speed, --driver and --interval are for "
+					 "other tools' files: a recording holds its own");
+
+	int rc = recording ? reader_open(&input->recording, recording, err) : 0;
+	if (rc == 0 && files)
+		rc = import_files(&input->imported, argv, &input->import, input->recording, err);
 	return rc;
 }
 
@@ -25,17 +109,22 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 {
 	if (argc == 0)
 		cli_usage_error(command, "name the recording to read");
-	if (argc > 1)
-		cli_usage_error(command, "%s reads one recording at a time, and '%s' is a second",
-				command->name, argv[1]);
 
-	int rc = reader_open(&input->reader, argv[0], err);
-	return rc < 0 ? rc : report_build(&input->report, input->reader, &input->selection, err);
+	int rc = open_inputs(input, command, argc, argv, err);
+	if (rc < 0)
+		return rc;
+
+	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
+	return report_build_from(&input->report, readers,
+				 input->recording && input->imported ? 2 : 1, &input->selection,
+				 err);
 }
 
 void input_free(struct input *input)
 {
 	report_free(&input->report);
-	reader_close(input->reader);
+	reader_close(input->recording);
+	reader_close(input->imported);
 	array_free(&input->selection.threads);
+	array_free(&input->selection.metric_paths);
 }

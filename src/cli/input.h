@@ -1,13 +1,20 @@
-/* What the commands that read a recording share: the options that select from it, and loading. */
+/* What the commands that read inputs share: the options that select from them, and loading. */
 #pragma once
 
 #include "analyze/report.h"
 #include "cli/cli.h"
+#include "import/importer.h"
 
 enum {
 	OPTION_FROM = CLI_LONG_ONLY,
 	OPTION_TO,
 	OPTION_THREAD,
+	OPTION_CPU,
+	OPTION_METRICS,
+	OPTION_LINK,
+	OPTION_SPEED,
+	OPTION_INTERVAL,
+	OPTION_DRIVER,
 	OPTION_AFTER_SELECTION, /* where a command's own keys start */
 };
 
@@ -16,18 +23,28 @@ enum {
 	{ OPTION_FROM, "from", "SECONDS", "start this far into the recording" },	\
 	{ OPTION_TO, "to", "SECONDS", "stop this far into it" },			\
 	{ OPTION_THREAD, "thread", "TID|NAME", "only this thread (repeatable)" }
+
+#define IMPORT_OPTIONS									\
+	{ OPTION_METRICS, "metrics", "PATH", "load perfmon or pmu-events files (repeatable)" }, \
+	{ OPTION_CPU, "cpu", "ID", "for other tools' files: the CPU, as GenuineIntel-6-6A" }, \
+	{ OPTION_LINK, "link", "LINK", "the NIC's PCIe link, as gen3x16" },		\
+	{ OPTION_SPEED, "speed", "SPEED", "its Ethernet speed, as 100G" },		\
+	{ OPTION_DRIVER, "driver", "NAME", "its driver, if the counters do not tell" },	\
+	{ OPTION_INTERVAL, "interval", "SECONDS", "the time between two dumps of counters" }
 /* clang-format on */
 
 struct input {
 	struct selection selection;
-	struct reader *reader;
+	struct import_options import;
+	struct reader *recording; /* either may be NULL */
+	struct reader *imported;
 	struct report report;
 };
 
-/* Handles SELECTION_OPTIONS. */
+/* Handles SELECTION_OPTIONS and IMPORT_OPTIONS. */
 int input_option(struct input *input, int key, const char *value, struct error *err);
 
-/* Builds the report from the one recording that the arguments must name. Exits on wrong usage. */
+/* Builds one report from at most one recording and any other tools' files. Exits on wrong usage. */
 int input_load(struct input *input, const struct command *command, int argc, char **argv,
 	       struct error *err);
 

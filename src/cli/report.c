@@ -59,17 +59,21 @@ static const struct cli_option options[] = {
 	{ OPTION_JSON, "json", NULL, "print one JSON object" },
 	{ OPTION_SUMMARY, "summary", NULL, "print only the screen that 'record' ends with" },
 	SELECTION_OPTIONS,
+	IMPORT_OPTIONS,
 	{ 0 },
 };
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "print a recording's verdict and all its figures",
-	.usage = "[OPTIONS] RECORDING",
+	.summary = "print the verdict and figures of a recording or of other tools' output",
+	.usage = "[OPTIONS] INPUT...",
 	.options = options,
 	.examples = "  whystall report run.why\n"
 		    "  whystall report --from 2 --to 3.5 --thread rte-worker-1 run.why\n"
-		    "  whystall report --json run.why | jq -r .verdict.limit\n",
+		    "  whystall report --json run.why | jq -r .verdict.limit\n"
+		    "  whystall report --cpu GenuineIntel-6-6A perf-stat.txt\n"
+		    "  whystall report --interval 10 --speed 100G --link gen3x16 before.txt "
+		    "after.txt\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
 };

@@ -33,5 +33,5 @@ bool number_whole(const char *text, double *value);
  */
 bool number_real(const char *text, char decimal_mark, double *value);
 
-/* The decimal mark that the document's numbers show, or 0 if they show none, or both. */
+/* The decimal mark that the document's numbers show, or 0 if they show none. */
 char document_decimal_mark(const struct document *document);

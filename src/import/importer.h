@@ -19,7 +19,6 @@ struct import_options {
 	const char *driver; /* "mlx5" */
 	double speed_bits_per_s;
 	double interval_s;
-	ARRAY(const char *) metric_paths;
 };
 
 struct import {

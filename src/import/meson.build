@@ -1,1 +1,7 @@
-sources += files()
+libraries += cc.find_library('csv', has_headers: 'csv.h')
+sources += files(
+  'document.c',
+  'fields.c',
+  'import.c',
+  'importers.c',
+)

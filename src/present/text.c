@@ -23,6 +23,8 @@ static void write_title(struct page *page)
 	if (run->duration_ns != run->recorded_ns)
 		span = page_printf(page, "%.2f to %.2f s", seconds(run->from_ns),
 				   seconds(run->from_ns + run->duration_ns));
+	if (run->target_kind == TARGET_IMPORT && run->duration_ns == run->recorded_ns)
+		span = "the figures";
 	terminal_put(&page->terminal, STYLE_DIM,
 		     page_printf(page, "whystall: %s%s of %s%s", span,
 				 report_is_complete(page->report) ? "" : " (incomplete)",
@@ -147,6 +149,8 @@ static void write_cost(struct page *page)
 	const struct report *report = page->report;
 	const char *text = "Overhead not estimated.";
 
+	if (report->run.target_kind == TARGET_IMPORT)
+		return;
 	if (!isnan(report->overhead.total_pct))
 		text = page_printf(page, "Estimated overhead: %s of a busy thread.",
 				   units_percent(report->overhead.total_pct).text);

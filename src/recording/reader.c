@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -192,6 +193,22 @@ int reader_adopt(struct reader **out, int fd, const char *name, struct error *er
 	else
 		*out = reader;
 	return rc;
+}
+
+bool reader_recognises(const char *path)
+{
+	char magic[MARKER_BYTES];
+	struct stat status;
+	int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+			 ? open(path, O_RDONLY | O_CLOEXEC)
+			 : -1;
+
+	if (fd < 0)
+		return false;
+
+	ssize_t got = read(fd, magic, sizeof(magic));
+	close(fd);
+	return got > 0 && memcmp(magic, FILE_MAGIC, got) == 0;
 }
 
 int reader_open(struct reader **out, const char *path, struct error *err)

@@ -1,6 +1,8 @@
 /* Reads a recording, skipping what is damaged or unknown. All its text is valid UTF-8. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "recording/record.h"
 
@@ -13,6 +15,9 @@ struct time_range {
 	uint64_t from_ns;
 	uint64_t to_ns;
 };
+
+/* Whether it is a file that starts as a recording does. A pipe is not, and is left unread. */
+bool reader_recognises(const char *path);
 
 int reader_open(struct reader **out, const char *path, struct error *err);
 

@@ -234,7 +234,8 @@ void rule_system(struct verdict *verdict, const struct report *report)
 	bool saturated = pct >= FLAT_OUT_PCT;
 
 	if (verdict_is_decided(verdict) || report_is_of_program(report) ||
-	    report->run.duration_ns < LEAST_RUN_NS || (!saturated && !report->sampling.event))
+	    report->run.target_kind == TARGET_IMPORT || report->run.duration_ns < LEAST_RUN_NS ||
+	    (!saturated && !report->sampling.event))
 		return;
 
 	struct finding *finding = finding_add(

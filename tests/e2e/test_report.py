@@ -163,7 +163,9 @@ def test_what_cannot_be_read_gets_one_line(content, cause, recording):
     (["report", "--from", "2", "--to", "1"], 2, "later than"),
     (["report", "--to", "1", "--from", "2"], 2, "later than"),
     (["report", "--from", "nan"], 2, "'nan'"),
-    (["report", "another.why"], 2, "one recording"),
+    (["report", "another.why"], 1, "No such file"),
+    (["report", "--speed", "100G"], 2, "a recording holds its own"),
+    (["report", "--speed", "100"], 2, "such as 100G"),
     (["export"], 2, "--format"),
     (["export", "--format", "png"], 2, "'png'"),
     (["export", "--format", "folded", "-o", "/dev/full"], 1, "No space"),
@@ -171,6 +173,10 @@ def test_what_cannot_be_read_gets_one_line(content, cause, recording):
 def test_mistakes_are_named(args, status, cause, phases):
     (line,) = whystall(*args, phases, status=status).stderr.splitlines()
     assert cause in line
+
+
+def test_two_recordings_are_not_mixed(phases):
+    assert "one recording" in whystall("report", phases, phases, status=2).stderr
 
 
 def test_export_writes_a_file_but_never_over_a_recording(phases, tmp_path):

@@ -1,0 +1,16 @@
+#include "glossary/glossary.h"
+
+#include "base/array.h"
+
+/* clang-format off */
+extern const struct subject verdict_terms;
+
+static const struct subject *const subjects[] = {
+	&verdict_terms,
+};
+/* clang-format on */
+
+const struct subject *glossary_subject(size_t index)
+{
+	return index < LENGTH(subjects) ? subjects[index] : NULL;
+}

@@ -1,0 +1,4 @@
+sources += files(
+  'glossary.c',
+  'terms_verdict.c',
+)

@@ -1,0 +1,135 @@
+#include "import/import.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "import/importers.h"
+
+/* Far above the ids of any recording that the files are read with. */
+#define FIRST_COUNTER_GROUP_ID (UINT64_C(1) << 32)
+
+struct input {
+	struct document document;
+	bool recognised;
+};
+
+typedef ARRAY(struct input) input_list;
+
+void import_unavailable(struct import *import, const char *what, const char *why,
+			const char *remedy)
+{
+	writer_put(import->writer, &(struct record){ .type = RECORD_UNAVAILABLE,
+						     .time_ns = import->origin_ns,
+						     .unavailable = { what, 0, why, remedy } });
+}
+
+void import_setting(struct import *import, const char *name, const char *value)
+{
+	writer_put(import->writer, &(struct record){ .type = RECORD_SETTING,
+						     .time_ns = import->origin_ns,
+						     .setting = { name, value } });
+}
+
+static int refuse_unknown(const struct document *document, struct error *err)
+{
+	if (!document->lines.count)
+		return error_set(err, EINVAL, "%s is empty", document->name);
+	error_set(err, EINVAL, "%s is not a whystall recording, nor output that whystall knows",
+		  document->name);
+	error_remedy(err, "it reads the output of");
+	for (const struct importer *const *importer = importers; *importer; importer++)
+		error_remedy(err, "%s%s %s", err->remedy, importer == importers ? "" : ",",
+			     (*importer)->name);
+	return -EINVAL;
+}
+
+static int run_importer(const struct importer *importer, struct import *import, input_list *inputs,
+			struct error *err)
+{
+	document_list documents = { 0 };
+
+	array_each(input, inputs) {
+		if (importer->recognises(&input->document)) {
+			input->recognised = true;
+			*array_push(&documents) = &input->document;
+		}
+	}
+
+	int rc = documents.count ? importer->read(import, &documents, err) : 0;
+	array_free(&documents);
+	return rc;
+}
+
+static int run_importers(struct import *import, input_list *inputs, struct error *err)
+{
+	const struct importer *const *importer;
+	int rc = 0;
+
+	for (importer = importers; *importer && rc == 0; importer++)
+		rc = run_importer(*importer, import, inputs, err);
+	array_each(input, inputs)
+		if (rc == 0 && !input->recognised)
+			rc = refuse_unknown(&input->document, err);
+	for (importer = importers; *importer && rc == 0; importer++)
+		if ((*importer)->finish)
+			rc = (*importer)->finish(import, err);
+	return rc;
+}
+
+static int read_files(struct import *import, char *const *paths, struct error *err)
+{
+	input_list inputs = { 0 };
+	int rc = 0;
+
+	for (; *paths && rc == 0; paths++)
+		rc = document_load(&array_push(&inputs)->document, *paths, err);
+	if (rc == 0)
+		rc = run_importers(import, &inputs, err);
+	array_each(input, &inputs)
+		document_free(&input->document);
+	array_free(&inputs);
+	return rc;
+}
+
+static void describe_run(struct import *import, char *const *paths)
+{
+	char *names = text_shell_words(paths);
+
+	writer_put(import->writer,
+		   &(struct record){ .type = RECORD_RUN,
+				     .time_ns = import->origin_ns,
+				     .run = { .command = names, .target_kind = TARGET_IMPORT } });
+	free(names);
+}
+
+int import_files(struct reader **out, char *const *paths, const struct import_options *options,
+		 const struct reader *recording, struct error *err)
+{
+	struct import import = {
+		.options = options,
+		.origin_ns = recording ? reader_extent(recording).from_ns : NS_PER_S,
+		.counter_group_ids = FIRST_COUNTER_GROUP_ID,
+	};
+	int fd = memfd_create("imported", MFD_CLOEXEC);
+	struct error closing;
+
+	if (fd < 0)
+		return error_errno(err, "cannot make room for the files");
+
+	int rc = writer_open(&import.writer, dup(fd), err);
+	if (rc == 0) {
+		if (!recording)
+			describe_run(&import, paths);
+		rc = read_files(&import, paths, err);
+	}
+
+	int closed = writer_close(import.writer, rc ? &closing : err);
+	if (rc < 0 || closed < 0) {
+		close(fd);
+		return rc ?: closed;
+	}
+	return reader_adopt(out, fd, "the imported files", err);
+}
