@@ -14,6 +14,7 @@
 #include "collect/nic/interface.h"
 #include "collect/target.h"
 #include "collect/topology.h"
+#include "hardware/catalog.h"
 #include "recording/writer.h"
 
 #define SAMPLE_HZ_AUTOMATIC (-1)
@@ -48,7 +49,8 @@ struct collection {
 	struct target *target;
 	struct writer *writer;
 	struct topology topology;
-	interface_list nics; /* those of options.nics, brought up to date before each tick */
+	struct catalog *catalog; /* of this CPU, with the user's files loaded */
+	interface_list nics;	 /* those of options.nics, brought up to date before each tick */
 
 	/* What sources learn that matters to the others. */
 	bool found_dataplane;  /* the target polls, so every sample costs it packets */

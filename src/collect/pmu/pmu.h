@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/array.h"
 #include "base/error.h"
@@ -13,18 +14,24 @@
 struct pmu {
 	char name[64];
 	uint32_t type;
-	bool is_core;	/* it counts for threads */
-	int index;	/* N in a name that ends in _N, or -1 */
+	bool is_core;	/* it counts in the cores, for threads */
+	int index;	/* the number that its name ends in, or -1 */
 	cpu_set_t cpus; /* a core PMU's CPUs, or the one for each socket that another is read on */
 };
 
 typedef ARRAY(struct pmu) pmu_list;
 
-/* Appends those called kind, or kind_N, in order of N. "uncore_imc" leaves out its free runners. */
+/* Appends those called kind, kind_N or kindN, in order. "uncore_imc" leaves out its free runners.
+ */
 void pmus_find(pmu_list *pmus, const char *kind);
 
 /* Appends the core PMUs: cpu, both of a hybrid, or Arm's. */
 void pmus_find_core(pmu_list *pmus);
+
+void pmus_find_all(pmu_list *pmus);
+
+/* Appends those that have a named event. */
+void pmus_find_with_event(pmu_list *pmus, const char *name);
 
 /*
  * Sets attr's type and config words from terms such as "event=0x83,umask=1,edge". A term may also

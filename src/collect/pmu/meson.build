@@ -1,0 +1,4 @@
+sources += files(
+  'group.c',
+  'pmu.c',
+)
