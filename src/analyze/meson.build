@@ -15,3 +15,4 @@ sources += files(
   'threads.c',
   'topology.c',
 )
+subdir('napi')

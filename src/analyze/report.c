@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analyze/describe.h"
+#include "analyze/napi/napi.h"
 #include "analyze/overhead.h"
 #include "analyze/selection.h"
 #include "analyze/topology.h"
@@ -24,6 +25,7 @@ static const struct analysis *const analyses[] = {
 	/* NICs. */
 
 	/* The kernel's packet path. */
+	&napi_analysis,
 
 	/* PCI devices. */
 

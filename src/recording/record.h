@@ -17,6 +17,7 @@
 #include "recording/counter_records.h"
 #include "recording/counts.h"
 #include "recording/kernel_records.h"
+#include "recording/napi_records.h"
 #include "recording/nic_records.h"
 #include "recording/stack.h"
 
@@ -65,6 +66,12 @@ enum record_type {
 	RECORD_NIC_COUNTS = 44,
 
 	/* The kernel's packet path. */
+	RECORD_CPU_TIME = 48,
+	RECORD_NAPI_POLLS = 49,
+	RECORD_XDP_PROGRAM = 50,
+	RECORD_XDP_COUNT = 51,
+	RECORD_XSK = 52,
+	RECORD_XSK_COUNTS = 53,
 
 	RECORD_TYPE_COUNT
 };
@@ -305,5 +312,11 @@ struct record {
 		struct nic_counts_record nic_counts;
 
 		/* The kernel's packet path. */
+		struct cpu_time_record cpu_time;
+		struct napi_polls_record napi_polls;
+		struct xdp_program_record xdp_program;
+		struct xdp_count_record xdp_count;
+		struct xsk_record xsk;
+		struct xsk_counts_record xsk_counts;
 	};
 };

@@ -135,6 +135,25 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(nic_counts.values)),
 
 	/* The kernel's packet path. */
+	[RECORD_CPU_TIME] = EVENT(
+		F(cpu_time.cpu), F(cpu_time.flags), F(cpu_time.idle_ns), F(cpu_time.softirq_ns),
+		F(cpu_time.user_ns), F(cpu_time.system_ns), F(cpu_time.irq_ns),
+		F(cpu_time.squeezes), F(cpu_time.receive_runs), F(cpu_time.watch_ns)),
+	[RECORD_NAPI_POLLS] = EVENT(
+		F(napi_polls.nic), F(napi_polls.queue), F(napi_polls.cpu), F(napi_polls.context),
+		F(napi_polls.packets), F(napi_polls.budget), F(napi_polls.full_polls),
+		F(napi_polls.batches), F(napi_polls.timed_polls), F(napi_polls.timed_ns)),
+	[RECORD_XDP_PROGRAM] = DESCRIPTION(2,
+		F(xdp_program.nic), F(xdp_program.id), F(xdp_program.name), F(xdp_program.mode)),
+	[RECORD_XDP_COUNT] = EVENT(
+		F(xdp_count.nic), F(xdp_count.queue), F(xdp_count.cpu), F(xdp_count.kind),
+		F(xdp_count.code), F(xdp_count.count), F(xdp_count.run_ns)),
+	[RECORD_XSK] = DESCRIPTION(1,
+		F(xsk.inode), F(xsk.nic), F(xsk.queue), F(xsk.zero_copy), F(xsk.pid), F(xsk.owner),
+		F(xsk.rx_ring), F(xsk.tx_ring), F(xsk.fill_ring), F(xsk.completion_ring)),
+	[RECORD_XSK_COUNTS] = EVENT(
+		F(xsk_counts.inode), F(xsk_counts.dropped), F(xsk_counts.rx_ring_full),
+		F(xsk_counts.fill_ring_empty), F(xsk_counts.invalid_descriptors)),
 
 };
 /* clang-format on */

@@ -1,0 +1,1 @@
+sources += files('cpus.c', 'load.c', 'napi.c')

@@ -1,0 +1,303 @@
+#include "analyze/napi/napi.h"
+
+#include <linux/bpf.h>
+#include <sched.h>
+
+#include "analyze/napi/cpus.h"
+#include "analyze/napi/load.h"
+#include "analyze/report.h"
+
+/* Far more than a real NIC has; they keep a damaged recording from making searches slow. */
+#define MAX_OUTCOMES 256
+#define MAX_PROGRAMS 256
+
+static struct napi *napi_of(struct report *report)
+{
+	if (!report->napi)
+		report->napi = alloc_zeroed(1, sizeof(*report->napi));
+	return report->napi;
+}
+
+static struct napi_cpu *cpu_of(struct napi *napi, uint64_t number)
+{
+	struct napi_cpu *cpu = table_get(&napi->cpu_table, &number, sizeof(number), sizeof(*cpu));
+
+	cpu->cpu = number;
+	return cpu;
+}
+
+static struct napi_nic *nic_of(struct napi *napi, const char *name)
+{
+	struct napi_nic *nic = table_get(&napi->nic_table, name, strlen(name) + 1, sizeof(*nic));
+
+	if (!nic->name) {
+		nic->name = name;
+		*array_push(&napi->nics) = nic;
+	}
+	return nic;
+}
+
+static struct xsk *socket_of(struct napi *napi, uint64_t inode)
+{
+	return table_get(&napi->socket_table, &inode, sizeof(inode), sizeof(struct xsk));
+}
+
+static void add_load(struct report *report, const struct record *record, const char *name,
+		     uint64_t queue_number, uint64_t cpu, uint64_t packets)
+{
+	struct napi *napi = napi_of(report);
+	struct napi_nic *nic = nic_of(napi, name);
+
+	napi_load_add(&napi->total, record, &report->timeline);
+	napi_load_add(&nic->load, record, &report->timeline);
+	if (cpu < CPU_SETSIZE)
+		napi_load_add(&cpu_of(napi, cpu)->load, record, &report->timeline);
+	if (queue_number == NAPI_ANY)
+		return;
+
+	struct napi_queue *queue =
+		table_get(&nic->queue_table, &queue_number, sizeof(queue_number), sizeof(*queue));
+
+	queue->queue = queue_number;
+	napi_load_add(&queue->load, record, &report->timeline);
+	if (cpu < CPU_SETSIZE)
+		*array_slot(&queue->packets_by_cpu, cpu) += packets;
+}
+
+static struct xdp_program *program_of(struct napi_nic *nic, uint64_t id)
+{
+	array_each(program, &nic->programs)
+		if (program->about.id == id)
+			return program;
+	return NULL;
+}
+
+static void add_program(struct napi *napi, const struct xdp_program_record *about)
+{
+	struct napi_nic *nic = nic_of(napi, about->nic);
+	struct xdp_program *program = program_of(nic, about->id);
+
+	if (program)
+		program->about = *about;
+	else if (nic->programs.count < MAX_PROGRAMS)
+		array_push(&nic->programs)->about = *about;
+}
+
+static void add_runs(struct napi_nic *nic, const struct record *record)
+{
+	struct xdp_program *program = program_of(nic, record->xdp_count.code);
+
+	if (!program)
+		return;
+	program->runs.sum += record->xdp_count.count;
+	program->runs.span_ns += record->span_ns;
+	program->run_ns += record->xdp_count.run_ns;
+}
+
+static struct xdp_outcome *outcome_of(struct napi_nic *nic, const struct xdp_count_record *count)
+{
+	array_each(outcome, &nic->outcomes)
+		if (outcome->kind == count->kind && outcome->code == count->code)
+			return outcome;
+	if (nic->outcomes.count == MAX_OUTCOMES)
+		return NULL;
+
+	struct xdp_outcome *outcome = array_push(&nic->outcomes);
+
+	*outcome = (struct xdp_outcome){ .kind = count->kind, .code = count->code };
+	return outcome;
+}
+
+static void add_xdp_count(struct report *report, const struct record *record)
+{
+	const struct xdp_count_record *count = &record->xdp_count;
+	struct napi_nic *nic = nic_of(napi_of(report), count->nic);
+
+	if (count->kind == XDP_COUNT_RUN)
+		add_runs(nic, record);
+	if (count->kind < XDP_COUNT_ACTION || count->kind > XDP_COUNT_CPUMAP_DROP)
+		return;
+	if (count->kind == XDP_COUNT_ACTION)
+		add_load(report, record, count->nic, count->queue, count->cpu, count->count);
+
+	struct xdp_outcome *outcome = outcome_of(nic, count);
+	if (!outcome)
+		return;
+
+	struct xdp_interval *interval = series_at(&outcome->series, &report->timeline, record);
+
+	outcome->count += count->count;
+	interval->count += count->count;
+	period_add(&interval->period, record);
+}
+
+static void add_socket_counts(struct xsk_counts *counts, const struct record *record)
+{
+	const struct xsk_counts_record *more = &record->xsk_counts;
+
+	period_add(&counts->period, record);
+	counts->sums.dropped += more->dropped;
+	counts->sums.rx_ring_full += more->rx_ring_full;
+	counts->sums.fill_ring_empty += more->fill_ring_empty;
+	counts->sums.invalid_descriptors += more->invalid_descriptors;
+}
+
+static void take(struct report *report, const struct record *record)
+{
+	const struct napi_polls_record *polls = &record->napi_polls;
+	struct xsk *socket;
+
+	switch (record->type) {
+	case RECORD_CPU_TIME:
+		if (record->cpu_time.cpu < CPU_SETSIZE)
+			napi_cpu_add_time(cpu_of(napi_of(report), record->cpu_time.cpu), record,
+					  &report->timeline);
+		break;
+	case RECORD_NAPI_POLLS:
+		add_load(report, record, polls->nic, polls->queue, polls->cpu, polls->packets);
+		break;
+	case RECORD_XDP_PROGRAM:
+		add_program(napi_of(report), &record->xdp_program);
+		break;
+	case RECORD_XDP_COUNT:
+		add_xdp_count(report, record);
+		break;
+	case RECORD_XSK:
+		socket_of(napi_of(report), record->xsk.inode)->about = record->xsk;
+		break;
+	case RECORD_XSK_COUNTS:
+		socket = socket_of(napi_of(report), record->xsk_counts.inode);
+		add_socket_counts(&socket->counts, record);
+		add_socket_counts(series_at(&socket->series, &report->timeline, record), record);
+		break;
+	default:
+		break;
+	}
+}
+
+static int by_cpu(const void *a, const void *b)
+{
+	return COMPARE((*(struct napi_cpu *const *)a)->cpu, (*(struct napi_cpu *const *)b)->cpu);
+}
+
+static int by_queue(const void *a, const void *b)
+{
+	return COMPARE((*(struct napi_queue *const *)a)->queue,
+		       (*(struct napi_queue *const *)b)->queue);
+}
+
+static int by_kind_then_count(const void *first, const void *second)
+{
+	const struct xdp_outcome *a = first;
+	const struct xdp_outcome *b = second;
+
+	return COMPARE(a->kind, b->kind) ?: COMPARE(b->count, a->count);
+}
+
+static uint64_t main_cpu(const struct napi_queue *queue)
+{
+	uint64_t cpu = NAPI_ANY;
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < queue->packets_by_cpu.count; i++) {
+		if (queue->packets_by_cpu.items[i] > most) {
+			most = queue->packets_by_cpu.items[i];
+			cpu = i;
+		}
+	}
+	return cpu;
+}
+
+static void finish_nic(struct napi_nic *nic)
+{
+	const struct napi_counts *counts = &nic->load.counts;
+
+	table_each(struct napi_queue, queue, &nic->queue_table) {
+		napi_load_widen(&queue->load, &nic->load);
+		queue->cpu = main_cpu(queue);
+		*array_push(&nic->queues) = queue;
+	}
+	array_sort(&nic->queues, by_queue);
+	array_each(outcome, &nic->outcomes)
+		outcome->per_s = per_second(outcome->count, period_ns(counts->xdp_period)
+								    ?: period_ns(counts->period));
+	array_sort(&nic->outcomes, by_kind_then_count);
+}
+
+static void finish(struct report *report)
+{
+	struct napi *napi = report->napi;
+
+	if (!napi)
+		return;
+	table_each(struct napi_cpu, cpu, &napi->cpu_table) {
+		napi_load_widen(&cpu->load, &napi->total);
+		*array_push(&napi->cpus) = cpu;
+	}
+	array_sort(&napi->cpus, by_cpu);
+	array_each(nic, &napi->nics)
+		finish_nic(*nic);
+	table_each(struct xsk, socket, &napi->socket_table)
+		if (socket->about.nic)
+			*array_push(&napi->sockets) = socket;
+	napi_judge_cpus(napi);
+}
+
+double xdp_failures_per_s(const struct napi_nic *nic)
+{
+	double redirect_errors = 0;
+	double redirect_exceptions = 0;
+	double others = 0;
+
+	array_each(outcome, &nic->outcomes) {
+		if (outcome->kind == XDP_COUNT_REDIRECT_ERROR)
+			redirect_errors += outcome->per_s;
+		else if (outcome->kind == XDP_COUNT_EXCEPTION && outcome->code == XDP_REDIRECT)
+			redirect_exceptions += outcome->per_s;
+		else if (outcome->kind != XDP_COUNT_ACTION)
+			others += outcome->per_s;
+	}
+	/* Many drivers raise an exception too when a redirect fails. */
+	return fmax(redirect_errors, redirect_exceptions) + others;
+}
+
+static void free_nic(struct napi_nic *nic)
+{
+	table_each(struct napi_queue, queue, &nic->queue_table) {
+		array_free(&queue->load.series);
+		array_free(&queue->packets_by_cpu);
+	}
+	array_each(outcome, &nic->outcomes)
+		array_free(&outcome->series);
+	table_free(&nic->queue_table);
+	array_free(&nic->queues);
+	array_free(&nic->outcomes);
+	array_free(&nic->programs);
+	array_free(&nic->load.series);
+}
+
+static void release(struct report *report)
+{
+	struct napi *napi = report->napi;
+
+	if (!napi)
+		return;
+	table_each(struct napi_cpu, cpu, &napi->cpu_table) {
+		array_free(&cpu->load.series);
+		array_free(&cpu->time_series);
+	}
+	table_each(struct napi_nic, nic, &napi->nic_table)
+		free_nic(nic);
+	table_each(struct xsk, socket, &napi->socket_table)
+		array_free(&socket->series);
+	table_free(&napi->cpu_table);
+	table_free(&napi->nic_table);
+	table_free(&napi->socket_table);
+	array_free(&napi->cpus);
+	array_free(&napi->nics);
+	array_free(&napi->sockets);
+	array_free(&napi->total.series);
+	free(napi);
+}
+
+const struct analysis napi_analysis = { .take = take, .finish = finish, .free = release };
