@@ -27,7 +27,24 @@ static const struct name generic[] = {
 	{ "bus-cycles", PERF_COUNT_HW_BUS_CYCLES },
 	{ "stalled-cycles-frontend", PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
 	{ "stalled-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
+	{ "idle-cycles-frontend", PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
+	{ "idle-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
 	{ "ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES },
+};
+
+static const struct name software[] = {
+	{ "cpu-clock", PERF_COUNT_SW_CPU_CLOCK },
+	{ "task-clock", PERF_COUNT_SW_TASK_CLOCK },
+	{ "page-faults", PERF_COUNT_SW_PAGE_FAULTS },
+	{ "faults", PERF_COUNT_SW_PAGE_FAULTS },
+	{ "minor-faults", PERF_COUNT_SW_PAGE_FAULTS_MIN },
+	{ "major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ },
+	{ "context-switches", PERF_COUNT_SW_CONTEXT_SWITCHES },
+	{ "cs", PERF_COUNT_SW_CONTEXT_SWITCHES },
+	{ "cpu-migrations", PERF_COUNT_SW_CPU_MIGRATIONS },
+	{ "migrations", PERF_COUNT_SW_CPU_MIGRATIONS },
+	{ "alignment-faults", PERF_COUNT_SW_ALIGNMENT_FAULTS },
+	{ "emulation-faults", PERF_COUNT_SW_EMULATION_FAULTS },
 };
 
 /* A cache event is one of these, a hyphen, and one of the accesses. */
@@ -55,9 +72,12 @@ static const struct name *find(const struct name *names, size_t count, const cha
 static bool parse_generic(struct event_code *code, const char *text)
 {
 	const struct name *event = find(generic, LENGTH(generic), text);
+	uint32_t type = event ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
 
+	if (!event)
+		event = find(software, LENGTH(software), text);
 	if (event)
-		*code = (struct event_code){ PERF_TYPE_HARDWARE, event->config };
+		*code = (struct event_code){ type, event->config };
 	return event != NULL;
 }
 
@@ -81,11 +101,15 @@ static bool parse_cache(struct event_code *code, const char *text)
 
 static bool parse_raw(struct event_code *code, const char *text)
 {
-	size_t digits = text[0] == 'r' ? strspn(text + 1, "0123456789abcdefABCDEF") : 0;
-
-	if (!digits || digits > RAW_DIGITS || text[1 + digits])
+	if (text[0] != 'r')
 		return false;
-	*code = (struct event_code){ PERF_TYPE_RAW, strtoull(text + 1, NULL, 16) };
+
+	const char *hex = text + (strncmp(text, "r0x", strlen("r0x")) == 0 ? strlen("r0x") : 1);
+	size_t digits = strspn(hex, "0123456789abcdefABCDEF");
+
+	if (!digits || digits > RAW_DIGITS || hex[digits])
+		return false;
+	*code = (struct event_code){ PERF_TYPE_RAW, strtoull(hex, NULL, 16) };
 	return true;
 }
 

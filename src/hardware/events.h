@@ -11,5 +11,5 @@ struct event_code {
 	uint64_t config;
 };
 
-/* Takes a generic name, such as cycles or dTLB-load-misses, or rNNNN in hexadecimal. */
+/* Takes a generic name, such as cycles, faults or dTLB-load-misses, or rNNNN in hexadecimal. */
 int event_parse(struct event_code *code, const char *name, struct error *err);
