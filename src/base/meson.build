@@ -6,6 +6,7 @@ sources += files(
   'file.c',
   'hash.c',
   'histogram.c',
+  'near.c',
   'table.c',
   'text.c',
   'units.c',
