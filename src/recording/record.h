@@ -19,6 +19,7 @@
 #include "recording/kernel_records.h"
 #include "recording/napi_records.h"
 #include "recording/nic_records.h"
+#include "recording/sample_records.h"
 #include "recording/stack.h"
 
 enum record_type {
@@ -51,6 +52,9 @@ enum record_type {
 	RECORD_METRIC = 27,
 	RECORD_FIGURE = 28,
 	/* Samples of other events. */
+	RECORD_SAMPLED_EVENT = 29,
+	RECORD_EVENT_SAMPLE = 30,
+	RECORD_CODE = 31,
 
 	/* Memory. */
 
@@ -297,6 +301,9 @@ struct record {
 		struct metric_record metric;
 		struct figure_record figure;
 		/* Samples of other events. */
+		struct sampled_event_record sampled_event;
+		struct event_sample_record event_sample;
+		struct code_record code;
 
 		/* Memory. */
 

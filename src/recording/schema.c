@@ -111,6 +111,19 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(figure.name), F(figure.place_kind), F(figure.place), F(figure.value),
 		F(figure.coverage_pct)),
 	/* Samples of other events. */
+	[RECORD_SAMPLED_EVENT] = DESCRIPTION(1,
+		F(sampled_event.id), F(sampled_event.name), F(sampled_event.purpose),
+		F(sampled_event.leader), F(sampled_event.precise), F(sampled_event.samples_per_s),
+		F(sampled_event.sample_cost_ns), F(sampled_event.node)),
+	[RECORD_EVENT_SAMPLE] = EVENT(
+		F(event_sample.event), F(event_sample.tid), F(event_sample.cpu),
+		F(event_sample.period), F(event_sample.flags), F(event_sample.stack),
+		F(event_sample.access), F(event_sample.address), F(event_sample.latency_cycles),
+		F(event_sample.variable)),
+	[RECORD_CODE] = DESCRIPTION(3,
+		F(code.module), F(code.build_id), F(code.offset), F(code.address), F(code.function),
+		F(code.folder), F(code.instructions), F(code.names), F(code.sizes), F(code.lines),
+		F(code.files), F(code.inlined)),
 
 	/* Memory. */
 
