@@ -1,0 +1,8 @@
+shared_module(
+  'scripted',
+  files('count.c', 'intercept.c', 'rules.c', 'schedule.c', 'script.c'),
+  name_prefix: '',
+  gnu_symbol_visibility: 'hidden',
+  dependencies: [dependency('threads'), cc.find_library('dl')],
+  override_options: workload_options,
+)
