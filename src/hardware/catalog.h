@@ -6,7 +6,8 @@
  * metric's value; both go through one evaluator, so they cannot disagree.
  *
  * Every event has one canonical name: the vendor's, in lower case, or the kernel's where it has
- * one ("cycles", "instructions", "ref-cycles", "slots", "topdown-retiring").
+ * one ("cycles", "instructions", "ref-cycles", "slots", "topdown-retiring"). Terms that change
+ * an event follow its name: "uops_decoded.dec0:cmask=1".
  */
 #pragma once
 
@@ -40,6 +41,7 @@ struct catalog_event {
 	const char *terms; /* for the PMU's format files: "event=0xa3,umask=0x14,cmask=20" */
 	uint32_t counters; /* a mask of the general counters that it fits with SMT on; 0 for any */
 	bool precise;	   /* it can be sampled without skid */
+	bool user_only, kernel_only; /* its name ends in :u or :k */
 };
 
 struct metric {

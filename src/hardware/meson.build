@@ -1,3 +1,4 @@
 sources += files(
   'events.c',
 )
+subdir('metrics')
