@@ -17,6 +17,7 @@
 #include "recording/counter_records.h"
 #include "recording/counts.h"
 #include "recording/kernel_records.h"
+#include "recording/memory_records.h"
 #include "recording/napi_records.h"
 #include "recording/nic_records.h"
 #include "recording/sample_records.h"
@@ -57,6 +58,10 @@ enum record_type {
 	RECORD_CODE = 31,
 
 	/* Memory. */
+	RECORD_MEMORY_PEAK = 32,
+	RECORD_MEMORY_LATENCY = 33,
+	RECORD_DIMMS = 46,
+	RECORD_PROCESS_MEMORY = 47,
 
 	/* What can be measured. */
 
@@ -306,6 +311,10 @@ struct record {
 		struct code_record code;
 
 		/* Memory. */
+		struct memory_peak_record memory_peak;
+		struct memory_latency_record memory_latency;
+		struct dimms_record dimms;
+		struct process_memory_record process_memory;
 
 		/* What can be measured. */
 

@@ -126,6 +126,16 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(code.files), F(code.inlined)),
 
 	/* Memory. */
+	[RECORD_MEMORY_PEAK] = DESCRIPTION(3,
+		F(memory_peak.node), F(memory_peak.traffic), F(memory_peak.threads),
+		F(memory_peak.bytes_per_s), F(memory_peak.instructions)),
+	[RECORD_MEMORY_LATENCY] = DESCRIPTION(2,
+		F(memory_latency.cpu_node), F(memory_latency.memory_node), F(memory_latency.ps)),
+	[RECORD_DIMMS] = DESCRIPTION(0,
+		F(dimms.dimms), F(dimms.channels), F(dimms.megatransfers_per_s),
+		F(dimms.bytes_per_s)),
+	[RECORD_PROCESS_MEMORY] = DESCRIPTION(1,
+		F(process_memory.pid), F(process_memory.bytes_by_node)),
 
 	/* What can be measured. */
 
