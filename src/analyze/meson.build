@@ -6,6 +6,8 @@ sources += files(
   'cause_events.c',
   'describe.c',
   'dpdk.c',
+  'nic_account.c',
+  'nics.c',
   'outliers.c',
   'overhead.c',
   'profile.c',

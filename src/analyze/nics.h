@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "analyze/analysis.h"
 #include "analyze/series.h"
 #include "base/table.h"
@@ -38,8 +40,8 @@ struct nic_flow {
 	double over_allowance; /* packets that a cloud's quota queued or dropped */
 	double alloc_failures;
 
-	double polls; /* NAPI polls, as the driver counts them */
-	double arms;  /* those that finished and turned the interrupt back on */
+	double polls;	  /* NAPI polls, as the driver counts them */
+	double arms;	  /* those that finished and turned the interrupt back on */
 	double xdp_drops; /* may include tx_full */
 	double xdp_tx;
 	double xdp_redirects;
@@ -82,10 +84,10 @@ struct nic {
 	struct nic_record setup; /* its strings are never NULL */
 	const char *family;	 /* its row in the table of drivers: "mlx5", or "generic" */
 	bool counted;		 /* if not, every figure is NAN */
-	bool rates_printed;	 /* by another tool, so `seconds` says nothing of the load's length */
-	bool sparse;		 /* quiet queues and steady gauges are hidden */
-	bool offered_derived;	 /* the port has no count of its own: it is the sum of the rest */
-	bool delivered_derived;	 /* it is what is left after the drops */
+	bool rates_printed;   /* by another tool, so `seconds` says nothing of the load's length */
+	bool sparse;	      /* quiet queues and steady gauges are hidden */
+	bool offered_derived; /* the port has no count of its own: it is the sum of the rest */
+	bool delivered_derived; /* it is what is left after the drops */
 	bool bypassed; /* the kernel's queues do not get the traffic, so ring drops are unknown */
 	uint64_t resets;
 

@@ -5,6 +5,7 @@
 
 #include "analyze/describe.h"
 #include "analyze/napi/napi.h"
+#include "analyze/nics.h"
 #include "analyze/overhead.h"
 #include "analyze/selection.h"
 #include "analyze/topology.h"
@@ -23,6 +24,7 @@ static const struct analysis *const analyses[] = {
 	/* What can be measured. */
 
 	/* NICs. */
+	&nics_analysis,
 
 	/* The kernel's packet path. */
 	&napi_analysis,

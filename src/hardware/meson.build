@@ -1,4 +1,6 @@
 sources += files(
   'events.c',
+  'nic.c',
+  'nic_drivers.c',
 )
 subdir('metrics')

@@ -4,6 +4,7 @@ sources += files(
   'dictionary_reader.c',
   'dictionary_writer.c',
   'index.c',
+  'nic_names.c',
   'reader.c',
   'schema.c',
   'stack.c',
