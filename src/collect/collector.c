@@ -185,6 +185,7 @@ void collector_close(struct collector *collector)
 	array_each(open, &collector->open)
 		open->source->close(open->state);
 	array_free(&collector->open);
+	interfaces_free(&collector->collection.nics);
 	timed_calls_free(&collector->collection.timed);
 	topology_free(&collector->collection.topology);
 	free(collector);

@@ -18,6 +18,7 @@ sources += files(
 subdir('calls')
 subdir('dpdk')
 subdir('kernel')
+subdir('nic')
 subdir('perf')
 subdir('pmu')
 subdir('sampler')

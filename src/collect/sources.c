@@ -4,11 +4,13 @@
 #include "collect/calls/regions/regions.h"
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
+#include "collect/nic/nic.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 
 /* clang-format off */
 const struct source *const sources[] = {
+	&nic_source,
 	&dpdk_source,
 	&region_hint_source,
 	&regions_source,

@@ -45,11 +45,24 @@ void interface_close(struct interface *interface);
 /* Looks it up again, following a target that has changed namespace. Returns whether it changed. */
 bool interface_refresh(struct interface *interface);
 
+/* Reads its IRQs and their CPUs again; they come with its link, and can be moved. */
+void interface_find_irqs(struct interface *interface);
+
+/* An ethtool request, which starts with its command. Returns 0 or a negative errno. */
+int interface_ethtool(const struct interface *interface, void *request);
+
 /* Fails with ENODEV, naming the interfaces that there are, if it does not exist now. */
 int interface_require(const struct interface *interface, struct error *err);
 
 /* A socket in its namespace, or a negative errno. */
 int interface_socket(const struct interface *interface, int domain, int type, int protocol);
+
+/* Opens each label once. Free the list even after an error. */
+int interfaces_open(interface_list *list, const char *const *labels, size_t count, pid_t pid,
+		    struct error *err);
+
+/* The CPUs that serve their queues; all that are online, for one without interrupts. */
+int interfaces_cpus(const interface_list *list, cpu_set_t *cpus, struct error *err);
 
 /* Every interface of our own namespace that is a PCI device. */
 void interfaces_of_machine(interface_list *list);
