@@ -1,5 +1,7 @@
 #include "import/importers.h"
 
+#include "import/napi/napi.h"
+
 /* clang-format off */
 const struct importer *const importers[] = {
 	/* The CPU. */
@@ -9,6 +11,9 @@ const struct importer *const importers[] = {
 	/* NICs. */
 
 	/* The kernel's packet path. */
+	&mpstat_importer,
+	&xdp_rxq_info_importer,
+	&napi_monitor_importer,
 
 	/* PCI devices. */
 

@@ -5,3 +5,4 @@ sources += files(
   'import.c',
   'importers.c',
 )
+subdir('napi')

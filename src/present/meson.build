@@ -6,6 +6,7 @@ sources += files(
   'json.c',
   'json_calls.c',
   'json_dpdk.c',
+  'json_napi.c',
   'json_parts.c',
   'json_profile.c',
   'json_threads.c',
@@ -13,6 +14,7 @@ sources += files(
   'text.c',
   'text_calls.c',
   'text_dpdk.c',
+  'text_napi.c',
   'text_profile.c',
   'text_threads.c',
 )

@@ -170,6 +170,7 @@ static void (*const sections[])(struct page *) = {
 	text_queues,
 	text_ports,
 	text_batches,
+	text_napi,
 	text_calls,
 	text_threads,
 	text_functions,

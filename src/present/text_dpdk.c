@@ -174,6 +174,23 @@ static size_t batch_group(size_t size)
 	return group < BATCH_GROUPS ? group : BATCH_GROUPS - 1;
 }
 
+void page_batch_row(struct page *page, struct grid *grid, const char *name, struct counts batches)
+{
+	const char *cells[1 + BATCH_GROUPS] = { name };
+	uint64_t polls[BATCH_GROUPS] = { 0 };
+	uint64_t all_polls = 0;
+
+	for (size_t size = 0; size < batches.count; size++) {
+		polls[batch_group(size)] += batches.items[size];
+		all_polls += batches.items[size];
+	}
+	for (size_t group = 0; group < BATCH_GROUPS; group++)
+		if (polls[group])
+			cells[1 + group] = page_printf(
+				page, "%s", units_percent(percent(polls[group], all_polls)).text);
+	grid_add(grid, cells);
+}
+
 void text_batches(struct page *page)
 {
 	struct grid grid = { .alignment = "lrrrrrrrrrr" };
@@ -184,19 +201,8 @@ void text_batches(struct page *page)
 			 "share of polls, by the packets that they returned");
 	grid_row(&grid, "queue", "0", "1", "2-3", "4-7", "8-15", "16-31", "32-63", "64-127",
 		 "128-255", "256+");
-	array_each(queue, &page->report->dpdk.queues) {
-		const char *cells[1 + BATCH_GROUPS] = { queue_name(page, &(*queue)->id) };
-		uint64_t polls[BATCH_GROUPS] = { 0 };
-
-		for (size_t size = 0; size < (*queue)->batches.count; size++)
-			polls[batch_group(size)] += (*queue)->batches.items[size];
-		for (size_t group = 0; group < BATCH_GROUPS; group++)
-			if (polls[group])
-				cells[1 + group] = page_printf(
-					page, "%s",
-					units_percent(percent(polls[group], (*queue)->counts.polls))
-						.text);
-		grid_add(&grid, cells);
-	}
+	array_each(queue, &page->report->dpdk.queues)
+		page_batch_row(page, &grid, queue_name(page, &(*queue)->id),
+			       (struct counts){ (*queue)->batches.items, (*queue)->batches.count });
 	grid_print(&grid, &page->terminal);
 }

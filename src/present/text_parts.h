@@ -32,10 +32,14 @@ static inline const char *page_number(struct page *page, uint64_t number)
 /* Prints the grid, and says how many of count rows it left out. */
 void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count);
 
+/* A row of the shares of polls that took 0, 1, 2-3, 4-7 and so on packets. */
+void page_batch_row(struct page *page, struct grid *grid, const char *name, struct counts batches);
+
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);
 void text_batches(struct page *page);
+void text_napi(struct page *page);
 void text_calls(struct page *page);
 void text_threads(struct page *page);
 void text_functions(struct page *page);

@@ -26,12 +26,13 @@ static struct napi_cpu *cpu_of(struct napi *napi, uint64_t number)
 	return cpu;
 }
 
-static struct napi_nic *nic_of(struct napi *napi, const char *name)
+static struct napi_nic *nic_of(struct report *report, const char *name)
 {
+	struct napi *napi = napi_of(report);
 	struct napi_nic *nic = table_get(&napi->nic_table, name, strlen(name) + 1, sizeof(*nic));
 
 	if (!nic->name) {
-		nic->name = name;
+		nic->name = arena_string(&report->strings, name);
 		*array_push(&napi->nics) = nic;
 	}
 	return nic;
@@ -46,7 +47,7 @@ static void add_load(struct report *report, const struct record *record, const c
 		     uint64_t queue_number, uint64_t cpu, uint64_t packets)
 {
 	struct napi *napi = napi_of(report);
-	struct napi_nic *nic = nic_of(napi, name);
+	struct napi_nic *nic = nic_of(report, name);
 
 	napi_load_add(&napi->total, record, &report->timeline);
 	napi_load_add(&nic->load, record, &report->timeline);
@@ -72,9 +73,9 @@ static struct xdp_program *program_of(struct napi_nic *nic, uint64_t id)
 	return NULL;
 }
 
-static void add_program(struct napi *napi, const struct xdp_program_record *about)
+static void add_program(struct report *report, const struct xdp_program_record *about)
 {
-	struct napi_nic *nic = nic_of(napi, about->nic);
+	struct napi_nic *nic = nic_of(report, about->nic);
 	struct xdp_program *program = program_of(nic, about->id);
 
 	if (program)
@@ -111,7 +112,7 @@ static struct xdp_outcome *outcome_of(struct napi_nic *nic, const struct xdp_cou
 static void add_xdp_count(struct report *report, const struct record *record)
 {
 	const struct xdp_count_record *count = &record->xdp_count;
-	struct napi_nic *nic = nic_of(napi_of(report), count->nic);
+	struct napi_nic *nic = nic_of(report, count->nic);
 
 	if (count->kind == XDP_COUNT_RUN)
 		add_runs(nic, record);
@@ -157,7 +158,7 @@ static void take(struct report *report, const struct record *record)
 		add_load(report, record, polls->nic, polls->queue, polls->cpu, polls->packets);
 		break;
 	case RECORD_XDP_PROGRAM:
-		add_program(napi_of(report), &record->xdp_program);
+		add_program(report, &record->xdp_program);
 		break;
 	case RECORD_XDP_COUNT:
 		add_xdp_count(report, record);
