@@ -16,6 +16,7 @@
 #include "recording/call_records.h"
 #include "recording/counter_records.h"
 #include "recording/counts.h"
+#include "recording/io_records.h"
 #include "recording/kernel_records.h"
 #include "recording/memory_records.h"
 #include "recording/napi_records.h"
@@ -68,6 +69,9 @@ enum record_type {
 	/* PCI devices. */
 
 	/* PCIe traffic. */
+	RECORD_IO_METER = 39,
+	RECORD_IO_COUNTS = 40,
+	RECORD_IO_DEVICE = 41,
 
 	/* NICs. */
 	RECORD_NIC = 42,
@@ -321,6 +325,9 @@ struct record {
 		/* PCI devices. */
 
 		/* PCIe traffic. */
+		struct io_meter_record io_meter;
+		struct io_counts_record io_counts;
+		struct io_device_record io_device;
 
 		/* NICs. */
 		struct nic_record nic;

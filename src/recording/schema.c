@@ -142,6 +142,16 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	/* PCI devices. */
 
 	/* PCIe traffic. */
+	[RECORD_IO_METER] = DESCRIPTION(1,
+		F(io_meter.name), F(io_meter.kind), F(io_meter.flags), F(io_meter.socket_plus_one),
+		F(io_meter.part_plus_one), F(io_meter.address), F(io_meter.iommu_meter)),
+	[RECORD_IO_COUNTS] = EVENT(
+		F(io_counts.meter), F(io_counts.known), F(io_counts.enabled_ns),
+		F(io_counts.running_ns), F(io_counts.values)),
+	[RECORD_IO_DEVICE] = DESCRIPTION(1,
+		F(io_device.address), F(io_device.reach), F(io_device.meter),
+		F(io_device.iommu_meter), F(io_device.socket_plus_one), F(io_device.part_plus_one),
+		F(io_device.name), F(io_device.gen), F(io_device.width)),
 
 	/* NICs. */
 	[RECORD_NIC] = DESCRIPTION(2,
