@@ -5,6 +5,7 @@
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
 #include "collect/nic/nic.h"
+#include "collect/pci/source.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 
@@ -18,6 +19,7 @@ const struct source *const sources[] = {
 	&calls_source,
 	&kernel_source,
 	&sampler_source,
+	&pci_source,
 };
 /* clang-format on */
 

@@ -2,5 +2,8 @@ sources += files(
   'events.c',
   'nic.c',
   'nic_drivers.c',
+  'pci.c',
+  'pcie.c',
+  'pcie_nic.c',
 )
 subdir('metrics')

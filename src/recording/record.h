@@ -21,6 +21,7 @@
 #include "recording/memory_records.h"
 #include "recording/napi_records.h"
 #include "recording/nic_records.h"
+#include "recording/pci_records.h"
 #include "recording/sample_records.h"
 #include "recording/stack.h"
 
@@ -67,6 +68,9 @@ enum record_type {
 	/* What can be measured. */
 
 	/* PCI devices. */
+	RECORD_PCI_DEVICE = 36,
+	RECORD_PCI_IRQ = 37,
+	RECORD_AFFINITY = 38,
 
 	/* PCIe traffic. */
 	RECORD_IO_METER = 39,
@@ -323,6 +327,9 @@ struct record {
 		/* What can be measured. */
 
 		/* PCI devices. */
+		struct pci_device_record pci_device;
+		struct pci_irq_record pci_irq;
+		struct affinity_record affinity;
 
 		/* PCIe traffic. */
 		struct io_meter_record io_meter;

@@ -140,6 +140,18 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	/* What can be measured. */
 
 	/* PCI devices. */
+	[RECORD_PCI_DEVICE] = DESCRIPTION(1,
+		F(pci_device.address), F(pci_device.parent), F(pci_device.physical_function),
+		F(pci_device.name), F(pci_device.driver), F(pci_device.interfaces),
+		F(pci_device.iommu), F(pci_device.vendor), F(pci_device.device),
+		F(pci_device.class), F(pci_device.kind), F(pci_device.flags),
+		F(pci_device.node_plus_one), F(pci_device.gen), F(pci_device.width),
+		F(pci_device.max_gen), F(pci_device.max_width), F(pci_device.mps),
+		F(pci_device.max_mps), F(pci_device.mrrs), F(pci_device.ports_bits_per_s)),
+	[RECORD_PCI_IRQ] = DESCRIPTION(1,
+		F(pci_irq.irq), F(pci_irq.address), F(pci_irq.cpus)),
+	[RECORD_AFFINITY] = DESCRIPTION(1,
+		F(affinity.tid), F(affinity.cpus)),
 
 	/* PCIe traffic. */
 	[RECORD_IO_METER] = DESCRIPTION(1,

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "collect/dpdk/telemetry.h"
+#include "collect/pci/source.h"
 
 #define WHAT "DPDK port counters"
 #define MOST_PORTS 64
@@ -165,6 +166,7 @@ static void take_info(struct ports *ports, int number, const json_t *info)
 	};
 
 	writer_put(ports->collection->writer, &record);
+	pci_want(ports->collection, name);
 }
 
 static void take_stats(struct ports *ports, int number, uint64_t asked_ns, const json_t *answer)

@@ -1,0 +1,5 @@
+sources += files(
+  'describe.c',
+  'source.c',
+  'tree.c',
+)
