@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 
-#define WIRE_MAX_STRING_BYTES ((size_t)64 << 10)
+#define WIRE_MAX_STRING_BYTES ((size_t)256 << 10)
 
 typedef ARRAY(uint8_t) byte_buffer;
 

@@ -98,7 +98,9 @@ struct catalog *catalog_new(const char *cpu_id)
 	struct error err;
 
 	catalog->row = model_row_find(cpu_id);
-	if (cpu_id && *cpu_id)
+	if (cpu_id && catalog->row->model.code && strcasecmp(cpu_id, catalog->row->model.code) == 0)
+		catalog->cpu_id = catalog->row->typical_id;
+	else if (cpu_id && *cpu_id)
 		catalog->cpu_id = arena_string(&catalog->arena, cpu_id);
 	for (size_t i = MODEL_LAYERS; i-- > 0;)
 		if (catalog->row->layers[i])
@@ -160,7 +162,8 @@ const char *catalog_metric_name(struct catalog *catalog, const char *spelling)
 
 	while (strncmp(name, TMA_PREFIX, strlen(TMA_PREFIX)) == 0)
 		name += strlen(TMA_PREFIX);
-	return name;
+	/* Intel renamed it for the CPUs on which a miss may go elsewhere than DRAM. */
+	return strcmp(name, "l3_miss_bound") == 0 ? "dram_bound" : name;
 }
 
 static const char *copy_text(struct catalog *catalog, const char *text, const char *if_empty)

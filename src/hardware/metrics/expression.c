@@ -82,9 +82,9 @@ size_t expression_number_length(const char *text)
 	return end - text;
 }
 
-char *expression_unescape(struct arena *arena, const char *name, size_t length)
+char *expression_unescape(const char *name, size_t length)
 {
-	char *copy = arena_alloc(arena, length + 1);
+	char *copy = alloc_zeroed(length + 1, 1);
 	char *to = copy;
 
 	for (size_t i = 0; i < length; i++) {
@@ -177,9 +177,11 @@ static const struct expression *parse_name(struct parser *parser, enum operation
 	if (*parser->at == '#')
 		return expected(parser, "a known literal");
 
-	const char *name = expression_unescape(parser->scope->arena, parser->at, length);
-	struct expression *leaf = keep(parser, (struct expression){ operation, .name = name });
+	char *name = expression_unescape(parser->at, length);
+	struct expression *leaf = keep(parser, (struct expression){ .operation = operation });
 
+	leaf->name = arena_string(parser->scope->arena, name);
+	free(name);
 	advance(parser, length);
 	if (parser->scope->bind)
 		parser->scope->bind(parser->scope->context, leaf);

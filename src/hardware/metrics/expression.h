@@ -9,7 +9,7 @@
 
 #include "hardware/catalog.h"
 
-#define EXPRESSION_MAX_BYTES (512 * 1024)
+#define EXPRESSION_MAX_BYTES (255 * 1024) /* so that a recording can hold it */
 #define EXPRESSION_MAX_DEPTH 400
 
 enum operation {
@@ -80,5 +80,5 @@ void expression_events(const struct expression *expression, const struct metric_
 size_t expression_name_length(const char *text);
 size_t expression_number_length(const char *text);
 
-/* A copy of a name without its backslashes. */
-char *expression_unescape(struct arena *arena, const char *name, size_t length);
+/* A copy of a name without its backslashes. Free it. */
+char *expression_unescape(const char *name, size_t length);

@@ -206,8 +206,6 @@ const struct layer skylake = { skylake_events, skylake_formulas };
 
 static const struct formula_row server_formulas[] = { OWN_DRAM, OWN_REMOTE_DRAM, {} };
 
-const struct layer skylake_client = { NULL, NULL };
-
 /* Intel names no such events here: these join its ALL_DATA_RD and ALL_RFO, to save counters. */
 static const struct event_row skylake_server_events[] = {
 	OFFCORE("dram", "0xb7", "0x63f8005b3"),
@@ -281,7 +279,15 @@ static const struct formula_row ice_lake_formulas[] = {
 
 const struct layer ice_lake = { ice_lake_events, ice_lake_formulas };
 
-const struct layer ice_lake_client = { NULL, NULL };
+/* Likewise, this joins the events for demand reads, RFOs and each kind of prefetch. */
+static const struct event_row ice_lake_client_events[] = {
+	OFFCORE("dram", "0xb7", "0x184000437"),
+	{},
+};
+
+static const struct formula_row client_formulas[] = { OWN_DRAM, {} };
+
+const struct layer ice_lake_client = { ice_lake_client_events, client_formulas };
 
 static const struct event_row ice_lake_server_events[] = {
 	OFFCORE("dram", "0xb7", "0x73c000477"),

@@ -12,7 +12,7 @@ static const struct model_row models[] = {
 	{ { "Skylake", "skl", VENDOR_INTEL, 4, 4, 8 },
 	  INTEL "(4E|5E|8E|9E|A5|A6)",
 	  INTEL "5E-3",
-	  { &intel_common, &skylake, &skylake_client } },
+	  { &intel_common, &skylake } },
 	{ { "Cascade Lake", "clx", VENDOR_INTEL, 4, 4, 8 },
 	  INTEL "55-[5-9A-F]",
 	  INTEL "55-7",

@@ -38,9 +38,9 @@ struct model_row {
 	const struct layer *layers[MODEL_LAYERS];
 };
 
-extern const struct layer kernel_topdown, intel_common, skylake, skylake_client, skylake_server,
-	slots_group, ice_lake, ice_lake_client, ice_lake_server, sapphire_rapids, granite_rapids,
-	zen, zen4, zen5, arm_stalls, neoverse, neoverse_slots, neoverse_n2_early, neoverse_v1;
+extern const struct layer kernel_topdown, intel_common, skylake, skylake_server, slots_group,
+	ice_lake, ice_lake_client, ice_lake_server, sapphire_rapids, granite_rapids, zen, zen4,
+	zen5, arm_stalls, neoverse, neoverse_slots, neoverse_n2_early, neoverse_v1;
 
 /* What the metrics mean, on any CPU that has a formula for them. It ends with no name. */
 extern const struct metric builtin_metrics[];

@@ -6,7 +6,7 @@
 
 struct catalog {
 	const struct model_row *row;
-	const char *cpu_id; /* NULL if it is not known */
+	const char *cpu_id; /* in PERF_CPUID's form; NULL if it was not given */
 	struct arena arena;
 	struct table names;	/* a spelling -> its canonical name */
 	struct table events;	/* a canonical name -> struct catalog_event */
@@ -14,7 +14,7 @@ struct catalog {
 	struct table builtins;	/* a name -> the struct entry of a built-in formula */
 	struct table loaded;	/* likewise, for the user's */
 	ARRAY(const struct metric *) order;
-	struct table definitions; /* a name in lower case -> its formula in a pmu-events file */
+	struct table definitions; /* a name in lower case -> what a pmu-events file says of it */
 	struct table latencies;	  /* an event -> its mean retire latency */
 };
 

@@ -1,0 +1,15 @@
+/* Which of the vendor's files a path stands for, on one CPU. */
+#pragma once
+
+#include "hardware/metrics/store.h"
+
+typedef ARRAY(const char *) path_list;
+
+struct metric_files {
+	path_list paths;
+	path_list standards; /* beside mapfile.csv: what Arm's ArchStdEvent refers to */
+};
+
+/* The catalog owns the paths. Free the lists even after an error. */
+int metric_files_find(struct metric_files *files, struct catalog *catalog, const char *path,
+		      struct error *err);

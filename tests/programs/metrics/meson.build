@@ -1,0 +1,1 @@
+executable('metrics-driver', 'driver.c', dependencies: core)
