@@ -6,7 +6,7 @@
 struct report;
 
 struct analysis {
-	/* Given every description in order, repeats included, and then each event in the range. */
+	/* Optional. Given every description, repeats included, and then each event in the range. */
 	void (*take)(struct report *report, const struct record *record);
 	/* Optional. May read threads, profiles, DPDK, calls, and what earlier analyses made. */
 	void (*finish)(struct report *report);

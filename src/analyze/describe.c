@@ -43,6 +43,7 @@ static void take_run(struct report *report, const struct record *record)
 	report->run.target_kind = record->run.target_kind;
 	report->run.ended |= record->run.target_kind == TARGET_IMPORT;
 	report->run.pid = record->run.pid;
+	report->run.tick_ns = record->run.tick_ns;
 	report->run.unix_time_ns = record->run.unix_time_ns;
 }
 
@@ -155,6 +156,14 @@ static void take_description(void *context, const struct record *record)
 	}
 }
 
+/* Other tools' files have a tick of their own, which their first reading shows. */
+static void take_first_span(void *context, const struct record *record)
+{
+	struct run *run = context;
+
+	run->tick_ns = run->tick_ns ?: record->span_ns;
+}
+
 void describe_run(struct report *report, struct reader *const *readers, size_t count)
 {
 	struct time_range extent = reader_extent(readers[0]);
@@ -166,6 +175,9 @@ void describe_run(struct report *report, struct reader *const *readers, size_t c
 	for (size_t i = 0; i < count; i++)
 		reader_descriptions(readers[i], take_description, &seen);
 
+	if (report->run.target_kind == TARGET_IMPORT)
+		reader_events(readers[0], (struct time_range){ 0, UINT64_MAX }, take_first_span,
+			      &report->run);
 	report->run.recorded_ns = seen.end_ns - MIN(report->timeline.origin_ns, seen.end_ns);
 	report->overhead.collector_cpu_pct =
 		seen.collector_cpu_ns ? percent(seen.collector_cpu_ns, report->run.recorded_ns)

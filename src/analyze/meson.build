@@ -18,3 +18,4 @@ sources += files(
   'topology.c',
 )
 subdir('napi')
+subdir('cpu')

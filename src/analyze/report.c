@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/param.h>
 
+#include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
@@ -15,7 +16,7 @@
 /* clang-format off */
 static const struct analysis *const analyses[] = {
 	&topology_analysis,
-	/* Counters and the CPU. */
+	&counters_analysis,
 
 	/* Samples of other events. */
 
@@ -29,6 +30,7 @@ static const struct analysis *const analyses[] = {
 	/* The kernel's packet path. */
 	&napi_analysis,
 
+	&cpu_analysis,
 	/* PCI devices. */
 
 	/* PCIe traffic. */
@@ -39,7 +41,8 @@ static const struct analysis *const analyses[] = {
 static void give_to_analyses(void *report, const struct record *record)
 {
 	for (size_t i = 0; i < LENGTH(analyses); i++)
-		analyses[i]->take(report, record);
+		if (analyses[i]->take)
+			analyses[i]->take(report, record);
 }
 
 void report_unavailable(struct report *report, const char *what, const char *why,
@@ -199,7 +202,7 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 {
 	struct time_range range;
 
-	*report = (struct report){ 0 };
+	*report = (struct report){ .building = { selection, err } };
 	describe_run(report, readers, count);
 	for (size_t i = 0; i < count; i++)
 		reader_descriptions(readers[i], give_to_analyses, report);
@@ -226,7 +229,7 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 	report->run.damaged_chunks = reader_damage(readers[0]);
 	note_missing_parts(report);
 	note_uncounted_bytes(report);
-	return 0;
+	return report->building.rc;
 }
 
 void report_free(struct report *report)

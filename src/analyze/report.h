@@ -30,6 +30,7 @@ struct run {
 	uint64_t pid;
 	uint64_t unix_time_ns;
 	uint64_t recorded_ns;
+	uint64_t tick_ns; /* how often its counts were read */
 	uint64_t from_ns; /* the selection, from the start of the run */
 	uint64_t duration_ns;
 	bool all_threads;
@@ -88,6 +89,13 @@ struct report {
 	struct io *io;
 
 	struct arena strings;
+
+	/* Only while it is built. An analysis sets rc and err if the user's input is wrong. */
+	struct {
+		const struct selection *selection;
+		struct error *err;
+		int rc;
+	} building;
 };
 
 /* The report points into the reader, which must outlive it. Free it even after an error. */

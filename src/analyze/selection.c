@@ -68,7 +68,7 @@ int selection_apply(struct report *report, const struct selection *selection,
 	run->duration_ns =
 		(ends_early ? (uint64_t)llround(selection->to_s * 1e9) : run->recorded_ns) -
 		run->from_ns;
-	report->timeline = timeline_for(origin_ns, run->duration_ns);
+	report->timeline = timeline_for(origin_ns, run->duration_ns, run->tick_ns);
 
 	/* Open ends also take in what sources put while they started and stopped. */
 	range->from_ns = run->from_ns ? origin_ns + run->from_ns : 0;

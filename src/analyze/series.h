@@ -12,7 +12,8 @@ struct timeline {
 	uint64_t interval_ns;
 };
 
-struct timeline timeline_for(uint64_t origin_ns, uint64_t duration_ns);
+/* No interval is much shorter than a tick. */
+struct timeline timeline_for(uint64_t origin_ns, uint64_t duration_ns, uint64_t tick_ns);
 
 static inline double timeline_seconds(const struct timeline *timeline, uint64_t time_ns)
 {

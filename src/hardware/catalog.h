@@ -35,6 +35,9 @@ struct cpu_model {
 /* Takes PERF_CPUID's form (GenuineIntel-6-6A, 0x410fd490) or a code. NULL if it is not known. */
 const struct cpu_model *cpu_model_find(const char *id);
 
+/* Every built-in one from index 0, and then NULL. */
+const struct cpu_model *cpu_model_at(size_t index);
+
 struct catalog_event {
 	const char *name;
 	const char *pmu;   /* "cpu" for any core PMU, or a kind such as "uncore_imc" */

@@ -158,6 +158,11 @@ bool number_real(const char *text, char decimal_mark, double *value)
 	return true;
 }
 
+bool number_printed(const char *text, double *value)
+{
+	return read_with_mark(text, strchr(text, ',') ? ',' : '.', value);
+}
+
 char document_decimal_mark(const struct document *document)
 {
 	size_t points = 0, commas = 0;

@@ -33,5 +33,8 @@ bool number_whole(const char *text, double *value);
  */
 bool number_real(const char *text, char decimal_mark, double *value);
 
+/* A number that is never grouped, such as a percentage: a comma in it is a decimal mark. */
+bool number_printed(const char *text, double *value);
+
 /* The decimal mark that the document's numbers show, or 0 if they show none. */
 char document_decimal_mark(const struct document *document);

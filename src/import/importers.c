@@ -1,10 +1,14 @@
 #include "import/importers.h"
 
 #include "import/napi/napi.h"
+#include "import/perf/perf.h"
 
 /* clang-format off */
 const struct importer *const importers[] = {
-	/* The CPU. */
+	&perf_stat_importer,
+	&perf_table_importer,
+	&toplev_importer,
+	&lscpu_importer,
 
 	/* Memory. */
 

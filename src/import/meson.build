@@ -6,3 +6,4 @@ sources += files(
   'importers.c',
 )
 subdir('napi')
+subdir('perf')

@@ -24,6 +24,7 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns);
 void json_put_profile(json_t *root, const struct report *report);
 void json_put_waits(json_t *root, const struct report *report);
 void json_put_threads(json_t *root, const struct report *report);
+void json_put_cpu(json_t *root, const struct report *report);
 void json_put_calls(json_t *root, const struct report *report);
 void json_put_dpdk(json_t *root, const struct report *report);
 void json_put_napi(json_t *root, const struct report *report);

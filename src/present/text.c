@@ -51,6 +51,8 @@ static const char *say_value(struct page *page, const struct evidence *evidence)
 		return page_printf(page, "%s", units_scaled(evidence->value, evidence->unit).text);
 	if (strcmp(evidence->unit, "CPUs") == 0)
 		return page_printf(page, "%.3g CPUs", evidence->value);
+	if (!*evidence->unit && evidence->value < 10)
+		return page_printf(page, "%.3g", evidence->value);
 	return page_printf(page, "%.*f%s%s", evidence->value != floor(evidence->value),
 			   evidence->value, *evidence->unit && *evidence->unit != '/' ? " " : "",
 			   evidence->unit);
@@ -172,6 +174,8 @@ static void (*const sections[])(struct page *) = {
 	text_batches,
 	text_napi,
 	text_calls,
+	text_cpu,
+	text_counts,
 	text_threads,
 	text_functions,
 	text_waits,

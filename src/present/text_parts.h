@@ -40,6 +40,8 @@ void text_queues(struct page *page);
 void text_ports(struct page *page);
 void text_batches(struct page *page);
 void text_napi(struct page *page);
+void text_cpu(struct page *page);
+void text_counts(struct page *page);
 void text_calls(struct page *page);
 void text_threads(struct page *page);
 void text_functions(struct page *page);

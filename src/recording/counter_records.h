@@ -26,15 +26,19 @@ enum counter_group_flag {
 	COUNTER_GROUP_REQUESTED = 1 << 0, /* the user named its events, so they are listed */
 	COUNTER_GROUP_USER_ONLY = 1 << 1, /* it does not count in the kernel */
 	COUNTER_GROUP_SCALED = 1 << 2,	  /* another tool has made up for multiplexing already */
+	COUNTER_GROUP_KERNEL_ONLY = 1 << 3,
 };
 
 enum place_kind {
 	PLACE_ALL = 0, /* the whole target, where its parts were not counted apart */
 	PLACE_THREAD = 1,
 	PLACE_CPU = 2,
-	PLACE_CORE = 3,
+	PLACE_CORE = 3, /* its socket times PLACE_CORES_PER_SOCKET, plus its number there */
 	PLACE_SOCKET = 4,
+	PLACE_RUN = 5, /* one of several in other tools' files, from 1 */
 };
+
+#define PLACE_CORES_PER_SOCKET 10000
 
 /*
  * What a group counted in one place. Places of one group do not overlap, so they add up. Several
@@ -62,9 +66,11 @@ struct metric_record {
 	uint64_t level;
 };
 
+#define FIGURE_IPC "ipc"
+
 /* A figure that another tool worked out, and printed without the counts behind it. */
 struct figure_record {
-	const char *name; /* a metric's */
+	const char *name; /* a metric's, or FIGURE_IPC */
 	uint64_t place_kind;
 	uint64_t place;
 	double value;
@@ -76,3 +82,5 @@ struct figure_record {
 #define SETTING_SMT "cpu.smt"		   /* 1 if cores run more than one thread, or 0 */
 #define SETTING_TSC_HZ "cpu.tsc_hz"	   /* the rate of reference cycles */
 #define SETTING_CHAS "cpu.chas_per_socket" /* slices of the last-level cache */
+
+#define SETTING_RUN_TITLE "run." /* followed by its number: what that run counted */

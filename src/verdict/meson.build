@@ -8,5 +8,7 @@ sources += files(
   'pollers.c',
   'program.c',
   'quality.c',
+  'topdown.c',
+  'topdown_words.c',
   'verdict.c',
 )

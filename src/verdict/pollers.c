@@ -149,6 +149,8 @@ void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 							       .severity = SEVERITY_CRITICAL,
 							       .confidence = CONFIDENCE_OBSERVED,
 							       .limit = LIMIT_CPU,
+							       .place_kind = PLACE_THREAD,
+							       .place = poller->thread->tid,
 						       });
 
 	add_backlog_evidence(finding, &worst);

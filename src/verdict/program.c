@@ -64,13 +64,16 @@ static void find_cpu_bound(struct verdict *verdict, const struct report *report,
 	const struct thread *busiest = report->threads.active.items[0];
 	double busiest_pct = share_pct(busiest->time.running_ns, demand->watched_ns);
 	struct finding *finding = finding_add(
-		verdict, (struct finding){
-				 .id = "cpu-bound",
-				 .severity = SEVERITY_WARNING,
-				 .confidence = wanted_pct >= FLAT_OUT_PCT ? CONFIDENCE_OBSERVED
-									  : CONFIDENCE_INFERRED,
-				 .limit = LIMIT_CPU,
-			 });
+		verdict,
+		(struct finding){
+			.id = "cpu-bound",
+			.severity = SEVERITY_WARNING,
+			.confidence = wanted_pct >= FLAT_OUT_PCT ? CONFIDENCE_OBSERVED
+								 : CONFIDENCE_INFERRED,
+			.limit = LIMIT_CPU,
+			.place_kind = busiest_pct >= BUSY_THREAD_PCT ? PLACE_THREAD : PLACE_ALL,
+			.place = busiest->tid,
+		});
 
 	if (busiest_pct >= BUSY_THREAD_PCT)
 		finding->summary = say(
@@ -243,6 +246,8 @@ void rule_system(struct verdict *verdict, const struct report *report)
 				 .id = saturated ? "cpu-saturated" : "cpus-have-room",
 				 .severity = saturated ? SEVERITY_WARNING : SEVERITY_INFO,
 				 .limit = saturated ? LIMIT_CPU : LIMIT_NONE,
+				 .place_kind = PLACE_CPU,
+				 .place = cpu,
 			 });
 
 	if (saturated) {

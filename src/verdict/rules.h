@@ -19,6 +19,8 @@ rule rule_slow_calls;
 rule rule_queue_imbalance;
 /* program.c */
 rule rule_program, rule_system;
+/* topdown.c */
+rule rule_counted_program, rule_topdown, rule_spin_flatters, rule_low_coverage;
 /* quality.c */
 rule rule_program_failed, rule_partial_profile, rule_lost_samples, rule_truncated_stacks;
 
@@ -27,6 +29,9 @@ struct finding *finding_add(struct verdict *verdict, struct finding draft);
 
 /* Leaves out a value that was not measured. */
 void finding_evidence(struct finding *finding, const char *name, double value, const char *unit);
+
+/* The finding that has settled the question, or NULL. A later rule may refine it. */
+struct finding *verdict_so_far(const struct verdict *verdict);
 
 /* Whether an earlier rule has settled the question. */
 bool verdict_is_decided(const struct verdict *verdict);

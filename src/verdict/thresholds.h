@@ -50,6 +50,10 @@
 #define FUNCTIONS_EXPLAINED 5
 #define DEEP_SLEEP_EXIT_US 10
 
+/* At 33% one program read as backend bound, and counted in full as frontend bound. */
+#define LOW_COVERAGE_PCT 50
+#define FLATTERING_SPIN_PCT 50
+
 #define PARTIAL_PROFILE_PCT 50
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10

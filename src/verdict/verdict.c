@@ -21,6 +21,10 @@ static rule *const rules[] = {
 	rule_keeping_up,
 	rule_program,
 	rule_system,
+	rule_counted_program,
+	rule_topdown,
+	rule_spin_flatters,
+	rule_low_coverage,
 	rule_queue_imbalance,
 	rule_partial_profile,
 	rule_lost_samples,
@@ -43,7 +47,7 @@ void finding_evidence(struct finding *finding, const char *name, double value, c
 		*array_push(&finding->evidence) = (struct evidence){ name, value, unit };
 }
 
-static struct finding *first_decisive(const struct verdict *verdict)
+struct finding *verdict_so_far(const struct verdict *verdict)
 {
 	array_each(finding, &verdict->findings)
 		if ((*finding)->limit != LIMIT_UNDECIDED)
@@ -53,7 +57,7 @@ static struct finding *first_decisive(const struct verdict *verdict)
 
 bool verdict_is_decided(const struct verdict *verdict)
 {
-	return first_decisive(verdict);
+	return verdict_so_far(verdict);
 }
 
 static struct finding *cannot_tell(struct verdict *verdict, const struct report *report)
@@ -61,6 +65,20 @@ static struct finding *cannot_tell(struct verdict *verdict, const struct report 
 	struct finding *finding = finding_add(
 		verdict, (struct finding){ .id = "too-little-data", .limit = LIMIT_UNKNOWN });
 
+	if (report->run.target_kind == TARGET_IMPORT) {
+		finding->summary = "Cannot tell what holds the work back from these files alone.";
+		finding->advice =
+			"Record the program itself with 'whystall record', or add the NIC's "
+			"counters (two 'ethtool -S' dumps) and 'mpstat -P ALL' from the same run.";
+		array_each(other, &verdict->findings) {
+			if ((*other)->sums_up) {
+				finding->summary =
+					say(verdict, "%s %s", finding->summary, (*other)->summary);
+				break;
+			}
+		}
+		return finding;
+	}
 	finding->summary = say(verdict, "Cannot tell: too little was measured in these %s.",
 			       units_time(report->run.duration_ns).text);
 	finding->advice =
@@ -87,7 +105,7 @@ void verdict_reach(struct verdict *verdict, const struct report *report)
 	*verdict = (struct verdict){ 0 };
 	for (size_t i = 0; i < LENGTH(rules); i++)
 		rules[i](verdict, report);
-	order_findings(verdict, first_decisive(verdict) ?: cannot_tell(verdict, report));
+	order_findings(verdict, verdict_so_far(verdict) ?: cannot_tell(verdict, report));
 }
 
 void verdict_free(struct verdict *verdict)

@@ -121,3 +121,8 @@ const struct cpu_model *cpu_model_find(const char *id)
 
 	return model->name ? model : NULL;
 }
+
+const struct cpu_model *cpu_model_at(size_t index)
+{
+	return index < LENGTH(models) ? &models[index].model : NULL;
+}

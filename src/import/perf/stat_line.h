@@ -1,0 +1,32 @@
+/* One line of perf stat's output, in any of its forms: plain, -x or -j. */
+#pragma once
+
+#include "import/perf/place.h"
+
+enum stat_line_kind {
+	STAT_OTHER,
+	STAT_COUNT,
+	STAT_BAD_COUNT, /* an event whose count is no number */
+	STAT_REMARK,	/* goes on with the metrics of the count above it */
+};
+
+enum count_state {
+	COUNT_VALID,
+	COUNT_NOT_COUNTED,
+	COUNT_NOT_SUPPORTED,
+};
+
+struct stat_line {
+	struct when_where where;
+	const char *event;
+	const char *instance; /* the PMU in brackets after the event; may be empty */
+	const char *unit;
+	const char *count_text;
+	double count;
+	double coverage_pct; /* NAN if it is not stated, as when it is 100 */
+	enum count_state state;
+	bool has_share; /* of a remark: it gives a percentage */
+};
+
+enum stat_line_kind stat_line_parse(struct stat_line *parsed, struct arena *arena,
+				    const struct line *line);

@@ -1,0 +1,157 @@
+#include "import/perf/stat_run.h"
+
+#include <errno.h>
+#include <math.h>
+
+#define TITLE "Performance counter stats for "
+
+struct reading {
+	struct document *document;
+	stat_run_list *runs;
+	struct stat_run *run; /* NULL between runs */
+	struct stat_run next; /* what has been seen of the one to come */
+};
+
+static const char *title_of(struct arena *arena, const char *text)
+{
+	const char *open = strchr(text, '\''), *close = strrchr(text, '\'');
+
+	return open != close ? arena_printf(arena, "%.*s", (int)(close - open - 1), open + 1) : "";
+}
+
+static bool names_cpus(const char *text)
+{
+	return strncmp(text, "system wide", strlen("system wide")) == 0 ||
+	       strncmp(text, "CPU(s)", strlen("CPU(s)")) == 0;
+}
+
+static bool first_number(struct document *document, const struct line *line, double *value)
+{
+	return number_printed(field_at(fields_of_words(&document->memory, line->text), 0), value) &&
+	       *value >= 0;
+}
+
+static void take_elapsed(struct reading *reading, const struct line *line)
+{
+	double elapsed_s;
+
+	if (reading->run && first_number(reading->document, line, &elapsed_s))
+		reading->run->elapsed_s = elapsed_s;
+	reading->run = NULL;
+}
+
+static void take_heading(struct reading *reading, const struct line *line)
+{
+	const char *title = strstr(line->text, TITLE), *command = strstr(line->text, "perf stat ");
+
+	if (title) {
+		reading->next.title = title_of(&reading->document->memory, title);
+		reading->next.of_cpus = names_cpus(reading->next.title);
+		reading->run = NULL;
+	} else if (command) {
+		reading->next.of_cpus = strstr(command, " -a") || strstr(command, " -C");
+		reading->next.from_start = true;
+		reading->run = NULL;
+	} else if (strstr(line->text, "seconds time elapsed")) {
+		take_elapsed(reading, line);
+	} else if (!reading->run && (strstr(line->text, "# started on") ||
+				     strstr(line->text, "counts unit events"))) {
+		reading->next.from_start = true;
+	}
+}
+
+static struct stat_count *last_count(const struct stat_run *run)
+{
+	return run ? &run->counts.items[run->counts.count - 1] : NULL;
+}
+
+static void take_count(struct reading *reading, const struct stat_line *line)
+{
+	const struct stat_count *last = last_count(reading->run);
+
+	/* The clock starts again with each run; --summary's totals come without it. */
+	if (last && isnan(line->where.time_s) && !isnan(last->line.where.time_s))
+		return;
+	if (!last || line->where.time_s < last->line.where.time_s ||
+	    isnan(line->where.time_s) != isnan(last->line.where.time_s)) {
+		reading->run = array_push(reading->runs);
+		*reading->run = reading->next;
+		reading->next = (struct stat_run){ .document = reading->document, .title = "" };
+	}
+
+	struct stat_run *run = reading->run;
+	size_t order = run->counts.count;
+	run->of_cpus |= line->where.place.kind > PLACE_THREAD;
+	*array_push(&run->counts) = (struct stat_count){
+		.line = *line,
+		.event = stat_event_parse(&reading->document->memory, line->event, line->instance),
+		.order = order,
+	};
+}
+
+/* The lines after a run's elapsed time, under the names that perf has for them as events. */
+static void take_cpu_time(struct reading *reading, const struct line *line, const char *event)
+{
+	struct stat_line time = {
+		.where.time_s = NAN, .event = event, .instance = "", .unit = "", .coverage_pct = NAN
+	};
+	struct stat_run *run =
+		reading->runs->count ? &reading->runs->items[reading->runs->count - 1] : NULL;
+
+	if (!run || run->document != reading->document ||
+	    !isnan(last_count(run)->line.where.time_s) || run->of_cpus ||
+	    !first_number(reading->document, line, &time.count))
+		return;
+	time.count *= 1e9;
+	reading->run = run;
+	take_count(reading, &time);
+	reading->run = NULL;
+}
+
+static void take_remark(struct stat_count *count, const struct stat_line *remark)
+{
+	if (!count)
+		return;
+	count->leads_group |= remark->has_share;
+	if (!isnan(remark->coverage_pct))
+		count->line.coverage_pct = remark->coverage_pct;
+}
+
+int stat_runs_read(stat_run_list *runs, struct document *document, struct error *err)
+{
+	struct reading reading = { document, runs, .next = { .document = document, .title = "" } };
+
+	array_each(line, &document->lines) {
+		struct stat_line parsed;
+
+		switch (stat_line_parse(&parsed, &document->memory, line)) {
+		case STAT_COUNT:
+			take_count(&reading, &parsed);
+			break;
+		case STAT_REMARK:
+			take_remark(last_count(reading.run), &parsed);
+			break;
+		case STAT_BAD_COUNT:
+			document_error(document, line, err,
+				       "the count of %s, '%s', is not a number", parsed.event,
+				       parsed.count_text);
+			error_remedy(err, "give the lines as perf stat printed them");
+			return -EINVAL;
+		case STAT_OTHER:
+			if (strstr(line->text, " seconds user"))
+				take_cpu_time(&reading, line, "user_time");
+			else if (strstr(line->text, " seconds sys"))
+				take_cpu_time(&reading, line, "system_time");
+			else
+				take_heading(&reading, line);
+		}
+	}
+	return 0;
+}
+
+void stat_runs_free(stat_run_list *runs)
+{
+	array_each(run, runs)
+		array_free(&run->counts);
+	array_free(runs);
+}
