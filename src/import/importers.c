@@ -1,5 +1,6 @@
 #include "import/importers.h"
 
+#include "import/ethtool/ethtool.h"
 #include "import/napi/napi.h"
 #include "import/perf/perf.h"
 
@@ -13,6 +14,7 @@ const struct importer *const importers[] = {
 	/* Memory. */
 
 	/* NICs. */
+	&ethtool_importer,
 
 	/* The kernel's packet path. */
 	&mpstat_importer,

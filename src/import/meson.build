@@ -7,3 +7,4 @@ sources += files(
 )
 subdir('napi')
 subdir('perf')
+subdir('ethtool')

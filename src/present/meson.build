@@ -8,6 +8,7 @@ sources += files(
   'json_cpu.c',
   'json_dpdk.c',
   'json_napi.c',
+  'json_nics.c',
   'json_parts.c',
   'json_profile.c',
   'json_threads.c',
@@ -18,6 +19,7 @@ sources += files(
   'text_cpu.c',
   'text_dpdk.c',
   'text_napi.c',
+  'text_nics.c',
   'text_profile.c',
   'text_threads.c',
 )

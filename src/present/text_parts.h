@@ -38,6 +38,7 @@ void page_batch_row(struct page *page, struct grid *grid, const char *name, stru
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);
+void text_nics(struct page *page);
 void text_batches(struct page *page);
 void text_napi(struct page *page);
 void text_cpu(struct page *page);

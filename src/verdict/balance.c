@@ -1,6 +1,7 @@
 /* Traffic that falls unevenly on cores, on one thread's queues, or on ports. */
 #include <inttypes.h>
 
+#include "analyze/nics.h"
 #include "verdict/rules.h"
 
 struct spread {
@@ -96,6 +97,35 @@ static struct spread spread_over_queues(struct verdict *verdict, const struct dp
 			"port more queues, and check RSS and the number of flows.";
 	}
 	return worst;
+}
+
+static void spread_over_nic(struct verdict *verdict, const struct nic *nic)
+{
+	struct spread spread = { 0 };
+
+	array_each(queue, &nic->queues)
+		spread_add(&spread, queue, (uint64_t)fmin(queue->packets, 0x1p52));
+	if (!spread.busiest || unevenness(&spread) < IMBALANCE_RATIO)
+		return;
+
+	const struct nic_queue *busiest = spread.busiest;
+	add_imbalance(verdict, &spread,
+		      say(verdict, "the %zu queues of %s", spread.members, nic->setup.name),
+		      say(verdict, "queue %" PRIu64, busiest->number))
+		->advice =
+		"One CPU serves each queue. Check that there are many flows, and that RSS "
+		"hashes on fields that vary in them (ethtool -x, and -n IFACE "
+		"rx-flow-hash udp4).";
+}
+
+void rule_nic_imbalance(struct verdict *verdict, const struct report *report)
+{
+	if (!report->nics)
+		return;
+	/* Where a DPDK program's polls were counted, they have said it better. */
+	array_each(nic, &report->nics->all)
+		if (!nic_is_dpdk(*nic) || !report->dpdk.pollers.count)
+			spread_over_nic(verdict, *nic);
 }
 
 void rule_queue_imbalance(struct verdict *verdict, const struct report *report)

@@ -16,7 +16,7 @@ rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up
 /* calls.c */
 rule rule_slow_calls;
 /* balance.c */
-rule rule_queue_imbalance;
+rule rule_queue_imbalance, rule_nic_imbalance;
 /* program.c */
 rule rule_program, rule_system;
 /* topdown.c */

@@ -26,6 +26,7 @@ static rule *const rules[] = {
 	rule_spin_flatters,
 	rule_low_coverage,
 	rule_queue_imbalance,
+	rule_nic_imbalance,
 	rule_partial_profile,
 	rule_lost_samples,
 	rule_truncated_stacks,
