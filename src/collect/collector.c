@@ -42,6 +42,16 @@ static int open_sources(struct collector *collector, bool first, void **states, 
 	return MIN(rc, 0);
 }
 
+static int load_catalog(struct collection *collection, struct error *err)
+{
+	int rc = 0;
+
+	collection->catalog = catalog_new(collection->topology.cpu_id);
+	array_each(path, &collection->options.metric_paths)
+		rc = rc < 0 ? rc : catalog_load(collection->catalog, *path, err);
+	return MIN(rc, 0);
+}
+
 int collector_open(struct collector **out, struct target *target, struct writer *writer,
 		   const struct collect_options *options, struct error *err)
 {
@@ -55,9 +65,11 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 	topology_describe(&collector->collection.topology, writer);
 
 	void **states = alloc_zeroed(source_count, sizeof(*states));
-	int rc = open_sources(collector, true, states, err)
-			 ?: open_sources(collector, false, states, err);
+	int rc = load_catalog(&collector->collection, err);
 
+	if (rc == 0)
+		rc = open_sources(collector, true, states, err)
+			     ?: open_sources(collector, false, states, err);
 	for (size_t i = 0; i < source_count; i++)
 		if (states[i])
 			*array_push(&collector->open) =
@@ -187,6 +199,7 @@ void collector_close(struct collector *collector)
 	array_free(&collector->open);
 	interfaces_free(&collector->collection.nics);
 	timed_calls_free(&collector->collection.timed);
+	catalog_free(collector->collection.catalog);
 	topology_free(&collector->collection.topology);
 	free(collector);
 }
