@@ -101,6 +101,17 @@ static int take_apart(struct parts *parts, const char *text, struct error *err)
 	return 0;
 }
 
+/* Intel writes :SUP and :USER for :k and :u. */
+static void take_level_from_name(struct parts *parts, struct catalog *catalog)
+{
+	const char *name = catalog_event_name(catalog, parts->body), *last = strrchr(name, ':');
+
+	if (!last || (strcmp(last, ":k") != 0 && strcmp(last, ":u") != 0))
+		return;
+	append(parts->modifiers, sizeof(parts->modifiers), "", last + 1);
+	snprintf(parts->body, sizeof(parts->body), "%.*s", (int)(last - name), name);
+}
+
 static void apply_modifiers(struct event_spec *spec, const struct parts *parts)
 {
 	const char *letters = parts->modifiers;
@@ -159,6 +170,7 @@ static int parse_event(struct event_spec *spec, const char *text, const char *gr
 		return refuse(err, text, "has a stray brace or line break");
 	if (take_apart(&parts, text, err) < 0)
 		return -EINVAL;
+	take_level_from_name(&parts, catalog);
 	if (!*parts.body)
 		return refuse(err, text, "has an empty name");
 	append(parts.modifiers, sizeof(parts.modifiers), "", group_modifiers);
@@ -171,6 +183,11 @@ static int parse_event(struct event_spec *spec, const char *text, const char *gr
 	apply_modifiers(spec, &parts);
 	give_name(spec, &parts, catalog);
 	append(spec->spelling, sizeof(spec->spelling), "", *parts.label ? parts.label : text);
+	if (*group_modifiers && !*parts.label)
+		append(spec->spelling, sizeof(spec->spelling),
+		       strchr(text, '/') || strlen(parts.modifiers) > strlen(group_modifiers) ? ""
+											      : ":",
+		       group_modifiers);
 	return 0;
 }
 
