@@ -1,4 +1,5 @@
 sources += files(
+  'abilities.c',
   'beat.c',
   'calls.c',
   'cause.c',

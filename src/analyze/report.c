@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/param.h>
 
+#include "analyze/abilities.h"
 #include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
 #include "analyze/napi/napi.h"
@@ -23,6 +24,7 @@ static const struct analysis *const analyses[] = {
 	/* Memory. */
 
 	/* What can be measured. */
+	&abilities_analysis,
 
 	/* NICs. */
 	&nics_analysis,

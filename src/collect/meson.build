@@ -15,6 +15,7 @@ sources += files(
   'topology.c',
 )
 
+subdir('abilities')
 subdir('calls')
 subdir('dpdk')
 subdir('kernel')

@@ -21,6 +21,7 @@ json_t *push_object(json_t *array);
 /* The next item of a series, with its time. */
 json_t *push_interval(json_t *intervals, uint64_t start_ns);
 
+void json_put_abilities(json_t *root, const struct report *report);
 void json_put_profile(json_t *root, const struct report *report);
 void json_put_waits(json_t *root, const struct report *report);
 void json_put_threads(json_t *root, const struct report *report);

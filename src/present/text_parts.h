@@ -35,6 +35,7 @@ void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
 /* A row of the shares of polls that took 0, 1, 2-3, 4-7 and so on packets. */
 void page_batch_row(struct page *page, struct grid *grid, const char *name, struct counts batches);
 
+void text_abilities(struct page *page);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);

@@ -13,6 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "recording/ability_records.h"
 #include "recording/call_records.h"
 #include "recording/counter_records.h"
 #include "recording/counts.h"
@@ -66,6 +67,8 @@ enum record_type {
 	RECORD_PROCESS_MEMORY = 47,
 
 	/* What can be measured. */
+	RECORD_ABILITY = 34,
+	RECORD_SELF_TEST = 35,
 
 	/* PCI devices. */
 	RECORD_PCI_DEVICE = 36,
@@ -325,6 +328,8 @@ struct record {
 		struct process_memory_record process_memory;
 
 		/* What can be measured. */
+		struct ability_record ability;
+		struct self_test_record self_test;
 
 		/* PCI devices. */
 		struct pci_device_record pci_device;

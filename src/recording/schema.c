@@ -138,6 +138,11 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(process_memory.pid), F(process_memory.bytes_by_node)),
 
 	/* What can be measured. */
+	[RECORD_ABILITY] = DESCRIPTION(1,
+		F(ability.what), F(ability.available), F(ability.detail), F(ability.remedy)),
+	[RECORD_SELF_TEST] = DESCRIPTION(1,
+		F(self_test.name), F(self_test.outcome), F(self_test.unit), F(self_test.lowest),
+		F(self_test.highest), F(self_test.measured), F(self_test.why)),
 
 	/* PCI devices. */
 	[RECORD_PCI_DEVICE] = DESCRIPTION(1,

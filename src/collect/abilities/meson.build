@@ -1,0 +1,4 @@
+sources += files(
+  'abilities.c',
+  'kernel.c',
+)

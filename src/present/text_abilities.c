@@ -1,0 +1,79 @@
+/* What this machine can measure, and the self-test. */
+#include "analyze/abilities.h"
+#include "present/text_parts.h"
+
+#define NAME_COLUMNS 22
+#define INDENT (2 + NAME_COLUMNS + sizeof("skipped"))
+
+/* Starts a line whose text goes on at INDENT. */
+static void start_row(struct page *page, const char *name, enum style style, const char *answer)
+{
+	terminal_put(&page->terminal, STYLE_PLAIN, page_printf(page, "  %-*s", NAME_COLUMNS, name));
+	terminal_put(&page->terminal, style,
+		     page_printf(page, "%-*s", (int)sizeof("skipped"), answer));
+}
+
+static void finish_row(struct page *page, enum style style, const char *text)
+{
+	terminal_wrap(&page->terminal, style, INDENT, text);
+	terminal_end_line(&page->terminal);
+}
+
+static bool same_reason(const struct ability_record *a, const struct ability_record *b)
+{
+	return a && !a->available && !b->available && strcmp(a->detail, b->detail) == 0 &&
+	       strcmp(a->remedy, b->remedy) == 0;
+}
+
+static void print_abilities(struct page *page, const struct abilities *abilities)
+{
+	const struct ability_record *previous = NULL;
+
+	terminal_heading(&page->terminal, "What can be measured", "here, and as this user");
+	table_each(struct ability_record, ability, &abilities->list) {
+		bool repeats = same_reason(previous, ability);
+
+		start_row(page, ability->what, ability->available ? STYLE_GOOD : STYLE_WARNING,
+			  ability->available ? "yes" : "no");
+		finish_row(page, STYLE_PLAIN, repeats ? "for the same reason" : ability->detail);
+		if (*ability->remedy && !repeats) {
+			start_row(page, "", STYLE_PLAIN, "");
+			finish_row(page, STYLE_DIM,
+				   page_printf(page, "unlock: %s", ability->remedy));
+		}
+		previous = ability;
+	}
+}
+
+static void print_test(struct page *page, const struct self_test_record *test)
+{
+	bool passed = test->outcome == TEST_PASSED;
+
+	if (!passed && test->outcome != TEST_FAILED) {
+		start_row(page, test->name, STYLE_DIM, test_outcome_name(test));
+		finish_row(page, STYLE_DIM, test->why);
+		return;
+	}
+	start_row(page, test->name, passed ? STYLE_GOOD : STYLE_BAD, test_outcome_name(test));
+	finish_row(page, STYLE_PLAIN,
+		   page_printf(page, "%.4g %s; expected %.4g to %.4g", test->measured, test->unit,
+			       test->lowest, test->highest));
+}
+
+void text_abilities(struct page *page)
+{
+	const struct abilities *abilities = page->report->abilities;
+
+	if (!abilities)
+		return;
+	print_abilities(page, abilities);
+	if (!abilities->conclusion)
+		return;
+	terminal_heading(&page->terminal, "Self-test", "counters against loops with known answers");
+	table_each(struct self_test_record, test, &abilities->tests)
+		print_test(page, test);
+	terminal_put(&page->terminal, STYLE_PLAIN, "  ");
+	terminal_wrap(&page->terminal, abilities->belief == BELIEF_LOST ? STYLE_BAD : STYLE_BOLD, 2,
+		      abilities->conclusion);
+	terminal_end_line(&page->terminal);
+}
