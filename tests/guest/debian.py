@@ -57,17 +57,48 @@ def keep_links_inside(root):
 
 
 def unpacked(arch, kernel, packages):
-    """A root folder that holds all these. It is made again only when the list changes."""
+    """A root folder that holds the packages, and the kernel's still packed as kernel.deb.
+
+    It is made again only when the list changes.
+    """
     root = CACHE / arch / "root"
     contents = root / "contents.txt"
     wanted = "\n".join([kernel, *packages])
-    if contents.exists() and contents.read_text() == wanted:
+    if (root / "kernel.deb").exists() and contents.exists() and contents.read_text() == wanted:
         return root
     shutil.rmtree(root.parent, ignore_errors=True)
     root.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         for archive in download(arch, kernel, packages, Path(scratch)):
-            subprocess.run(["dpkg-deb", "--extract", archive, root], check=True)
+            if archive.name.startswith("linux-image-"):
+                archive.rename(root / "kernel.deb")
+            else:
+                subprocess.run(["dpkg-deb", "--extract", archive, root], check=True)
     keep_links_inside(root)
     contents.write_text(wanted)
     return root
+
+
+def kernel_files(root, modules):
+    """The kernel's image, and the files of these modules and of all that they depend on.
+
+    Only they are unpacked, since the whole package takes 400 MB.
+    """
+
+    def find(pattern):
+        return next(root.glob(pattern), None)
+
+    def module(name):
+        return f"{re.sub('[-_]', '[-_]', name)}.ko"
+
+    patterns = {"boot/vmlinuz-*": "./boot/vmlinuz-*"}
+    patterns |= {f"lib/modules/**/{module(name)}": f"*/{module(name)}" for name in modules}
+    if missing := [in_tar for on_disk, in_tar in patterns.items() if not find(on_disk)]:
+        command = ["dpkg-deb", "--fsys-tarfile", root / "kernel.deb"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as archive:
+            subprocess.run(["tar", "-xC", root, "--wildcards", *missing], stdin=archive.stdout,
+                           check=True)
+    image, *files = map(find, patterns)
+    lists = [re.search(rb"\0depends=(.*?)\0", file.read_bytes())[1].decode() for file in files]
+    needed = {*modules, *filter(None, ",".join(lists).split(","))}
+    return (image, files) if needed == set(modules) else kernel_files(root, needed)

@@ -15,6 +15,7 @@ mount -t devtmpfs dev /dev
 mount -t proc proc /proc
 mount -t sysfs sys /sys
 echo 'nobody:x:65534:65534::/tmp:/bin/sh' >/etc/passwd
+[ ! -d /lib/modules ] || depmod
 
 for folder in /cases/*; do
 	cd "$folder" || continue

@@ -53,6 +53,7 @@ def is_sanitized():
 class Case:
     script: str
     programs: dict
+    modules: tuple
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Guest:
     kernel: str  # a Debian package
     console: str
     hardware: str  # QEMU's options
+    kernel_options: str = ""
 
     @property
     def triplet(self):
@@ -71,9 +73,14 @@ class Guest:
     def is_native(self):
         return self.cpu == platform.machine()
 
-    def runs(self, script, programs=None):
-        """Marks a test. programs maps paths in the guest to further ELF files to put there."""
-        return pytest.mark.guest(self, Case(textwrap.dedent(script), programs or {}))
+    def runs(self, script, programs=None, modules=()):
+        """Marks a test. programs maps paths in the guest to further ELF files to put there.
+
+        The kernel's modules are loaded before the script, with those that they depend on.
+        """
+        loading = "".join(f"modprobe {module}\n" for module in modules)
+        case = Case(loading + textwrap.dedent(script), programs or {}, tuple(modules))
+        return pytest.mark.guest(self, case)
 
     def obstacle(self):
         """Why this guest cannot run here, or None."""
@@ -107,7 +114,7 @@ class Guest:
         subprocess.run([f"{self.triplet}-gcc", *flags, source, "-o", program], check=True)
         return program
 
-    def make_initramfs(self, cases, folder):
+    def make_initramfs(self, cases, modules, folder):
         files = Initramfs(folder / "root", Path("/") if self.is_native else self.root, self.triplet)
         files.copy(HERE / "init.sh", "/init")
         files.copy(HERE / "case.sh", "/case.sh")
@@ -115,6 +122,8 @@ class Guest:
         files.add_program(WHYSTALL if self.is_native else self.cross_build())
         for source in [*HERE.glob("programs/*.c"), *SHARED_PROGRAMS]:
             files.add_program(self.compile(source, folder))
+        for module in modules:
+            files.copy(module, "/" / module.relative_to(self.root))
         for number, case in enumerate(cases):
             files.write(f"/cases/{number}/script", case.script)
             for path, program in case.programs.items():
@@ -124,13 +133,15 @@ class Guest:
 
     def run(self, cases, folder):
         """Boots, runs the cases, and returns a copy of the folder that each ran in."""
+        wanted = {module for case in cases for module in case.modules}
+        kernel, modules = debian.kernel_files(self.root, wanted)
         command = [
             *f"qemu-system-{self.cpu} {self.hardware} -m 1024".split(),
             *"-nic none -no-reboot -display none -monitor none".split(),
             *["-serial", f"file:{folder / 'console'}"],
-            *["-kernel", next(self.root.glob("boot/vmlinuz-*"))],
-            *["-initrd", self.make_initramfs(cases, folder)],
-            *["-append", f"console={self.console} loglevel=1 panic=-1"],
+            *["-kernel", kernel],
+            *["-initrd", self.make_initramfs(cases, modules, folder)],
+            *["-append", f"console={self.console} loglevel=1 panic=-1 {self.kernel_options}"],
         ]
         subprocess.run(command, stdin=subprocess.DEVNULL, timeout=BOOT_TIMEOUT_S, check=True)
         console = (folder / "console").read_text(errors="replace")
@@ -140,12 +151,21 @@ class Guest:
         return [folder / "cases" / str(number) for number in range(len(cases))]
 
 
+# Two sockets of one CPU each. An e1000e hangs on the second, behind a root port and an IOMMU.
 X86_64 = Guest(
     arch="amd64",
     cpu="x86_64",
-    kernel="linux-image-cloud-amd64",
+    kernel="linux-image-amd64",
     console="ttyS0",
-    hardware="-M q35 -cpu Nehalem -smp 2",
+    hardware="""
+        -M q35 -cpu Nehalem -smp 2,sockets=2
+        -object memory-backend-ram,id=m0,size=512M -numa node,nodeid=0,cpus=0,memdev=m0
+        -object memory-backend-ram,id=m1,size=512M -numa node,nodeid=1,cpus=1,memdev=m1
+        -device intel-iommu -device pxb-pcie,id=pxb1,bus_nr=128,numa_node=1
+        -device pcie-root-port,id=rp1,bus=pxb1,chassis=1,x-speed=8,x-width=16
+        -device e1000e,bus=rp1,romfile=
+    """,
+    kernel_options="intel_iommu=on",
 )
 
 # Counting instructions is what gives QEMU's PMU its events: each one takes 2 ns and two cycles.
