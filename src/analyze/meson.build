@@ -20,3 +20,4 @@ sources += files(
 )
 subdir('napi')
 subdir('cpu')
+subdir('pci')

@@ -9,6 +9,7 @@
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
 #include "analyze/overhead.h"
+#include "analyze/pci/pci.h"
 #include "analyze/selection.h"
 #include "analyze/topology.h"
 
@@ -34,6 +35,7 @@ static const struct analysis *const analyses[] = {
 
 	&cpu_analysis,
 	/* PCI devices. */
+	&pci_analysis,
 
 	/* PCIe traffic. */
 

@@ -89,6 +89,44 @@ unsigned pci_class_named(const char *text)
 	return 0;
 }
 
+static const struct {
+	unsigned id;
+	const char *name;
+	const char *drivers[3];
+	bool is_hypervisor;
+} vendors[] = {
+	{ 0x8086, "Intel", .drivers = { "ice", "i40e", "ixgbe" } },
+	{ 0x15b3, "Mellanox", .drivers = { "mlx5" } },
+	{ 0x14e4, "Broadcom", .drivers = { "bnxt" } },
+	{ 0x1b36, "Red Hat", .is_hypervisor = true },
+	{ 0x15ad, "VMware", .is_hypervisor = true },
+};
+
+unsigned pci_vendor_named(const char *text)
+{
+	for (size_t i = 0; i < LENGTH(vendors); i++)
+		if (strncmp(text, vendors[i].name, strlen(vendors[i].name)) == 0)
+			return vendors[i].id;
+	return 0;
+}
+
+unsigned pci_vendor_of_driver(const char *driver)
+{
+	for (size_t i = 0; i < LENGTH(vendors); i++)
+		for (size_t k = 0; k < LENGTH(vendors[i].drivers); k++)
+			if (vendors[i].drivers[k] && strcmp(driver, vendors[i].drivers[k]) == 0)
+				return vendors[i].id;
+	return 0;
+}
+
+bool pci_vendor_is_hypervisor(uint64_t vendor)
+{
+	for (size_t i = 0; i < LENGTH(vendors); i++)
+		if (vendors[i].id == vendor)
+			return vendors[i].is_hypervisor;
+	return false;
+}
+
 static unsigned word_at(const uint8_t *bytes, size_t offset)
 {
 	return bytes[offset] | bytes[offset + 1] << 8;

@@ -29,6 +29,11 @@ const char *pci_class_name(uint64_t class);
 /* The reverse, for a name at the start of the text; 0 if there is none. */
 unsigned pci_class_named(const char *text);
 
+/* Of a maker's name at the start of the text, or of a driver's such as "mlx5"; 0 if unknown. */
+unsigned pci_vendor_named(const char *text);
+unsigned pci_vendor_of_driver(const char *driver);
+bool pci_vendor_is_hypervisor(uint64_t vendor);
+
 /* The most of configuration space that is needed. Only root may read past the first 64 bytes. */
 #define PCI_CONFIG_BYTES 256
 

@@ -23,6 +23,7 @@ enum pci_device_flag {
 	PCI_ASLEEP = 1 << 2,
 	PCI_TUNNELLED = 1 << 3,	    /* Thunderbolt or USB4, whose link registers are nominal */
 	PCI_CONFIG_DENIED = 1 << 4, /* what needs root to read is missing */
+	PCI_SURVEYED = 1 << 5,	    /* its set-up is of interest whether it is used or not */
 };
 
 /* Description, keyed by address. Numbers that are not known are 0, and such texts are empty. */

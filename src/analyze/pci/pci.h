@@ -31,6 +31,7 @@ struct pci_device {
 	const struct pci_device *top;	 /* the furthest ancestor, or itself */
 	const struct nic *nic;		 /* the first that was watched on it, or NULL */
 	bool is_used;			 /* by the target, or named by the user */
+	bool is_audited;
 	enum iommu_mode iommu;
 	int socket; /* -1 if unknown */
 
@@ -56,6 +57,7 @@ struct pcie_load {
 	const struct nic_scheme *scheme;
 	bool scheme_is_assumed; /* the driver has no model of its own */
 	double compressed_pct;	/* of received packets, on mlx5 */
+	bool is_upper_bound;	/* ring drops, which never cross, are unknown */
 
 	/* In a second, with that of the other watched ports on the card. */
 	struct pcie_cost cost;
@@ -67,15 +69,14 @@ struct pcie_load {
 	double payload_pct; /* of the bytes that cross; the rest is overhead */
 	double pps;	    /* this NIC's, received and sent */
 	double usable_ceiling_pps, raw_ceiling_pps;
-	bool is_impossible; /* it is over raw, so the link or the scheme is not the real one */
 };
 
 struct pci {
 	ARRAY(struct pci_device *) devices; /* in order of address */
-	ARRAY(struct pcie_load) loads;
+	ARRAY(struct pcie_load) loads;	    /* those that the link could not carry are refused */
 
 	/* Private. */
-	struct table by_address, irqs, affinities, cpu_times;
+	struct table by_address, irqs, thread_places;
 };
 
 extern const struct analysis pci_analysis;
@@ -87,5 +88,8 @@ const struct pcie_load *pcie_load_of(const struct report *report, const struct n
 
 bool pci_is_bridge(const struct pci_device *device);
 bool pci_is_nic(const struct pci_device *device);
+/* Whether its link's registers say what a real link does. */
+bool pci_has_real_link(const struct pci_device *device);
+bool pci_on_one_card(const struct pci_device *a, const struct pci_device *b);
 
 const char *iommu_mode_name(enum iommu_mode mode); /* NULL if unknown */

@@ -1,0 +1,5 @@
+sources += files(
+  'load.c',
+  'pci.c',
+  'places.c',
+)
