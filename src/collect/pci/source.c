@@ -25,6 +25,8 @@ static void tick(void *state, uint64_t now_ns)
 	struct collection *collection = state;
 	struct pci_tree tree = { 0 };
 
+	(void)now_ns;
+
 	array_each(interface, &collection->nics)
 		pci_want(collection, interface->pci_address);
 	table_each(struct wanted, wanted, &collection->pci_wanted) {
@@ -43,6 +45,7 @@ static void tick(void *state, uint64_t now_ns)
 
 static int open_source(void **state, struct collection *collection, struct error *err)
 {
+	(void)err;
 	*state = collection;
 	tick(collection, 0);
 	return 0;
