@@ -9,6 +9,7 @@ unit_tests = [
   'verdict',
   'cause',
   'kernel',
+  'metrics',
   'hostile',
   'perf',
   'sampler',
