@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "analyze/napi/napi.h"
+
 static double sampling_pct(const struct sampling *sampling)
 {
 	if (!sampling->event || !sampling->hz)
@@ -67,5 +69,7 @@ void overhead_estimate(struct report *report)
 			overhead->probes_pct = pct;
 	}
 	overhead->probes_pct += hooks_pct(report);
+	if (report->napi)
+		overhead->probes_pct += report->napi->watch_pct;
 	overhead->total_pct = overhead->sampling_pct + overhead->probes_pct;
 }

@@ -4,6 +4,7 @@
 #include "collect/calls/regions/regions.h"
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
+#include "collect/napi/napi.h"
 #include "collect/nic/nic.h"
 #include "collect/pci/source.h"
 #include "collect/sampler/sampler.h"
@@ -13,6 +14,7 @@
 const struct source *const sources[] = {
 	&nic_source,
 	&dpdk_source,
+	&napi_source,
 	&region_hint_source,
 	&regions_source,
 	&scheduling_source,

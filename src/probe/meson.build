@@ -22,9 +22,14 @@ else
   sources += files('borrow_unsupported.c')
 endif
 
+# Each image is embedded by way of a generated file, so that a new one is embedded anew.
+embed_template = files('stub_embed.S')
+embed_command = [cc.cmd_array(), '-E', '-P', '@INPUT@', '-o', '@OUTPUT@']
+
 stubs = {}
 subdir('calls')
 subdir('dpdk')
+subdir('napi')
 subdir('patch')
 subdir('regions')
 
@@ -68,11 +73,10 @@ foreach name, stub : stubs
     )
     defines += '-DSTUB_PATH="@0@"'.format(image.full_path())
   endif
-  # By way of a generated file, so that a new stub is embedded anew.
   sources += custom_target(
-    input: 'stub_embed.S',
+    input: embed_template,
     output: name + '_stub.S',
-    command: [cc.cmd_array(), '-E', '-P', defines, '@INPUT@', '-o', '@OUTPUT@'],
+    command: [embed_command, defines],
     depends: image,
   )
 endforeach

@@ -11,4 +11,6 @@ sources += files(
   'topdown.c',
   'topdown_words.c',
   'verdict.c',
+  'xdp.c',
+  'xdp_setup.c',
 )

@@ -8,6 +8,10 @@ typedef void rule(struct verdict *verdict, const struct report *report);
 
 /* packets.c */
 rule rule_tx_refused, rule_mbuf_failures, rule_packet_drops;
+/* xdp.c */
+rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
+/* xdp_setup.c */
+rule rule_xdp_setup;
 /* pollers.c */
 rule rule_poller_preempted, rule_poller_saturated, rule_poller_stalls,
 	rule_poller_overloaded_at_times;

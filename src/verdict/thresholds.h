@@ -31,6 +31,12 @@
 #define TX_LIMITED_PCT 1
 #define MBUF_LIMITED_PCT 0.1
 
+/* The share of packets that XDP or an AF_XDP socket must lose for that to be the limit. */
+#define XDP_LIMITED_PCT 0.1
+/* NAPI polls that use their whole budget, and how often the softirq gives up on them. */
+#define BUDGET_EXHAUSTED_PCT 50
+#define BUDGET_SQUEEZES_PER_S 10
+
 /* About what 1,024 descriptors hold at 10 Mpps. A shorter stall is not blamed for drops. */
 #define RING_FILLING_STALL_NS 100000
 

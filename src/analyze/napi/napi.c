@@ -78,10 +78,23 @@ static void add_program(struct report *report, const struct xdp_program_record *
 	struct napi_nic *nic = nic_of(report, about->nic);
 	struct xdp_program *program = program_of(nic, about->id);
 
-	if (program)
-		program->about = *about;
-	else if (nic->programs.count < MAX_PROGRAMS)
-		array_push(&nic->programs)->about = *about;
+	if (!program && nic->programs.count < MAX_PROGRAMS)
+		array_push(&nic->programs)->about =
+			(struct xdp_program_record){ nic->name, about->id,
+						     arena_string(&report->strings, about->name),
+						     about->mode };
+}
+
+static void describe_socket(struct report *report, const struct xsk_record *about)
+{
+	struct xsk *socket = socket_of(napi_of(report), about->inode);
+
+	/* Its owner may be found late, and is no longer seen once it has gone. */
+	if (socket->about.nic && (*socket->about.owner || !*about->owner))
+		return;
+	socket->about = *about;
+	socket->about.nic = arena_string(&report->strings, about->nic);
+	socket->about.owner = arena_string(&report->strings, about->owner);
 }
 
 static void add_runs(struct napi_nic *nic, const struct record *record)
@@ -164,7 +177,7 @@ static void take(struct report *report, const struct record *record)
 		add_xdp_count(report, record);
 		break;
 	case RECORD_XSK:
-		socket_of(napi_of(report), record->xsk.inode)->about = record->xsk;
+		describe_socket(report, &record->xsk);
 		break;
 	case RECORD_XSK_COUNTS:
 		socket = socket_of(napi_of(report), record->xsk_counts.inode);
@@ -242,6 +255,11 @@ static void finish(struct report *report)
 		if (socket->about.nic)
 			*array_push(&napi->sockets) = socket;
 	napi_judge_cpus(napi);
+	/* What the kernel's timing of programs costs cannot be told from inside. */
+	array_each(nic, &napi->nics)
+		array_each(program, &(*nic)->programs)
+			if (program->runs.sum)
+				napi->watch_pct = NAN;
 }
 
 double xdp_failures_per_s(const struct napi_nic *nic)

@@ -1,0 +1,10 @@
+sources += files(
+  'cpu_times.c',
+  'napi.c',
+  'netlink.c',
+  'polls.c',
+  'programs.c',
+  'socket_owners.c',
+  'sockets.c',
+  'traced.c',
+)

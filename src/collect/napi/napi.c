@@ -1,0 +1,79 @@
+#include "collect/napi/napi.h"
+
+#include "collect/napi/polls.h"
+#include "collect/napi/programs.h"
+#include "collect/napi/sockets.h"
+
+struct watch {
+	struct collection *collection;
+	uint64_t last_tick_ns;
+	struct napi_polls *polls; /* NULL if they cannot be seen */
+	struct cpu_times times;
+	struct xdp_programs programs;
+	struct xdp_sockets sockets;
+};
+
+static int open_watch(void **state, struct collection *collection, struct error *err)
+{
+	(void)err;
+	if (!collection->nics.count)
+		return 0;
+
+	struct watch *watch = alloc_zeroed(1, sizeof(*watch));
+
+	watch->collection = collection;
+	watch->polls = napi_polls_open(collection);
+	xdp_programs_open(&watch->programs, collection);
+	*state = watch;
+	return 0;
+}
+
+static void read_all(struct watch *watch, uint64_t now_ns, uint64_t span_ns)
+{
+	const struct napi_tick tick = { watch->collection, now_ns, span_ns };
+
+	watch->last_tick_ns = now_ns;
+	if (watch->polls)
+		napi_polls_tick(watch->polls, &tick, &watch->times);
+	cpu_times_tick(&watch->times, &tick);
+	xdp_sockets_tick(&watch->sockets, &tick);
+	xdp_programs_tick(&watch->programs, &tick);
+}
+
+static void start(void *state, uint64_t now_ns)
+{
+	read_all(state, now_ns, 0);
+}
+
+static void tick(void *state, uint64_t now_ns)
+{
+	struct watch *watch = state;
+
+	read_all(watch, now_ns, now_ns - watch->last_tick_ns);
+}
+
+static uint64_t wake(void *state, uint64_t now_ns)
+{
+	struct watch *watch = state;
+
+	return watch->polls ? napi_polls_wake(watch->polls, now_ns) : UINT64_MAX;
+}
+
+static void close_watch(void *state)
+{
+	struct watch *watch = state;
+
+	napi_polls_close(watch->polls);
+	xdp_programs_close(&watch->programs);
+	xdp_sockets_close(&watch->sockets);
+	array_free(&watch->times.by_cpu);
+	free(watch);
+}
+
+const struct source napi_source = {
+	.open = open_watch,
+	.start = start,
+	.tick = tick,
+	.wake = wake,
+	.close = close_watch,
+};

@@ -1,0 +1,164 @@
+/*
+ * traffic SCENARIO CPU [SECONDS]: packets into a real XDP program on veth1, with a planted answer.
+ * It prints "ready" once they flow, and runs until its time is up or its input is closed.
+ */
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "rig.h"
+
+#define ROUND_NS 2000000
+#define ROUND_PACKETS 32 /* so 16,000 a second */
+#define CIRCLING_PACKETS 200
+#define WARM_UP_ROUNDS 20
+
+static void attach_native(void)
+{
+	rig_attach(RECEIVER, false);
+}
+
+static void attach_generic(void)
+{
+	rig_attach(RECEIVER, true);
+}
+
+static void attach_threaded(void)
+{
+	attach_native();
+	rig_thread_napi();
+}
+
+/* Both ends bounce the frames back, so they keep the CPU in full polls for good. */
+static void start_circling(void)
+{
+	attach_native();
+	rig_attach(SENDER, false);
+	rig_send(FATE_BOUNCE, CIRCLING_PACKETS);
+}
+
+static void attach_with_tiny_cpu_queue(void)
+{
+	attach_native();
+	rig_set_target("cpus", 1);
+}
+
+static void attach_with_socket(void)
+{
+	attach_native();
+	consumer_open();
+}
+
+/* Since Linux 6.5 a send also runs pending softirqs, which puts the polls in this thread. */
+static void stir(void)
+{
+	rig_send(FATE_DROP, 1);
+}
+
+static void drop_slowly(void)
+{
+	rig_send(FATE_DROP_SLOWLY, ROUND_PACKETS);
+}
+
+static void drop(void)
+{
+	rig_send(FATE_DROP, ROUND_PACKETS);
+}
+
+static void fail(void)
+{
+	rig_send(FATE_ABORT, ROUND_PACKETS / 8);
+	rig_send(FATE_TO_NOWHERE, ROUND_PACKETS / 4);
+	rig_send(FATE_TO_DEVICE, ROUND_PACKETS / 8);
+	rig_send(FATE_TO_CPU, ROUND_PACKETS / 2);
+}
+
+static void never_consume(void)
+{
+	rig_send(FATE_TO_SOCKET, ROUND_PACKETS);
+}
+
+static void consume(void)
+{
+	never_consume();
+	consumer_take(true);
+}
+
+static void leak_buffers(void)
+{
+	never_consume();
+	consumer_take(false);
+}
+
+static const struct scenario {
+	const char *name;
+	void (*start)(void);
+	void (*round)(void);
+	int queues;
+	bool paced;
+} scenarios[] = {
+	{ "saturated", start_circling, stir, 1, false },
+	{ "flood", attach_native, drop, 1, false },
+	{ "paced", attach_native, drop_slowly, 2, true },
+	{ "generic", attach_generic, drop, 1, true },
+	{ "threaded", attach_threaded, drop, 1, true },
+	{ "failing", attach_with_tiny_cpu_queue, fail, 1, true },
+	{ "socket", attach_with_socket, consume, 1, true },
+	{ "socket-starved", attach_with_socket, leak_buffers, 1, true },
+	{ "socket-late", attach_with_socket, never_consume, 1, true },
+};
+
+static long long now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+/* Waits until then, and says whether to go on. */
+static bool wait_until(long long due_ns, bool watches_input)
+{
+	long long left_ns = due_ns - now_ns();
+	struct timespec left = { .tv_nsec = left_ns > 0 ? left_ns : 0 };
+	struct pollfd input = { .events = POLLIN };
+
+	return ppoll(&input, watches_input, &left, NULL) == 0;
+}
+
+static void run(const struct scenario *scenario, double seconds)
+{
+	rig_make(scenario->queues);
+	scenario->start();
+	for (int round = 0; round < WARM_UP_ROUNDS; round++)
+		scenario->round();
+	puts("ready");
+	fflush(stdout);
+
+	long long due_ns = now_ns(), end_ns = due_ns + (long long)(seconds * 1e9);
+
+	while (wait_until(due_ns, !seconds) && (!seconds || now_ns() < end_ns)) {
+		scenario->round();
+		due_ns += scenario->paced ? ROUND_NS : 0;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	cpu_set_t cpus;
+
+	for (size_t i = 0; argc >= 3 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
+		if (strcmp(argv[1], scenarios[i].name) != 0)
+			continue;
+		CPU_ZERO(&cpus);
+		CPU_SET(strtol(argv[2], NULL, 10), &cpus);
+		must(sched_setaffinity(0, sizeof(cpus), &cpus), "choosing the CPU");
+		run(&scenarios[i], argc > 3 ? strtod(argv[3], NULL) : 0);
+		return 0;
+	}
+	fputs("usage: traffic SCENARIO CPU [SECONDS]\n", stderr);
+	return 2;
+}
