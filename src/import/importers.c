@@ -1,6 +1,7 @@
 #include "import/importers.h"
 
 #include "import/ethtool/ethtool.h"
+#include "import/lspci/lspci.h"
 #include "import/napi/napi.h"
 #include "import/perf/perf.h"
 
@@ -22,6 +23,7 @@ const struct importer *const importers[] = {
 	&napi_monitor_importer,
 
 	/* PCI devices. */
+	&lspci_importer,
 
 	/* PCIe traffic. */
 

@@ -5,6 +5,7 @@ sources += files(
   'import.c',
   'importers.c',
 )
+subdir('lspci')
 subdir('napi')
 subdir('perf')
 subdir('ethtool')

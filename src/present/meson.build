@@ -11,6 +11,7 @@ sources += files(
   'json_napi.c',
   'json_nics.c',
   'json_parts.c',
+  'json_pci.c',
   'json_profile.c',
   'json_threads.c',
   'terminal.c',
@@ -22,6 +23,7 @@ sources += files(
   'text_dpdk.c',
   'text_napi.c',
   'text_nics.c',
+  'text_pci.c',
   'text_profile.c',
   'text_threads.c',
 )

@@ -174,6 +174,7 @@ static void (*const sections[])(struct page *) = {
 	text_nics,
 	text_batches,
 	text_napi,
+	text_pci,
 	text_calls,
 	text_cpu,
 	text_counts,

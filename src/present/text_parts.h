@@ -44,6 +44,8 @@ void text_batches(struct page *page);
 void text_napi(struct page *page);
 void text_cpu(struct page *page);
 void text_counts(struct page *page);
+void text_pci(struct page *page);
+bool text_pci_tree(struct page *page); /* returns whether there was one to draw */
 void text_calls(struct page *page);
 void text_threads(struct page *page);
 void text_functions(struct page *page);

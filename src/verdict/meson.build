@@ -14,3 +14,5 @@ sources += files(
   'xdp.c',
   'xdp_setup.c',
 )
+
+subdir('pci')

@@ -21,6 +21,8 @@ rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up
 rule rule_slow_calls;
 /* balance.c */
 rule rule_queue_imbalance, rule_nic_imbalance;
+/* pci/audit.c */
+rule rule_pci_audit;
 /* program.c */
 rule rule_program, rule_system;
 /* topdown.c */

@@ -60,6 +60,15 @@
 #define LOW_COVERAGE_PCT 50
 #define FLATTERING_SPIN_PCT 50
 
+/* Descriptors. Drivers default to between the first and the last. */
+#define SMALL_RX_RING 256
+#define USUAL_RX_RING 1024
+#define LARGE_RX_RING 4096
+/* A NIC has an interrupt or two that carry no packets, and may go anywhere. */
+#define REMOTE_IRQS_PCT 34
+#define REMOTE_MEMORY_PCT 50
+#define LEAST_REMOTE_BYTES (16 << 20)
+
 #define PARTIAL_PROFILE_PCT 50
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10

@@ -50,12 +50,14 @@ struct finding {
 };
 
 struct verdict {
-	const struct finding *decisive;	  /* never NULL */
+	const struct finding *decisive;	  /* NULL only in an audit */
 	ARRAY(struct finding *) findings; /* the decisive one first, then by severity */
 	struct arena memory;
 };
 
 void verdict_reach(struct verdict *verdict, const struct report *report);
+/* Only the audit of the set-up, which reaches no verdict: `decisive` stays NULL. */
+void verdict_audit(struct verdict *verdict, const struct report *report);
 void verdict_free(struct verdict *verdict);
 
 const char *limit_name(enum limit limit);

@@ -40,6 +40,22 @@ bool pci_is_nic(const struct pci_device *device)
 	return pci_class_is_nic(device->is.class);
 }
 
+bool pci_is_alone(const struct pci_device *device)
+{
+	return device->parent && !device->neighbour && !(device->is.flags & PCI_VIRTUAL_FUNCTION);
+}
+
+const char *pci_kind_name(const struct pci_device *device)
+{
+	if (!pci_is_bridge(device))
+		return pci_is_nic(device) ? "nic" : "device";
+	if (device->is.kind == PCI_KIND_ROOT_PORT)
+		return "root port";
+	if (device->is.kind == PCI_KIND_SWITCH_UPSTREAM)
+		return "switch";
+	return device->is.kind == PCI_KIND_SWITCH_DOWNSTREAM ? "switch port" : "bridge";
+}
+
 bool pci_has_real_link(const struct pci_device *device)
 {
 	return !(device->is.flags & (PCI_VIRTUAL_FUNCTION | PCI_TUNNELLED)) &&
@@ -267,6 +283,19 @@ static void meet_neighbours(const struct pci *pci, struct pci_device *device)
 	}
 }
 
+/* Of a whole machine's devices, most are small parts of its chipset. */
+static void choose_for_audit(const struct pci *pci, struct pci_device *device)
+{
+	bool matters = pci_is_nic(device) || pci_class_name(device->is.class);
+
+	device->is_used = device->is.flags & PCI_WATCHED;
+	device->is_audited = device->is_used || ((device->is.flags & PCI_SURVEYED) && matters &&
+						 !pci_is_bridge(device));
+	for (struct pci_device *up = device; device->is_audited && up;
+	     up = up->parent ? find(pci, up->is.parent) : NULL)
+		up->leads_to_audited = true;
+}
+
 static void note_denied(struct report *report, const struct pci_device *device)
 {
 	if (device->is_audited && device->is.gen && (device->is.flags & PCI_CONFIG_DENIED))
@@ -292,8 +321,7 @@ static void finish_devices(struct report *report)
 	array_each(each, &pci->devices) {
 		struct pci_device *device = *each;
 
-		device->is_used = device->is.flags & PCI_WATCHED;
-		device->is_audited = (device->is.flags & LASTING_FLAGS) && !pci_is_bridge(device);
+		choose_for_audit(pci, device);
 		device->iommu = iommu_mode_of(&device->is);
 		device->label = label_of(report, device);
 		find_link(pci, device);

@@ -32,6 +32,7 @@ struct pci_device {
 	const struct nic *nic;		 /* the first that was watched on it, or NULL */
 	bool is_used;			 /* by the target, or named by the user */
 	bool is_audited;
+	bool leads_to_audited; /* it or one below it is */
 	enum iommu_mode iommu;
 	int socket; /* -1 if unknown */
 
@@ -88,8 +89,11 @@ const struct pcie_load *pcie_load_of(const struct report *report, const struct n
 
 bool pci_is_bridge(const struct pci_device *device);
 bool pci_is_nic(const struct pci_device *device);
+/* Traffic is counted by root port, so a NIC that has one to itself can be measured alone. */
+bool pci_is_alone(const struct pci_device *device);
 /* Whether its link's registers say what a real link does. */
 bool pci_has_real_link(const struct pci_device *device);
 bool pci_on_one_card(const struct pci_device *a, const struct pci_device *b);
 
-const char *iommu_mode_name(enum iommu_mode mode); /* NULL if unknown */
+const char *pci_kind_name(const struct pci_device *device); /* "root port" */
+const char *iommu_mode_name(enum iommu_mode mode);	    /* NULL if unknown */

@@ -1,0 +1,4 @@
+sources += files(
+  'lspci.c',
+  'stanza.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'audit.c',
+  'links.c',
+  'places.c',
+)
