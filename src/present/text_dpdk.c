@@ -147,7 +147,7 @@ void text_ports(struct page *page)
 	if (!count)
 		return;
 	terminal_heading(&page->terminal, "Ports",
-			 "the driver's counters; missed: dropped for want of room in the Rx ring");
+			 "the driver's counters; missed: dropped at the port or the Rx ring");
 	grid_row(&grid, "port", "received", "", "sent", "", "missed", "no mbuf");
 	array_each(port, &page->report->dpdk.ports) {
 		const struct port_counts *counts = &(*port)->counts;

@@ -5,4 +5,5 @@ sources += files(
   'ports.c',
   'program.c',
   'telemetry.c',
+  'xstats.c',
 )

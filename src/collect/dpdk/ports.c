@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "collect/dpdk/telemetry.h"
+#include "collect/dpdk/xstats.h"
 #include "collect/pci/source.h"
 
 #define WHAT "DPDK port counters"
@@ -23,17 +24,27 @@
 /* How often to ask when answering takes time from a poller. */
 #define SPARING_INTERVAL_NS NS_PER_S
 
+/* Extended statistics read hundreds of registers, or ask firmware: ever more seldom, up to this. */
+#define XSTATS_INTERVAL_NS NS_PER_S
+#define XSTATS_PER_AGE 2
+
 enum question {
 	GREETING,
 	LIST,
 	INFO,
-	STATS
+	STATS,
+	XSTATS,
+	LINK,
+	RX_QUEUE, /* these two came in DPDK 23.07; before, the answer is null */
+	TX_QUEUE,
+	QUESTION_COUNT
 };
 
 static const char *const commands[] = {
-	[LIST] = "/ethdev/list",
-	[INFO] = "/ethdev/info",
-	[STATS] = "/ethdev/stats",
+	[LIST] = "/ethdev/list",	 [INFO] = "/ethdev/info",
+	[STATS] = "/ethdev/stats",	 [XSTATS] = "/ethdev/xstats",
+	[LINK] = "/ethdev/link_status",	 [RX_QUEUE] = "/ethdev/rx_queue",
+	[TX_QUEUE] = "/ethdev/tx_queue",
 };
 
 #define STAT(key, field)                                            \
@@ -56,6 +67,9 @@ struct port {
 	bool named;
 	uint64_t read_ns; /* 0 until there is a baseline */
 	uint64_t counts[LENGTH(stats)];
+	struct xstats xstats;
+	uint64_t xstats_due_ns;
+	bool asked_of_link, asked_of_queues;
 };
 
 struct asked {
@@ -77,7 +91,7 @@ struct ports {
 	struct error trouble; /* why not */
 
 	/* Answers come in the order of the questions. */
-	struct asked asked[1 + 2 * MOST_PORTS];
+	struct asked asked[QUESTION_COUNT * MOST_PORTS];
 	size_t asked_count, answered_count;
 	uint64_t round_ns; /* when the last round of questions began */
 	uint64_t tick_ns;
@@ -94,10 +108,38 @@ static void ask(struct ports *ports, enum question question, int port)
 {
 	char request[64];
 
-	snprintf(request, sizeof(request), question == LIST ? "%s" : "%s,%d", commands[question],
-		 port);
+	snprintf(request, sizeof(request), question == LIST ? "%s" : "%s,%d%s", commands[question],
+		 port, question == RX_QUEUE || question == TX_QUEUE ? ",0" : "");
 	if (telemetry_ask(&ports->telemetry, request))
 		expect(ports, question, port);
+}
+
+static void forget(struct port *port, bool listed)
+{
+	xstats_free(&port->xstats);
+	*port = (struct port){ .listed = listed };
+}
+
+static void ask_for_xstats(struct ports *ports, int number)
+{
+	struct port *port = &ports->ports[number];
+	const struct xstats *xstats = &port->xstats;
+	uint64_t age_ns = ports->tick_ns - MIN(ports->opened_ns, ports->tick_ns);
+
+	port->xstats_due_ns = ports->tick_ns + MIN(age_ns / XSTATS_PER_AGE, XSTATS_INTERVAL_NS);
+	ask(ports, XSTATS, number);
+	/* A virtual device's speed is made up. */
+	if (!xstats->driver || !*xstats->setup.pci_address)
+		return;
+	if (!port->asked_of_link || xstats->setup.flags & NIC_LINK_DOWN)
+		ask(ports, LINK, number);
+	port->asked_of_link = true;
+	/* DPDK trusts a driver to name its queue's pool, so only well-known ones are asked. */
+	if (port->asked_of_queues || nic_driver_is_generic(xstats->driver))
+		return;
+	ask(ports, RX_QUEUE, number);
+	ask(ports, TX_QUEUE, number);
+	port->asked_of_queues = true;
 }
 
 static void ask_about(struct ports *ports, int number)
@@ -106,12 +148,14 @@ static void ask_about(struct ports *ports, int number)
 
 	if (dpdk_port_is_stopped(ports->tables, ports->memory, number)) {
 		/* Its number may be another device's when it starts again. */
-		*port = (struct port){ .listed = true };
+		forget(port, true);
 		return;
 	}
 	if (!port->named)
 		ask(ports, INFO, number);
 	ask(ports, STATS, number);
+	if (ports->tick_ns >= port->xstats_due_ns)
+		ask_for_xstats(ports, number);
 }
 
 static void take_greeting(struct ports *ports, const json_t *greeting)
@@ -139,7 +183,7 @@ static void take_list(struct ports *ports, const json_t *list)
 
 		if (listed[number] == port->listed)
 			continue;
-		*port = (struct port){ .listed = listed[number] };
+		forget(port, listed[number]);
 		if (port->listed)
 			ask_about(ports, number);
 	}
@@ -167,6 +211,8 @@ static void take_info(struct ports *ports, int number, const json_t *info)
 
 	writer_put(ports->collection->writer, &record);
 	pci_want(ports->collection, name);
+	xstats_take_info(&ports->ports[number].xstats, ports->collection->writer, &record.dpdk_port,
+			 info);
 }
 
 static void take_stats(struct ports *ports, int number, uint64_t asked_ns, const json_t *answer)
@@ -201,6 +247,7 @@ static void take_stats(struct ports *ports, int number, uint64_t asked_ns, const
 static void take(struct ports *ports, struct asked asked, const json_t *message)
 {
 	enum question question = asked.question;
+	struct xstats *xstats = &ports->ports[asked.port].xstats;
 	const json_t *answer =
 		question == GREETING ? NULL : json_object_get(message, commands[question]);
 
@@ -217,6 +264,14 @@ static void take(struct ports *ports, struct asked asked, const json_t *message)
 	case STATS:
 		take_stats(ports, asked.port, asked.time_ns, answer);
 		break;
+	case XSTATS:
+		xstats_take_counters(xstats, answer, asked.time_ns);
+		break;
+	case LINK:
+		xstats_take_link(xstats, answer);
+		break;
+	default:
+		xstats_take_queue(xstats, answer, question == RX_QUEUE);
 	}
 }
 
@@ -311,11 +366,19 @@ const char *ports_version(const struct ports *ports)
 	return ports->version;
 }
 
+void ports_stop(struct ports *ports)
+{
+	for (int number = 0; number < MOST_PORTS; number++)
+		ports->ports[number].xstats_due_ns = 0;
+}
+
 void ports_close(struct ports *ports)
 {
 	/* DPDK complains on the program's standard error of an answer that nobody takes. */
 	take_answers(ports, clock_now_ns() + LAST_WAIT_NS);
 	explain(ports);
 	telemetry_disconnect(&ports->telemetry);
+	for (int number = 0; number < MOST_PORTS; number++)
+		xstats_free(&ports->ports[number].xstats);
 	free(ports);
 }

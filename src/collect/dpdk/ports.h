@@ -16,5 +16,8 @@ void ports_tick(struct ports *ports, uint64_t now_ns);
 /* DPDK's version, or "" until it is known. */
 const char *ports_version(const struct ports *ports);
 
+/* The next tick is the last, and asks for everything. */
+void ports_stop(struct ports *ports);
+
 /* Waits a little for answers that are still to come. */
 void ports_close(struct ports *ports);

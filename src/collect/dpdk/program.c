@@ -315,6 +315,7 @@ bool program_tick(struct program *program, uint64_t now_ns)
 void program_stop(struct program *program)
 {
 	program->stopped = true;
+	ports_stop(program->ports);
 	if (program->probe)
 		dpdk_probe_leave(program->probe);
 }

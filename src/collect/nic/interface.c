@@ -165,17 +165,23 @@ static int index_of(const struct interface *interface)
 	return ioctl(interface->socket, SIOCGIFINDEX, &request) < 0 ? 0 : request.ifr_ifindex;
 }
 
+int pci_address_length(const char *text)
+{
+	int length = 0;
+
+	sscanf(text, "%*8[0-9a-f]:%*2[0-9a-f]:%*2[0-9a-f].%*1[0-7]%n", &length);
+	return length;
+}
+
 static void identify(struct interface *interface)
 {
 	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
-	int length = 0;
 
 	if (interface->ifindex)
 		interface_ethtool(interface, &info);
 	snprintf(interface->driver, sizeof(interface->driver), "%.31s", info.driver);
-	sscanf(info.bus_info, "%*8x:%*2x:%*2x.%*1[0-7]%n", &length);
-	snprintf(interface->pci_address, sizeof(interface->pci_address), "%.*s", length,
-		 info.bus_info);
+	snprintf(interface->pci_address, sizeof(interface->pci_address), "%.*s",
+		 pci_address_length(info.bus_info), info.bus_info);
 	interface_find_irqs(interface);
 }
 
@@ -206,6 +212,8 @@ bool interface_refresh(struct interface *interface)
 
 int interface_require(const struct interface *interface, struct error *err)
 {
+	struct arena arena = { 0 };
+	const char *names = "";
 	size_t offered = 0;
 
 	if (interface->ifindex)
@@ -216,9 +224,11 @@ int interface_require(const struct interface *interface, struct error *err)
 		struct ifreq request = { .ifr_ifindex = index };
 
 		if (ioctl(interface->socket, SIOCGIFNAME, &request) == 0)
-			error_remedy(err, "%s%s %s", err->remedy, offered++ ? "," : "it has",
-				     request.ifr_name);
+			names = arena_printf(&arena, "%s%s %s", names, offered++ ? "," : "",
+					     request.ifr_name);
 	}
+	error_remedy(err, "it has%s", names);
+	arena_free(&arena);
 	return -ENODEV;
 }
 

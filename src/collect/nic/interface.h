@@ -57,6 +57,9 @@ int interface_require(const struct interface *interface, struct error *err);
 /* A socket in its namespace, or a negative errno. */
 int interface_socket(const struct interface *interface, int domain, int type, int protocol);
 
+/* Of the PCI address that the text starts with, or 0. */
+int pci_address_length(const char *text);
+
 /* Opens each label once. Free the list even after an error. */
 int interfaces_open(interface_list *list, const char *const *labels, size_t count, pid_t pid,
 		    struct error *err);

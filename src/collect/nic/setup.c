@@ -8,8 +8,8 @@
 #include "base/cpus.h"
 #include "collect/nic/ethtool.h"
 #include "collect/nic/link.h"
+#include "hardware/nic.h"
 
-#define BITS_PER_MEGABIT 1000000
 #define PRIVATE_FLAG_BITS 32
 
 static void read_speed(const struct interface *interface, struct nic_record *nic)
