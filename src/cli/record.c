@@ -264,6 +264,28 @@ static void settle_call_options(struct record_request *request)
 		options->sample_hz = 0;
 }
 
+/* --nic alone records the CPUs that serve its queues. */
+static void aim_at_nics(struct settings *settings)
+{
+	struct record_request *request = &settings->request;
+	const name_list *labels = &request->options.nics;
+	interface_list nics = { 0 };
+	struct error err;
+
+	if (settings->targets || !labels->count)
+		return;
+
+	int rc = interfaces_open(&nics, labels->items, labels->count, 0, &err)
+			 ?: interfaces_cpus(&nics, &request->cpus, &err);
+	interfaces_free(&nics);
+	if (rc < 0) {
+		cli_print_error(&err);
+		exit(EXIT_RECORD_FAILED);
+	}
+	request->kind = TARGET_CPUS;
+	settings->targets = 1;
+}
+
 static int run(int argc, char **argv)
 {
 	struct settings settings = { .request = { .kind = TARGET_COMMAND,
@@ -273,8 +295,10 @@ static int run(int argc, char **argv)
 	int first = cli_parse(&record_command, argc, argv, take_option, &settings);
 
 	settings.targets += first < argc;
+	aim_at_nics(&settings);
 	if (settings.targets != 1)
-		cli_usage_error(&record_command, "%s: -- COMMAND, -p PID, -C CPUS or -a",
+		cli_usage_error(&record_command,
+				"%s: -- COMMAND, -p PID, -C CPUS, -a or --nic IFACE",
 				settings.targets ? "give only one target" : "say what to record");
 	request->command = argv + first;
 	/* Nobody expects a look at a machine to write into the programs on it. */
@@ -325,7 +349,7 @@ static const struct cli_option options[] = {
 const struct command record_command = {
 	.name = "record",
 	.summary = "measure a program or a machine, and say what holds it back",
-	.usage = "[OPTIONS] (-- COMMAND... | -p PID | -C CPUS | -a)",
+	.usage = "[OPTIONS] (-- COMMAND... | -p PID | -C CPUS | -a | --nic IFACE)",
 	.options = options,
 	.examples = "  whystall record -d 5 -p \"$(pidof dpdk-testpmd)\"\n"
 		    "  whystall record -o run.why -- ./server --port 8000\n"
