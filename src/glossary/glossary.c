@@ -4,9 +4,11 @@
 
 /* clang-format off */
 extern const struct subject verdict_terms;
+extern const struct subject nic_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
+	&nic_terms,
 };
 /* clang-format on */
 

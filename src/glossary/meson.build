@@ -1,4 +1,5 @@
 sources += files(
   'glossary.c',
+  'terms_nic.c',
   'terms_verdict.c',
 )

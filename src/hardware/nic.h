@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define BITS_PER_MEGABIT 1000000
 #define ETHERNET_FCS_BYTES 4
 #define ETHERNET_GAP_BYTES 20 /* the preamble and the gap between frames */
 

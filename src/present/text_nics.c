@@ -48,11 +48,11 @@ static const char *say_traffic(struct page *page, const struct nic *nic)
 
 	if (figures->rx_wire_bits_per_s > 0)
 		text = join(page, text,
-			    say_wire(page, "in", figures->rx_frame_bytes,
+			    say_wire(page, "arrive", figures->rx_frame_bytes,
 				     figures->rx_wire_bits_per_s, figures->rx_wire_pct));
 	if (figures->tx_wire_bits_per_s > 0)
 		text = join(page, text,
-			    say_wire(page, "out", figures->tx_frame_bytes,
+			    say_wire(page, "leave", figures->tx_frame_bytes,
 				     figures->tx_wire_bits_per_s, figures->tx_wire_pct));
 	return text;
 }
@@ -204,7 +204,7 @@ static void write_counters(struct page *page, const struct nic *nic)
 
 static void write_detail(struct page *page, const struct nic *nic)
 {
-	terminal_heading(&page->terminal, page_printf(page, "NIC %s", nic->setup.name),
+	terminal_heading(&page->terminal, page_printf(page, "About %s", nic->setup.name),
 			 "its set-up, and the driver's counters behind the figures");
 	terminal_wrap(&page->terminal, STYLE_PLAIN, 2, say_setup(page, &nic->setup));
 	terminal_end_line(&page->terminal);

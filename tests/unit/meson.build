@@ -10,6 +10,7 @@ unit_tests = [
   'cause',
   'kernel',
   'metrics',
+  'nic',
   'hostile',
   'perf',
   'sampler',

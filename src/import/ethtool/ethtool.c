@@ -4,7 +4,7 @@
 
 #include "import/ethtool/paste.h"
 
-#define UNNAMED "NIC"
+#define UNNAMED "the NIC"
 
 static bool recognises(struct document *document)
 {
@@ -70,18 +70,20 @@ static int find_marks(struct pasted_nic *nic, const snapshot_list *snapshots, st
 	return 0;
 }
 
-static int check_driver_option(const char *name, struct error *err)
+static int check_driver_option(struct paste *paste, struct error *err)
 {
+	const char *name = paste->import->options->driver, *known = "";
 	const struct nic_driver *driver;
 
 	if (!name || !nic_driver_is_generic(nic_driver_find(name, false)) ||
 	    strcmp(name, "generic") == 0)
 		return 0;
-	error_set(err, EINVAL, "whystall does not know the counters of a driver called '%s'", name);
-	error_remedy(err, "--driver takes");
+	error_set(err, EINVAL, "there is no table of counters for a driver called '%s'", name);
 	for (size_t i = 0; (driver = nic_driver_at(i)); i++)
 		if (!driver->dpdk)
-			error_remedy(err, "%s%s %s", err->remedy, i ? "," : "", driver->family);
+			known = arena_printf(&paste->memory, "%s%s %s", known, i ? "," : "",
+					     driver->family);
+	error_remedy(err, "--driver takes%s", known);
 	return -EINVAL;
 }
 
@@ -126,7 +128,7 @@ static int put_nic(struct paste *paste, struct pasted_nic *nic, struct error *er
 static int read_documents(struct import *import, const document_list *documents, struct error *err)
 {
 	struct paste paste = { .import = import };
-	int rc = check_driver_option(import->options->driver, err);
+	int rc = check_driver_option(&paste, err);
 
 	array_each(document, documents)
 		rc = rc ?: gather(&paste, *document, err);

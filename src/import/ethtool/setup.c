@@ -1,7 +1,5 @@
 #include "import/ethtool/paste.h"
 
-#define BITS_PER_MEGABIT 1000000
-
 enum section {
 	LINK,
 	RINGS,

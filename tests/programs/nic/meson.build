@@ -1,0 +1,6 @@
+shared_module(
+  'driver',
+  'driver.c',
+  name_prefix: '',
+  override_options: workload_options,
+)
