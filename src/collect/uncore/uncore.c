@@ -63,8 +63,8 @@ static int open_instance(struct uncore_group *group, const struct topology *topo
 	return 0;
 }
 
-uint64_t uncore_describe(struct collection *collection, const char *kind,
-			 const struct uncore_event *events, size_t count)
+static uint64_t describe(struct collection *collection, const char *kind,
+			 const struct uncore_event *events, size_t count, uint64_t flags)
 {
 	struct arena arena = { 0 };
 	const char *names = events[0].name;
@@ -72,11 +72,18 @@ uint64_t uncore_describe(struct collection *collection, const char *kind,
 
 	for (size_t i = 1; i < count; i++)
 		names = arena_printf(&arena, "%s\n%s", names, events[i].name);
-	writer_put(collection->writer, &(struct record){ .type = RECORD_COUNTER_GROUP,
-							 .time_ns = clock_now_ns(),
-							 .counter_group = { id, kind, names, 0 } });
+	writer_put(collection->writer,
+		   &(struct record){ .type = RECORD_COUNTER_GROUP,
+				     .time_ns = clock_now_ns(),
+				     .counter_group = { id, kind, names, flags } });
 	arena_free(&arena);
 	return id;
+}
+
+uint64_t uncore_describe(struct collection *collection, const char *kind,
+			 const struct uncore_event *events, size_t count)
+{
+	return describe(collection, kind, events, count, 0);
 }
 
 int uncore_add(struct uncore *uncore, struct collection *collection, const char *kind,
@@ -99,7 +106,7 @@ int uncore_add(struct uncore *uncore, struct collection *collection, const char 
 		close_group(&group);
 		return rc;
 	}
-	group.id = uncore_describe(collection, kind, events, count);
+	group.id = describe(collection, kind, events, count, uncore->flags);
 	*array_push(&uncore->groups) = group;
 	return 0;
 }

@@ -28,6 +28,7 @@ struct uncore_group {
 struct uncore {
 	ARRAY(struct uncore_group) groups;
 	uint64_t last_ns;
+	uint64_t flags; /* of the groups that are added from now on */
 };
 
 /*
