@@ -69,6 +69,7 @@ static struct perf_event_attr describe_gear(const struct plan *plan, struct sett
 		attr.sample_freq = setting.hz;
 	else
 		attr.sample_period = NS_PER_S / setting.hz;
+	attr.pinned = plan->pinned;
 	attr.mmap = 1;
 	attr.mmap2 = 1;
 	attr.comm = 1;
@@ -197,6 +198,7 @@ int plan_make(struct plan *plan, struct collection *collection, bool try_cycles,
 		 */
 		(void)measure(plan, err);
 	}
+	plan->pinned = plan->cycles && !collection->options.calls.count;
 	choose_rates(plan, collection);
 	choose_gears(plan);
 	return 0;

@@ -15,6 +15,7 @@ struct setting {
 
 struct plan {
 	bool cycles; /* or else cpu-clock */
+	bool pinned; /* it keeps its counter while the counted groups take turns on the rest */
 	bool kernel;
 	uint64_t sample_cost_ns;
 	unsigned first_hz;
