@@ -285,7 +285,7 @@ def test_a_pattern_times_what_it_safely_can(record):
     (["--call", "work", "--threshold", "nanus", "--", "true"], "such as 2us"),
     (["--call", "work", "-e", "cycels", "--", "true"], "'cycels'"),
     (["--call", "work", *["-e", "cycles"] * 7, "--", "true"], "at most 6"),
-    (["-e", "cycles", "--", "true"], "need --call"),
+    (["--call", "work", "-e", "faults", "--", "true"], "around each call"),
 ])
 def test_mistakes_on_the_command_line(recording, arguments, words):
     assert words in whystall("record", "-o", recording, *arguments, status=125).stderr

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "collect/perf/event.h"
-#include "hardware/events.h"
 #include "probe/permission.h"
 
 #define WHAT "counters around calls"
@@ -32,23 +31,48 @@ static void explain(struct error *why, const char *event, int code)
 	}
 }
 
-static int add(struct counters *counters, const char *name, struct error *err)
+/* Where cores differ, the first type is the faster. */
+static int add(struct counters *counters, const struct event_spec *spec, struct error *err)
 {
-	struct event_code code;
-	int rc = event_parse(&code, name, err);
-
-	if (rc < 0)
-		return rc;
+	if (spec->kind != EVENT_CORE) {
+		error_set(err, EINVAL, "'%s' cannot be read around each call", spec->spelling);
+		error_remedy(err, "with --call, give -e only events of the core's own counters");
+		return -EINVAL;
+	}
 	if (counters->count == CALL_COUNTERS)
 		return error_set(err, EINVAL, "at most %d events can be read around each call",
 				 CALL_COUNTERS);
-	counters->names[counters->count] = name;
-	counters->events[counters->count++] = (struct perf_event_attr){ .size = PERF_ATTR_SIZE_VER0,
-									.type = code.type,
-									.config = code.config,
-									.exclude_kernel = 1,
-									.exclude_hv = 1 };
+
+	const struct perf_event_attr *named = &spec->instances.items[0].attr;
+
+	memcpy(counters->names[counters->count], spec->spelling, sizeof(spec->spelling));
+	counters->events[counters->count++] = (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER1,
+		.type = named->type,
+		.config = named->config,
+		.config1 = named->config1,
+		.config2 = named->config2,
+		.exclude_user = named->exclude_user,
+		.exclude_kernel = named->exclude_kernel || !spec->has_levels,
+		.exclude_hv = 1,
+	};
 	return 0;
+}
+
+static int add_list(struct counters *counters, struct collection *collection, const char *list,
+		    struct error *err)
+{
+	event_specs specs = { 0 };
+	int rc = event_specs_parse(&specs, list, collection->catalog, err);
+
+	array_each(spec, &specs) {
+		if (rc == 0 && spec->instances.count)
+			rc = add(counters, spec, err);
+		else if (rc == 0)
+			source_unavailable(collection, WHAT, 0, &spec->absence);
+	}
+	event_specs_free(&specs);
+	return rc;
 }
 
 static void choose_usual(struct counters *counters, struct collection *collection)
@@ -57,7 +81,7 @@ static void choose_usual(struct counters *counters, struct collection *collectio
 	int fd = 0;
 
 	for (size_t i = 0; i < LENGTH(usual_names); i++) {
-		add(counters, usual_names[i], &why);
+		add_list(counters, collection, usual_names[i], &why);
 		fd = perf_event_open(&counters->events[counters->count - 1], PERF_SELF,
 				     PERF_ANY_CPU, &why);
 		if (fd >= 0)
@@ -77,7 +101,8 @@ int counters_choose(struct counters *counters, struct collection *collection, st
 	if (!collection->options.events.count)
 		choose_usual(counters, collection);
 	array_each(name, &collection->options.events) {
-		int rc = strcmp(*name, NO_EVENTS) == 0 ? 0 : add(counters, *name, err);
+		int rc = strcmp(*name, NO_EVENTS) == 0 ? 0
+						       : add_list(counters, collection, *name, err);
 
 		if (rc < 0)
 			return rc;

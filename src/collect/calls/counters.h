@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "collect/calls/ledger.h"
+#include "collect/pmu/spec.h"
 #include "probe/calls/shared.h"
 
 /* How often threads are let open their counters. */
@@ -10,7 +11,7 @@
 
 struct counters {
 	size_t count;
-	const char *names[CALL_COUNTERS];
+	char names[CALL_COUNTERS][EVENT_NAME_BYTES];
 	struct perf_event_attr events[CALL_COUNTERS];
 };
 
