@@ -17,6 +17,7 @@ sources += files(
 
 subdir('abilities')
 subdir('calls')
+subdir('counters')
 subdir('dpdk')
 subdir('kernel')
 subdir('napi')

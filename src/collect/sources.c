@@ -2,6 +2,7 @@
 
 #include "collect/calls/calls.h"
 #include "collect/calls/regions/regions.h"
+#include "collect/counters/counters.h"
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
 #include "collect/napi/napi.h"
@@ -18,6 +19,7 @@ const struct source *const sources[] = {
 	&region_hint_source,
 	&regions_source,
 	&scheduling_source,
+	&counters_source,
 	&calls_source,
 	&kernel_source,
 	&sampler_source,

@@ -13,6 +13,7 @@ unit_tests = [
   'nic',
   'hostile',
   'perf',
+  'planner',
   'sampler',
   'probe',
   'symbols',

@@ -13,7 +13,6 @@ int pfm_encode(struct pfm_encoding *encoding, const char *name, struct error *er
 
 	int rc = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
 
-	pfm_terminate();
 	if (rc == PFM_ERR_NOTFOUND)
 		return -ENOENT;
 	if (rc != PFM_SUCCESS) {

@@ -11,6 +11,9 @@
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 
+/* A generic event can name its PMU, by its type in the config's upper half. */
+#define PMU_TYPE_SHIFT 32
+
 struct pmu {
 	char name[64];
 	uint32_t type;

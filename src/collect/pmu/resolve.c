@@ -14,7 +14,6 @@
 #include "hardware/events.h"
 
 #define NOT_FOUND 1 /* by one way of looking; the next may find it */
-#define PMU_TYPE_SHIFT 32
 
 /* What other machines have, so that its absence here is no misspelling. */
 static const char *const known_pmus[] = {
