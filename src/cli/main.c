@@ -3,12 +3,15 @@
 #include "base/array.h"
 #include "cli/cli.h"
 
+/* clang-format off */
 static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&export_command,
+	&explain_command,
 	&demo_command,
 };
+/* clang-format on */
 
 static const struct command *running;
 

@@ -1,6 +1,7 @@
 cli_sources = files(
   'cli.c',
   'demo.c',
+  'explain.c',
   'export.c',
   'input.c',
   'main.c',

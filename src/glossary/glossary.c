@@ -5,9 +5,17 @@
 /* clang-format off */
 extern const struct subject verdict_terms;
 extern const struct subject nic_terms;
+extern const struct subject profile_terms;
+extern const struct subject dpdk_terms;
+extern const struct subject call_terms;
+extern const struct subject cpu_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
+	&profile_terms,
+	&dpdk_terms,
+	&call_terms,
+	&cpu_terms,
 	&nic_terms,
 };
 /* clang-format on */

@@ -1,5 +1,10 @@
 sources += files(
   'glossary.c',
   'terms_nic.c',
+  'lookup.c',
+  'terms_calls.c',
+  'terms_cpu.c',
+  'terms_dpdk.c',
+  'terms_profile.c',
   'terms_verdict.c',
 )

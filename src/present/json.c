@@ -3,7 +3,6 @@
 #include "present/json_parts.h"
 
 #define SCHEMA 1
-#define SIGNIFICANT_DIGITS 10
 
 static const char *target_name(enum target_kind kind)
 {
@@ -148,10 +147,5 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_threads(root, report);
 	json_put_profile(root, report);
 	json_put_waits(root, report);
-
-	/* In ASCII, so that no character in a name can act on the terminal that shows it. */
-	json_dumpf(root, out,
-		   JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
-	fputc('\n', out);
-	json_decref(root);
+	json_write(out, root);
 }

@@ -1,5 +1,7 @@
 #include "present/json_parts.h"
 
+#define SIGNIFICANT_DIGITS 10
+
 static json_t *put(json_t *object, const char *key, json_t *value)
 {
 	json_object_set_new(object, key, alloc_check(value));
@@ -57,4 +59,13 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns)
 
 	put_figure(interval, "time_s", seconds(start_ns));
 	return interval;
+}
+
+void json_write(FILE *out, json_t *root)
+{
+	/* In ASCII, so that no character in a name can act on the terminal that shows it. */
+	json_dumpf(root, out,
+		   JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+	fputc('\n', out);
+	json_decref(root);
 }

@@ -18,6 +18,9 @@ json_t *put_object(json_t *object, const char *key);
 json_t *put_array(json_t *object, const char *key);
 json_t *push_object(json_t *array);
 
+/* Prints the object, and frees it. */
+void json_write(FILE *out, json_t *root);
+
 /* The next item of a series, with its time. */
 json_t *push_interval(json_t *intervals, uint64_t start_ns);
 

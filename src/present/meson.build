@@ -1,5 +1,6 @@
 libraries += dependency('jansson')
 sources += files(
+  'explanations.c',
   'flame.c',
   'flame_palette.c',
   'folded.c',

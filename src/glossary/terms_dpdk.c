@@ -1,0 +1,46 @@
+#include "base/array.h"
+#include "glossary/glossary.h"
+
+static const struct term terms[] = {
+	{ "poll", "polls|poller|polled",
+	  "One call of rte_eth_rx_burst(). A poller is a thread that makes them in a loop.", NULL },
+	{ "spin", "empty_polls|spin time",
+	  "Empty polls over all polls. It is not load: it can read 98% at 89% load, because an "
+	  "empty poll is so much shorter than a full one. No verdict rests on it.",
+	  NULL },
+	{ "full", "full polls|burst_limit",
+	  "Polls that returned as many packets as were asked for, or as the driver ever gives.",
+	  NULL },
+	{ "backlog", NULL,
+	  "The time in which at least 90% of a queue's polls were full, so that packets were "
+	  "always waiting.",
+	  "From half the time on, the poller is saturated: add cores, or tune it." },
+	{ "busy", "busy cycles",
+	  "The share of a poller's time that follows polls with packets. It overstates load, since "
+	  "small batches cost more for each packet: it shows that there is room, but not that "
+	  "there is none.",
+	  NULL },
+	{ "batch", "batches|mean_batch",
+	  "The packets that one poll returned. Batches grow as the load nears the limit.", NULL },
+	{ "timed", "timing_coverage|stall_coverage",
+	  "The share of the run in which polls were timed. Every poll is counted.", NULL },
+	{ "stall", "stalled|longest|stall_max|stall_threshold",
+	  "A gap between polls that is far longer than the thread's usual work.",
+	  "Look for periodic work in its loop, interrupts and preemption." },
+	{ "refused", "accepted|offered_packets",
+	  "Packets that the program gave to rte_eth_tx_burst() and the driver did not take.",
+	  "Check the link's speed, pause frames and the receiver." },
+	{ "missed", NULL,
+	  "Packets that reached a DPDK port and were dropped before a poll took them: its imissed.",
+	  NULL },
+	{ "mbuf failures", NULL,
+	  "The times that a driver could not get a packet buffer: its rx_nombuf.",
+	  "Enlarge the mbuf pool, or find what holds its buffers." },
+	{ "rx", "tx", "Rx is receiving, and Tx is sending.", NULL },
+	{ "startup queues", NULL,
+	  "Polls that a main thread made only to empty queues before other threads took them over. "
+	  "They count nowhere else.",
+	  NULL },
+};
+
+const struct subject dpdk_terms = { "DPDK", terms, LENGTH(terms) };

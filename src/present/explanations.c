@@ -1,0 +1,90 @@
+#include "present/explanations.h"
+
+#include "present/json_parts.h"
+#include "present/terminal.h"
+
+#define INDENT 2
+
+static void write_paragraph(struct terminal *terminal, enum style style, const char *text)
+{
+	terminal_wrap(terminal, style, INDENT, text);
+	terminal_end_line(terminal);
+}
+
+static const char *say_aliases(struct terminal *terminal, const struct term *term)
+{
+	const char *list = NULL;
+
+	for (char *rest = terminal_printf(terminal, "%s", term->aliases); rest;)
+		list = terminal_printf(terminal, "%s%s %s", list ?: "Also", list ? "," : ":",
+				       strsep(&rest, "|"));
+	return list;
+}
+
+void explanations_write(FILE *out, const explanation_list *explanations)
+{
+	struct terminal terminal;
+
+	terminal_init(&terminal, out);
+	array_each(explanation, explanations) {
+		const struct term *term = explanation->term;
+
+		if (explanation > explanations->items)
+			terminal_end_line(&terminal);
+		terminal_put(&terminal, STYLE_BOLD, term->name);
+		terminal_put(&terminal, STYLE_DIM,
+			     terminal_printf(&terminal, " (%s)", explanation->subject->name));
+		terminal_end_line(&terminal);
+		write_paragraph(&terminal, STYLE_PLAIN, term->meaning);
+		if (term->advice)
+			write_paragraph(&terminal, STYLE_PLAIN, term->advice);
+		if (term->aliases)
+			write_paragraph(&terminal, STYLE_DIM, say_aliases(&terminal, term));
+	}
+	terminal_free(&terminal);
+}
+
+void explanations_write_json(FILE *out, const explanation_list *explanations)
+{
+	json_t *root = alloc_check(json_object());
+	json_t *list = put_array(root, "terms");
+
+	array_each(explanation, explanations) {
+		const struct term *term = explanation->term;
+		json_t *item = push_object(list);
+
+		put_text(item, "name", term->name);
+		put_text(item, "subject", explanation->subject->name);
+		put_text(item, "meaning", term->meaning);
+		put_text(item, "advice", term->advice);
+
+		json_t *aliases = put_array(item, "aliases");
+		for (const char *alias = term->aliases; alias && *alias; alias += *alias == '|') {
+			json_array_append_new(aliases, json_stringn(alias, strcspn(alias, "|")));
+			alias += strcspn(alias, "|");
+		}
+	}
+	json_write(out, root);
+}
+
+void glossary_write_index(FILE *out)
+{
+	struct terminal terminal;
+	const struct subject *subject;
+
+	terminal_init(&terminal, out);
+	terminal_wrap(
+		&terminal, STYLE_PLAIN, 0,
+		"'whystall explain TERM' takes these, their JSON keys and their vendors' names.");
+	terminal_end_line(&terminal);
+	for (size_t i = 0; (subject = glossary_subject(i)); i++) {
+		const char *list = subject->terms[0].name;
+
+		for (size_t term = 1; term < subject->count; term++)
+			list = terminal_printf(&terminal, "%s, %s", list,
+					       subject->terms[term].name);
+		terminal_heading(&terminal, subject->name, NULL);
+		write_paragraph(&terminal, STYLE_PLAIN, list);
+	}
+	terminal_free(&terminal);
+}
