@@ -33,6 +33,7 @@ static const char *say_ring_command(struct verdict *verdict, const struct nic *n
 static void audit_rings(struct verdict *verdict, const struct report *report,
 			const struct pci_device *device)
 {
+	(void)report;
 	const struct nic *nic = device->nic;
 	uint64_t ring = nic ? nic->setup.rx_ring : 0;
 	struct finding *finding;

@@ -142,6 +142,7 @@ static double best_line_rate(const struct pcie_link *link)
 void audit_line_rate(struct verdict *verdict, const struct report *report,
 		     const struct pci_device *device)
 {
+	(void)report;
 	const struct pcie_link *link = &device->link;
 
 	if (!pcie_link_is_modelled(link) || best_line_rate(link) >= device->card_bits_per_s)
@@ -180,6 +181,7 @@ static const char *say_payload_remedy(struct verdict *verdict, const struct pci_
 void audit_payload_size(struct verdict *verdict, const struct report *report,
 			const struct pci_device *device)
 {
+	(void)report;
 	const struct pci_device_record *is = &device->is;
 	struct pcie_link better = device->link;
 

@@ -75,6 +75,7 @@ void audit_irqs(struct verdict *verdict, const struct report *report,
 void audit_memory(struct verdict *verdict, const struct report *report,
 		  const struct pci_device *device)
 {
+	(void)report;
 	const struct remoteness *bytes = &device->memory_bytes;
 	double remote_pct = percent(bytes->remote, bytes->all);
 
