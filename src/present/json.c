@@ -68,6 +68,10 @@ static void put_verdict(json_t *root, const struct finding *decisive)
 	put_text(object, "confidence", confidence_name(decisive->confidence));
 	put_text(object, "summary", decisive->summary);
 	put_text(object, "next_step", decisive->advice);
+
+	json_t *ruled_out = decisive->ruled_out.count ? put_array(object, "ruled_out") : NULL;
+	array_each(what, &decisive->ruled_out)
+		json_array_append_new(ruled_out, json_string(*what));
 }
 
 static void put_finding(json_t *object, const struct finding *finding)

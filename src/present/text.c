@@ -71,6 +71,16 @@ static void write_evidence(struct page *page, const struct finding *finding)
 	terminal_end_line(&page->terminal);
 }
 
+static void write_ruled_out(struct page *page, const struct finding *finding)
+{
+	const char *list = NULL;
+
+	array_each(what, &finding->ruled_out)
+		list = page_printf(page, "%s%s %s", list ?: "Ruled out", list ? ";" : ":", *what);
+	if (list)
+		write_labelled(page, "", page_printf(page, "%s.", list));
+}
+
 static void write_verdict(struct page *page)
 {
 	const struct finding *decisive = page->verdict->decisive;
@@ -90,6 +100,7 @@ static void write_verdict(struct page *page)
 					    decisive->summary));
 	terminal_end_line(terminal);
 	write_evidence(page, decisive);
+	write_ruled_out(page, decisive);
 	write_labelled(page, "Next", decisive->advice);
 }
 

@@ -16,3 +16,4 @@ sources += files(
 )
 
 subdir('pci')
+subdir('path')

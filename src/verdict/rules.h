@@ -12,6 +12,9 @@ rule rule_tx_refused, rule_mbuf_failures, rule_packet_drops;
 rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
 /* xdp_setup.c */
 rule rule_xdp_setup;
+/* path/causes.c, loss.c and room.c */
+rule rule_nic_quota, rule_nic_tx_full, rule_nic_allocation, rule_nic_errors, rule_nic_loss,
+	rule_link_full, rule_receiver_saturated, rule_nic_keeping_up, rule_rare_loss;
 /* pollers.c */
 rule rule_poller_preempted, rule_poller_saturated, rule_poller_stalls,
 	rule_poller_overloaded_at_times;
@@ -35,6 +38,8 @@ struct finding *finding_add(struct verdict *verdict, struct finding draft);
 
 /* Leaves out a value that was not measured. */
 void finding_evidence(struct finding *finding, const char *name, double value, const char *unit);
+
+void finding_rule_out(struct finding *finding, const char *what);
 
 /* The finding that has settled the question, or NULL. A later rule may refine it. */
 struct finding *verdict_so_far(const struct verdict *verdict);

@@ -40,6 +40,27 @@
 /* About what 1,024 descriptors hold at 10 Mpps. A shorter stall is not blamed for drops. */
 #define RING_FILLING_STALL_NS 100000
 
+/* Some NICs refresh their counters only once a second. A 2 s run is counted for a little less. */
+#define LEAST_NIC_S 1.8
+/* Shares of a NIC's packets. Below the first, loss is reported but limits nothing. */
+#define RARE_LOSS_PCT 0.1
+#define LIMITING_LOSS_PCT 1
+#define PAUSING_PER_S 1
+/* The share of a run's intervals that must lose packets for the loss to be steady. */
+#define STEADY_PCT 75
+/* Shares of an Ethernet link's speed. Past the second, the speed that was stated is wrong. */
+#define LINK_FULL_PCT 98
+#define OVERFULL_LINK_PCT 105
+/* Of a PCIe link's usable capacity, and of the time in which the NIC has no credits for it. */
+#define PCIE_FULL_PCT 90
+#define PCIE_STALLED_PCT 5
+#define IOTLB_BOUND_PER_PACKET 0.5
+#define BUSY_DRAM_PCT 70
+/* Of NAPI's budget of 64, and the share of polls that end by turning the interrupt on. */
+#define BACKLOGGED_NAPI_BATCH 63.5
+#define REARMING_PCT 1
+#define DDIO_SUSPECT_LLC_MISS_PCT 10
+
 /* The largest share of the traffic over an even share. */
 #define IMBALANCE_RATIO 1.5
 

@@ -7,7 +7,10 @@
 /* clang-format off */
 static rule *const rules[] = {
 	rule_program_failed,
+	rule_nic_quota,
 	rule_tx_refused,
+	rule_nic_tx_full,
+	rule_nic_allocation,
 	rule_mbuf_failures,
 	rule_fill_ring_empty,
 	rule_rx_ring_full,
@@ -16,15 +19,21 @@ static rule *const rules[] = {
 	rule_poller_saturated,
 	rule_poller_overloaded_at_times,
 	rule_poller_stalls,
+	rule_nic_loss,
 	rule_packet_drops,
 	rule_slow_calls,
+	rule_link_full,
+	rule_receiver_saturated,
 	rule_unobserved_thread,
 	rule_poller_busy,
 	rule_poller_idle,
 	rule_keeping_up,
 	rule_program,
-	rule_system,
 	rule_counted_program,
+	rule_nic_keeping_up,
+	rule_system,
+	rule_rare_loss,
+	rule_nic_errors,
 	rule_topdown,
 	rule_spin_flatters,
 	rule_low_coverage,
@@ -51,6 +60,11 @@ void finding_evidence(struct finding *finding, const char *name, double value, c
 {
 	if (!isnan(value))
 		*array_push(&finding->evidence) = (struct evidence){ name, value, unit };
+}
+
+void finding_rule_out(struct finding *finding, const char *what)
+{
+	*array_push(&finding->ruled_out) = what;
 }
 
 struct finding *verdict_so_far(const struct verdict *verdict)
@@ -116,8 +130,10 @@ void verdict_reach(struct verdict *verdict, const struct report *report)
 
 void verdict_free(struct verdict *verdict)
 {
-	array_each(finding, &verdict->findings)
+	array_each(finding, &verdict->findings) {
 		array_free(&(*finding)->evidence);
+		array_free(&(*finding)->ruled_out);
+	}
 	array_free(&verdict->findings);
 	arena_free(&verdict->memory);
 }

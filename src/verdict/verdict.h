@@ -44,7 +44,8 @@ struct finding {
 	const char *summary;
 	const char *advice;
 	ARRAY(struct evidence) evidence;
-	enum place_kind place_kind; /* the thread or CPU that it blames, if any */
+	ARRAY(const char *) ruled_out; /* "the CPU, since ..." */
+	enum place_kind place_kind;    /* the thread or CPU that it blames, if any */
 	uint64_t place;
 	bool sums_up; /* it says what the figures show, for when nothing names a limit */
 };

@@ -1,0 +1,8 @@
+sources += files(
+  'causes.c',
+  'experiments.c',
+  'loss.c',
+  'path.c',
+  'receiver.c',
+  'room.c',
+)
