@@ -8,6 +8,8 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&export_command,
+	&check_command,
+	&pcie_command,
 	&explain_command,
 	&demo_command,
 };

@@ -1,10 +1,12 @@
 cli_sources = files(
+  'check.c',
   'cli.c',
   'demo.c',
   'explain.c',
   'export.c',
   'input.c',
   'main.c',
+  'pcie.c',
   'record.c',
   'report.c',
 )

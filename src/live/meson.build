@@ -1,4 +1,5 @@
 sources += files(
+  'check.c',
   'output.c',
   'recorder.c',
   'watch.c',

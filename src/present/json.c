@@ -92,6 +92,14 @@ static void put_finding(json_t *object, const struct finding *finding)
 	put_text(object, "advice", finding->advice);
 }
 
+static void put_findings(json_t *root, const struct verdict *verdict)
+{
+	json_t *findings = put_array(root, "findings");
+
+	array_each(finding, &verdict->findings)
+		put_finding(push_object(findings), *finding);
+}
+
 static void put_unavailable(json_t *root, const struct report *report)
 {
 	json_t *list = put_array(root, "unavailable");
@@ -126,6 +134,20 @@ static void put_cost(json_t *root, const struct report *report)
 	}
 }
 
+void json_check_write(FILE *out, const struct report *report, const struct verdict *audit)
+{
+	json_t *root = alloc_check(json_object());
+
+	put_count(root, "schema", SCHEMA);
+	put_machine(root, &report->machine);
+	json_put_abilities(root, report);
+	json_put_pci(root, report);
+	json_put_nics(root, report);
+	put_findings(root, audit);
+	put_unavailable(root, report);
+	json_write(out, root);
+}
+
 void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict)
 {
 	json_t *root = alloc_check(json_object());
@@ -133,11 +155,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	put_count(root, "schema", SCHEMA);
 	put_run(root, report);
 	put_verdict(root, verdict->decisive);
-
-	json_t *findings = put_array(root, "findings");
-	array_each(finding, &verdict->findings)
-		put_finding(push_object(findings), *finding);
-
+	put_findings(root, verdict);
 	put_unavailable(root, report);
 	put_cost(root, report);
 	put_machine(root, &report->machine);

@@ -5,4 +5,5 @@
 
 #include "verdict/verdict.h"
 
+void json_check_write(FILE *out, const struct report *report, const struct verdict *audit);
 void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict);

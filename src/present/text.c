@@ -121,7 +121,7 @@ static void write_other_findings(struct page *page)
 			       page_printf(page, "%zu more in 'whystall report'.", count - shown));
 }
 
-static void write_unavailable(struct page *page)
+void text_unavailable(struct page *page)
 {
 	const struct unavailable *entries = page->report->unavailable.items;
 	size_t count = page->report->unavailable.count;
@@ -194,7 +194,7 @@ static void (*const sections[])(struct page *) = {
 	text_waits,
 	text_callers,
 	text_call_tree,
-	write_unavailable,
+	text_unavailable,
 	write_cost,
 };
 /* clang-format on */

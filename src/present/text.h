@@ -10,5 +10,6 @@ enum detail {
 	DETAIL_FULL,
 };
 
+void text_check_write(FILE *out, const struct report *report, const struct verdict *audit);
 void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
 		       enum detail detail);

@@ -52,3 +52,4 @@ void text_functions(struct page *page);
 void text_waits(struct page *page);
 void text_callers(struct page *page);
 void text_call_tree(struct page *page);
+void text_unavailable(struct page *page);

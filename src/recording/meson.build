@@ -3,6 +3,7 @@ sources += files(
   'chunk.c',
   'dictionary_reader.c',
   'dictionary_writer.c',
+  'in_memory.c',
   'index.c',
   'nic_names.c',
   'reader.c',

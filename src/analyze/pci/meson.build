@@ -1,4 +1,5 @@
 sources += files(
+  'estimate.c',
   'load.c',
   'pci.c',
   'places.c',

@@ -189,3 +189,10 @@ void pci_describe_nic(const struct pci_tree *tree, const struct pci_node *node, 
 	describe_one(node, flags, writer);
 	describe_irqs(node, writer);
 }
+
+void pci_survey_nics(const struct pci_tree *tree, struct writer *writer)
+{
+	array_each(node, &tree->nodes)
+		if (pci_class_is_nic(node->class) && !is_virtual(node))
+			pci_describe_nic(tree, node, PCI_SURVEYED, writer);
+}

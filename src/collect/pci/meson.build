@@ -1,5 +1,6 @@
 sources += files(
   'describe.c',
+  'holders.c',
   'source.c',
   'tree.c',
 )

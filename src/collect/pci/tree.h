@@ -40,5 +40,8 @@ void pci_describe(const struct pci_node *node, struct writer *writer);
 void pci_describe_nic(const struct pci_tree *tree, const struct pci_node *node, uint64_t flags,
 		      struct writer *writer);
 
+/* The same for every NIC but the virtual functions. */
+void pci_survey_nics(const struct pci_tree *tree, struct writer *writer);
+
 /* The last part of where one of the device's links in sysfs leads, such as "driver"; or empty. */
 const char *pci_read_link(const struct pci_node *node, const char *name, struct arena *arena);

@@ -1,0 +1,87 @@
+#include "live/check.h"
+
+#include <limits.h>
+
+#include "analyze/abilities.h"
+#include "cli/cli.h"
+#include "present/json.h"
+#include "present/text.h"
+
+enum {
+	OPTION_NIC = CLI_LONG_ONLY,
+	OPTION_SELF_TEST,
+	OPTION_JSON,
+};
+
+struct settings {
+	struct check_options check;
+	bool json;
+};
+
+static int take_option(void *context, int key, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+	long pid = settings->check.pid;
+	int rc = key == 'p' ? cli_integer("-p", value, 1, INT_MAX, &pid, err) : 0;
+
+	settings->check.pid = (pid_t)pid;
+	settings->check.self_test |= key == OPTION_SELF_TEST;
+	settings->json |= key == OPTION_JSON;
+	if (key == OPTION_NIC)
+		*array_push(&settings->check.nics) = value;
+	return rc;
+}
+
+static int write_check(const struct report *report, bool json, struct error *err)
+{
+	struct verdict audit;
+
+	verdict_audit(&audit, report);
+	(json ? json_check_write : text_check_write)(stdout, report, &audit);
+	verdict_free(&audit);
+	return cli_finish_output(stdout, "the results", err);
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct report report = { 0 };
+	struct reader *reader = NULL;
+	struct error err;
+	int first = cli_parse(&check_command, argc, argv, take_option, &settings);
+
+	if (first < argc)
+		cli_usage_error(&check_command, "check takes only options, not '%s'", argv[first]);
+
+	int rc = check_machine(&reader, &settings.check, &err);
+	rc = rc ?: report_build(&report, reader, &(struct selection){ 0 }, &err);
+	rc = rc ?: write_check(&report, settings.json, &err);
+	if (rc < 0)
+		cli_print_error(&err);
+
+	bool failed = rc < 0 || self_test_failed(&report);
+	report_free(&report);
+	reader_close(reader);
+	array_free(&settings.check.nics);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct cli_option options[] = {
+	{ 'p', "pid", "PID", "also see whether its threads and memory are near the NICs" },
+	{ OPTION_NIC, "nic", "IFACE", "only this NIC (repeatable)" },
+	{ OPTION_SELF_TEST, "self-test", NULL, "try the counters on loops with known answers" },
+	{ OPTION_JSON, "json", NULL, "print one JSON object" },
+	{ 0 },
+};
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "show what this machine can measure, and audit how its NICs are set up",
+	.usage = "[OPTIONS]",
+	.options = options,
+	.examples = "  sudo whystall check\n"
+		    "  sudo whystall check --nic eth0 -p 1234\n"
+		    "  whystall check --self-test --json\n",
+	.usage_status = EXIT_USAGE,
+	.run = run,
+};

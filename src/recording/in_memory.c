@@ -1,0 +1,24 @@
+#include "recording/in_memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+int record_in_memory(struct reader **out, const char *name, record_maker *make, void *context,
+		     struct error *err)
+{
+	int fd = memfd_create("recording", MFD_CLOEXEC);
+	struct writer *writer = NULL;
+	struct error closing;
+
+	if (fd < 0)
+		return error_errno(err, "cannot make room for %s", name);
+
+	int rc = writer_open(&writer, dup(fd), err) ?: make(context, writer, err);
+	int closed = writer_close(writer, rc ? &closing : err);
+
+	if (rc < 0 || closed < 0) {
+		close(fd);
+		return rc ?: closed;
+	}
+	return reader_adopt(out, fd, name, err);
+}

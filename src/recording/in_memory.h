@@ -1,0 +1,11 @@
+/* A recording that is made only to be read at once, and never reaches a disk. */
+#pragma once
+
+#include "recording/reader.h"
+#include "recording/writer.h"
+
+typedef int record_maker(void *context, struct writer *writer, struct error *err);
+
+/* Gives a reader of all that make() put. name is for messages. */
+int record_in_memory(struct reader **out, const char *name, record_maker *make, void *context,
+		     struct error *err);
