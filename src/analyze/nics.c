@@ -232,21 +232,17 @@ static void list_queues(struct books *books)
 	}
 }
 
-static void list_evidence(struct report *report, struct books *books, const struct nic_view *view)
+static void list_evidence(struct books *books, const struct nic_view *view)
 {
 	for (enum nic_quantity quantity = 0; quantity < NIC_QUANTITY_COUNT; quantity++)
 		table_each(struct counter_total, sum, &books->counter_totals) {
 			if (sum->counter->quantity != quantity || view->hidden[quantity])
 				continue;
 
-			char *name = arena_string(&report->strings, sum->counter->pattern);
-			char *number = strchr(name, '#');
 			bool gauge = nic_counter_is_gauge(sum->counter);
 
-			if (number)
-				*number = 'N';
 			*array_push(&books->nic.evidence) = (struct nic_evidence){
-				name, nic_quantity_name(quantity),
+				sum->counter->pattern, nic_quantity_name(quantity),
 				gauge ? sum->total / books->run.weight : sum->total,
 				gauge ? NAN : ratio(sum->total, seconds(books->run.span_ns))
 			};
@@ -312,7 +308,7 @@ static void close_books(struct report *report, struct books *books)
 	array_each(sums, &books->series)
 		*array_push(&nic->series) = nic_account(&view, sums);
 	list_queues(books);
-	list_evidence(report, books, &view);
+	list_evidence(books, &view);
 	refuse_impossible_rate(report, nic);
 	note_gaps(report, nic);
 }

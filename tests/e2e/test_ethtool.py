@@ -167,6 +167,7 @@ def test_periods_are_averaged_and_cut_ones_left_out(run):
 def test_what_a_lone_cut_period_lacks_is_unknown(run):
     for text in period(MLX5).split("rx_out_of")[0], period(MLX5).rsplit("\n", 5)[0] + "\n":
         assert "ring_drop_pps" not in run(text)["nics"][0]
+    assert "port_drop_pps" not in run(period(MLX5).split("stat:", 2)[2])["nics"][0]
 
 
 def test_uneven_queues_are_a_finding(run):

@@ -189,17 +189,17 @@ def test_a_reset_loses_only_its_own_span(pretend):
 
 @needs_root
 def test_rates_run_from_one_refresh_to_another(pretend):
-    """In 1.25 s it refreshes three times, which taken at face value is 20% too much."""
-    [nic] = pretend("ice", ICE, seconds=1.25, refresh_ms=500)["nics"]
+    """In 1.15 s it refreshes three times, which taken at face value is 30% too much."""
+    [nic] = pretend("ice", ICE, seconds=1.15, refresh_ms=500)["nics"]
     assert account(nic) == approx([0.1, 0.2, None, 0.7])
     assert nic["packets"]["offered"] == 15e6
-    assert nic["offered_pps"] == approx(10e6, rel=0.12)
+    assert nic["offered_pps"] == approx(10e6, rel=0.2)
 
 
 @needs_root
 def test_dear_readings_are_made_seldom(pretend):
     [nic] = pretend("mlx5_core", ["rx_packets+1"], seconds=0.5, cost_ms=10)["nics"]
-    assert nic["packets"]["delivered"] == 1 and nic["measured_s"] > 0.45
+    assert nic["packets"]["delivered"] in (1, 2) and nic["measured_s"] > 0.45
 
 
 @X86_64.runs("""

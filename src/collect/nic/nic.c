@@ -47,8 +47,9 @@ struct watched {
 	bool ever_found;
 	uint64_t described_ns; /* 0 if it must be described again */
 	uint64_t due_ns;
-	bool held;	 /* a reading has been held back since the last record */
-	bool at_refresh; /* the last record ended where the NIC refreshed its counters */
+	uint64_t cost_ns; /* of the last reading */
+	bool held;	  /* a reading has been held back since the last record */
+	bool at_refresh;  /* the last record ended where the NIC refreshed its counters */
 };
 
 struct nic_watch {
@@ -125,7 +126,9 @@ static void count(struct watched *nic, uint64_t now_ns, bool is_last)
 
 	if (!began_ns)
 		return;
-	nic->due_ns = began_ns + MIN(PAUSE_PER_COST * cost_ns, LONGEST_PAUSE_NS);
+	/* One slow reading may only have been preempted. */
+	nic->due_ns = began_ns + MIN(PAUSE_PER_COST * MIN(cost_ns, nic->cost_ns), LONGEST_PAUSE_NS);
+	nic->cost_ns = cost_ns;
 
 	bool moved = !nic->driver->lags || nic_tally_port_moved(&nic->tally, values);
 	if (!moved && !is_last && began_ns < nic->tally.read_ns + LONGEST_LAG_NS) {

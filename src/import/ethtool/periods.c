@@ -31,6 +31,7 @@ struct parser {
 	struct document *document;
 	const struct line *header; /* of this period; NULL before the first */
 	struct snapshot *last;
+	bool lacks_start;
 };
 
 bool periods_recognise(struct document *document)
@@ -84,6 +85,7 @@ static struct snapshot *period_for(struct parser *parser, const struct line *lin
 	    period->line < document_find(parser->document, HEADER))
 		period->is_partial = true;
 	period = paste_snapshot(parser->paste, parser->document, line);
+	period->is_partial = parser->lacks_start && !parser->last && !parser->header;
 	*array_push(periods) = period;
 	return period;
 }
@@ -112,6 +114,7 @@ static int take_line(struct parser *parser, const struct line *line, struct erro
 
 	bool is_stub = line->may_be_cut && *line->text &&
 		       strncmp(line->text, OPENING, strlen(line->text)) == 0;
+	parser->lacks_start |= !text && strstr(line->text, ARROW) && strstr(line->text, UNIT);
 	if (!text && !is_stub)
 		return 0;
 	if (!parser->last || !is_last(parser->document, line)) {
