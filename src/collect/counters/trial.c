@@ -55,6 +55,13 @@ static bool runs(struct perf_event_attr *attrs, size_t count, struct group_readi
 	return ran;
 }
 
+static void forget_counts(const struct planned_group *group)
+{
+	for (size_t i = 0; i < group->count; i++)
+		stocked(group->events[i])->trial_count = 0;
+}
+
+/* An event keeps the count of the first group that has it, which for level 1 is its own. */
 static bool group_runs(const struct planned_group *group, open_groups *kept)
 {
 	struct perf_event_attr attrs[GROUP_MAX_EVENTS];
@@ -65,7 +72,8 @@ static bool group_runs(const struct planned_group *group, open_groups *kept)
 	if (!runs(attrs, group->count, &reading, kept))
 		return false;
 	for (size_t i = 0; i < group->count; i++)
-		stocked(group->events[i])->trial_count = reading.values[i];
+		if (!stocked(group->events[i])->trial_count)
+			stocked(group->events[i])->trial_count = reading.values[i];
 	return true;
 }
 
@@ -76,13 +84,21 @@ static void explain_no_turn(struct error *why, const char *what)
 			  "kernel.nmi_watchdog=0");
 }
 
+static bool branches_count_the_same(struct stock *stock)
+{
+	struct perf_event_attr attrs[] = { stock_find(stock, "instructions")->attr,
+					   stock_find(stock, "branches")->attr };
+	struct group_reading reading;
+
+	return stock_find(stock, "branches")->usable &&
+	       runs(attrs, LENGTH(attrs), &reading, NULL) && reading.values[0] == reading.values[1];
+}
+
 void trial_of_basics(struct stock *stock)
 {
 	struct stocked_event *cycles = stock_find(stock, "cycles");
 	struct stocked_event *instructions = stock_find(stock, "instructions");
-	struct stocked_event *branches = stock_find(stock, "branches");
-	struct planned_group group = { { &cycles->needs, &instructions->needs, &branches->needs },
-				       .count = 2 };
+	struct planned_group group = { { &cycles->needs, &instructions->needs }, .count = 2 };
 	struct error why;
 
 	if (!group_runs(&group, NULL)) {
@@ -90,12 +106,10 @@ void trial_of_basics(struct stock *stock)
 		stock_refuse(stock, &why);
 		return;
 	}
-	group.count = 3;
 	if (!cycles->trial_count || !instructions->trial_count)
 		error_set(&why, EIO, "the counters open, but counted 0 %s in a busy loop",
 			  cycles->trial_count ? "instructions" : "cycles");
-	else if (cycles->trial_count == instructions->trial_count && branches->usable &&
-		 group_runs(&group, NULL) && branches->trial_count == instructions->trial_count)
+	else if (cycles->trial_count == instructions->trial_count && branches_count_the_same(stock))
 		error_set(&why, EIO, "the counters open, but all count the same");
 	else
 		return;
@@ -138,6 +152,8 @@ bool trial_of_plan(struct stock *stock, const struct group_plan *plan, const pla
 
 	size_t guest_count = kept.count;
 
+	array_each(group, &plan->groups)
+		forget_counts(group);
 	array_each(group, &plan->groups)
 		if (!failed && !group_runs(group, group->pinned ? &kept : NULL))
 			failed = group;
