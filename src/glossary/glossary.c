@@ -9,6 +9,7 @@ extern const struct subject profile_terms;
 extern const struct subject dpdk_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
+extern const struct subject counting_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
@@ -16,6 +17,7 @@ static const struct subject *const subjects[] = {
 	&dpdk_terms,
 	&call_terms,
 	&cpu_terms,
+	&counting_terms,
 	&nic_terms,
 };
 /* clang-format on */

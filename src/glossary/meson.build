@@ -3,6 +3,7 @@ sources += files(
   'terms_nic.c',
   'lookup.c',
   'terms_calls.c',
+  'terms_counting.c',
   'terms_cpu.c',
   'terms_dpdk.c',
   'terms_profile.c',
