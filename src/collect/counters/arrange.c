@@ -117,7 +117,7 @@ static void place_metrics(struct arrangement *arrangement, bool of_level_1)
 	}
 }
 
-static void place_requested(struct arrangement *arrangement)
+static void place_requested(struct arrangement *arrangement, bool those_pinned)
 {
 	const event_specs *specs = &arrangement->wishes->events;
 	plan_events events = { 0 };
@@ -132,9 +132,10 @@ static void place_requested(struct arrangement *arrangement)
 			continue;
 
 		unsigned owner = FOR_REQUESTED + spec->group;
+		bool is_due = events.count && stocked(events.items[0])->attr.pinned == those_pinned;
 
-		if (!events.count || !stocked(events.items[0])->attr.pinned ||
-		    !group_plan_pin(&arrangement->plan, &events, owner, 0))
+		if (is_due &&
+		    !(those_pinned && group_plan_pin(&arrangement->plan, &events, owner, 0)))
 			group_plan_place(&arrangement->plan, &events, owner);
 		events.count = 0;
 	}
@@ -172,7 +173,8 @@ static void make_plan(struct arrangement *arrangement, plan_events *level_1)
 	bool totals_placed = !arrangement->has_totals ||
 			     (level_1_is_safe && pin(arrangement, &basics, FOR_TOTALS));
 
-	place_requested(arrangement);
+	place_requested(arrangement, true);
+	place_requested(arrangement, false);
 	if (!totals_placed)
 		group_plan_place(plan, &basics, FOR_TOTALS);
 	group_plan_keep_together(plan, level_1, FOR_METRICS);
