@@ -100,12 +100,13 @@ def test_a_named_namespace(recording):
 
 @needs_root
 def test_a_nic_may_come_late_in_a_new_namespace_and_vanish(record, recording):
-    """The recording grows only when it is flushed, by which time several ticks have passed."""
-    await_flush = f"""was=$(stat -c %s {recording})
-                      until [ $(stat -c %s {recording}) != $was ]; do sleep 0.02; done"""
-    script = f"""{pair("tx", "late")}; {await_flush}; "$@"; {await_flush}; ip link del dev tx"""
-    result = record(*QUIET, "--nic", "late", "--", "unshare", "-n", "sh", "-ec", script, "sh",
-                    *send("tx"))
+    script = f"""counted() {{
+                     until '{WHYSTALL}' report --json '{recording}' | grep -q '"delivered": '$1
+                     do sleep 0.05; done
+                 }}
+                 {pair("tx", "late")}; counted 0; "$@"; counted {FRAMES}; ip link del dev tx"""
+    result = record(*QUIET, "-d", 20, "--nic", "late", "--", "unshare", "-n", "sh", "-ec", script,
+                    "sh", *send("tx"))
     assert result["nics"][0]["packets"]["delivered"] == FRAMES
     assert "removed or renamed" in unavailable(result)["the counters of late"]["why"]
 
