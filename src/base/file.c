@@ -78,3 +78,10 @@ bool file_field_number(const char *text, const char *name, uint64_t *value)
 		*value = strtoull(field, NULL, 10);
 	return field;
 }
+
+uint64_t file_number_after(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}

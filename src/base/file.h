@@ -18,3 +18,6 @@ const char *file_field(const char *text, const char *name);
 
 /* The same for a decimal value. Leaves *value alone if there is no such line. */
 bool file_field_number(const char *text, const char *name, uint64_t *value);
+
+/* For other layouts: the decimal number that follows the label, or 0 if that is not there. */
+uint64_t file_number_after(const char *text, const char *label);

@@ -1,4 +1,5 @@
 sources += files(
+  'cgroup.c',
   'collector.c',
   'gate.c',
   'launch.c',

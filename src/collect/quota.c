@@ -2,12 +2,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-
-#define ROOT "/sys/fs/cgroup"
+#include "collect/cgroup.h"
 
 static bool read_limit(struct quota *quota)
 {
@@ -29,51 +27,20 @@ static bool is_tighter(const struct quota *quota, const struct quota *other)
 					   (double)other->quota_us / other->period_us;
 }
 
-static void search_upwards(struct quota *tightest, const char *mount, const char *path)
+static void keep_tightest(void *context, const char *folder)
 {
-	struct quota quota;
+	struct quota *tightest = context, quota;
 
-	snprintf(quota.folder, sizeof(quota.folder), "%s%s", mount, strcmp(path, "/") ? path : "");
-	while (strlen(quota.folder) >= strlen(mount)) {
-		if (read_limit(&quota) && is_tighter(&quota, tightest))
-			*tightest = quota;
-		*strrchr(quota.folder, '/') = '\0';
-	}
-}
-
-static bool lists_cpu(char *controllers)
-{
-	for (const char *name; (name = strsep(&controllers, ","));)
-		if (strcmp(name, "cpu") == 0)
-			return true;
-	return false;
+	snprintf(quota.folder, sizeof(quota.folder), "%s", folder);
+	if (read_limit(&quota) && is_tighter(&quota, tightest))
+		*tightest = quota;
 }
 
 bool quota_find(struct quota *quota, pid_t pid)
 {
-	char text[2 * PATH_MAX], *rest = text, *line;
-
 	*quota = (struct quota){ 0 };
-	if (file_read(text, sizeof(text), "/proc/%d/cgroup", pid) < 0)
-		return false;
-	/* Each line is number:controllers:path, with no controllers in version 2. */
-	while ((line = strsep(&rest, "\n"))) {
-		strsep(&line, ":");
-
-		char *controllers = strsep(&line, ":");
-		if (line && !*controllers)
-			search_upwards(quota, ROOT, line);
-		else if (line && lists_cpu(controllers))
-			search_upwards(quota, ROOT "/cpu", line);
-	}
+	cgroup_each_folder(pid, "cpu", keep_tightest, quota);
 	return quota->quota_us != 0;
-}
-
-static uint64_t statistic(const char *text, const char *name)
-{
-	const char *found = strstr(text, name);
-
-	return found ? strtoull(found + strlen(name), NULL, 10) : 0;
 }
 
 struct throttling quota_throttling(const struct quota *quota)
@@ -83,8 +50,8 @@ struct throttling quota_throttling(const struct quota *quota)
 	if (file_read(text, sizeof(text), "%s/cpu.stat", quota->folder) < 0)
 		return (struct throttling){ 0 };
 	return (struct throttling){
-		.periods = statistic(text, "\nnr_throttled "),
-		.ns = statistic(text, "\nthrottled_usec ") * NS_PER_US
-			      ?: statistic(text, "\nthrottled_time "),
+		.periods = file_number_after(text, "\nnr_throttled "),
+		.ns = file_number_after(text, "\nthrottled_usec ") * NS_PER_US
+			      ?: file_number_after(text, "\nthrottled_time "),
 	};
 }
