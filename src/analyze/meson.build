@@ -20,4 +20,5 @@ sources += files(
 )
 subdir('napi')
 subdir('cpu')
+subdir('memory')
 subdir('pci')

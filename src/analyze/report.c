@@ -6,6 +6,7 @@
 #include "analyze/abilities.h"
 #include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
+#include "analyze/memory/memory.h"
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
 #include "analyze/overhead.h"
@@ -23,6 +24,7 @@ static const struct analysis *const analyses[] = {
 	/* Samples of other events. */
 
 	/* Memory. */
+	&memory_analysis,
 
 	/* What can be measured. */
 	&abilities_analysis,

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
+#include "cli/peak.h"
 
 /* clang-format off */
 static const struct command *const commands[] = {
@@ -10,6 +11,7 @@ static const struct command *const commands[] = {
 	&export_command,
 	&check_command,
 	&pcie_command,
+	&peak_command,
 	&explain_command,
 	&demo_command,
 };

@@ -7,6 +7,7 @@ cli_sources = files(
   'input.c',
   'main.c',
   'pcie.c',
+  'peak.c',
   'record.c',
   'report.c',
 )

@@ -8,6 +8,7 @@
 #include "base/cpus.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/peak.h"
 #include "present/text.h"
 
 /* As env(1) has them. */
@@ -109,6 +110,8 @@ int record_and_summarise(const struct record_request *request, FILE *summary)
 	struct error err;
 	int status = EXIT_RECORD_FAILED;
 
+	if (request->options.peak)
+		peak_warn();
 	if (recorder_start(&recorder, request, &err) == 0) {
 		status = record_started(&recorder, request, summary);
 	} else {

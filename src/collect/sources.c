@@ -5,14 +5,18 @@
 #include "collect/counters/counters.h"
 #include "collect/dpdk/dpdk.h"
 #include "collect/kernel/kernel.h"
+#include "collect/memory/peak.h"
+#include "collect/memory/residence.h"
 #include "collect/napi/napi.h"
 #include "collect/nic/nic.h"
 #include "collect/pci/source.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
+#include "collect/uncore/sockets.h"
 
 /* clang-format off */
 const struct source *const sources[] = {
+	&peak_source,
 	&nic_source,
 	&dpdk_source,
 	&napi_source,
@@ -20,6 +24,8 @@ const struct source *const sources[] = {
 	&regions_source,
 	&scheduling_source,
 	&counters_source,
+	&sockets_source,
+	&residence_source,
 	&calls_source,
 	&kernel_source,
 	&sampler_source,

@@ -6,4 +6,5 @@ sources += files(
   'pcie.c',
   'pcie_nic.c',
 )
+subdir('memory')
 subdir('metrics')

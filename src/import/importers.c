@@ -3,6 +3,7 @@
 #include "import/ethtool/ethtool.h"
 #include "import/lspci/lspci.h"
 #include "import/napi/napi.h"
+#include "import/pcm_memory.h"
 #include "import/perf/perf.h"
 
 /* clang-format off */
@@ -13,6 +14,7 @@ const struct importer *const importers[] = {
 	&lscpu_importer,
 
 	/* Memory. */
+	&pcm_memory_importer,
 
 	/* NICs. */
 	&ethtool_importer,

@@ -4,6 +4,7 @@ sources += files(
   'fields.c',
   'import.c',
   'importers.c',
+  'pcm_memory.c',
 )
 subdir('lspci')
 subdir('napi')

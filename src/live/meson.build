@@ -1,6 +1,7 @@
 sources += files(
   'check.c',
   'output.c',
+  'peak.c',
   'recorder.c',
   'watch.c',
 )

@@ -148,6 +148,17 @@ void json_check_write(FILE *out, const struct report *report, const struct verdi
 	json_write(out, root);
 }
 
+void json_peak_write(FILE *out, const struct report *report)
+{
+	json_t *root = alloc_check(json_object());
+
+	put_count(root, "schema", SCHEMA);
+	put_machine(root, &report->machine);
+	json_put_memory(root, report);
+	put_unavailable(root, report);
+	json_write(out, root);
+}
+
 void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict)
 {
 	json_t *root = alloc_check(json_object());
@@ -166,6 +177,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_pci(root, report);
 	json_put_calls(root, report);
 	json_put_cpu(root, report);
+	json_put_memory(root, report);
 	json_put_threads(root, report);
 	json_put_profile(root, report);
 	json_put_waits(root, report);

@@ -6,4 +6,7 @@
 #include "verdict/verdict.h"
 
 void json_check_write(FILE *out, const struct report *report, const struct verdict *audit);
+/* What `peak` measured. */
+void json_peak_write(FILE *out, const struct report *report);
+
 void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict);

@@ -27,6 +27,7 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns);
 void json_put_abilities(json_t *root, const struct report *report);
 void json_put_profile(json_t *root, const struct report *report);
 void json_put_waits(json_t *root, const struct report *report);
+void json_put_memory(json_t *root, const struct report *report);
 void json_put_threads(json_t *root, const struct report *report);
 void json_put_cpu(json_t *root, const struct report *report);
 void json_put_pci(json_t *root, const struct report *report);

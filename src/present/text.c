@@ -188,6 +188,7 @@ static void (*const sections[])(struct page *) = {
 	text_pci,
 	text_calls,
 	text_cpu,
+	text_memory,
 	text_counts,
 	text_threads,
 	text_functions,
@@ -198,6 +199,18 @@ static void (*const sections[])(struct page *) = {
 	write_cost,
 };
 /* clang-format on */
+
+void text_peak_write(FILE *out, const struct report *report)
+{
+	struct page page = { .report = report, .full = true };
+
+	terminal_init(&page.terminal, out);
+	terminal_put(&page.terminal, STYLE_BOLD, report->machine.cpu_model);
+	terminal_end_line(&page.terminal);
+	text_memory(&page);
+	text_unavailable(&page);
+	terminal_free(&page.terminal);
+}
 
 void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
 		       enum detail detail)

@@ -11,5 +11,8 @@ enum detail {
 };
 
 void text_check_write(FILE *out, const struct report *report, const struct verdict *audit);
+/* What `peak` measured. */
+void text_peak_write(FILE *out, const struct report *report);
+
 void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
 		       enum detail detail);

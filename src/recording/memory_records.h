@@ -5,6 +5,8 @@
 
 #include "recording/counts.h"
 
+#define NODES_MAX 1024
+
 enum traffic {
 	TRAFFIC_READ = 0,
 	TRAFFIC_WRITE = 1,

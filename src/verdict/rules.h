@@ -30,6 +30,10 @@ rule rule_pci_audit;
 rule rule_program, rule_system;
 /* topdown.c */
 rule rule_counted_program, rule_topdown, rule_spin_flatters, rule_low_coverage;
+/* memory.c */
+rule rule_memory_stalls, rule_cross_socket;
+/* frequency.c */
+rule rule_frequency_drop;
 /* quality.c */
 rule rule_program_failed, rule_partial_profile, rule_lost_samples, rule_truncated_stacks;
 

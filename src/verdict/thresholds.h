@@ -72,6 +72,24 @@
 /* A program that waits, but uses this much of a CPU, may yet gain from a faster one. */
 #define NOTABLE_CPU_PCT 25
 
+/* Shares of top-down. The second serves where the tree has no node for DRAM. */
+#define DRAM_BOUND_PCT 10
+#define MEMORY_BOUND_PCT 20
+/* Shares of DRAM's peak. Mixed traffic gets less than the best loop, and that less than theory. */
+#define NEAR_MEASURED_PEAK_PCT 75
+#define NEAR_THEORETICAL_PEAK_PCT 65
+#define FAR_FROM_PEAK_PCT 40
+/* Below this share of the machine's reads, others are to blame. */
+#define MINOR_MEMORY_USER_PCT 30
+#define BUSY_UPI_PCT 40
+#define REMOTE_ACCESSES_PCT 30
+
+/* Frequency is judged in intervals in which this much of a CPU was busy, less the extremes. */
+#define BUSY_CPUS 0.5
+#define LEAST_FREQUENCY_INTERVALS 5
+#define BRIEF_FREQUENCY_PCT 10
+#define DROPPED_FREQUENCY_PCT 85
+
 /* A cause's share of a function's slow calls, or of the time that they lost. */
 #define NOTABLE_CAUSE_PCT 5
 #define FUNCTIONS_EXPLAINED 5

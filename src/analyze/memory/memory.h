@@ -7,7 +7,6 @@
 #include "analyze/series.h"
 
 #define UTILISATION_STEPS 10
-#define NODES_MAX 1024
 
 /* Means over some time. Each is NAN if it was not measured. */
 struct memory_use {
@@ -18,6 +17,7 @@ struct memory_use {
 	double upi_bytes_per_s;	  /* of data sent to other sockets */
 	double upi_pct;		  /* for the machine, that of its busiest socket */
 	double ghz;		  /* of CPUs while they were not idle */
+	double busy_cpus;	  /* how many were not, of those that were read */
 };
 
 /* The time spent at 0-10%, 10-20% and so on. */
@@ -35,10 +35,6 @@ struct memory_place {
 	double theoretical_bytes_per_s;
 	double dram_pct; /* of the measured peak, or else of the theoretical one */
 	struct utilisation_times dram_times, upi_times;
-
-	/* Of the ticks in which a CPU was busy. */
-	double fast_ghz; /* the most that it kept up for a tenth of them */
-	double slow_ghz; /* and the least */
 };
 
 struct peak_step {
@@ -58,14 +54,15 @@ struct peaks {
 	ARRAY(struct node_peak) nodes;
 	ARRAY(struct memory_latency_record) latencies;
 	struct dimms_record dimms;
-	double bytes_per_s;	   /* of all the nodes */
 	double thread_bytes_per_s; /* the most that one thread read */
+	bool understated;	   /* too few CPUs were free to reach it, or the run beat it */
 };
 
 /* Where the program ran and where its data lay. Measured only where there are several nodes. */
 struct node_use {
 	uint64_t running_ns;
 	uint64_t bytes;
+	double running_pct, bytes_pct; /* of those of all nodes */
 };
 
 struct process_memory {
@@ -87,11 +84,31 @@ struct memory {
 	ARRAY(struct process_memory) processes;
 	ARRAY(struct node_use) nodes; /* by node; empty without processes */
 	double remote_pct;	      /* of accesses, if every thread uses all the data alike */
+	bool remote_is_counted;	      /* by the cores, instead */
 
 	struct meters *meters; /* private */
 };
 
 extern const struct analysis memory_analysis;
 
+/* A rate as a share of the place's measured peak, or else of its theoretical one. */
+double memory_dram_pct(const struct memory_place *place, double bytes_per_s);
+
 /* The socket whose DRAM is nearest to its peak, or else the machine. */
 const struct memory_place *memory_busiest(const struct memory *memory);
+
+static inline struct memory_use memory_use_unknown(uint64_t start_ns)
+{
+	return (struct memory_use){ start_ns, NAN, NAN, NAN, NAN, NAN, NAN, NAN };
+}
+
+static inline bool memory_use_has_dram(const struct memory_use *use)
+{
+	return !isnan(use->read_bytes_per_s) || !isnan(use->write_bytes_per_s) ||
+	       !isnan(use->total_bytes_per_s);
+}
+
+static inline bool memory_use_is_known(const struct memory_use *use)
+{
+	return memory_use_has_dram(use) || !isnan(use->upi_bytes_per_s) || !isnan(use->ghz);
+}

@@ -1,3 +1,5 @@
 sources += files(
+  'frequency.c',
+  'sockets.c',
   'uncore.c',
 )

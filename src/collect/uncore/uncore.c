@@ -148,26 +148,34 @@ void uncore_start(struct uncore *uncore, uint64_t now_ns)
 	uncore->last_ns = now_ns;
 }
 
+void uncore_put(struct writer *writer, uint64_t group, uint64_t socket,
+		const struct group_reading *reading, size_t count, uint64_t from_ns, uint64_t to_ns)
+{
+	struct record record = {
+		.type = RECORD_COUNTER_VALUES,
+		.time_ns = to_ns,
+		.span_ns = to_ns - from_ns,
+		.counter_values = {
+			.group = group,
+			.place_kind = PLACE_SOCKET,
+			.place = socket,
+			.enabled_ns = reading->enabled_ns,
+			.running_ns = reading->running_ns,
+			.values = { reading->values, count },
+		},
+	};
+
+	writer_put(writer, &record);
+}
+
 void uncore_tick(struct uncore *uncore, struct writer *writer, uint64_t now_ns)
 {
 	array_each(group, &uncore->groups) {
 		array_each(socket, &group->sockets) {
 			struct group_reading sum = read_socket(socket, group->event_count);
-			struct record record = {
-				.type = RECORD_COUNTER_VALUES,
-				.time_ns = now_ns,
-				.span_ns = now_ns - uncore->last_ns,
-				.counter_values = {
-					.group = group->id,
-					.place_kind = PLACE_SOCKET,
-					.place = socket->socket,
-					.enabled_ns = sum.enabled_ns,
-					.running_ns = sum.running_ns,
-					.values = { sum.values, group->event_count },
-				},
-			};
 
-			writer_put(writer, &record);
+			uncore_put(writer, group->id, socket->socket, &sum, group->event_count,
+				   uncore->last_ns, now_ns);
 		}
 	}
 	uncore->last_ns = now_ns;

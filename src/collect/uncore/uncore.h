@@ -50,3 +50,8 @@ uint64_t uncore_describe(struct collection *collection, const char *kind,
 /* Opens the events on one CPU of one PMU. */
 int uncore_open(struct counter_group *counters, const struct pmu *pmu, int cpu,
 		const struct uncore_event *events, size_t count, struct error *err);
+
+/* Puts what a group of count events counted on a socket. */
+void uncore_put(struct writer *writer, uint64_t group, uint64_t socket,
+		const struct group_reading *reading, size_t count, uint64_t from_ns,
+		uint64_t to_ns);

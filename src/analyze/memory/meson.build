@@ -1,0 +1,7 @@
+sources += files(
+  'memory.c',
+  'meters.c',
+  'nodes.c',
+  'own.c',
+  'peaks.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'dimms.c',
+  'signals.c',
+)

@@ -1,0 +1,275 @@
+/* Why the cores wait for memory, traffic between sockets, and frequency that falls. */
+#include "analyze/memory/memory.h"
+
+#include <inttypes.h>
+
+#include "analyze/cpu/cpu.h"
+#include "base/cpus.h"
+#include "verdict/rules.h"
+
+static const char *say_rate(struct verdict *verdict, double bytes_per_s)
+{
+	return say(verdict, "%s", units_scaled(bytes_per_s, "B/s").text);
+}
+
+static struct finding *add_warning(struct verdict *verdict, const char *id,
+				   enum confidence confidence)
+{
+	return finding_add(verdict, (struct finding){ .id = id,
+						      .severity = SEVERITY_WARNING,
+						      .confidence = confidence });
+}
+
+/* The place that is nearest to its peak, or NULL without a peak that can be trusted. */
+static const struct memory_place *judged_place(const struct memory *memory)
+{
+	const struct memory_place *place = memory ? memory_busiest(memory) : NULL;
+
+	return place && !isnan(place->dram_pct) && !memory->peaks.understated ? place : NULL;
+}
+
+static bool is_near_peak(const struct memory_place *place)
+{
+	return place &&
+	       place->dram_pct >= (isnan(place->peak_bytes_per_s) ? NEAR_THEORETICAL_PEAK_PCT
+								  : NEAR_MEASURED_PEAK_PCT);
+}
+
+static const char *say_dram_use(struct verdict *verdict, const struct memory *memory,
+				const struct memory_place *place)
+{
+	return say(verdict, "%s moves %s, %s of its %s peak",
+		   memory->sockets.count > 1 && place != &memory->machine
+			   ? say(verdict, "socket %" PRIu64 "'s DRAM", place->socket)
+			   : "DRAM",
+		   say_rate(verdict, place->use.total_bytes_per_s),
+		   units_percent(place->dram_pct).text,
+		   isnan(place->peak_bytes_per_s) ? "theoretical" : "measured");
+}
+
+/* What the mean running thread reads, as a share of the most that one thread can. */
+static double thread_peak_pct(const struct report *report)
+{
+	const struct memory *memory = report->memory;
+	double running = ratio(report->program_running_ns, report->run.duration_ns);
+
+	return memory ? percent(ratio(memory->own_read_bytes_per_s, running),
+				memory->peaks.thread_bytes_per_s)
+		      : NAN;
+}
+
+static struct finding *add_saturated(struct verdict *verdict, const struct memory *memory,
+				     const struct memory_place *place, bool stalled)
+{
+	struct finding *finding =
+		add_warning(verdict, stalled ? "memory-bandwidth" : "memory-near-peak",
+			    stalled ? CONFIDENCE_INFERRED : CONFIDENCE_OBSERVED);
+	double own_pct =
+		percent(memory->own_read_bytes_per_s, memory->machine.use.read_bytes_per_s);
+
+	finding->summary = say(verdict, "%s: %s.",
+			       stalled ? "Stalled on memory bandwidth"
+				       : "Memory is near its peak, where every miss takes longer",
+			       say_dram_use(verdict, memory, place));
+	finding->advice = own_pct < MINOR_MEMORY_USER_PCT
+				  ? "Most of that traffic is not this program's: move the other "
+				    "work to another socket or machine."
+				  : "More cores will not help. Move fewer bytes: copy less, pack "
+				    "the data, work in blocks that fit the cache, or use more "
+				    "sockets or memory channels.";
+	finding_evidence(finding, "own share of reads", own_pct > 100 ? 100 : own_pct, "%");
+	return finding;
+}
+
+static struct finding *add_core_bandwidth(struct verdict *verdict, double thread_pct)
+{
+	struct finding *finding = add_warning(verdict, "memory-bandwidth", CONFIDENCE_INFERRED);
+
+	finding->summary = thread_pct >= NEAR_MEASURED_PEAK_PCT
+				   ? say(verdict,
+					 "Stalled on memory bandwidth: each thread reads %s of "
+					 "what one core can pull from DRAM.",
+					 units_percent(thread_pct).text)
+				   : "Stalled on memory bandwidth: while the cores wait, they "
+				     "mostly have many reads from DRAM under way.";
+	finding->advice = "Prefetching will not help. Move fewer bytes, or spread the work over "
+			  "more cores while DRAM has room.";
+	return finding;
+}
+
+static struct finding *add_latency(struct verdict *verdict, const struct memory *memory,
+				   const struct memory_place *place)
+{
+	struct finding *finding = add_warning(verdict, "memory-latency", CONFIDENCE_INFERRED);
+
+	finding->summary =
+		say(verdict, "Stalled on memory latency, not bandwidth: %s.",
+		    place ? say_dram_use(verdict, memory, place)
+			  : "while the cores wait, they mostly have few reads from DRAM under way");
+	finding->advice = "Overlap the misses: prefetch, look several items up at once, shorten "
+			  "chains of pointers, and use huge pages.";
+	return finding;
+}
+
+static struct finding *add_undecided(struct verdict *verdict, const struct memory *memory,
+				     const struct memory_place *place)
+{
+	struct finding *finding = add_warning(verdict, "memory-stalls", CONFIDENCE_INFERRED);
+
+	finding->severity = SEVERITY_INFO;
+	finding->summary =
+		say(verdict,
+		    "Stalled on DRAM, but cannot tell whether on its latency or its bandwidth: %s.",
+		    place ? say_dram_use(verdict, memory, place)
+			  : "its traffic or its peak is not known");
+	finding->advice =
+		place ? "Run fewer threads on this socket: if each gets faster, it is bandwidth."
+		      : "Record with --peak, as root and with all CPUs free, to hold the traffic "
+			"against what memory can do.";
+	return finding;
+}
+
+static struct finding *explain_dram_stalls(struct verdict *verdict, const struct report *report,
+					   const struct memory_place *place)
+{
+	double many_pct = cpu_node_pct(report, "mem_bandwidth"),
+	       few_pct = cpu_node_pct(report, "mem_latency");
+	double thread_pct = thread_peak_pct(report);
+
+	if (thread_pct >= NEAR_MEASURED_PEAK_PCT || many_pct > few_pct)
+		return add_core_bandwidth(verdict, thread_pct);
+	if (few_pct > many_pct || (place && place->dram_pct <= FAR_FROM_PEAK_PCT))
+		return add_latency(verdict, report->memory, place);
+	/* Without memory controllers, others' traffic is unknown, but the program's own is slight.
+	 */
+	if (!place && thread_pct <= FAR_FROM_PEAK_PCT) {
+		struct finding *finding = add_latency(verdict, report->memory, NULL);
+
+		finding->summary =
+			say(verdict,
+			    "Stalled on memory latency, unless other programs use up the "
+			    "bandwidth: each thread reads only %s of what one core can.",
+			    units_percent(thread_pct).text);
+		return finding;
+	}
+	return add_undecided(verdict, report->memory, place);
+}
+
+/* Where the tree has no node for DRAM, as on AMD, its parent has to do. */
+static bool may_wait_for_dram(const struct report *report)
+{
+	double dram_pct = cpu_node_pct(report, "dram_bound");
+
+	return isnan(dram_pct) ? cpu_node_pct(report, "memory_bound") >= MEMORY_BOUND_PCT
+			       : dram_pct >= DRAM_BOUND_PCT;
+}
+
+void rule_memory_stalls(struct verdict *verdict, const struct report *report)
+{
+	const struct memory_place *place = judged_place(report->memory);
+	double stalled_pct = cpu_node_pct(report, "dram_bound");
+	struct finding *finding;
+
+	if (is_near_peak(place))
+		finding = add_saturated(verdict, report->memory, place, may_wait_for_dram(report));
+	else if (stalled_pct >= DRAM_BOUND_PCT)
+		finding = explain_dram_stalls(verdict, report, place);
+	else if (may_wait_for_dram(report) && thread_peak_pct(report) >= NEAR_MEASURED_PEAK_PCT)
+		finding = add_core_bandwidth(verdict, thread_peak_pct(report));
+	else
+		return;
+	finding_evidence(finding, "DRAM bound", stalled_pct, "%");
+	finding_evidence(finding, "of one core's peak", thread_peak_pct(report), "%");
+	if (place) {
+		finding_evidence(finding, "DRAM traffic", place->use.total_bytes_per_s, "B/s");
+		finding_evidence(finding, "of the peak", place->dram_pct, "%");
+	}
+}
+
+static const char *say_cpus_of(struct verdict *verdict, const struct report *report, uint64_t node)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	table_each(struct cpu_record, cpu, &report->cpus)
+		if (cpu->node == node)
+			CPU_SET(cpu->cpu, &cpus);
+
+	char *list = cpus_format(&cpus);
+	const char *text = say(verdict, "%s", list);
+	free(list);
+	return text;
+}
+
+/* Threads are easier to move than data. taskset would undo a poller's own pinning. */
+static const char *advise_pinning(struct verdict *verdict, const struct report *report, size_t node)
+{
+	const char *cpus = say_cpus_of(verdict, report, node);
+
+	if (report->dpdk.pollers.count)
+		return "Take the lcores (-l), the memory (--socket-mem) and the mempools from the "
+		       "NIC's own node.";
+
+	const char *restart = say(verdict, "numactl --cpunodebind=%zu --membind=%zu", node, node);
+	if (report->run.target_kind == TARGET_COMMAND || !*cpus)
+		return say(verdict, "Keep both on one node: %s %s", restart, report->run.command);
+	return say(verdict,
+		   "Start it under %s, or move its threads to the data now: taskset -a -p -c %s "
+		   "%" PRIu64,
+		   restart, cpus, report->run.pid);
+}
+
+static void blame_placement(struct verdict *verdict, const struct report *report,
+			    struct finding *finding)
+{
+	const struct node_use *nodes = report->memory->nodes.items, *runs = nodes, *holds = nodes;
+
+	array_each(node, &report->memory->nodes) {
+		runs = node->running_ns > runs->running_ns ? node : runs;
+		holds = node->bytes > holds->bytes ? node : holds;
+	}
+	finding->summary = say(
+		verdict, "%s The program runs %s on node %td, and has %s of its data on node %td.",
+		finding->summary, units_percent(runs->running_pct).text, runs - nodes,
+		units_percent(holds->bytes_pct).text, holds - nodes);
+	finding->advice = advise_pinning(verdict, report, holds - nodes);
+}
+
+void rule_cross_socket(struct verdict *verdict, const struct report *report)
+{
+	const struct memory *memory = report->memory;
+
+	if (!memory)
+		return;
+
+	double upi_pct = memory->machine.use.upi_pct;
+	bool links_are_busy = upi_pct >= BUSY_UPI_PCT;
+	bool is_remote = memory->nodes.count && memory->remote_pct >= REMOTE_ACCESSES_PCT;
+
+	if (!links_are_busy && !(is_remote && may_wait_for_dram(report)))
+		return;
+
+	struct finding *finding =
+		add_warning(verdict, "cross-socket-traffic",
+			    links_are_busy || memory->remote_is_counted ? CONFIDENCE_OBSERVED
+									: CONFIDENCE_INFERRED);
+	finding->summary =
+		links_are_busy ? say(verdict,
+				     "Traffic between sockets is heavy: %s, and the busiest "
+				     "socket's links are %s used.",
+				     say_rate(verdict, memory->machine.use.upi_bytes_per_s),
+				     units_percent(upi_pct).text)
+			       : "The cores wait for memory, and much of it is on another node.";
+	if (is_remote)
+		blame_placement(verdict, report, finding);
+	else if (memory->nodes.count && !isnan(memory->remote_pct))
+		finding->advice = "The program's data is on the node that it runs on, so look for "
+				  "other programs, or a NIC, that reach across.";
+	else
+		finding->advice =
+			"Record the busiest program with -p to see where its threads and data are, "
+			"and keep both on one node with numactl --cpunodebind=N --membind=N.";
+	finding_evidence(finding, "UPI use", upi_pct, "%");
+	finding_evidence(finding, "UPI data", memory->machine.use.upi_bytes_per_s, "B/s");
+	finding_evidence(finding, "remote accesses", memory->remote_pct, "%");
+}
