@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "analyze/napi/napi.h"
+#include "analyze/sampled/events.h"
 
 static double sampling_pct(const struct sampling *sampling)
 {
@@ -61,7 +62,8 @@ void overhead_estimate(struct report *report)
 {
 	struct overhead *overhead = &report->overhead;
 
-	overhead->sampling_pct = sampling_pct(&report->sampling);
+	overhead->sampling_pct =
+		sampling_pct(&report->sampling) + percent(event_samples_cost_ns_per_s(report), 1e9);
 	array_each(poller, &report->dpdk.pollers) {
 		double pct = poller_probe_pct(report, *poller);
 

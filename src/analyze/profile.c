@@ -90,8 +90,29 @@ const struct function *profile_add(struct profile *profile, const struct stack *
 	weight_add(&node->function->self, weight);
 	if (stack->frame->line)
 		add_line(profile, node->function, stack->frame, weight);
+
+	struct site *site = array_slot(&profile->sites, stack->frame->id);
+
+	site->stack = stack;
+	weight_add(&site->weight, weight);
 	profile->truncated_stacks += truncated;
 	return node->function;
+}
+
+const struct function *profile_find(const struct profile *profile, const struct function *other)
+{
+	uint64_t key[] = { hash_text(other->name), hash_text(other->path) };
+
+	return table_find(&profile->function_table, key, sizeof(key));
+}
+
+size_t profile_hot_count(const struct profile *profile)
+{
+	size_t count = 0;
+
+	while (count < profile->functions.count && profile->functions.items[count]->self.samples)
+		count++;
+	return count;
 }
 
 static int by_name(const struct function *a, const struct function *b)
@@ -208,6 +229,7 @@ void profile_free(struct profile *profile)
 	}
 	array_free(&profile->functions);
 	array_free(&profile->stacks);
+	array_free(&profile->sites);
 	array_free(&profile->node_of_stack);
 	array_free(&profile->function_of_frame);
 	array_free(&profile->chain);

@@ -20,6 +20,12 @@ struct source_line {
 	struct weight self;
 };
 
+/* The samples that ended on one frame, and one of their stacks. */
+struct site {
+	const struct stack *stack;
+	struct weight weight;
+};
+
 struct caller {
 	const struct function *function;
 	struct weight total; /* of the callee, when called from here */
@@ -37,6 +43,7 @@ struct function {
 	struct weight total;			 /* recursion counts once */
 	ARRAY(const struct caller *) callers;	 /* heaviest first */
 	ARRAY(const struct source_line *) lines; /* heaviest first */
+	const struct function_figures *figures;	 /* NULL unless its IPC is known */
 	unsigned on_path;			 /* private */
 };
 
@@ -48,12 +55,14 @@ struct call_node {
 	struct call_node *next_sibling;
 	struct weight self;
 	struct weight total;
+	double known_amount, instructions; /* see call_node_ipc() */
 };
 
 struct profile {
 	struct call_node root;
 	ARRAY(struct function *) functions;	/* by self weight, then total */
 	ARRAY(const struct call_node *) stacks; /* the nodes with self weight, heaviest first */
+	ARRAY(struct site) sites;		/* by frame id; most are empty */
 	uint64_t truncated_stacks;
 
 	/* Private. */
@@ -70,6 +79,12 @@ const struct function *profile_add(struct profile *profile, const struct stack *
 /* Totals and sorts, once everything has been added. */
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* The same function as one of another profile's, or NULL. */
+const struct function *profile_find(const struct profile *profile, const struct function *other);
+
+/* How many functions, from the first, have samples of their own. */
+size_t profile_hot_count(const struct profile *profile);
 
 static inline double profile_pct(const struct profile *profile, struct weight weight)
 {

@@ -11,6 +11,7 @@
 #include "analyze/nics.h"
 #include "analyze/overhead.h"
 #include "analyze/pci/pci.h"
+#include "analyze/sampled/events.h"
 #include "analyze/selection.h"
 #include "analyze/topology.h"
 
@@ -22,6 +23,7 @@ static const struct analysis *const analyses[] = {
 	&counters_analysis,
 
 	/* Samples of other events. */
+	&event_profiles_analysis,
 
 	/* Memory. */
 	&memory_analysis,

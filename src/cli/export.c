@@ -1,5 +1,7 @@
 #include <errno.h>
 
+#include "analyze/sampled/events.h"
+#include "analyze/sampled/figures.h"
 #include "cli/input.h"
 #include "present/flame.h"
 #include "present/folded.h"
@@ -9,19 +11,24 @@
 static const struct format {
 	const char *name;
 	void (*write)(FILE *out, const struct report *report);
+	void (*write_cpi)(FILE *out, const struct report *report); /* NULL without colours */
 } formats[] = {
-	{ "folded", folded_write },
-	{ "svg", flame_write },
+	{ "folded", folded_write, NULL },
+	{ "svg", flame_write, flame_write_cpi },
 };
 
 enum {
 	OPTION_FORMAT = OPTION_AFTER_SELECTION,
+	OPTION_EVENT,
+	OPTION_COLOR,
 };
 
 struct settings {
 	struct input input;
 	const struct format *format;
 	const char *path;
+	const char *event;
+	bool by_cpi;
 };
 
 static int choose_format(struct settings *settings, const char *name, struct error *err)
@@ -35,15 +42,28 @@ static int choose_format(struct settings *settings, const char *name, struct err
 	return error_set(err, EINVAL, "--format takes " FORMAT_NAMES ", not '%s'", name);
 }
 
+static int choose_colours(struct settings *settings, const char *name, struct error *err)
+{
+	settings->by_cpi = strcmp(name, "cpi") == 0;
+	if (settings->by_cpi || strcmp(name, "module") == 0)
+		return 0;
+	return error_set(err, EINVAL, "--color takes module or cpi, not '%s'", name);
+}
+
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
 
 	if (key == OPTION_FORMAT)
 		return choose_format(settings, value, err);
-	if (key != 'o')
+	if (key == OPTION_COLOR)
+		return choose_colours(settings, value, err);
+	if (key == OPTION_EVENT)
+		settings->event = value;
+	else if (key == 'o')
+		settings->path = strcmp(value, "-") == 0 ? NULL : value;
+	else
 		return input_option(&settings->input, key, value, err);
-	settings->path = strcmp(value, "-") == 0 ? NULL : value;
 	return 0;
 }
 
@@ -62,6 +82,23 @@ static int open_output(const char *path, FILE **out, struct error *err)
 	return *out ? 0 : error_errno(err, "cannot create %s", path);
 }
 
+static int check_ipc(const struct report *report, struct error *err)
+{
+	if (profile_has_ipc(&report->profile))
+		return 0;
+	if (report_event_for(report, SAMPLED_FOR_FIGURES)) {
+		error_set(err, ENODATA,
+			  "--color cpi needs IPC, and no function has enough samples for it");
+		error_remedy(err, "record for longer, or with a higher -F");
+	} else {
+		error_set(err, ENODATA,
+			  "--color cpi needs samples of instructions, and there are none");
+		error_remedy(err, "record on a machine with hardware counters; 'whystall report' "
+				  "says what was missing");
+	}
+	return -ENODATA;
+}
+
 static int write_export(const struct settings *settings, struct error *err)
 {
 	const struct report *report = &settings->input.report;
@@ -73,9 +110,9 @@ static int write_export(const struct settings *settings, struct error *err)
 	if (!report_is_complete(report))
 		cli_say("the recording is %s; exporting what it holds",
 			report->run.damaged_chunks ? "damaged" : "incomplete");
-	if (!report->profile.root.total.samples)
+	if (!report_shown_event(report).profile->root.total.samples)
 		cli_say("there are no samples to export; 'whystall report' says what was measured");
-	settings->format->write(out, report);
+	(settings->by_cpi ? settings->format->write_cpi : settings->format->write)(out, report);
 	return cli_finish_output(out, settings->path ?: "the export", err);
 }
 
@@ -87,8 +124,15 @@ static int run(int argc, char **argv)
 
 	if (!settings.format)
 		cli_usage_error(&export_command, "choose a format with --format: " FORMAT_NAMES);
+	if (settings.by_cpi && (!settings.format->write_cpi || settings.event))
+		cli_usage_error(&export_command,
+				"--color cpi goes with --format svg, and not with --event");
 
 	int rc = input_load(&settings.input, &export_command, argc - first, argv + first, &err);
+	if (rc == 0 && settings.event)
+		rc = report_choose_event(&settings.input.report, settings.event, &err);
+	if (rc == 0 && settings.by_cpi)
+		rc = check_ipc(&settings.input.report, &err);
 	if (rc == 0)
 		rc = write_export(&settings, &err);
 	if (rc < 0)
@@ -100,6 +144,8 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ OPTION_FORMAT, "format", "FORMAT", "folded (a stack a line) or svg (a flame graph)" },
 	{ 'o', "output", "FILE", "write here instead of to standard output" },
+	{ OPTION_EVENT, "event", "NAME", "export this sampled event in place of time" },
+	{ OPTION_COLOR, "color", "BY", "colour an svg by module, or by cpi: stalled or running" },
 	SELECTION_OPTIONS,
 	{ 0 },
 };

@@ -140,3 +140,10 @@ char *proc_executable(pid_t pid)
 
 	return alloc_printf("%.*s", length < 0 ? 0 : (int)length, path);
 }
+
+bool proc_is_running(pid_t tid)
+{
+	struct proc_stat stat;
+
+	return proc_stat(tid, tid, &stat) == 0 && stat.state == 'R';
+}

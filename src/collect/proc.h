@@ -43,3 +43,6 @@ char *proc_command(pid_t pid);
 
 /* The path of its executable, or nothing if that is hidden from us. The caller frees it. */
 char *proc_executable(pid_t pid);
+
+/* Whether the thread is on a CPU, or waiting for one. */
+bool proc_is_running(pid_t tid);

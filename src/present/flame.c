@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#include "analyze/sampled/events.h"
+#include "analyze/sampled/figures.h"
 #include "base/embed.h"
 #include "base/text.h"
 #include "present/flame_palette.h"
@@ -36,6 +38,19 @@ static const char overlay[] =
 	"</div>\n"
 	"</foreignObject>\n";
 
+/* From stalled to running. web/flame.css has the colours. */
+static const struct {
+	double below;
+	const char *class;
+	const char *label;
+} ipc_bands[] = {
+	{ 0.4, "ipc0", "stalled: IPC under 0.4" },
+	{ 0.8, "ipc1", "0.4 to 0.8" },
+	{ 1.5, "ipc2", "0.8 to 1.5" },
+	{ 2.5, "ipc3", "1.5 to 2.5" },
+	{ INFINITY, "ipc4", "running: over 2.5" },
+};
+
 struct box {
 	const struct call_node *node;
 	uint64_t start; /* the amount to its left */
@@ -46,6 +61,7 @@ struct flame {
 	FILE *out;
 	const struct profile *profile;
 	struct flame_palette palette;
+	bool by_cpi;
 	ARRAY(struct box) boxes; /* callers before their callees, and left to right */
 	size_t rows;
 	bool left_some_out;
@@ -120,8 +136,26 @@ static void put_tooltip(const struct flame *flame, const struct call_node *node,
 	if (function->inlined)
 		fputs(", inlined into its caller", out);
 	put_weight(flame, node->total, "with what it calls");
+	if (!isnan(call_node_ipc(node)))
+		fprintf(out, ", IPC %.2f, CPI %.2f", call_node_ipc(node), 1 / call_node_ipc(node));
 	put_weight(flame, node->self, "in its own code");
 	fputs("</title>", out);
+}
+
+static const char *ipc_class(double ipc)
+{
+	for (size_t i = 0; i < LENGTH(ipc_bands); i++)
+		if (ipc < ipc_bands[i].below)
+			return ipc_bands[i].class;
+	return "no-ipc";
+}
+
+static const char *colour_class(const struct flame *flame, const struct call_node *node,
+				const struct function *function)
+{
+	if (flame->by_cpi)
+		return ipc_class(call_node_ipc(node));
+	return function->kernel ? "kernel" : flame_palette_class(&flame->palette, function->module);
 }
 
 static void put_frame(const struct flame *flame, const struct box *box)
@@ -132,9 +166,8 @@ static void put_frame(const struct flame *flame, const struct box *box)
 	FILE *out = flame->out;
 
 	fprintf(out, "<svg class='frame %s%s' x='%.3f%%' y='%zu' width='%.3f%%' height='%d'",
-		function->kernel ? "kernel"
-				 : flame_palette_class(&flame->palette, function->module),
-		function->inlined ? " inlined" : "",
+		colour_class(flame, box->node, function),
+		function->inlined && !flame->by_cpi ? " inlined" : "",
 		percent(box->start, flame->profile->root.total.amount), box->depth * ROW_PX,
 		width_pct, ROW_PX);
 	fprintf(out, " data-depth='%zu' data-start='%" PRIu64 "' data-amount='%" PRIu64 "'>",
@@ -162,9 +195,15 @@ static void put_legend_entry(FILE *out, const char *class, const char *name)
 	fputs("</tspan>&#8195;", out);
 }
 
-static void put_legend(FILE *out, const struct flame_palette *palette)
+static void put_ipc_legend(FILE *out)
 {
-	fputs("<text class='legend' x='1%' y='73'>", out);
+	for (size_t i = 0; i < LENGTH(ipc_bands); i++)
+		put_legend_entry(out, ipc_bands[i].class, ipc_bands[i].label);
+	put_legend_entry(out, "no-ipc", "too few samples to tell");
+}
+
+static void put_module_legend(FILE *out, const struct flame_palette *palette)
+{
 	if (palette->has_kernel)
 		put_legend_entry(out, "kernel", "kernel");
 	for (size_t i = 0; i < palette->module_count; i++)
@@ -174,28 +213,29 @@ static void put_legend(FILE *out, const struct flame_palette *palette)
 		put_legend_entry(out, "other", "other");
 	if (palette->has_inlined)
 		put_legend_entry(out, "module0 inlined", "fainter: inlined");
-	fputs("</text>\n", out);
 }
 
 static void put_subtitle(const struct flame *flame, const struct report *report)
 {
+	struct shown_event event = report_shown_event(report);
 	FILE *out = flame->out;
 
 	fprintf(out, "<text class='quiet' x='1%%' y='51'>%s samples",
-		units_count(report->profile.root.total.samples).text);
-	if (report->sampling.event) {
+		units_count(flame->profile->root.total.samples).text);
+	if (event.name) {
 		fputs(" of ", out);
-		put_text(out, report->sampling.event);
+		put_text(out, event.name);
 	}
 	fprintf(out, " in %s", units_time(report->run.duration_ns).text);
 	if (report->sampling.lost_samples)
 		fprintf(out, ", %s lost", units_count(report->sampling.lost_samples).text);
-	if (report->profile.truncated_stacks)
+	if (flame->profile->truncated_stacks)
 		fprintf(out, ", %s with cut stacks",
-			units_count(report->profile.truncated_stacks).text);
+			units_count(flame->profile->truncated_stacks).text);
 	if (!report_is_complete(report))
 		fputs(", from an incomplete recording", out);
-	fputs(". Width is the share of CPU time; a function sits above those it calls.", out);
+	fprintf(out, ". Width is the share of %s; a function sits above those it calls.",
+		event.is_main ? "CPU time" : "the events");
 	if (flame->left_some_out)
 		fprintf(out, " Frames under %g%% are left out.", MIN_FRAME_PCT);
 	fputs("</text>\n", out);
@@ -215,23 +255,40 @@ static void put_header(const struct flame *flame, const struct report *report)
 	put_text(out, report->run.command);
 	fputs("</text>\n", out);
 	put_subtitle(flame, report);
-	put_legend(out, &flame->palette);
+	fputs("<text class='legend' x='1%' y='73'>", out);
+	if (flame->by_cpi)
+		put_ipc_legend(out);
+	else
+		put_module_legend(out, &flame->palette);
+	fputs("</text>\n", out);
 }
 
-void flame_write(FILE *out, const struct report *report)
+static void write_graph(FILE *out, const struct report *report, bool by_cpi)
 {
+	const struct profile *profile = report_shown_event(report).profile;
 	struct flame flame = {
 		.out = out,
-		.profile = &report->profile,
-		.palette = flame_palette_choose(&report->profile),
+		.profile = profile,
+		.palette = flame_palette_choose(profile),
+		.by_cpi = by_cpi,
 	};
 
 	lay_out(&flame);
 	put_header(&flame, report);
-	if (report->profile.root.total.amount) {
+	if (profile->root.total.amount) {
 		put_graph(&flame);
 		fprintf(out, "%s<script><![CDATA[\n%s]]></script>\n", overlay, flame_script);
 	}
 	fputs("</svg>\n", out);
 	array_free(&flame.boxes);
+}
+
+void flame_write(FILE *out, const struct report *report)
+{
+	write_graph(out, report, false);
+}
+
+void flame_write_cpi(FILE *out, const struct report *report)
+{
+	write_graph(out, report, true);
 }

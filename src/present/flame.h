@@ -6,3 +6,6 @@
 #include "analyze/report.h"
 
 void flame_write(FILE *out, const struct report *report);
+
+/* The same, coloured by how much each call stalls. */
+void flame_write_cpi(FILE *out, const struct report *report);

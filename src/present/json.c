@@ -180,6 +180,8 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_memory(root, report);
 	json_put_threads(root, report);
 	json_put_profile(root, report);
+	json_put_events(root, report);
+	json_put_annotation(root, report);
 	json_put_waits(root, report);
 	json_write(out, root);
 }

@@ -26,6 +26,9 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns);
 
 void json_put_abilities(json_t *root, const struct report *report);
 void json_put_profile(json_t *root, const struct report *report);
+void json_put_functions(json_t *object, const struct profile *profile);
+void json_put_events(json_t *root, const struct report *report);
+void json_put_annotation(json_t *root, const struct report *report);
 void json_put_waits(json_t *root, const struct report *report);
 void json_put_memory(json_t *root, const struct report *report);
 void json_put_threads(json_t *root, const struct report *report);

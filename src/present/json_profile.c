@@ -1,4 +1,6 @@
 /* The JSON report's functions, call tree and waits. */
+#include "analyze/sampled/events.h"
+#include "analyze/sampled/figures.h"
 #include "present/json_parts.h"
 
 /* The folded export has every stack; these keep the report a readable size. */
@@ -20,6 +22,19 @@ static void put_weights(json_t *object, const struct profile *profile, struct we
 	put_figure(object, "total_pct", profile_pct(profile, total));
 }
 
+static void put_figures(json_t *object, const struct function_figures *figures)
+{
+	json_t *topdown = NULL;
+
+	put_figure(object, "ipc", figures->ipc);
+	for (size_t node = 0; node < FUNCTION_NODES; node++) {
+		if (isnan(figures->topdown_pct[node]))
+			continue;
+		topdown = topdown ?: put_object(object, "topdown_pct");
+		put_figure(topdown, function_nodes[node], figures->topdown_pct[node]);
+	}
+}
+
 static void put_function(json_t *object, const struct profile *profile,
 			 const struct function *function)
 {
@@ -28,6 +43,8 @@ static void put_function(json_t *object, const struct profile *profile,
 	put_text(object, "path", function->path);
 	put_flag(object, "kernel", function->kernel);
 	put_flag(object, "inlined", function->inlined);
+	if (function->figures)
+		put_figures(object, function->figures);
 
 	json_t *callers = put_array(object, "callers");
 	array_each(caller, &function->callers) {
@@ -63,26 +80,32 @@ static void push_callees(json_t *tree, const struct profile *profile, const stru
 	}
 }
 
+void json_put_functions(json_t *object, const struct profile *profile)
+{
+	json_t *functions = put_array(object, "functions");
+
+	array_each(function, &profile->functions)
+		put_function(push_object(functions), profile, *function);
+}
+
 void json_put_profile(json_t *root, const struct report *report)
 {
-	const struct profile *profile = &report->profile;
+	struct shown_event event = report_shown_event(report);
+	const struct profile *profile = event.profile;
 	const struct sampling *sampling = &report->sampling;
 
-	if (!sampling->event && !profile->root.total.samples)
+	if (!event.name && !profile->root.total.samples)
 		return;
 
 	json_t *object = put_object(root, "profile");
-	put_text(object, "event", sampling->event);
-	if (sampling->hz)
+	put_text(object, "event", event.name);
+	if (event.is_main && sampling->hz)
 		put_count(object, "frequency_hz", sampling->hz);
 	put_count(object, "samples", profile->root.total.samples);
 	put_count(object, "lost_samples", sampling->lost_samples);
 	put_count(object, "truncated_stacks", profile->truncated_stacks);
-	put_figure(object, "covered_pct", sampling->covered_pct);
-
-	json_t *functions = put_array(object, "functions");
-	array_each(function, &profile->functions)
-		put_function(push_object(functions), profile, *function);
+	put_figure(object, "covered_pct", event.is_main ? sampling->covered_pct : NAN);
+	json_put_functions(object, profile);
 	push_callees(put_array(object, "call_tree"), profile, &profile->root, 0);
 }
 

@@ -33,3 +33,4 @@ sources += files(
   'text_profile.c',
   'text_threads.c',
 )
+subdir('sampled')

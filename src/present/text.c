@@ -192,6 +192,8 @@ static void (*const sections[])(struct page *) = {
 	text_counts,
 	text_threads,
 	text_functions,
+	text_events,
+	text_cache_lines,
 	text_waits,
 	text_callers,
 	text_call_tree,

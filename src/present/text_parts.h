@@ -29,6 +29,9 @@ static inline const char *page_number(struct page *page, uint64_t number)
 	return page_printf(page, "%" PRIu64, number);
 }
 
+/* "parse.c:12", or empty. */
+const char *text_hottest_line(struct page *page, const struct function *function);
+
 /* Prints the grid, and says how many of count rows it left out. */
 void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count);
 
@@ -50,6 +53,8 @@ void text_calls(struct page *page);
 void text_memory(struct page *page);
 void text_threads(struct page *page);
 void text_functions(struct page *page);
+void text_events(struct page *page);
+void text_cache_lines(struct page *page);
 void text_waits(struct page *page);
 void text_callers(struct page *page);
 void text_call_tree(struct page *page);

@@ -1,4 +1,6 @@
 /* The text report's functions: hottest, bottom-up with callers, top-down, and where they wait. */
+#include "analyze/sampled/events.h"
+#include "analyze/sampled/figures.h"
 #include "present/text_parts.h"
 
 #define SUMMARY_FUNCTIONS 5
@@ -13,18 +15,14 @@
 #define SUMMARY_WAITS 3
 #define FULL_WAITS 10
 
+static const struct profile *shown_profile(const struct page *page)
+{
+	return report_shown_event(page->report).profile;
+}
+
 static struct figure share(const struct profile *profile, struct weight weight)
 {
 	return units_percent(profile_pct(profile, weight));
-}
-
-static size_t count_hot(const struct profile *profile)
-{
-	size_t count = 0;
-
-	while (count < profile->functions.count && profile->functions.items[count]->self.samples)
-		count++;
-	return count;
 }
 
 static const char *function_label(struct page *page, const struct function *function)
@@ -33,7 +31,7 @@ static const char *function_label(struct page *page, const struct function *func
 				 : function->name;
 }
 
-static const char *hottest_line(struct page *page, const struct function *function)
+const char *text_hottest_line(struct page *page, const struct function *function)
 {
 	if (!function->lines.count)
 		return "";
@@ -44,37 +42,114 @@ static const char *hottest_line(struct page *page, const struct function *functi
 
 static const char *say_sampling(struct page *page)
 {
-	const struct report *report = page->report;
-	const struct sampling *sampling = &report->sampling;
+	struct shown_event event = report_shown_event(page->report);
 
 	return page_printf(
-		page,
-		"%s %s samples at %" PRIu64 " Hz, %s lost, %s cut short; total includes callees",
-		units_count(report->profile.root.total.samples).text, sampling->event ?: "CPU",
-		sampling->hz, units_count(sampling->lost_samples).text,
-		units_count(report->profile.truncated_stacks).text);
+		page, "%s %s samples%s, %s lost, %s cut short; total includes callees%s",
+		units_count(event.profile->root.total.samples).text, event.name ?: "CPU",
+		event.is_main ? page_printf(page, " at %" PRIu64 " Hz", page->report->sampling.hz)
+			      : "",
+		units_count(page->report->sampling.lost_samples).text,
+		units_count(event.profile->truncated_stacks).text,
+		profile_has_ipc(event.profile) ? "; IPC and top-down are of its own code" : "");
+}
+
+/* A row of the table of functions, whose columns depend on what was measured. */
+struct row {
+	const char *cells[GRID_MAX_COLUMNS];
+	char alignment[GRID_MAX_COLUMNS + 1];
+	size_t count;
+};
+
+static void add_cell(struct row *row, char alignment, const char *text)
+{
+	row->alignment[row->count] = alignment;
+	row->cells[row->count++] = text;
+}
+
+struct columns {
+	bool ipc;
+	bool nodes[FUNCTION_NODES];
+	bool lines;
+};
+
+/* By function_nodes. The time that a sibling thread took says nothing about a function. */
+static const char *const node_headings[FUNCTION_NODES] = { "retire", "bad", "front",
+							   "back",   NULL,  "mem" };
+
+static struct columns choose_columns(const struct page *page, const struct profile *profile,
+				     size_t shown)
+{
+	struct columns columns = { 0 };
+
+	for (size_t i = 0; i < shown; i++) {
+		const struct function *function = profile->functions.items[i];
+
+		columns.ipc |= function->figures != NULL;
+		columns.lines |= function->lines.count > 0;
+		for (size_t node = 0; node < FUNCTION_NODES && page->full; node++)
+			columns.nodes[node] |=
+				node_headings[node] && !isnan(function_node_pct(function, node));
+	}
+	return columns;
+}
+
+static struct row heading_row(const struct columns *columns)
+{
+	struct row row = { 0 };
+
+	add_cell(&row, 'r', "self");
+	add_cell(&row, 'r', "total");
+	if (columns->ipc)
+		add_cell(&row, 'r', "IPC");
+	for (size_t node = 0; node < FUNCTION_NODES; node++)
+		if (columns->nodes[node])
+			add_cell(&row, 'r', node_headings[node]);
+	add_cell(&row, 'n', "function");
+	add_cell(&row, 'n', "module");
+	add_cell(&row, 'n', columns->lines ? "hottest line" : "");
+	return row;
+}
+
+static struct row function_row(struct page *page, const struct columns *columns,
+			       const struct function *function)
+{
+	const struct profile *profile = shown_profile(page);
+	struct row row = { 0 };
+
+	add_cell(&row, 'r', page_printf(page, "%s", share(profile, function->self).text));
+	add_cell(&row, 'r', page_printf(page, "%s", share(profile, function->total).text));
+	if (columns->ipc)
+		add_cell(&row, 'r',
+			 function->figures ? page_printf(page, "%.2f", function_ipc(function))
+					   : "");
+	for (size_t node = 0; node < FUNCTION_NODES; node++) {
+		double pct = function_node_pct(function, node);
+
+		if (columns->nodes[node])
+			add_cell(&row, 'r', isnan(pct) ? "" : page_printf(page, "%.0f%%", pct));
+	}
+	add_cell(&row, 'n', function_label(page, function));
+	add_cell(&row, 'n', function->module);
+	add_cell(&row, 'n', text_hottest_line(page, function));
+	return row;
 }
 
 void text_functions(struct page *page)
 {
-	const struct profile *profile = &page->report->profile;
-	size_t shown = page_rows(page, count_hot(profile), SUMMARY_FUNCTIONS, FULL_FUNCTIONS);
-	struct grid grid = { .alignment = "rrnnn" };
-	bool has_lines = false;
+	const struct profile *profile = shown_profile(page);
+	size_t shown =
+		page_rows(page, profile_hot_count(profile), SUMMARY_FUNCTIONS, FULL_FUNCTIONS);
+	struct columns columns = choose_columns(page, profile, shown);
+	struct row heading = heading_row(&columns);
+	struct grid grid = { .alignment = heading.alignment };
 
 	if (!shown)
 		return;
-	for (size_t i = 0; i < shown; i++)
-		has_lines |= profile->functions.items[i]->lines.count > 0;
 	terminal_heading(&page->terminal, "Hottest functions", say_sampling(page));
-	grid_row(&grid, "self", "total", "function", "module", has_lines ? "hottest line" : "");
-	for (size_t i = 0; i < shown; i++) {
-		const struct function *function = profile->functions.items[i];
-
-		grid_row(&grid, share(profile, function->self).text,
-			 share(profile, function->total).text, function_label(page, function),
-			 function->module, hottest_line(page, function));
-	}
+	grid_add(&grid, heading.cells);
+	for (size_t i = 0; i < shown; i++)
+		grid_add(&grid, function_row(page, &columns, profile->functions.items[i]).cells);
 	grid_print(&grid, &page->terminal);
 }
 
@@ -92,8 +167,8 @@ static const char *say_callers(struct page *page, const struct function *functio
 
 void text_callers(struct page *page)
 {
-	const struct profile *profile = &page->report->profile;
-	size_t shown = page_rows(page, count_hot(profile), 0, FUNCTIONS_WITH_CALLERS);
+	const struct profile *profile = shown_profile(page);
+	size_t shown = page_rows(page, profile_hot_count(profile), 0, FUNCTIONS_WITH_CALLERS);
 	struct grid grid = { .alignment = "rrl" };
 
 	if (!shown)
@@ -124,7 +199,7 @@ struct tree_view {
 
 static bool is_shown(const struct tree_view *view, const struct call_node *node)
 {
-	return node && profile_pct(&view->page->report->profile, node->total) >= view->least_pct;
+	return node && profile_pct(shown_profile(view->page), node->total) >= view->least_pct;
 }
 
 static size_t count_rows(const struct tree_view *view, const struct call_node *node)
@@ -138,7 +213,7 @@ static size_t count_rows(const struct tree_view *view, const struct call_node *n
 
 static void add_callees(struct tree_view *view, const struct call_node *node, int depth)
 {
-	const struct profile *profile = &view->page->report->profile;
+	const struct profile *profile = shown_profile(view->page);
 
 	for (node = node->first_child; is_shown(view, node); node = node->next_sibling) {
 		if (view->grid.cells.count > 2 * TREE_MOST_ROWS * strlen(view->grid.alignment))
@@ -154,7 +229,7 @@ static void add_callees(struct tree_view *view, const struct call_node *node, in
 
 void text_call_tree(struct page *page)
 {
-	const struct call_node *root = &page->report->profile.root;
+	const struct call_node *root = &shown_profile(page)->root;
 	struct tree_view view = { page, { .alignment = "rrl" }, TREE_LEAST_PCT };
 
 	if (!page->full || !root->first_child)

@@ -181,6 +181,27 @@ void binary_read(struct binaries *binaries, struct binary *binary, pid_t pid, ui
 	keep(binaries, binary);
 }
 
+bool binary_read_bytes(const struct binary *binary, pid_t pid, uint64_t offset, void *bytes,
+		       size_t size)
+{
+	struct located file;
+
+	if (!binary->file.inode)
+		return memory_read(getpid(), getauxval(AT_SYSINFO_EHDR) + offset, bytes, size);
+	if (!locate_by_name(&file, &binary->file) && !locate_by_process(&file, pid, &binary->file))
+		return false;
+
+	int fd = locate_open(&file);
+	if (fd < 0)
+		return false;
+
+	bool whole = is_same_version(&file.status, &binary->found.status) &&
+		     pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;
+
+	close(fd);
+	return whole;
+}
+
 void binaries_free(struct binaries *binaries)
 {
 	for (size_t i = 0; i < BINARIES_KEPT; i++)

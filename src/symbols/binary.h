@@ -41,4 +41,8 @@ void binary_release(struct binaries *binaries, struct binary *binary);
 void binary_read(struct binaries *binaries, struct binary *binary, pid_t pid, uint64_t start,
 		 uint64_t end);
 
+/* Reads from its file again. False if that has gone or changed. */
+bool binary_read_bytes(const struct binary *binary, pid_t pid, uint64_t offset, void *bytes,
+		       size_t size);
+
 void binaries_free(struct binaries *binaries);

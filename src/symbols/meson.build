@@ -7,6 +7,7 @@ libraries += [
 ]
 sources += files(
   'binary.c',
+  'body.c',
   'bounds.c',
   'cursor.c',
   'debug_file.c',
@@ -36,4 +37,27 @@ sources += files(
   'space.c',
   'symbols.c',
   'unwind.c',
+  'variable.c',
 )
+
+is_x86_64 = host_machine.cpu_family() == 'x86_64'
+zydis = cc.find_library(
+  'Zydis',
+  has_headers: 'Zydis/Zydis.h',
+  required: is_x86_64 ? get_option('zydis') : false,
+)
+is_arm64 = host_machine.cpu_family() == 'aarch64'
+capstone = cc.find_library(
+  'capstone',
+  has_headers: 'capstone/capstone.h',
+  required: is_arm64 ? get_option('capstone') : false,
+)
+if is_x86_64 and zydis.found()
+  libraries += zydis
+  sources += files('disassemble_x86_64.c')
+elif is_arm64 and capstone.found()
+  libraries += capstone
+  sources += files('disassemble_arm64.c')
+else
+  sources += files('disassemble_none.c')
+endif

@@ -1,5 +1,6 @@
 #include "symbols/module.h"
 
+#include <dwarf.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -159,6 +160,23 @@ struct bound module_function(const struct module *module, uint64_t offset)
 	if (bound)
 		return (struct bound){ bound->start + shift, bound->end + shift };
 	return (struct bound){ offset, offset };
+}
+
+uint64_t module_address(const struct module *module, uint64_t offset)
+{
+	return object_address(module->object, offset);
+}
+
+const char *module_source_folder(struct module *module, uint64_t offset)
+{
+	Dwarf_Attribute folder;
+	Dwarf_Die function, unit;
+
+	if (!module->lines ||
+	    !lines_function(module->lines, module_address(module, offset), &function) ||
+	    !dwarf_diecu(&function, &unit, NULL, NULL))
+		return "";
+	return dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &folder)) ?: "";
 }
 
 static const char *symbol_name(const struct function *function, struct name *name)

@@ -22,6 +22,12 @@ const struct rule *module_rule(struct module *module, uint64_t offset);
  */
 struct bound module_function(const struct module *module, uint64_t offset);
 
+/* The address that the file's own tables give the offset. */
+uint64_t module_address(const struct module *module, uint64_t offset);
+
+/* The folder in which the code there was compiled, or empty. */
+const char *module_source_folder(struct module *module, uint64_t offset);
+
 /*
  * Fills in the build id and the frames. If the function has no name it returns false, and in
  * *group the offset that stands for all of that function.

@@ -10,6 +10,7 @@ sources += files(
   'pollers.c',
   'program.c',
   'quality.c',
+  'sharing.c',
   'topdown.c',
   'topdown_words.c',
   'verdict.c',

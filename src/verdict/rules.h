@@ -34,6 +34,8 @@ rule rule_counted_program, rule_topdown, rule_spin_flatters, rule_low_coverage;
 rule rule_memory_stalls, rule_cross_socket;
 /* frequency.c */
 rule rule_frequency_drop;
+/* sharing.c */
+rule rule_contended_line;
 /* quality.c */
 rule rule_program_failed, rule_partial_profile, rule_lost_samples, rule_truncated_stacks;
 

@@ -108,6 +108,10 @@
 #define REMOTE_MEMORY_PCT 50
 #define LEAST_REMOTE_BYTES (16 << 20)
 
+/* Sampled loads that took one line from another core, and their share of all sampled loads. */
+#define CONTENDED_LINE_SAMPLES 10
+#define CONTENDED_LINE_PCT 2
+
 #define PARTIAL_PROFILE_PCT 50
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10

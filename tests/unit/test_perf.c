@@ -80,13 +80,11 @@ TEST(a_record_that_wraps_comes_in_one_piece)
 TEST(a_sample_reads_the_same_without_its_empty_part)
 {
 	struct {
-		struct perf_event_header header;
-		struct perf_origin origin;
-		uint64_t period, callchain_length, callchain[2], abi, registers[3];
+		struct perf_sample_start start;
+		uint64_t callchain_length, callchain[2], abi, registers[3];
 		uint64_t reserved_bytes, stack[16], filled_bytes;
 	} whole = {
-		.header = { .type = PERF_RECORD_SAMPLE, .size = sizeof(whole) },
-		.period = 1000,
+		.start.header = { .type = PERF_RECORD_SAMPLE, .size = sizeof(whole) },
 		.callchain_length = 2,
 		.callchain = { PERF_CONTEXT_KERNEL, 5 },
 		.abi = PERF_SAMPLE_REGS_ABI_64,
@@ -97,13 +95,13 @@ TEST(a_sample_reads_the_same_without_its_empty_part)
 
 	for (size_t i = 0; i < LENGTH(fillings); i++) {
 		whole.filled_bytes = fillings[i];
-		whole.header.size = sizeof(whole);
-		whole.header.size = perf_stack_sample_bytes(&whole.header, 3);
-		assert_int_equal(whole.header.size, offsetof(typeof(whole), stack) + fillings[i]);
+		whole.start.header.size = sizeof(whole);
+		whole.start.header.size = perf_stack_sample_bytes(&whole.start.header, 3);
+		assert_int_equal(whole.start.header.size,
+				 offsetof(typeof(whole), stack) + fillings[i]);
 
-		struct perf_stack_sample sample = perf_stack_sample(&whole.header, 3);
+		struct perf_stack_sample sample = perf_stack_sample(&whole.start.header, 3);
 
-		assert_int_equal(sample.period, 1000);
 		assert_int_equal(sample.callchain[sample.callchain_length - 1], 5);
 		assert_ptr_equal(sample.registers, whole.registers);
 		assert_ptr_equal(sample.stack, whole.stack);

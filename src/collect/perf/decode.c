@@ -1,6 +1,13 @@
 #include "collect/perf/decode.h"
 
+#include <asm/perf_regs.h>
 #include <sys/sysmacros.h>
+
+#if defined(__x86_64__)
+#define IP_REGISTER PERF_REG_X86_IP
+#else
+#define IP_REGISTER PERF_REG_ARM64_PC
+#endif
 
 const struct perf_origin *perf_origin(const struct perf_event_header *record)
 {
@@ -22,14 +29,20 @@ struct mapping perf_mapping(const struct perf_mmap2 *mmap)
 	};
 }
 
+void perf_ask_for_leaves(struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_START_FIELDS | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC |
+			     PERF_SAMPLE_REGS_INTR;
+	attr->sample_regs_intr = UINT64_C(1) << IP_REGISTER;
+}
+
 struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,
 					   size_t register_count)
 {
-	const uint64_t *word = (const void *)(perf_origin(record) + 1);
+	const uint64_t *word = (const void *)((const struct perf_sample_start *)record + 1);
 	const uint64_t *end = (const void *)((const char *)record + record->size);
 	struct perf_stack_sample sample = { 0 };
 
-	sample.period = *word++;
 	sample.callchain_length = *word++;
 	sample.callchain = word;
 	word += sample.callchain_length;
@@ -51,6 +64,9 @@ struct perf_stack_sample perf_stack_sample(const struct perf_event_header *recor
 
 size_t perf_stack_sample_bytes(const struct perf_event_header *record, size_t register_count)
 {
+	if (record->size <= sizeof(struct perf_leaf_sample))
+		return record->size;
+
 	struct perf_stack_sample sample = perf_stack_sample(record, register_count);
 
 	return (const char *)sample.stack - (const char *)record + sample.stack_bytes;

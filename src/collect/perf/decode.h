@@ -69,13 +69,39 @@ struct perf_ksymbol {
 	char name[];
 };
 
-/* What a stack sample holds after its origin. */
-#define PERF_STACK_FIELDS                                                     \
-	(PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | \
-	 PERF_SAMPLE_STACK_USER)
+/*
+ * How the two kinds of sample below start, so that they can share a ring and be told apart by their
+ * event. Of a struct perf_origin, only the ids and the time are in place.
+ */
+struct perf_sample_start {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time_ns;
+	uint64_t address; /* of the data, if the event knows it */
+	uint64_t event_id;
+	uint32_t cpu;
+	uint32_t reserved;
+	uint64_t period;
+};
+
+#define PERF_START_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
+
+/* A sample of one instruction. Its address comes as a register, to leave the start as it is. */
+struct perf_leaf_sample {
+	struct perf_sample_start start;
+	uint64_t weight;
+	uint64_t data_source; /* union perf_mem_data_src */
+	uint64_t abi;
+	uint64_t ip;
+};
+
+void perf_ask_for_leaves(struct perf_event_attr *attr);
+
+#define PERF_STACK_FIELDS \
+	(PERF_START_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 struct perf_stack_sample {
-	uint64_t period;
 	const uint64_t *callchain; /* innermost first, with PERF_CONTEXT_* markers among them */
 	size_t callchain_length;
 	uint64_t abi;		   /* PERF_SAMPLE_REGS_ABI_*: none, in a kernel thread */
@@ -90,6 +116,6 @@ struct perf_stack_sample perf_stack_sample(const struct perf_event_header *recor
 
 /*
  * The kernel reserves the full size of a stack copy, but stops filling it where the stack ends.
- * This is the size of the record without the empty part.
+ * This is the size of the record without the empty part. A leaf sample is kept whole.
  */
 size_t perf_stack_sample_bytes(const struct perf_event_header *record, size_t register_count);

@@ -3,6 +3,7 @@ sources += files(
   'decode.c',
   'drain.c',
   'event.c',
+  'extra.c',
   'queue.c',
   'ring.c',
   'sites.c',

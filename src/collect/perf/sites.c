@@ -18,6 +18,13 @@ void perf_sites_set_watermark(struct perf_event_attr *attr, size_t ring_bytes)
 	attr->wakeup_watermark = ring_bytes / WAKEUPS_PER_RING;
 }
 
+void perf_sites_fit(struct perf_event_attr *attr, pid_t tid, int cpu, size_t ring_bytes)
+{
+	attr->inherit = tid != PERF_ANY_THREAD && cpu != PERF_ANY_CPU;
+	attr->sample_stack_user = MIN(attr->sample_stack_user, perf_sites_stack_limit(ring_bytes));
+	perf_sites_set_watermark(attr, ring_bytes);
+}
+
 static void close_gears(const struct perf_site *site, size_t count)
 {
 	for (size_t gear = 0; gear < count; gear++)
@@ -27,18 +34,15 @@ static void close_gears(const struct perf_site *site, size_t count)
 int perf_sites_add(struct perf_sites *sites, pid_t tid, int cpu, size_t ring_bytes,
 		   struct error *err)
 {
-	struct perf_site site = { .tid = tid, .cpu = cpu };
+	struct perf_site site = { .tid = tid, .cpu = cpu, .ring_bytes = ring_bytes };
 
 	for (size_t gear = 0; gear < sites->gears.count; gear++) {
 		struct perf_event_attr attr = sites->gears.attrs[gear];
 		bool in_use = gear == sites->gear;
 
-		attr.inherit = tid != PERF_ANY_THREAD && cpu != PERF_ANY_CPU;
 		attr.disabled = !in_use || sites->start_at_exec;
 		attr.enable_on_exec = in_use && sites->start_at_exec;
-		attr.sample_stack_user =
-			MIN(attr.sample_stack_user, perf_sites_stack_limit(ring_bytes));
-		perf_sites_set_watermark(&attr, ring_bytes);
+		perf_sites_fit(&attr, tid, cpu, ring_bytes);
 
 		site.fds[gear] = perf_event_open(&attr, tid, cpu, err);
 		if (site.fds[gear] < 0) {

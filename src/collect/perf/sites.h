@@ -22,6 +22,7 @@ struct perf_gears {
 struct perf_site {
 	pid_t tid;
 	int cpu;
+	size_t ring_bytes;
 	int fds[PERF_MAX_GEARS];
 };
 
@@ -37,6 +38,9 @@ size_t perf_sites_stack_limit(size_t ring_bytes);
 
 /* Makes an event wake its reader while a ring of this size still has room to spare. */
 void perf_sites_set_watermark(struct perf_event_attr *attr, size_t ring_bytes);
+
+/* Suits an event to where it is opened, and to its ring. */
+void perf_sites_fit(struct perf_event_attr *attr, pid_t tid, int cpu, size_t ring_bytes);
 
 /*
  * Opens a site as the last in the list. A thread's site on one CPU is inherited by whatever the

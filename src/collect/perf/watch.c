@@ -27,6 +27,9 @@
 
 #define MAX_ATTACH_PASSES 8
 
+/* So many further events can be open in every place, within the budget of descriptors. */
+#define FURTHER_EVENTS 32
+
 struct perf_watch {
 	const struct target *target;
 	struct perf_rings rings;
@@ -126,20 +129,13 @@ static int give_ring(struct perf_watch *watch, pid_t tid, size_t ring_bytes, str
 	return result;
 }
 
-static bool is_running(pid_t tid)
-{
-	struct proc_stat stat;
-
-	return proc_stat(tid, tid, &stat) == 0 && stat.state == 'R';
-}
-
 static int give_rings(struct perf_watch *watch, bool running_only, struct error *err)
 {
 	size_t ring_bytes = running_only ? watch->rings.bytes : PERF_RING_BYTES_LEAST;
 
 	array_each(tid, &watch->unwatched) {
 		if (table_find(&watch->watched, tid, sizeof(*tid)) ||
-		    (running_only && !is_running(*tid)))
+		    (running_only && !proc_is_running(*tid)))
 			continue;
 
 		int result = give_ring(watch, *tid, ring_bytes, err);
@@ -288,6 +284,54 @@ int perf_watch_update(struct perf_watch *watch, struct error *err)
 	}
 	*err = watch->shortage_error;
 	return watch->shortage;
+}
+
+static void add_places(const struct perf_watch *watch, pid_t tid, bool thrifty, perf_places *places)
+{
+	cpu_set_t allowed;
+
+	if (!thrifty || sched_getaffinity(tid, sizeof(allowed), &allowed) < 0)
+		allowed = watch->target->cpus;
+	array_each(ring, &watch->rings.by_cpu)
+		if (CPU_ISSET(ring->cpu, &allowed))
+			*array_push(places) =
+				(struct perf_place){ tid, ring->cpu, ring->fd, watch->rings.bytes };
+}
+
+static void add_thread_places(const struct perf_watch *watch, size_t most, perf_places *places)
+{
+	pid_list all = { 0 }, tids = { 0 };
+
+	array_each(pid, &watch->target->processes) {
+		proc_threads(*pid, &tids);
+		array_each(tid, &tids)
+			*array_push(&all) = *tid;
+	}
+
+	bool thrifty = all.count > 1 && all.count * watch->rings.by_cpu.count > most;
+
+	array_each(tid, &all)
+		if (!thrifty || (places->count < most && proc_is_running(*tid)))
+			add_places(watch, *tid, thrifty, places);
+	array_free(&tids);
+	array_free(&all);
+}
+
+void perf_watch_places(const struct perf_watch *watch, perf_places *places)
+{
+	size_t most = watch->descriptor_budget / FURTHER_EVENTS;
+
+	if (!target_is_program(watch->target)) {
+		add_places(watch, PERF_ANY_THREAD, false, places);
+	} else if (!watch->ring_per_thread) {
+		add_thread_places(watch, most, places);
+	} else {
+		array_each(site, &watch->sites.list)
+			if (places->count < most && proc_is_running(site->tid))
+				*array_push(places) =
+					(struct perf_place){ site->tid, site->cpu, site->fds[0],
+							     site->ring_bytes };
+	}
 }
 
 unsigned perf_watch_generation(const struct perf_watch *watch, uint64_t event_id)

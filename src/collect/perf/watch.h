@@ -31,6 +31,19 @@ bool perf_watch_inherits(const struct perf_watch *watch);
 /* Call it at each tick. Fails, saying why, while some threads cannot be watched. */
 int perf_watch_update(struct perf_watch *watch, struct error *err);
 
+/* Where a further event can be opened, and the ring that it would write into. */
+struct perf_place {
+	pid_t tid;
+	int cpu;
+	int ring_fd;
+	size_t ring_bytes;
+};
+
+typedef ARRAY(struct perf_place) perf_places;
+
+/* Covers the target as it is now. If that takes too many, covers only its running threads. */
+void perf_watch_places(const struct perf_watch *watch, perf_places *places);
+
 /*
  * A thread created while we attach can have two sets of events: an inherited one, and a later one
  * of its own. Keep only its records of the highest generation. Any thread may call this.

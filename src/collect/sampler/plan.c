@@ -16,6 +16,9 @@
 #define UNKNOWN_COST_HZ 97
 #define LOWEST_FITTED_HZ 11
 #define POLLER_BUDGET_NS_PER_S (2 * NS_PER_MS)
+/* With counters, a poller's budget is split so between the main event and those for figures. */
+#define MAIN_TO_LEAVES 3
+#define ORDINARY_LEAF_BUDGET_NS_PER_S (5 * NS_PER_MS)
 
 #define HIGHEST_TIMER_HZ 100000
 #define ASSUMED_CYCLES_PER_NS 2
@@ -45,18 +48,36 @@ unsigned plan_fit_hz(uint64_t sample_cost_ns)
 	return MAX(hz, LOWEST_FITTED_HZ);
 }
 
+unsigned plan_leaves_per_s(const struct plan *plan, unsigned hz, bool may_poll)
+{
+	if (!plan->leaf_cost_ns)
+		return hz / MAIN_TO_LEAVES;
+
+	uint64_t budget_ns =
+		may_poll ? hz * MAX(plan->sample_cost_ns, plan->leaf_cost_ns) / MAIN_TO_LEAVES
+			 : hz * ORDINARY_LEAF_BUDGET_NS_PER_S / ORDINARY_HZ;
+
+	return budget_ns / plan->leaf_cost_ns;
+}
+
+void plan_ask_for_stacks(const struct plan *plan, struct perf_event_attr *attr,
+			 unsigned stack_bytes)
+{
+	attr->sample_type |= PERF_STACK_FIELDS;
+	attr->sample_regs_user = REGISTERS_PERF_MASK;
+	attr->sample_stack_user = stack_bytes;
+	attr->exclude_kernel = !plan->kernel;
+	attr->exclude_callchain_kernel = !plan->kernel;
+	attr->exclude_callchain_user = 1;
+}
+
 static struct perf_event_attr describe_samples(const struct plan *plan, unsigned stack_bytes)
 {
 	struct perf_event_attr attr =
 		plan->cycles ? perf_event_describe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
 			     : perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
-	attr.sample_type |= PERF_STACK_FIELDS;
-	attr.sample_regs_user = REGISTERS_PERF_MASK;
-	attr.sample_stack_user = stack_bytes;
-	attr.exclude_kernel = !plan->kernel;
-	attr.exclude_callchain_kernel = !plan->kernel;
-	attr.exclude_callchain_user = 1;
+	plan_ask_for_stacks(plan, &attr, stack_bytes);
 	return attr;
 }
 
@@ -116,6 +137,19 @@ static int measure(struct plan *plan, struct error *err)
 	return cost_measure(&attr, &plan->sample_cost_ns, err);
 }
 
+static void measure_leaves(struct plan *plan)
+{
+	struct perf_event_attr attr =
+		perf_event_describe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	struct error ignored;
+
+	perf_ask_for_leaves(&attr);
+	attr.exclude_kernel = !plan->kernel;
+	attr.sample_period = (uint64_t)COST_PERIOD_NS * ASSUMED_CYCLES_PER_NS;
+	cost_measure(&attr, &plan->leaf_cost_ns, &ignored);
+	plan->leaf_cost_ns = plan->leaf_cost_ns ?: plan->sample_cost_ns;
+}
+
 /* Some hypervisors let the counter be opened and never advance it, so it has to be seen firing. */
 static bool cycles_work(struct plan *plan, struct collection *collection)
 {
@@ -164,10 +198,12 @@ static void choose_rates(struct plan *plan, struct collection *collection)
 		return;
 	}
 
-	bool may_poll = collection->found_dataplane || !target_is_program(collection->target);
+	uint64_t cost_ns =
+		plan->sample_cost_ns + (plan->cycles ? plan->sample_cost_ns / MAIN_TO_LEAVES : 0);
 
-	plan->polling_hz = allowed_hz(collection, plan_fit_hz(plan->sample_cost_ns));
-	plan->first_hz = may_poll ? plan->polling_hz : allowed_hz(collection, ORDINARY_HZ);
+	plan->polling_hz = allowed_hz(collection, plan_fit_hz(cost_ns));
+	plan->first_hz =
+		plan_may_poll(collection) ? plan->polling_hz : allowed_hz(collection, ORDINARY_HZ);
 }
 
 static void choose_gears(struct plan *plan)
@@ -197,6 +233,8 @@ int plan_make(struct plan *plan, struct collection *collection, bool try_cycles,
 		/* A cost that cannot be measured stays unknown, which is no reason not to sample.
 		 */
 		(void)measure(plan, err);
+	} else {
+		measure_leaves(plan);
 	}
 	plan->pinned = plan->cycles && !collection->options.calls.count;
 	choose_rates(plan, collection);

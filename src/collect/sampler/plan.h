@@ -18,6 +18,7 @@ struct plan {
 	bool pinned; /* it keeps its counter while the counted groups take turns on the rest */
 	bool kernel;
 	uint64_t sample_cost_ns;
+	uint64_t leaf_cost_ns; /* of a sample with no stack; measured only with cycles */
 	unsigned first_hz;
 	unsigned polling_hz; /* once the target turns out to poll */
 	struct setting gears[PERF_MAX_GEARS];
@@ -28,6 +29,17 @@ struct plan {
 int plan_make(struct plan *plan, struct collection *collection, bool try_cycles, struct error *err);
 
 struct perf_watch_options plan_watch_options(const struct plan *plan);
+
+void plan_ask_for_stacks(const struct plan *plan, struct perf_event_attr *attr,
+			 unsigned stack_bytes);
+
+static inline bool plan_may_poll(const struct collection *collection)
+{
+	return collection->found_dataplane || !target_is_program(collection->target);
+}
+
+/* How many samples with no stack can be afforded beside the main event at this rate. */
+unsigned plan_leaves_per_s(const struct plan *plan, unsigned hz, bool may_poll);
 
 /* The highest rate at which samples of this cost leave a polling thread nearly all its time. */
 unsigned plan_fit_hz(uint64_t sample_cost_ns);

@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "collect/perf/decode.h"
+#include "collect/sampler/beside.h"
 #include "collect/sampler/plan.h"
 #include "collect/sampler/worker.h"
 #include "symbols/registers.h"
@@ -32,6 +33,7 @@ struct sampler {
 	struct perf_watch *watch; /* NULL if sampling is impossible */
 	struct lookout *lookout;  /* NULL unless the target is a program */
 	struct worker *worker;
+	struct beside beside;
 	bool stopped;
 
 	struct perf_losses lost; /* as recorded so far */
@@ -135,6 +137,7 @@ static void steer(struct sampler *sampler, uint64_t now_ns)
 
 	if (perf_watch_update(sampler->watch, &why) < 0)
 		source_unavailable(sampler->collection, WHAT_SOME_THREADS, 0, &why);
+	beside_tick(&sampler->beside, current_setting(sampler).hz, now_ns);
 }
 
 static void sampler_tick(void *state, uint64_t now_ns)
@@ -162,6 +165,7 @@ static void sampler_stop(void *state)
 	if (sampler->stopped)
 		return;
 	sampler->stopped = true;
+	beside_stop(&sampler->beside);
 	if (sampler->watch)
 		perf_sites_disable(perf_watch_sites(sampler->watch));
 	if (sampler->lookout)
@@ -186,6 +190,7 @@ static void sampler_close(void *state)
 	if (sampler->worker)
 		sampler_stop(sampler);
 	worker_finish(sampler->worker);
+	beside_free(&sampler->beside);
 	lookout_free(sampler->lookout);
 	perf_watch_close(sampler->watch);
 	perf_drain_free(sampler->drain);
@@ -219,6 +224,7 @@ static void start_sampling(struct sampler *sampler)
 	}
 	if (result == 0) {
 		put_settings(sampler, clock_now_ns());
+		beside_start(&sampler->beside, sampler->watch, current_setting(sampler).hz);
 		return;
 	}
 	source_unavailable(collection, WHAT_CYCLES, 0, NULL);
@@ -248,7 +254,15 @@ static void report_turned_off(struct collection *collection)
 
 static int sampler_open(void **state, struct collection *collection, struct error *err)
 {
-	if (collection->options.sample_hz == 0) {
+	const struct collect_options *options = &collection->options;
+
+	if (options->sample_hz == 0 && (options->sample_events.count || options->drill)) {
+		error_set(err, EINVAL, "%s needs sampling, which -F 0 and --call turn off",
+			  options->drill ? "--drill" : "--sample");
+		error_remedy(err, "give a rate, such as -F 997");
+		return -EINVAL;
+	}
+	if (options->sample_hz == 0) {
 		report_turned_off(collection);
 		return 0;
 	}
@@ -259,12 +273,14 @@ static int sampler_open(void **state, struct collection *collection, struct erro
 	sampler->lost_checked_ns = clock_now_ns();
 	sampler->queue = perf_queue_new(QUEUE_BYTES);
 
-	int result = perf_drain_start(&sampler->drain, sampler->queue, sample_bytes, err);
+	int result =
+		beside_init(&sampler->beside, collection, &sampler->plan, err)
+			?: perf_drain_start(&sampler->drain, sampler->queue, sample_bytes, err);
 	if (result == 0) {
 		start_sampling(sampler);
 		if (target_is_program(collection->target))
 			sampler->lookout = lookout_new(collection);
-		result = worker_start(&sampler->worker, collection, sampler->queue, sampler->watch,
+		result = worker_start(&sampler->worker, &sampler->beside.sides, sampler->queue,
 				      sampler->lookout, err);
 	}
 	if (result < 0) {

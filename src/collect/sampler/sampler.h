@@ -12,3 +12,8 @@ extern const struct source sampler_source;
 #define WHAT_CYCLES "hardware cycles"
 #define WHAT_KERNEL_STACKS "kernel stacks"
 #define WHAT_WAIT_STACKS "wait stacks"
+#define WHAT_FIGURES "IPC of each function"
+#define WHAT_DRILL "the bottleneck's own event"
+#define WHAT_PRECISION "precise samples"
+#define WHAT_SHARING "contended cache lines"
+#define WHAT_MMIO "MMIO reads by function"

@@ -116,6 +116,11 @@ const struct stack *stacks_user(struct stacks *stacks, const struct user_calls *
 	return stack;
 }
 
+const struct stack *stacks_user_leaf(struct stacks *stacks, struct space *space, uint64_t address)
+{
+	return call(stacks, NULL, user_code(stacks, space, address));
+}
+
 static bool is_marker(uint64_t entry)
 {
 	return entry >= (uint64_t)PERF_CONTEXT_MAX;

@@ -31,6 +31,9 @@ void stacks_trim(struct stacks *stacks);
 /* Calls that do not reach the entry point get "[truncated]" as their outermost frame. */
 const struct stack *stacks_user(struct stacks *stacks, const struct user_calls *calls);
 
+/* One function and what is inlined into it, with no callers. */
+const struct stack *stacks_user_leaf(struct stacks *stacks, struct space *space, uint64_t address);
+
 /* Continues the stack, which may be NULL, with a perf callchain. */
 const struct stack *stacks_kernel(struct stacks *stacks, const struct stack *stack,
 				  const uint64_t *callchain, size_t length);

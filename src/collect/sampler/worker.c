@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collect/sampler/accesses.h"
+#include "collect/sampler/code.h"
 #include "collect/sampler/plan.h"
 #include "collect/sampler/sampler.h"
 #include "collect/sampler/waits.h"
@@ -18,7 +20,7 @@
 struct worker {
 	struct collection *collection;
 	struct perf_queue *queue;
-	const struct perf_watch *watch;
+	struct sides *sides;
 	pid_t own_pid;
 	pthread_t thread;
 
@@ -30,6 +32,8 @@ struct worker {
 	struct stacks stacks;
 	struct tasks tasks;
 	struct waits waits;
+	struct hot_code hot_code;
+	struct variable_names variables;
 	pid_list first_processes;
 	uint64_t swept_ns;
 	struct user_calls calls;
@@ -52,7 +56,7 @@ static bool is_in_interrupt(const struct stack *stack)
 
 static bool is_duplicate(const struct worker *worker, struct thread *thread, uint64_t event_id)
 {
-	unsigned generation = perf_watch_generation(worker->watch, event_id);
+	unsigned generation = perf_watch_generation(worker->sides->watch, event_id);
 
 	if (generation < thread->generation)
 		return true;
@@ -60,7 +64,8 @@ static bool is_duplicate(const struct worker *worker, struct thread *thread, uin
 	return false;
 }
 
-static void unwind_sample(struct worker *worker, struct thread *thread,
+/* Returns whether it was unwound. */
+static bool unwind_sample(struct worker *worker, struct thread *thread,
 			  const struct perf_stack_sample *sample, struct sample_record *out)
 {
 	struct registers registers = { 0 };
@@ -69,44 +74,96 @@ static void unwind_sample(struct worker *worker, struct thread *thread,
 
 	struct stack_copy stack = { registers.values[REGISTER_SP], sample->stack,
 				    sample->stack_bytes };
+	struct space *space = thread->process->space;
 
 	/* Until exec returns, the registers are those of a program that is no more. */
-	thread->in_exec &= !space_has_code(thread->process->space, registers.values[REGISTER_PC]);
+	thread->in_exec &= !space_has_code(space, registers.values[REGISTER_PC]);
 	if (thread->in_exec && sample->callchain_length)
-		return;
+		return false;
 	tasks_unwind(&worker->tasks, thread->process, &registers, &stack, &worker->calls);
 	out->stack = stacks_user(&worker->stacks, &worker->calls);
 	out->flags = worker->calls.unwound.end == UNWIND_COMPLETE ? 0 : SAMPLE_TRUNCATED;
-	worker->samples++;
-	if (worker->calls.unwound.used_bytes > DEEP_ABOVE_BYTES)
-		worker->deep_samples++;
+	if (!sample->callchain_length)
+		hot_code_hit(&worker->hot_code, space, registers.values[REGISTER_PC],
+			     worker->collection->writer);
+	return true;
 }
 
-static void take_sample(struct worker *worker, const struct perf_event_header *header)
+/* The stack is NULL if there is nothing to record. */
+static struct sample_record name_stack(struct worker *worker, struct thread *thread,
+				       const struct perf_sample_start *start, bool is_main)
 {
-	const struct perf_origin *origin = perf_origin(header);
-	struct perf_stack_sample sample = perf_stack_sample(header, REGISTER_COUNT);
+	struct perf_stack_sample sample = perf_stack_sample(&start->header, REGISTER_COUNT);
+	struct sample_record named = { start->tid, start->cpu, .period = start->period };
 
+	if (sample.registers && unwind_sample(worker, thread, &sample, &named) && is_main) {
+		worker->samples++;
+		worker->deep_samples += worker->calls.unwound.used_bytes > DEEP_ABOVE_BYTES;
+	}
+	named.stack = stacks_kernel(&worker->stacks, named.stack, sample.callchain,
+				    sample.callchain_length);
+	if (start->tid == 0 && !sample.registers && !is_in_interrupt(named.stack))
+		named.stack = NULL;
+	return named;
+}
+
+static void name_leaf(struct worker *worker, const struct thread *thread,
+		      const struct perf_leaf_sample *sample, struct side_label label,
+		      struct event_sample_record *out)
+{
+	struct space *space = thread->process->space;
+
+	if (sample->start.header.size < sizeof(*sample))
+		return;
+	if (label.has_addresses)
+		access_describe(out, sample, &worker->variables);
+	if ((sample->start.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
+		out->stack = stacks_kernel(&worker->stacks, NULL, &sample->ip, 1);
+		return;
+	}
+	out->stack = stacks_user_leaf(&worker->stacks, space, sample->ip);
+	if (label.purpose != SAMPLED_FOR_FIGURES)
+		hot_code_hit(&worker->hot_code, space, sample->ip, worker->collection->writer);
+}
+
+static struct event_sample_record name_side_sample(struct worker *worker, struct thread *thread,
+						   const struct perf_sample_start *start,
+						   struct side_label label)
+{
+	struct event_sample_record out = { label.event, start->tid, start->cpu,
+					   .period = start->period };
+
+	if (label.purpose == SAMPLED_ON_REQUEST) {
+		struct sample_record named = name_stack(worker, thread, start, false);
+
+		out.stack = named.stack;
+		out.flags = named.flags;
+	} else {
+		name_leaf(worker, thread, (const void *)start, label, &out);
+	}
+	return out;
+}
+
+static void take_sample(struct worker *worker, const struct perf_sample_start *start)
+{
 	/* A thread in its very last moments has the id -1. */
-	if ((pid_t)origin->pid == worker->own_pid || (pid_t)origin->tid < 0)
+	if ((pid_t)start->pid == worker->own_pid || (pid_t)start->tid < 0)
 		return;
 
-	struct thread *thread = tasks_thread(&worker->tasks, origin->pid, origin->tid);
-	struct record record = {
-		.type = RECORD_SAMPLE,
-		.time_ns = origin->time_ns,
-		.sample = { .tid = origin->tid, .cpu = origin->cpu, .period = sample.period },
-	};
+	struct thread *thread = tasks_thread(&worker->tasks, start->pid, start->tid);
+	struct record record = { .type = RECORD_SAMPLE, .time_ns = start->time_ns };
+	const struct stack *stack = NULL;
+	struct side_label label;
 
-	if (is_duplicate(worker, thread, origin->event_id))
-		return;
-	if (sample.registers)
-		unwind_sample(worker, thread, &sample, &record.sample);
-	record.sample.stack = stacks_kernel(&worker->stacks, record.sample.stack, sample.callchain,
-					    sample.callchain_length);
-
-	bool idle = origin->tid == 0 && !sample.registers && !is_in_interrupt(record.sample.stack);
-	if (idle || !record.sample.stack)
+	if (sides_find(worker->sides, start->event_id, &label)) {
+		record.type = RECORD_EVENT_SAMPLE;
+		record.event_sample = name_side_sample(worker, thread, start, label);
+		stack = record.event_sample.stack;
+	} else if (!is_duplicate(worker, thread, start->event_id)) {
+		record.sample = name_stack(worker, thread, start, true);
+		stack = record.sample.stack;
+	}
+	if (!stack)
 		return;
 	tasks_announce(&worker->tasks, thread);
 	writer_put(worker->collection->writer, &record);
@@ -122,7 +179,7 @@ static void take(struct worker *worker, const struct perf_event_header *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		take_sample(worker, record);
+		take_sample(worker, (const void *)record);
 		break;
 	case PERF_RECORD_FORK:
 		tasks_fork(&worker->tasks, (const void *)record);
@@ -200,6 +257,8 @@ static void *run(void *argument)
 
 static void worker_free(struct worker *worker)
 {
+	hot_code_free(&worker->hot_code);
+	variable_names_free(&worker->variables);
 	tasks_free(&worker->tasks);
 	stacks_free(&worker->stacks);
 	symbols_free(worker->symbols);
@@ -207,14 +266,15 @@ static void worker_free(struct worker *worker)
 	free(worker);
 }
 
-int worker_start(struct worker **out, struct collection *collection, struct perf_queue *queue,
-		 const struct perf_watch *watch, struct lookout *lookout, struct error *err)
+int worker_start(struct worker **out, struct sides *sides, struct perf_queue *queue,
+		 struct lookout *lookout, struct error *err)
 {
+	struct collection *collection = sides->collection;
 	struct worker *worker = alloc_zeroed(1, sizeof(*worker));
 
 	worker->collection = collection;
 	worker->queue = queue;
-	worker->watch = watch;
+	worker->sides = sides;
 	worker->own_pid = getpid();
 	worker->symbols = symbols_new();
 	stacks_init(&worker->stacks, worker->symbols);

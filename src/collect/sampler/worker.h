@@ -1,8 +1,8 @@
 /* The thread that turns the kernel's records into the recording's. It alone uses the symbols. */
 #pragma once
 
-#include "collect/perf/watch.h"
 #include "collect/sampler/lookout.h"
+#include "collect/sampler/sides.h"
 
 struct worker;
 
@@ -12,9 +12,9 @@ struct stack_depths {
 	uint64_t deep_samples;
 };
 
-/* Either the watch or the lookout may be NULL. Both are read when the queue is published. */
-int worker_start(struct worker **out, struct collection *collection, struct perf_queue *queue,
-		 const struct perf_watch *watch, struct lookout *lookout, struct error *err);
+/* Either the sides' watch or the lookout may be NULL. Both are read when the queue is published. */
+int worker_start(struct worker **out, struct sides *sides, struct perf_queue *queue,
+		 struct lookout *lookout, struct error *err);
 
 /* Says that news of mappings may have been missed. */
 void worker_doubt(struct worker *worker);

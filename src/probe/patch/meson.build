@@ -1,14 +1,7 @@
-is_x86_64 = host_machine.cpu_family() == 'x86_64'
-zydis = cc.find_library(
-  'Zydis',
-  has_headers: 'Zydis/Zydis.h',
-  required: is_x86_64 ? get_option('zydis') : false,
-)
 can_patch = is_x86_64 and zydis.found()
 
 sources += files('names.c')
 if can_patch
-  libraries += zydis
   sources += files(
     'blocks.c',
     'body.c',

@@ -1,0 +1,171 @@
+#include "analyze/sampled/figures.h"
+
+#include "analyze/report.h"
+#include "analyze/sampled/events.h"
+#include "hardware/catalog.h"
+#include "hardware/topdown.h"
+
+/* Of cycles, beside each event. A ratio of two such sums is good to about a seventh. */
+#define LEAST_SAMPLES 100
+#define WIDEST_CORE 12
+#define WIDTH_SLACK 1.15
+#define SCALE_CYCLES 1e9
+#define LEVEL_1_NODES 4
+
+const char *const function_nodes[FUNCTION_NODES] = {
+	"retiring",	 "bad_speculation", "frontend_bound",
+	"backend_bound", "smt_contention",  "memory_bound",
+};
+
+struct scope {
+	const struct event_profiles *events;
+	struct catalog *catalog;
+	struct metric_facts facts;
+	const struct function *function;
+};
+
+/* A counter that never fires anywhere is more likely dead than right. */
+static const struct event_profile *find_event(const struct scope *scope, const char *name)
+{
+	table_each(struct event_profile, event, &scope->events->by_id)
+		if (event->about.purpose == SAMPLED_FOR_FIGURES &&
+		    event->profile.root.total.samples && strcmp(event->about.name, name) == 0)
+			return event;
+	return NULL;
+}
+
+static struct weight weight_in(const struct event_profile *event, const struct function *function)
+{
+	const struct function *same = event ? profile_find(&event->profile, function) : NULL;
+
+	return same ? same->self : (struct weight){ 0 };
+}
+
+static bool has_event(void *scope, const char *name)
+{
+	return find_event(scope, name);
+}
+
+/* For SCALE_CYCLES of the function's cycles. */
+static double count_of(void *context, const char *name)
+{
+	const struct scope *scope = context;
+	const struct event_profile *event = find_event(scope, name);
+
+	if (!event)
+		return NAN;
+
+	const uint64_t *leader = &event->about.leader;
+	struct weight cycles = weight_in(table_find(&scope->events->by_id, leader, sizeof(*leader)),
+					 scope->function);
+
+	if (cycles.samples < LEAST_SAMPLES)
+		return NAN;
+	return SCALE_CYCLES * ratio(weight_in(event, scope->function).amount, cycles.amount);
+}
+
+/* Returns false if the shares are impossible. */
+static bool work_out_topdown(struct scope *scope, double *shares)
+{
+	struct metric_inputs inputs = { scope->facts, has_event, count_of, scope };
+	size_t level_1_count = 0;
+	double sum_pct = 0;
+
+	for (size_t i = 0; i < FUNCTION_NODES; i++) {
+		const struct metric *metric = catalog_metric(scope->catalog, function_nodes[i]);
+		double pct = metric ? metric_value(scope->catalog, metric, &inputs) : NAN;
+
+		shares[i] = isnan(pct) ? NAN : fmin(fmax(pct, 0), 100);
+		if (isnan(pct))
+			continue;
+		if (!topdown_share_is_possible(pct))
+			return false;
+		level_1_count += topdown_is_level_1(metric->name);
+		sum_pct += metric->level == 1 ? pct : 0;
+	}
+	return sum_pct <= 100 + TOPDOWN_SUM_SLACK_PCT &&
+	       (level_1_count < LEVEL_1_NODES || sum_pct >= 100 - TOPDOWN_SUM_SLACK_PCT);
+}
+
+static void refuse(struct report *report, const char *what, const char *why)
+{
+	report_unavailable(report, what, why,
+			   "record for longer; if it stays, run 'whystall check --self-test'");
+}
+
+static void work_out(struct report *report, struct scope *scope, struct function *function)
+{
+	const struct cpu_model *model = catalog_model(scope->catalog);
+	struct function_figures figures = { .ipc = count_of(scope, "instructions") / SCALE_CYCLES };
+
+	if (isnan(figures.ipc))
+		return;
+	if (figures.ipc > WIDTH_SLACK * (model ? model->width ?: WIDEST_CORE : WIDEST_CORE)) {
+		refuse(report, "IPC of some functions", "it came to more than the core can do");
+		return;
+	}
+	if (!work_out_topdown(scope, figures.topdown_pct)) {
+		refuse(report, "top-down of some functions",
+		       "their shares fell outside 0 to 100%, or did not add up");
+		for (size_t i = 0; i < FUNCTION_NODES; i++)
+			figures.topdown_pct[i] = NAN;
+	}
+	function->figures =
+		memcpy(arena_alloc(&report->strings, sizeof(figures)), &figures, sizeof(figures));
+}
+
+/* Callers come before their callees in the list, so it is summed from its end. */
+static void total_calls(struct profile *profile)
+{
+	ARRAY(struct call_node *) nodes = { 0 };
+
+	*array_push(&nodes) = &profile->root;
+	for (size_t i = 0; i < nodes.count; i++)
+		for (struct call_node *child = nodes.items[i]->first_child; child;
+		     child = child->next_sibling)
+			*array_push(&nodes) = child;
+	for (size_t i = nodes.count; i-- > 1;) {
+		struct call_node *node = nodes.items[i];
+
+		if (node->function->figures) {
+			node->known_amount += (double)node->self.amount;
+			node->instructions +=
+				(double)node->self.amount * function_ipc(node->function);
+		}
+		node->parent->known_amount += node->known_amount;
+		node->parent->instructions += node->instructions;
+	}
+	array_free(&nodes);
+}
+
+void figures_work_out(struct report *report)
+{
+	if (!report_event_for(report, SAMPLED_FOR_FIGURES))
+		return;
+
+	bool smt_on = strcmp(report_setting(report, SETTING_SMT) ?: "0", "1") == 0;
+	struct scope scope = {
+		.events = report->event_profiles,
+		.catalog = catalog_new(report_setting(report, SETTING_CPU_ID)),
+		.facts = { smt_on, false, NAN, NAN, NAN, NAN, NAN, NAN },
+	};
+
+	array_each(function, &report->profile.functions) {
+		scope.function = *function;
+		work_out(report, &scope, *function);
+	}
+	catalog_free(scope.catalog);
+	total_calls(&report->profile);
+}
+
+bool profile_has_ipc(const struct profile *profile)
+{
+	return profile->root.known_amount > 0;
+}
+
+double call_node_ipc(const struct call_node *node)
+{
+	return 2 * node->known_amount >= (double)node->total.amount
+		       ? ratio(node->instructions, node->known_amount)
+		       : NAN;
+}

@@ -1,0 +1,8 @@
+sources += files(
+  'annotate.c',
+  'code.c',
+  'events.c',
+  'figures.c',
+  'lookup.c',
+  'sharing.c',
+)

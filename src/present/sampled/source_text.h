@@ -1,0 +1,19 @@
+/* Lines of source files, as they are on this machine now. A zeroed set has read none. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/table.h"
+
+struct source_texts {
+	uint64_t recorded_unix_ns; /* a file that changed after this may not match */
+	struct table files;
+	const char *missing; /* the first path that could not be read, or NULL */
+	const char *changed; /* and the first that is newer than the recording */
+};
+
+/* The line without its indentation, in valid UTF-8. Empty if it cannot be had. */
+const char *source_text(struct source_texts *texts, const char *folder, const char *name,
+			uint64_t line);
+void source_texts_free(struct source_texts *texts);
