@@ -1,16 +1,22 @@
+#include "analyze/sampled/annotate.h"
 #include "cli/input.h"
 #include "present/json.h"
+#include "present/sampled/text_annotation.h"
 #include "present/text.h"
 
 enum {
 	OPTION_JSON = OPTION_AFTER_SELECTION,
 	OPTION_SUMMARY,
+	OPTION_ANNOTATE,
+	OPTION_EVENT,
 };
 
 struct settings {
 	struct input input;
 	bool json;
 	enum detail detail;
+	const char *function; /* to annotate */
+	const char *event;
 };
 
 static int take_option(void *context, int key, const char *value, struct error *err)
@@ -21,6 +27,10 @@ static int take_option(void *context, int key, const char *value, struct error *
 		settings->json = true;
 	else if (key == OPTION_SUMMARY)
 		settings->detail = DETAIL_SUMMARY;
+	else if (key == OPTION_ANNOTATE)
+		settings->function = value;
+	else if (key == OPTION_EVENT)
+		settings->event = value;
 	else
 		return input_option(&settings->input, key, value, err);
 	return 0;
@@ -34,6 +44,8 @@ static int write_report(const struct settings *settings, struct error *err)
 	verdict_reach(&verdict, report);
 	if (settings->json)
 		json_report_write(stdout, report, &verdict);
+	else if (settings->function)
+		text_annotation_write(stdout, report);
 	else
 		text_report_write(stdout, report, &verdict, settings->detail);
 	verdict_free(&verdict);
@@ -47,6 +59,10 @@ static int run(int argc, char **argv)
 	int first = cli_parse(&report_command, argc, argv, take_option, &settings);
 	int rc = input_load(&settings.input, &report_command, argc - first, argv + first, &err);
 
+	if (rc == 0 && settings.event)
+		rc = report_choose_event(&settings.input.report, settings.event, &err);
+	if (rc == 0 && settings.function)
+		rc = report_annotate(&settings.input.report, settings.function, &err);
 	if (rc == 0)
 		rc = write_report(&settings, &err);
 	if (rc < 0)
@@ -58,6 +74,8 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ OPTION_JSON, "json", NULL, "print one JSON object" },
 	{ OPTION_SUMMARY, "summary", NULL, "print only the screen that 'record' ends with" },
+	{ OPTION_ANNOTATE, "annotate", "FUNCTION", "show its samples by line and instruction" },
+	{ OPTION_EVENT, "event", "NAME", "show this sampled event in place of time" },
 	SELECTION_OPTIONS,
 	IMPORT_OPTIONS,
 	{ 0 },
