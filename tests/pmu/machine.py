@@ -157,6 +157,16 @@ class Machine:
                               "*" if config1 is None else config1,
                               bits(cpus if cpu is None else [cpu]), after_s, per_s, thread))
 
+    def spot(self, pmu, config, code, per_s, *, address=0, source=0):
+        """Makes an event happen at this rate in `code`, a (start, size), and only in its spots.
+
+        This shows in samples with no stack, which also get the data's address and source (a union
+        perf_mem_data_src). Spots in the same code take turns. Counts still follow `rate()`.
+        """
+        self.pmus[pmu].spots.append((config, *code, address, source, per_s))
+        if not any(rate[0] in (config, "*") for rate in self.pmus[pmu].rates):
+            self.rate(pmu, config, per_s)
+
     def describe_pmus(self):
         """Returns the types of the real PMUs that stay."""
         for old in (self.root / PMUS).glob("*"):

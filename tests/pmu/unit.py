@@ -53,6 +53,7 @@ class Pmu:
     loads_need_aux: bool = False
     task_share: float = 1  # on a hybrid, the part of a thread's time on these cores
     rates: list = field(default_factory=list)
+    spots: list = field(default_factory=list)
 
     def encode(self, terms):
         """'event=0x3c,any=1', or a name in events/, as {'config': ..., 'config1': ...}."""
@@ -92,3 +93,4 @@ class Pmu:
         yield from (("counters", *rule) for rule in self.counters)
         yield from (("registers", *rule) for rule in self.registers)
         yield from (("rate", *rate) for rate in self.rates)
+        yield from (("spot", *spot) for spot in self.spots)

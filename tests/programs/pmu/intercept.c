@@ -13,7 +13,6 @@
 
 #include "scripted.h"
 
-#define EXPORTED __attribute__((visibility("default")))
 #define SHORTEST_PERIOD_NS 100000
 #define SYSCALL_ARGUMENTS 6
 
@@ -162,6 +161,7 @@ static void keep(const struct event *opened)
 	if (event->fd >= fd_limit)
 		fd_limit = event->fd + 1;
 	after_change(event);
+	samples_note(event);
 }
 
 static long open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,

@@ -88,6 +88,21 @@ static void read_rate(struct pmu *pmu, char *line)
 	snprintf(rate->thread, sizeof(rate->thread), "%s", line);
 }
 
+static void read_spot(struct pmu *pmu, char *line)
+{
+	pmu->spots = grow(pmu->spots, pmu->spot_count, sizeof(*pmu->spots));
+
+	struct spot *spot = &pmu->spots[pmu->spot_count++];
+
+	spot->config = integer(&line);
+	spot->start = integer(&line);
+	spot->size = integer(&line);
+	spot->address = integer(&line);
+	spot->source = integer(&line);
+	spot->per_s = decimal(&line);
+	script.has_spots = true;
+}
+
 static void read_statement(char *line)
 {
 	const char *word = strsep(&line, " ");
@@ -107,6 +122,8 @@ static void read_statement(char *line)
 		read_rule(&pmu->registers, line);
 	else if (pmu && strcmp(word, "rate") == 0)
 		read_rate(pmu, line);
+	else if (pmu && strcmp(word, "spot") == 0)
+		read_spot(pmu, line);
 	else
 		abort();
 }

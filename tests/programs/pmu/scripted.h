@@ -14,6 +14,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define EXPORTED __attribute__((visibility("default")))
+
 #define MAX_CPUS 64
 #define MAX_FDS 65536
 #define MAX_MEMBERS 64
@@ -49,6 +51,12 @@ struct rate {
 	char thread[NAME_BYTES]; /* "*" for any */
 };
 
+/* What an event's samples say when they land in a stretch of code. */
+struct spot {
+	uint64_t config, start, size, address, source;
+	double per_s;
+};
+
 struct pmu {
 	char name[NAME_BYTES];
 	uint32_t type;
@@ -64,6 +72,8 @@ struct pmu {
 	struct rules registers; /* how many different config1 these events can have at once */
 	struct rate *rates;	/* the last match wins */
 	size_t rate_count;
+	struct spot *spots;
+	size_t spot_count;
 };
 
 struct script {
@@ -72,7 +82,7 @@ struct script {
 	size_t pmu_count;
 	uint64_t real_types, real_cpus, cpus;
 	int socket_cpu[MAX_CPUS]; /* the first CPU of each CPU's socket */
-	bool privileged, threads_always_run;
+	bool privileged, threads_always_run, has_spots;
 };
 
 struct event {
@@ -119,6 +129,9 @@ double now_s(void);
 double event_rate(const struct event *event, double at_s);
 void group_advance(struct event *leader);
 ssize_t event_read(struct event *event, void *buffer, size_t size);
+
+/* samples.c */
+void samples_note(const struct event *event);
 
 /* intercept.c */
 extern long (*real_syscall)(long number, ...);
