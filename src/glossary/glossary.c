@@ -6,6 +6,7 @@
 extern const struct subject verdict_terms;
 extern const struct subject nic_terms;
 extern const struct subject profile_terms;
+extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
@@ -14,6 +15,7 @@ extern const struct subject counting_terms;
 static const struct subject *const subjects[] = {
 	&verdict_terms,
 	&profile_terms,
+	&sampled_terms,
 	&dpdk_terms,
 	&call_terms,
 	&cpu_terms,

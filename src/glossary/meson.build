@@ -7,5 +7,6 @@ sources += files(
   'terms_cpu.c',
   'terms_dpdk.c',
   'terms_profile.c',
+  'terms_sampled.c',
   'terms_verdict.c',
 )
