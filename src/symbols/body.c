@@ -2,7 +2,7 @@
 
 #include "symbols/shared.h"
 
-bool body_find(struct function_body *body, struct space *space, uint64_t address)
+bool function_body_find(struct function_body *body, struct space *space, uint64_t address)
 {
 	const struct range *range = ranges_at(&space->code, address);
 	const struct module *module = space_module(space, range);
@@ -22,14 +22,15 @@ bool body_find(struct function_body *body, struct space *space, uint64_t address
 	return range->start <= body->start && address < body->end && body->end <= range->end;
 }
 
-bool body_read(const struct function_body *body, struct space *space, uint8_t *bytes, size_t size)
+bool function_body_read(const struct function_body *body, struct space *space, uint8_t *bytes,
+			size_t size)
 {
 	const struct range *range = ranges_at(&space->code, body->start);
 
 	return binary_read_bytes(range->owner, space->pid, body->key.offset, bytes, size);
 }
 
-const char *body_source_folder(const struct function_body *body, struct space *space)
+const char *function_body_source_folder(const struct function_body *body, struct space *space)
 {
 	return module_source_folder(space_module(space, ranges_at(&space->code, body->start)),
 				    body->key.offset);

@@ -10,10 +10,11 @@ struct function_body {
 };
 
 /* Cheap. False if the address is in no function of an ELF file. */
-bool body_find(struct function_body *body, struct space *space, uint64_t address);
+bool function_body_find(struct function_body *body, struct space *space, uint64_t address);
 
 /* Reads its first bytes. False if the file has gone or changed. */
-bool body_read(const struct function_body *body, struct space *space, uint8_t *bytes, size_t size);
+bool function_body_read(const struct function_body *body, struct space *space, uint8_t *bytes,
+			size_t size);
 
 /* The folder that it was compiled in, or empty. */
-const char *body_source_folder(const struct function_body *body, struct space *space);
+const char *function_body_source_folder(const struct function_body *body, struct space *space);

@@ -24,11 +24,10 @@ def annotation(path, function, *args):
 
 
 def share_at_the_load(instructions):
-    """The loop's one load, found by its text, and the instruction after it."""
-    loads = [i for i, item in enumerate(instructions)
-             if re.fullmatch(r"mov (\w+), \[\1\]", item["text"])]
-    assert len(loads) == 1, instructions
-    return sum(item["share_pct"] for item in instructions[loads[0]:loads[0] + 2])
+    """With the instruction after it. The only other load comes before the loop."""
+    _, load = [i for i, item in enumerate(instructions)
+               if re.fullmatch(r"mov \w+, \[\w+\]", item["text"])]
+    return sum(item["share_pct"] for item in instructions[load:load + 2])
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +105,7 @@ def test_source_that_changed_or_is_no_file_is_said_to_be(record, recording, tmp_
 
 @pytest.mark.parametrize("args, message", [
     (["--annotate", "chsae"], "near matches: chase"),
-    (["--annotate", "_start"], "all in the functions that it calls"),
+    (["--annotate", "spots:_start"], "all in the functions that it calls"),
     (["--event", "cache-misses"], "'cache-misses' was not sampled"),
 ])
 def test_wrong_names_get_help(chased, args, message):

@@ -14,6 +14,7 @@ unit_tests = [
   'hostile',
   'perf',
   'planner',
+  'sampled',
   'sampler',
   'probe',
   'symbols',

@@ -1,5 +1,7 @@
 #include "analyze/sampled/sharing.h"
 
+#include "base/hash.h"
+
 /* Past this, only a contended line is worth remembering. */
 #define MOST_QUIET_LINES 200000
 
@@ -31,7 +33,9 @@ void sharing_add(struct sharing *sharing, const struct event_sample_record *samp
 	if (!*line->variable && *sample->variable)
 		line->variable = arena_string(&sharing->names, sample->variable);
 
-	uint64_t key[] = { sample->address, thread->tid, (uintptr_t)function };
+	/* Loads and stores are in different profiles, each with its own functions. */
+	uint64_t key[] = { sample->address, thread->tid,
+			   hash_bytes(function->name, strlen(function->name)) };
 	struct line_access *access =
 		table_get(&sharing->accesses, key, sizeof(key), sizeof(*access));
 

@@ -105,7 +105,9 @@ static size_t add_instructions(struct draft *draft, size_t from)
 	const struct function_body *body = &draft->body;
 	size_t size = MIN(body->end - body->start, from + PIECE_BYTES + INSTRUCTION_MAX_BYTES);
 	uint8_t *bytes = alloc_zeroed(size, 1);
-	size_t end = body_read(body, draft->space, bytes, size) ? MIN(size, from + PIECE_BYTES) : 0;
+	size_t end = function_body_read(body, draft->space, bytes, size)
+			     ? MIN(size, from + PIECE_BYTES)
+			     : 0;
 	struct disassembly instruction;
 	size_t first = 0;
 
@@ -141,7 +143,7 @@ static void put_draft(struct draft *draft, size_t first, struct writer *writer)
 			.offset = place.offset,
 			.address = draft->body.file_address + first,
 			.function = place.frames[place.count - 1].function,
-			.folder = body_source_folder(&draft->body, draft->space),
+			.folder = function_body_source_folder(&draft->body, draft->space),
 			.instructions = finish_lines(&draft->instructions),
 			.names = finish_lines(&draft->names),
 			.sizes = as_counts(&draft->sizes),
@@ -181,7 +183,7 @@ void hot_code_hit(struct hot_code *hot, struct space *space, uint64_t address,
 {
 	struct function_body body;
 
-	if (hot->recorded == MOST_RECORDED || !body_find(&body, space, address))
+	if (hot->recorded == MOST_RECORDED || !function_body_find(&body, space, address))
 		return;
 
 	size_t index = (address - body.start) / PIECE_BYTES;

@@ -13,7 +13,7 @@
 #define FEW_PAGES ((size_t)2500)
 
 struct node {
-	struct node *next;
+	struct node *volatile next;
 	char rest_of_line[56];
 };
 
@@ -35,7 +35,7 @@ PLANTED static unsigned long chase(const struct node **start)
 	for (unsigned long step = 0; step < STEPS; step++) {
 		hash = (hash ^ step) * 31 + (hash >> 7);
 		node = follow(node);
-		__asm__ volatile("nop" : "+r"(node), "+r"(hash));
+		__asm__ volatile("nop" : "+r"(hash));
 		hash += hash << 3;
 	}
 	*start = node;
