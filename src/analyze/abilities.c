@@ -9,19 +9,34 @@ static struct abilities *abilities_of(struct report *report)
 	return report->abilities;
 }
 
-static void keep(struct table *table, const char *key, const void *value, size_t size)
+static void take_ability(struct report *report, struct ability_record ability)
 {
-	memcpy(table_get(table, key, strlen(key) + 1, size), value, size);
+	struct ability_record *kept = table_get(&abilities_of(report)->list, ability.what,
+						strlen(ability.what) + 1, sizeof(*kept));
+
+	*kept = ability;
+	kept->what = arena_string(&report->strings, ability.what);
+	kept->detail = arena_string(&report->strings, ability.detail);
+	kept->remedy = arena_string(&report->strings, ability.remedy);
+}
+
+static void take_test(struct report *report, struct self_test_record test)
+{
+	struct self_test_record *kept = table_get(&abilities_of(report)->tests, test.name,
+						  strlen(test.name) + 1, sizeof(*kept));
+
+	*kept = test;
+	kept->name = arena_string(&report->strings, test.name);
+	kept->unit = arena_string(&report->strings, test.unit);
+	kept->why = arena_string(&report->strings, test.why);
 }
 
 static void take(struct report *report, const struct record *record)
 {
 	if (record->type == RECORD_ABILITY)
-		keep(&abilities_of(report)->list, record->ability.what, &record->ability,
-		     sizeof(record->ability));
+		take_ability(report, record->ability);
 	else if (record->type == RECORD_SELF_TEST)
-		keep(&abilities_of(report)->tests, record->self_test.name, &record->self_test,
-		     sizeof(record->self_test));
+		take_test(report, record->self_test);
 }
 
 static void finish(struct report *report)

@@ -3,14 +3,14 @@
 #include "present/text_parts.h"
 
 #define NAME_COLUMNS 22
-#define INDENT (2 + NAME_COLUMNS + sizeof("skipped"))
+#define ANSWER_COLUMNS 7
+#define INDENT (2 + NAME_COLUMNS + ANSWER_COLUMNS + 1)
 
 /* Starts a line whose text goes on at INDENT. */
 static void start_row(struct page *page, const char *name, enum style style, const char *answer)
 {
 	terminal_put(&page->terminal, STYLE_PLAIN, page_printf(page, "  %-*s", NAME_COLUMNS, name));
-	terminal_put(&page->terminal, style,
-		     page_printf(page, "%-*s", (int)sizeof("skipped"), answer));
+	terminal_put(&page->terminal, style, page_printf(page, "%-*s", ANSWER_COLUMNS, answer));
 }
 
 static void finish_row(struct page *page, enum style style, const char *text)
@@ -72,8 +72,7 @@ void text_abilities(struct page *page)
 	terminal_heading(&page->terminal, "Self-test", "counters against loops with known answers");
 	table_each(struct self_test_record, test, &abilities->tests)
 		print_test(page, test);
-	terminal_put(&page->terminal, STYLE_PLAIN, "  ");
-	terminal_wrap(&page->terminal, abilities->belief == BELIEF_LOST ? STYLE_BAD : STYLE_BOLD, 2,
+	terminal_wrap(&page->terminal, abilities->belief == BELIEF_LOST ? STYLE_BAD : STYLE_BOLD, 0,
 		      abilities->conclusion);
 	terminal_end_line(&page->terminal);
 }
