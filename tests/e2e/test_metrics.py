@@ -12,6 +12,7 @@ import subprocess
 
 import pytest
 from harness import program, reference
+from pmu import Machine
 
 INTEL = {"skx": "SKX", "icx": "ICX", "spr": "SPR", "emr": "EMR", "gnr": "GNR"}
 LINUX = {"skx": "x86/skylakex", "icx": "x86/icelakex", "spr": "x86/sapphirerapids",
@@ -437,3 +438,12 @@ def test_a_users_metric_may_use_others_and_the_built_in_nodes(tmp_path):
     found = values(ask("v2", file, counts=counts), "value_elsewhere")
     assert (found["twice"], found["which"]) == (6, 1)
     assert math.isclose(found["busy"], 0.25)
+
+
+def test_an_unknown_cpu_is_recorded_by_loaded_formulas_and_read_without_them(tmp_path, checkout):
+    machine = Machine("icx", tmp_path, threads_always_run=True)
+    cpuinfo = machine.root / "proc/cpuinfo"
+    cpuinfo.write_text(cpuinfo.read_text().replace(": 106\n", ": 140\n"))
+    machine.rate("cpu", "event=0x22,umask=1,cmask=1,edge=1", 0.75e9)
+    result = machine.record("--metrics", checkout, "--topdown", 1, "-d", 0.3, "--", "sleep", 9)
+    assert result["cpu"]["topdown_pct"]["retiring"] == pytest.approx(25, abs=1)

@@ -131,10 +131,12 @@ static void load_metrics(struct report *report, struct catalog *catalog)
 	array_each(path, &report->building.selection->metric_paths)
 		report->building.rc =
 			report->building.rc ?: catalog_load(catalog, *path, report->building.err);
-	table_each(const struct metric, metric, &report->counters->metrics)
-		if (!catalog_metric(catalog, metric->name) &&
-		    catalog_add_metric(catalog, metric, &err) < 0)
+	table_each(const struct metric, metric, &report->counters->metrics) {
+		const struct metric *known = catalog_metric(catalog, metric->name);
+
+		if (!(known && known->loaded) && catalog_add_metric(catalog, metric, &err) < 0)
 			report_unavailable(report, metric->name, err.message, err.remedy);
+	}
 }
 
 /* A file that counted the TSC tells its rate. */

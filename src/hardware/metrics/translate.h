@@ -42,4 +42,4 @@ int perfmon_add_metrics(struct catalog *catalog, const json_t *metrics, struct e
 
 /* Linux's metrics use each other, even across files, so define all before adding any. */
 void linux_define_metric(struct catalog *catalog, const json_t *metric);
-int linux_add_metric(struct catalog *catalog, const json_t *metric, struct error *err);
+int linux_add_metric(struct catalog *catalog, const json_t *source, struct error *err);
