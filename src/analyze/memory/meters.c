@@ -50,7 +50,7 @@ struct means {
 };
 
 struct meter {
-	struct site {
+	struct meter_site {
 		uint64_t kind; /* PLACE_CPU if nothing tells which socket that CPU is on */
 		uint64_t id;
 	} site;
@@ -263,24 +263,26 @@ static void end_moment(struct meter *meter, struct report *report)
 }
 
 /* What is outside the cores is read on one CPU of each socket, which stands for it. */
-static struct site site_of(const struct report *report, const struct counter_values_record *values)
+static struct meter_site site_of(const struct report *report,
+				 const struct counter_values_record *values)
 {
 	const struct cpu_record *cpu = report_cpu(report, values->place);
 
 	switch (values->place_kind) {
 	case PLACE_SOCKET:
-		return (struct site){ PLACE_SOCKET, values->place };
+		return (struct meter_site){ PLACE_SOCKET, values->place };
 	case PLACE_CORE:
-		return (struct site){ PLACE_SOCKET, values->place / PLACE_CORES_PER_SOCKET };
+		return (struct meter_site){ PLACE_SOCKET, values->place / PLACE_CORES_PER_SOCKET };
 	case PLACE_CPU:
-		return cpu ? (struct site){ PLACE_SOCKET, cpu->socket }
-			   : (struct site){ PLACE_CPU, values->place };
+		return cpu ? (struct meter_site){ PLACE_SOCKET, cpu->socket }
+			   : (struct meter_site){ PLACE_CPU, values->place };
 	default:
-		return (struct site){ PLACE_ALL, 0 };
+		return (struct meter_site){ PLACE_ALL, 0 };
 	}
 }
 
-static struct meter *meter_at(struct meters *meters, const struct report *report, struct site site)
+static struct meter *meter_at(struct meters *meters, const struct report *report,
+			      struct meter_site site)
 {
 	array_each(meter, &meters->all)
 		if (meter->site.kind == site.kind && meter->site.id == site.id)
