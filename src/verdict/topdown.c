@@ -155,11 +155,10 @@ void rule_counted_program(struct verdict *verdict, const struct report *report)
 		finding_add(verdict, (struct finding){ .id = "cpu-bound",
 						       .severity = SEVERITY_WARNING,
 						       .limit = LIMIT_CPU });
-	finding->summary =
-		say(verdict,
-		    "The CPU is the likely limit, unless the program polls: it keeps %.3g "
-		    "CPUs busy.",
-		    cpus);
+	finding->summary = say(
+		verdict,
+		"The CPU is the likely limit, unless the program polls: it keeps %.1f CPUs busy.",
+		cpus);
 	finding->advice = "'whystall record' on it shows which functions take the time.";
 	finding_evidence(finding, "in use", cpus, "CPUs");
 }

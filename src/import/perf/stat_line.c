@@ -82,7 +82,8 @@ static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *are
 
 	if (!*count) {
 		parsed->has_share = strstr(line->text, "%  ");
-		return parsed->has_share ? STAT_REMARK : STAT_OTHER;
+		if (!stat_is_event(field_at(fields, index + 1)))
+			return parsed->has_share ? STAT_REMARK : STAT_OTHER;
 	}
 	/* -x, in a locale whose decimal mark is a comma too. */
 	if (separator == ',' && is_digits(field_at(fields, index)) &&
@@ -101,7 +102,10 @@ static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *are
 	if (!stat_is_event(parsed->event))
 		return STAT_OTHER;
 	take_row_coverage(parsed, arena, fields, index, line);
-	return take_count(parsed, count);
+	/* With a run time and a coverage it is perf's row, whatever has become of its count. */
+	return take_count(parsed, count)
+		       ?: isnan(parsed->coverage_pct) ? STAT_OTHER
+						      : STAT_BAD_COUNT;
 }
 
 /* "(66.87%)" ends the line. "( +- 0.01% )" is the spread over runs. */

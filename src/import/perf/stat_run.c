@@ -81,7 +81,9 @@ static void take_count(struct reading *reading, const struct stat_line *line)
 
 	struct stat_run *run = reading->run;
 	size_t order = run->counts.count;
-	run->of_cpus |= line->where.place.kind > PLACE_THREAD;
+	/* perf counts cpu-clock in place of task-clock when it watches CPUs. */
+	run->of_cpus |= line->where.place.kind > PLACE_THREAD ||
+			(!*run->title && strcmp(line->event, "cpu-clock") == 0);
 	*array_push(&run->counts) = (struct stat_count){
 		.line = *line,
 		.event = stat_event_parse(&reading->document->memory, line->event, line->instance),

@@ -43,9 +43,10 @@ static const char *say_ethtool(struct verdict *verdict, const struct nic *nic, c
 		   say_word(verdict, slash + 1), rest);
 }
 
+/* Traffic that passes the kernel by goes to DPDK, most likely. */
 static bool is_dpdk(const struct nic *nic)
 {
-	return nic && nic_is_dpdk(nic);
+	return nic && (nic_is_dpdk(nic) || nic->bypassed);
 }
 
 /* 0 if it is not known. */
@@ -122,7 +123,7 @@ const char *experiment_lighten_pcie(struct verdict *verdict, const struct report
 
 const char *experiment_measure(struct verdict *verdict, const struct nic *nic)
 {
-	if (nic && (nic->bypassed || nic_is_dpdk(nic)))
+	if (is_dpdk(nic))
 		return "'whystall record -d 5 -p PID' on the program that drives the port shows "
 		       "its "
 		       "empty polls and its ring drops (imissed).";

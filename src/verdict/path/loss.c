@@ -89,14 +89,14 @@ static struct finding *blame_cpu(const struct loss *loss)
 					 say_lateness(loss));
 	finding->advice = experiment_add_core(verdict, loss->nic);
 	if (loss->ring_pct >= LIMITING_LOSS_PCT)
-		finding_rule_out(finding, "PCIe and the NIC, which pass more than software takes");
+		finding_rule_out(finding, "PCIe and the NIC as the first limit, since they pass "
+					  "more than software takes");
 	if (loss->port_pct >= LIMITING_LOSS_PCT && loss->ring_pct >= LIMITING_LOSS_PCT)
 		finding->summary = say(verdict,
 				       "%s The port drops %s too, so the gain from faster software "
-				       "may stop at %s.",
+				       "may stop at %.0f%%.",
 				       finding->summary, say_pps(loss->flow->port_drops),
-				       say(verdict, "%.0f%%",
-					   percent(loss->flow->ring_drops, loss->flow->delivered)));
+				       percent(loss->flow->ring_drops, loss->flow->delivered));
 	return finding;
 }
 
@@ -143,14 +143,14 @@ static const char *say_behind_link(const struct loss *loss, struct finding *find
 static const char *say_pcie_signs(const struct loss *loss, struct finding *finding, double pct)
 {
 	struct verdict *verdict = loss->verdict;
-	const char *use = say(verdict, "its link is %.0f%% full", pct);
+	const char *use = say(verdict, "its link carries %.1f%% of its usable capacity", pct);
 
 	if (!nic_waits_for_pcie(&loss->nic->figures))
 		return use;
 	if (isnan(pct))
 		return "the NIC reports waiting for PCIe";
 	if (pct >= PCIE_FULL_PCT)
-		return say(verdict, "%s, and the NIC reports waiting for it", use);
+		return say(verdict, "%s. The NIC also reports waiting for it", use);
 	return say(verdict, "the NIC reports waiting for PCIe. Yet %s, so look behind it, at %s",
 		   use, say_behind_link(loss, finding));
 }
@@ -178,7 +178,10 @@ static struct finding *blame_io_path(const struct loss *loss)
 			verdict,
 			"The I/O path is the limit, not the CPU: %s. Nothing tells PCIe "
 			"from the NIC's own packet rate%s.",
-			where, isnan(pct) ? "" : say(verdict, "; the link is %.0f%% full", pct));
+			where,
+			isnan(pct) ? ""
+				   : say(verdict,
+					 "; the link carries %.1f%% of its usable capacity", pct));
 	if (receiver_is_saturated(&loss->receiver))
 		finding->summary = say(verdict, "%s The CPU would be next: %s.", finding->summary,
 				       loss->receiver.sign);

@@ -33,7 +33,9 @@ void rule_link_full(struct verdict *verdict, const struct report *report)
 {
 	const struct nic *nic = worst_nic(report, filled_speed);
 
-	if (!nic || nic_doubt(verdict, nic))
+	/* A rate can match a slower link's by chance, as when a limit elsewhere halves it. */
+	if (!nic || nic_doubt(verdict, nic) ||
+	    (!nic->setup.speed_bits_per_s && verdict_is_decided(verdict)))
 		return;
 
 	const struct nic_figures *figures = &nic->figures;
@@ -58,7 +60,10 @@ void rule_link_full(struct verdict *verdict, const struct report *report)
 			      speed_known ? "" : "If the link is faster than that, give --speed. ");
 	finding_rule_out(finding, "the CPU and PCIe, since the host keeps up with a full link");
 	finding_evidence(finding, "on the wire", bits_per_s, "b/s");
-	add_flow_evidence(finding, nic);
+	if (sending)
+		finding_evidence(finding, "sent", figures->per_s.sent, "pps");
+	else
+		add_flow_evidence(finding, nic);
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }
 
@@ -194,9 +199,9 @@ void rule_rare_loss(struct verdict *verdict, const struct report *report)
 							       .confidence = CONFIDENCE_OBSERVED,
 						       });
 	finding->summary =
-		say(verdict, "%s loses one packet in %s, enough to fail a zero-loss test.",
-		    say_nic(verdict, nic),
-		    units_count((uint64_t)fmax(100 / nic_loss_pct(nic), 1)).text);
+		say(verdict, "One packet in %s is lost at %s, enough to fail a zero-loss test.",
+		    units_count((uint64_t)fmax(100 / nic_loss_pct(nic), 1)).text,
+		    say_nic(verdict, nic));
 	finding->advice = experiment_enlarge_ring(verdict, nic);
 	add_flow_evidence(finding, nic);
 }
