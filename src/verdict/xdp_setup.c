@@ -80,18 +80,15 @@ static void note_budget(struct verdict *verdict, const struct napi *napi)
 
 	double full_pct = napi_full_pct(&cpu->load.counts);
 	double squeezes_per_s = rated_per_s(cpu->times.squeezes);
-	if (!(full_pct >= BUDGET_EXHAUSTED_PCT && squeezes_per_s >= BUDGET_SQUEEZES_PER_S))
+	if (!napi_is_backlogged(&cpu->load.counts) &&
+	    !(full_pct >= BUDGET_EXHAUSTED_PCT && squeezes_per_s >= BUDGET_SQUEEZES_PER_S))
 		return;
 
 	struct finding *finding = add_note(verdict, "napi-budget", SEVERITY_INFO);
 
-	finding->summary =
-		say(verdict,
-		    "On CPU %" PRIu64 ", %s of NAPI polls use their whole budget, and the "
-		    "softirq stops with packets waiting %s times a second.",
-		    cpu->cpu, units_percent(full_pct).text,
-		    units_count((uint64_t)fmin(squeezes_per_s, 1e18)).text);
-	finding->advice = "The rest falls to ksoftirqd, which shares the CPU with programs: keep "
+	finding->summary = say(verdict, "On CPU %" PRIu64 ", %s of NAPI polls use their whole budget.",
+			       cpu->cpu, units_percent(full_pct).text);
+	finding->advice = "What is left falls to ksoftirqd, which shares the CPU with programs: keep "
 			  "them off it. Raising net.core.netdev_budget helps only with bursts.";
 	finding_evidence(finding, "full polls", full_pct, "%");
 	finding_evidence(finding, "squeezes", squeezes_per_s, "/s");

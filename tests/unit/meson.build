@@ -9,6 +9,7 @@ unit_tests = [
   'verdict',
   'cause',
   'kernel',
+  'napi',
   'metrics',
   'nic',
   'hostile',

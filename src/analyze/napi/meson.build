@@ -1,1 +1,1 @@
-sources += files('cpus.c', 'load.c', 'names.c', 'napi.c')
+sources += files('cpus.c', 'load.c', 'names.c', 'napi.c', 'xdp.c')

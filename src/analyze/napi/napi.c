@@ -1,15 +1,11 @@
 #include "analyze/napi/napi.h"
 
-#include <linux/bpf.h>
 #include <sched.h>
 
 #include "analyze/napi/cpus.h"
 #include "analyze/napi/load.h"
+#include "analyze/napi/xdp.h"
 #include "analyze/report.h"
-
-/* Far more than a real NIC has; they keep a damaged recording from making searches slow. */
-#define MAX_OUTCOMES 256
-#define MAX_PROGRAMS 256
 
 static struct napi *napi_of(struct report *report)
 {
@@ -65,26 +61,6 @@ static void add_load(struct report *report, const struct record *record, const c
 		*array_slot(&queue->packets_by_cpu, cpu) += packets;
 }
 
-static struct xdp_program *program_of(struct napi_nic *nic, uint64_t id)
-{
-	array_each(program, &nic->programs)
-		if (program->about.id == id)
-			return program;
-	return NULL;
-}
-
-static void add_program(struct report *report, const struct xdp_program_record *about)
-{
-	struct napi_nic *nic = nic_of(report, about->nic);
-	struct xdp_program *program = program_of(nic, about->id);
-
-	if (!program && nic->programs.count < MAX_PROGRAMS)
-		array_push(&nic->programs)->about =
-			(struct xdp_program_record){ nic->name, about->id,
-						     arena_string(&report->strings, about->name),
-						     about->mode };
-}
-
 static void describe_socket(struct report *report, const struct xsk_record *about)
 {
 	struct xsk *socket = socket_of(napi_of(report), about->inode);
@@ -95,54 +71,6 @@ static void describe_socket(struct report *report, const struct xsk_record *abou
 	socket->about = *about;
 	socket->about.nic = arena_string(&report->strings, about->nic);
 	socket->about.owner = arena_string(&report->strings, about->owner);
-}
-
-static void add_runs(struct napi_nic *nic, const struct record *record)
-{
-	struct xdp_program *program = program_of(nic, record->xdp_count.code);
-
-	if (!program)
-		return;
-	program->runs.sum += record->xdp_count.count;
-	program->runs.span_ns += record->span_ns;
-	program->run_ns += record->xdp_count.run_ns;
-}
-
-static struct xdp_outcome *outcome_of(struct napi_nic *nic, const struct xdp_count_record *count)
-{
-	array_each(outcome, &nic->outcomes)
-		if (outcome->kind == count->kind && outcome->code == count->code)
-			return outcome;
-	if (nic->outcomes.count == MAX_OUTCOMES)
-		return NULL;
-
-	struct xdp_outcome *outcome = array_push(&nic->outcomes);
-
-	*outcome = (struct xdp_outcome){ .kind = count->kind, .code = count->code };
-	return outcome;
-}
-
-static void add_xdp_count(struct report *report, const struct record *record)
-{
-	const struct xdp_count_record *count = &record->xdp_count;
-	struct napi_nic *nic = nic_of(report, count->nic);
-
-	if (count->kind == XDP_COUNT_RUN)
-		add_runs(nic, record);
-	if (count->kind < XDP_COUNT_ACTION || count->kind > XDP_COUNT_CPUMAP_DROP)
-		return;
-	if (count->kind == XDP_COUNT_ACTION)
-		add_load(report, record, count->nic, count->queue, count->cpu, count->count);
-
-	struct xdp_outcome *outcome = outcome_of(nic, count);
-	if (!outcome)
-		return;
-
-	struct xdp_interval *interval = series_at(&outcome->series, &report->timeline, record);
-
-	outcome->count += count->count;
-	interval->count += count->count;
-	period_add(&interval->period, record);
 }
 
 static void add_socket_counts(struct xsk_counts *counts, const struct record *record)
@@ -159,6 +87,7 @@ static void add_socket_counts(struct xsk_counts *counts, const struct record *re
 static void take(struct report *report, const struct record *record)
 {
 	const struct napi_polls_record *polls = &record->napi_polls;
+	const struct xdp_count_record *count = &record->xdp_count;
 	struct xsk *socket;
 
 	switch (record->type) {
@@ -171,10 +100,14 @@ static void take(struct report *report, const struct record *record)
 		add_load(report, record, polls->nic, polls->queue, polls->cpu, polls->packets);
 		break;
 	case RECORD_XDP_PROGRAM:
-		add_program(report, &record->xdp_program);
+		xdp_add_program(nic_of(report, record->xdp_program.nic), &record->xdp_program,
+				&report->strings);
 		break;
 	case RECORD_XDP_COUNT:
-		add_xdp_count(report, record);
+		xdp_add_count(nic_of(report, count->nic), record, &report->timeline);
+		if (count->kind == XDP_COUNT_ACTION)
+			add_load(report, record, count->nic, count->queue, count->cpu,
+				 count->count);
 		break;
 	case RECORD_XSK:
 		describe_socket(report, &record->xsk);
@@ -200,14 +133,6 @@ static int by_queue(const void *a, const void *b)
 		       (*(struct napi_queue *const *)b)->queue);
 }
 
-static int by_kind_then_count(const void *first, const void *second)
-{
-	const struct xdp_outcome *a = first;
-	const struct xdp_outcome *b = second;
-
-	return COMPARE(a->kind, b->kind) ?: COMPARE(b->count, a->count);
-}
-
 static uint64_t main_cpu(const struct napi_queue *queue)
 {
 	uint64_t cpu = NAPI_ANY;
@@ -222,20 +147,14 @@ static uint64_t main_cpu(const struct napi_queue *queue)
 	return cpu;
 }
 
-static void finish_nic(struct napi_nic *nic)
+static void finish_queues(struct napi_nic *nic)
 {
-	const struct napi_counts *counts = &nic->load.counts;
-
 	table_each(struct napi_queue, queue, &nic->queue_table) {
 		napi_load_widen(&queue->load, &nic->load);
 		queue->cpu = main_cpu(queue);
 		*array_push(&nic->queues) = queue;
 	}
 	array_sort(&nic->queues, by_queue);
-	array_each(outcome, &nic->outcomes)
-		outcome->per_s = per_second(outcome->count, period_ns(counts->xdp_period)
-								    ?: period_ns(counts->period));
-	array_sort(&nic->outcomes, by_kind_then_count);
 }
 
 static void finish(struct report *report)
@@ -249,8 +168,10 @@ static void finish(struct report *report)
 		*array_push(&napi->cpus) = cpu;
 	}
 	array_sort(&napi->cpus, by_cpu);
-	array_each(nic, &napi->nics)
-		finish_nic(*nic);
+	array_each(nic, &napi->nics) {
+		finish_queues(*nic);
+		xdp_finish(*nic, nics_find(report->nics, (*nic)->name));
+	}
 	table_each(struct xsk, socket, &napi->socket_table)
 		if (socket->about.nic)
 			*array_push(&napi->sockets) = socket;
@@ -260,24 +181,6 @@ static void finish(struct report *report)
 		array_each(program, &(*nic)->programs)
 			if (program->runs.sum)
 				napi->watch_pct = NAN;
-}
-
-double xdp_failures_per_s(const struct napi_nic *nic)
-{
-	double redirect_errors = 0;
-	double redirect_exceptions = 0;
-	double others = 0;
-
-	array_each(outcome, &nic->outcomes) {
-		if (outcome->kind == XDP_COUNT_REDIRECT_ERROR)
-			redirect_errors += outcome->per_s;
-		else if (outcome->kind == XDP_COUNT_EXCEPTION && outcome->code == XDP_REDIRECT)
-			redirect_exceptions += outcome->per_s;
-		else if (outcome->kind != XDP_COUNT_ACTION)
-			others += outcome->per_s;
-	}
-	/* Many drivers raise an exception too when a redirect fails. */
-	return fmax(redirect_errors, redirect_exceptions) + others;
 }
 
 static void free_nic(struct napi_nic *nic)

@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""What watching costs a real XDP program on veth, beside perf. Run it as root.
+
+Each round measures the packet rate with nothing watching, and then with each tool in turn, always
+between two such controls. Rates are per second of the CPU time that the generator got, since the
+polls run in its thread (Linux 6.5 or later) and other programs may share the CPU.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import signal
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+SETTLE_S = 0.15
+
+
+@contextlib.contextmanager
+def running(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def packets_and_seconds(pid: int, softirq_thread: int) -> tuple[int, float]:
+    lines = Path(f"/proc/{pid}/net/dev").read_text().splitlines()
+    packets = next(int(line.split()[2]) for line in lines if line.split()[0] == "veth1:")
+    stats = [Path(f"/proc/{each}/schedstat").read_text() for each in (pid, softirq_thread)]
+    return packets, sum(int(stat.split()[0]) for stat in stats) / 1e9
+
+
+def rate(pid: int, softirq_thread: int, seconds: float) -> float:
+    packets, used_s = packets_and_seconds(pid, softirq_thread)
+    time.sleep(seconds)
+    later_packets, later_used_s = packets_and_seconds(pid, softirq_thread)
+    return (later_packets - packets) / (later_used_s - used_s)
+
+
+def find_softirq_thread(cpu: int) -> int:
+    for name in Path("/proc").glob("[0-9]*/comm"):
+        with contextlib.suppress(OSError):
+            if name.read_text() == f"ksoftirqd/{cpu}\n":
+                return int(name.parent.name)
+    raise SystemExit(f"cannot find ksoftirqd/{cpu}")
+
+
+def wait_for_growth(path: Path) -> None:
+    """Both tools write their file's header early; growth after it shows that they record."""
+    while not path.exists() or path.stat().st_size < 1000:
+        time.sleep(0.02)
+    time.sleep(SETTLE_S)
+
+
+def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
+    output, whystall = folder / "output", str(options.build / "whystall")
+    record = [whystall, "record", "-o", str(output), "--nic", "veth1", "-p", str(pid)]
+    tools = {
+        "nothing (control)": [],
+        "whystall record --nic": record,
+        "the same with -F 0": [*record, "-F", "0"],
+        "perf record -g": ["perf", "record", "-g", "-BN", "-o", str(output), "-p", str(pid)],
+    }
+    thread = find_softirq_thread(options.cpu)
+    losses: dict[str, list[float]] = {name: [] for name in tools}
+    estimates: dict[str, list[float]] = {name: [] for name in tools}
+    controls = [rate(pid, thread, options.seconds)]
+    for _ in range(options.rounds):
+        for name, command in tools.items():
+            with contextlib.ExitStack() as stack:
+                if command:
+                    stack.enter_context(running(command))
+                    wait_for_growth(output)
+                watched = rate(pid, thread, options.seconds)
+            controls.append(rate(pid, thread, options.seconds))
+            losses[name].append(100 - 100 * watched / statistics.mean(controls[-2:]))
+            if whystall in command:
+                result = json.loads(subprocess.check_output([whystall, "report", "--json", output]))
+                estimates[name].append(result["overhead"]["estimated_pct"])
+            output.unlink(missing_ok=True)
+
+    print(f"{statistics.median(controls) / 1e6:.2f} Mpps unwatched")
+    print(f"{'rate lost to, %':24} {'median':>7} {'quartiles':>15} {'own estimate':>13}")
+    for name, values in losses.items():
+        low, median, high = statistics.quantiles(values)
+        estimate = f"{statistics.median(estimates[name]):.1f}" if estimates[name] else ""
+        print(f"{name:24} {median:7.1f} {low:7.1f} {high:7.1f} {estimate:>13}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
+    parser.add_argument("--scenario", choices=["saturated", "flood"], default="saturated",
+                        help="batches of 64, or of 1")
+    parser.add_argument("--cpu", type=int, default=max(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--seconds", type=float, default=0.3)
+    options = parser.parse_args()
+
+    traffic = [str(options.build / "tests" / "programs" / "xdp" / "traffic"), options.scenario]
+    # Ahead of ksoftirqd, so that nearly all polls run in the thread that the tools sample.
+    with running(["nice", "-n", "-20", *traffic, str(options.cpu)]) as generator:
+        assert generator.stdout and generator.stdout.readline() == b"ready\n"
+        with tempfile.TemporaryDirectory() as folder:
+            compare(options, generator.pid, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,13 @@
+/* A NIC's XDP programs, and what became of the packets that they saw. */
+#pragma once
+
+#include "analyze/napi/napi.h"
+#include "analyze/nics.h"
+
+void xdp_add_program(struct napi_nic *nic, const struct xdp_program_record *about,
+		     struct arena *strings);
+void xdp_add_count(struct napi_nic *nic, const struct record *record,
+		   const struct timeline *timeline);
+
+/* counted is the same NIC by its driver's counters, or NULL. */
+void xdp_finish(struct napi_nic *nic, const struct nic *counted);

@@ -1,0 +1,211 @@
+"""A real XDP program on veth, in a network namespace that tests/programs/xdp/traffic makes."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from guest import X86_64
+from harness import (WHYSTALL, findings, folded, needs_root, program, report, running, unavailable,
+                     wait_until, whystall)
+
+TRAFFIC = program("xdp/traffic")
+CPU = max(os.sched_getaffinity(0))
+PROGRAM = "planted_xdp_program"
+PACED_PPS = 16000
+
+pytestmark = [
+    needs_root,
+    pytest.mark.skipif(not TRAFFIC.exists(), reason="built without BPF"),
+]
+# Without BTF whystall would take perf's events on whole CPUs, which only a guest may do.
+needs_btf = pytest.mark.skipif(not Path("/sys/kernel/btf/vmlinux").exists(), reason="needs BTF")
+
+
+@contextlib.contextmanager
+def traffic(scenario):
+    with running(TRAFFIC, scenario, CPU, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """The recording of a scenario, made once."""
+
+    @functools.cache
+    def record(scenario):
+        path = tmp_path_factory.mktemp("xdp") / "run.why"
+        with traffic(scenario) as process:
+            whystall("record", "-o", path, "-d", 0.3, "--nic", "veth1", "-p", process.pid)
+        return path
+
+    return record
+
+
+def receiver(result):
+    (nic,) = result["napi"]["nics"]
+    return nic
+
+
+def serving_cpu(result):
+    (cpu,) = [cpu for cpu in result["napi"]["cpus"] if cpu["serves_queue"]]
+    return cpu
+
+
+def outcomes(result):
+    return {(each["kind"], each.get("code")): each for each in receiver(result)["xdp_outcomes"]}
+
+
+def shows_program(stacks):
+    return any("bpf_prog_" in stack[-1] and stack[-1].endswith(PROGRAM) for stack in stacks)
+
+
+@needs_btf
+class TestHere:
+    @pytest.mark.parametrize("scenario", ["saturated", "paced"])
+    def test_rate_matches_the_drivers_counters(self, recorded, scenario):
+        """In `saturated` veth0 is as busy, on the same CPU, and must not be counted."""
+        result = report(recorded(scenario))
+        delivered_pps = result["nics"][0]["delivered_pps"]
+        assert delivered_pps > PACED_PPS / 2
+        assert receiver(result)["rx_pps"] == pytest.approx(delivered_pps, rel=0.02)
+
+    def test_saturated_cpu_is_found(self, recorded):
+        result = report(recorded("saturated"))
+        cpu = serving_cpu(result)
+        assert (cpu["cpu"], cpu["state"], cpu["context"]) == (CPU, "saturated", "softirq")
+        assert cpu["batches"][64] > 0.99 * cpu["polls"] and cpu["full_pct"] > 99
+        assert 5 < cpu["ns_per_packet"] < 2000
+        assert "napi-budget" in findings(result)
+        assert outcomes(result)["action", "XDP_TX"]["pps"] == pytest.approx(cpu["rx_pps"], rel=0.02)
+        assert result["overhead"]["probes_pct"] > 0
+
+    def test_light_load_is_not_saturation(self, recorded):
+        result = report(recorded("paced"))
+        cpu = serving_cpu(result)
+        assert cpu["cpu"] == CPU and cpu["state"] != "saturated"
+        assert cpu["mean_batch"] < 32
+        assert cpu["ns_per_packet"] > 1000, "the program multiplies 4,000 times in a row"
+        assert [(queue["queue"], queue["cpu"]) for queue in receiver(result)["queues"]
+                if queue["rx_packets"] > 100] == [(CPU % 2, CPU)]
+        assert result["verdict"]["limit"] != "cpu"
+        assert not {"napi-budget", "generic-xdp", "xdp-failures"} & findings(result).keys()
+
+    def test_program_is_named(self, recorded):
+        path = recorded("paced")
+        (described,) = receiver(report(path))["xdp_programs"]
+        assert (described["name"], described["mode"]) == (PROGRAM, "native")
+        assert "ns_per_run" not in described
+        assert shows_program(folded(path))
+        assert PROGRAM in whystall("report", path).stdout.split("\nXDP (")[1].split("\n\n")[0]
+
+    def test_launched_program_makes_its_interface_and_loads_its_code_later(self, record, recording):
+        result = record("--nic", "veth1", "--", TRAFFIC, "paced", CPU, 0.5)
+        assert serving_cpu(result)["cpu"] == CPU
+        assert receiver(result)["xdp_programs"][0]["name"] == PROGRAM
+        assert shows_program(folded(recording))
+
+    def test_generic_xdp_is_warned_of_and_a_namesake_elsewhere_is_not_counted(self, recorded):
+        with traffic("paced"):
+            result = report(recorded("generic"))
+        assert PROGRAM in findings(result)["generic-xdp"]["summary"]
+        assert receiver(result)["polls"] == 0
+
+    def test_threaded_napi_is_counted_but_not_timed(self, recorded):
+        nic = receiver(report(recorded("threaded")))
+        assert nic["context"] == "thread" and nic["rx_packets"] > 100
+        assert "ns_per_packet" not in nic
+
+    def test_failures_are_told_apart(self, recorded):
+        result = report(recorded("failing"))
+        found, pps = outcomes(result), receiver(result)["rx_pps"]
+        assert found["exception", "XDP_ABORTED"]["pps"] == pytest.approx(pps / 8, rel=0.1)
+        assert found["redirect-error", "EINVAL"]["pps"] == pytest.approx(pps / 4, rel=0.1)
+        assert 0 < found["cpumap-drop", None]["pps"] < pps * 0.55
+        assert "xdp-failures" in findings(result)
+
+    def test_starved_fill_ring_is_buffers(self, recorded):
+        result = report(recorded("socket-starved"))
+        (socket,) = result["af_xdp"]
+        assert (result["verdict"]["limit"], result["verdict"]["confidence"]) == ("buffers", "observed")
+        assert (socket["owner"], socket["mode"], socket["rx_ring_full"]) == ("traffic", "copy", 0)
+        assert socket["fill_ring_empty"] == pytest.approx(receiver(result)["rx_packets"], rel=0.05)
+        assert "xdp-failures" not in findings(result)
+
+    def test_healthy_socket_is_not(self, recorded):
+        result = report(recorded("socket"))
+        (socket,) = result["af_xdp"]
+        assert result["verdict"]["limit"] != "buffers"
+        assert socket["fill_ring_empty"] == socket["rx_ring_full"] == socket["dropped"] == 0
+        assert "af-xdp-copy-mode" in findings(result)
+
+    def test_full_rx_ring_blames_the_consumer(self, recorded):
+        result = report(recorded("socket-late"))
+        assert result["findings"][0]["id"] == "rx-ring-full"
+        assert result["verdict"]["limit"] == "stalls"
+
+    def test_nothing_outlives_a_kill(self, recording):
+        """The kernel frees what only descriptors hold: nothing may be pinned or passed on."""
+
+        def holders(link_ids):
+            infos = Path("/proc").glob(f"{collector.pid}/fdinfo/*")
+            with contextlib.suppress(OSError):
+                lines = [line for info in infos for line in info.read_text().splitlines()]
+                link_ids.update(line.split()[1] for line in lines if line.startswith("link_id"))
+            return len(link_ids) >= 3
+
+        links = set()
+        with traffic("paced") as process:
+            command = ["record", "-o", recording, "--nic", "veth1", "-p", process.pid]
+            with running(WHYSTALL, *command) as collector:
+                wait_until(lambda: holders(links), "the programs to be attached")
+                assert all(map(link_exists, links))
+            wait_until(lambda: not any(map(link_exists, links)), "the programs to go")
+
+
+def link_exists(link_id):
+    """BPF_LINK_GET_FD_BY_ID, for a link that the test's own whystall made."""
+    number = {"x86_64": 321, "aarch64": 280}[os.uname().machine]
+    attributes = (ctypes.c_uint32 * 3)(int(link_id))
+    fd = ctypes.CDLL(None).syscall(number, 30, attributes, ctypes.sizeof(attributes))
+    if fd >= 0:
+        os.close(fd)
+    return fd >= 0
+
+
+def in_guest(scenario, options, before=""):
+    return X86_64.runs(f"""
+        traffic {scenario} 1 60 >out &
+        wait_for ready out
+        unshare -m sh -ec "{before} whystall record -o run.why -d 0.4 --nic $!/veth1 {options}"
+        cat /proc/sys/kernel/bpf_stats_enabled >sysctl
+        """, {"/bin/traffic": TRAFFIC}, ["veth"])
+
+
+@in_guest("socket-starved", "--bpf-stats")
+def test_nic_alone_with_run_times(outcome):
+    result = report(outcome / "run.why")
+    (socket,) = result["af_xdp"]
+    assert socket["owner"] == "traffic" and serving_cpu(result)["cpu"] == 1
+    assert result["verdict"]["limit"] == "buffers"
+    (described,) = receiver(result)["xdp_programs"]
+    assert described["runs_per_s"] == pytest.approx(receiver(result)["rx_pps"], rel=0.25)
+    assert described["ns_per_run"] > 0 and "bpf-stats" in findings(result)
+    assert (outcome / "sysctl").read_text() == "0\n"
+
+
+@in_guest("failing", "-F 0", before="mount -t tmpfs none /sys/kernel/btf;")
+def test_without_btf_perf_events_count_the_same(outcome):
+    result = report(outcome / "run.why")
+    assert "BTF" in unavailable(result)["NAPI polls by queue"]["why"]
+    pps = receiver(result)["rx_pps"]
+    assert pps == pytest.approx(result["nics"][0]["delivered_pps"], rel=0.1)
+    assert serving_cpu(result)["cpu"] == 1 and serving_cpu(result)["ns_per_packet"] > 0
+    found = outcomes(result)
+    assert found["exception", "XDP_ABORTED"]["pps"] == pytest.approx(pps / 8, rel=0.2)
+    assert found["redirect-error", "EINVAL"]["pps"] == pytest.approx(pps / 4, rel=0.2)
+    assert found["devmap-drop", "ENXIO"]["pps"] == pytest.approx(pps / 8, rel=0.2)

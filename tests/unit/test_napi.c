@@ -1,0 +1,128 @@
+/* CPUs and sockets in situations that veth cannot stage. */
+#include "recording.h"
+
+#include "analyze/napi/napi.h"
+#include "verdict/verdict.h"
+
+#define POLLS 100000
+
+struct scene {
+	uint64_t idle_pct, softirq_pct, system_pct;
+	enum napi_context context;
+	uint64_t batch, budget;
+	bool zero_copy;
+	struct xsk_counts_record socket;
+};
+
+struct outcome {
+	enum cpu_state state;
+	enum limit limit;
+};
+
+static void put(struct scratch *scratch, struct record record)
+{
+	record.time_ns = START_NS + NS_PER_S;
+	record.span_ns = NS_PER_S;
+	writer_put(scratch->writer, &record);
+}
+
+static void put_scene(struct scratch *scratch, struct scene scene)
+{
+	const uint64_t percent_ns = NS_PER_S / 100;
+	uint64_t batches[NAPI_LARGEST_BATCH + 1] = { 0 };
+
+	batches[scene.batch] = POLLS;
+	put(scratch,
+	    (struct record){ .type = RECORD_CPU_TIME,
+			     .cpu_time = { .flags = CPU_TIME_HAS_IDLE | CPU_TIME_HAS_TASKS |
+						    CPU_TIME_HAS_SOFTIRQ,
+					   .idle_ns = scene.idle_pct * percent_ns,
+					   .softirq_ns = scene.softirq_pct * percent_ns,
+					   .system_ns = scene.system_pct * percent_ns } });
+	put(scratch, (struct record){ .type = RECORD_NAPI_POLLS,
+				      .napi_polls = { .nic = "eth0",
+						      .context = scene.context,
+						      .packets = scene.batch * POLLS,
+						      .budget = scene.budget ?: 64,
+						      .batches = { batches, LENGTH(batches) } } });
+	put(scratch, (struct record){ .type = RECORD_XSK,
+				      .xsk = { .nic = "eth0", .zero_copy = scene.zero_copy } });
+	put(scratch, (struct record){ .type = RECORD_XSK_COUNTS, .xsk_counts = scene.socket });
+}
+
+static struct outcome judge(struct scene scene)
+{
+	struct scratch scratch = scratch_begin(TARGET_CPUS);
+	struct report report;
+	struct verdict verdict;
+	struct error err;
+
+	put_scene(&scratch, scene);
+	scratch_finish(&scratch);
+
+	struct reader *reader = scratch_read(&scratch);
+	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
+	verdict_reach(&verdict, &report);
+
+	struct outcome outcome = { report.napi->busiest->state, verdict.decisive->limit };
+
+	verdict_free(&verdict);
+	report_free(&report);
+	reader_close(reader);
+	close(scratch.fd);
+	return outcome;
+}
+
+#define STATE(...) judge((struct scene){ __VA_ARGS__ }).state
+#define LIMIT(...) judge((struct scene){ .idle_pct = 60, .batch = 8, __VA_ARGS__ }).limit
+
+static void idle_time_counts_only_where_packets_took_it(void **state)
+{
+	(void)state;
+	assert_int_equal(STATE(.idle_pct = 2, .softirq_pct = 97, .batch = 50), CPU_STATE_SATURATED);
+	assert_int_equal(STATE(.idle_pct = 0, .softirq_pct = 5, .batch = 2), CPU_STATE_UNKNOWN);
+	assert_int_equal(STATE(.idle_pct = 10, .softirq_pct = 90, .batch = 50), CPU_STATE_UNKNOWN);
+	assert_int_equal(STATE(.idle_pct = 40, .softirq_pct = 60, .batch = 59),
+			 CPU_STATE_CLEARLY_IDLE);
+}
+
+static void a_napi_thread_is_system_time(void **state)
+{
+	(void)state;
+	assert_int_equal(STATE(.system_pct = 99, .context = NAPI_IN_THREAD, .batch = 50),
+			 CPU_STATE_SATURATED);
+}
+
+static void busy_polling_is_judged_by_its_own_budget(void **state)
+{
+	(void)state;
+	assert_int_equal(
+		STATE(.softirq_pct = 90, .context = NAPI_IN_BUSY_POLL, .batch = 1, .budget = 8),
+		CPU_STATE_UNKNOWN);
+	assert_int_equal(STATE(.context = NAPI_IN_BUSY_POLL, .batch = 8, .budget = 8),
+			 CPU_STATE_SATURATED);
+}
+
+static void an_empty_fill_ring_matters_only_with_loss(void **state)
+{
+	(void)state;
+	assert_int_equal(LIMIT(.socket = { .dropped = POLLS, .fill_ring_empty = POLLS }),
+			 LIMIT_BUFFERS);
+	assert_int_not_equal(LIMIT(.socket = { .dropped = 5, .fill_ring_empty = 5 }),
+			     LIMIT_BUFFERS);
+	assert_int_not_equal(LIMIT(.socket = { .dropped = POLLS }), LIMIT_BUFFERS);
+	assert_int_not_equal(LIMIT(.zero_copy = true, .socket.fill_ring_empty = POLLS),
+			     LIMIT_BUFFERS);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(idle_time_counts_only_where_packets_took_it),
+		cmocka_unit_test(a_napi_thread_is_system_time),
+		cmocka_unit_test(busy_polling_is_judged_by_its_own_budget),
+		cmocka_unit_test(an_empty_fill_ring_matters_only_with_loss),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
