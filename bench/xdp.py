@@ -18,6 +18,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+HEADER_BYTES = 500
 SETTLE_S = 0.15
 
 
@@ -53,9 +54,11 @@ def find_softirq_thread(cpu: int) -> int:
     raise SystemExit(f"cannot find ksoftirqd/{cpu}")
 
 
-def wait_for_growth(path: Path) -> None:
+def wait_for_growth(path: Path, tool: "subprocess.Popen[bytes]") -> None:
     """Both tools write their file's header early; growth after it shows that they record."""
-    while not path.exists() or path.stat().st_size < 1000:
+    while not path.exists() or path.stat().st_size < HEADER_BYTES:
+        if tool.poll() is not None:
+            raise SystemExit(f"this failed: {tool.args!r}")
         time.sleep(0.02)
     time.sleep(SETTLE_S)
 
@@ -77,8 +80,7 @@ def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
         for name, command in tools.items():
             with contextlib.ExitStack() as stack:
                 if command:
-                    stack.enter_context(running(command))
-                    wait_for_growth(output)
+                    wait_for_growth(output, stack.enter_context(running(command)))
                 watched = rate(pid, thread, options.seconds)
             controls.append(rate(pid, thread, options.seconds))
             losses[name].append(100 - 100 * watched / statistics.mean(controls[-2:]))

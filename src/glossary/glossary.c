@@ -5,6 +5,7 @@
 /* clang-format off */
 extern const struct subject verdict_terms;
 extern const struct subject nic_terms;
+extern const struct subject napi_terms;
 extern const struct subject profile_terms;
 extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
@@ -21,6 +22,7 @@ static const struct subject *const subjects[] = {
 	&cpu_terms,
 	&counting_terms,
 	&nic_terms,
+	&napi_terms,
 };
 /* clang-format on */
 

@@ -6,6 +6,7 @@ sources += files(
   'terms_counting.c',
   'terms_cpu.c',
   'terms_dpdk.c',
+  'terms_napi.c',
   'terms_profile.c',
   'terms_sampled.c',
   'terms_verdict.c',
