@@ -131,7 +131,8 @@ class TestHere:
     def test_starved_fill_ring_is_buffers(self, recorded):
         result = report(recorded("socket-starved"))
         (socket,) = result["af_xdp"]
-        assert (result["verdict"]["limit"], result["verdict"]["confidence"]) == ("buffers", "observed")
+        assert result["verdict"]["limit"] == "buffers"
+        assert result["verdict"]["confidence"] == "observed"
         assert (socket["owner"], socket["mode"], socket["rx_ring_full"]) == ("traffic", "copy", 0)
         assert socket["fill_ring_empty"] == pytest.approx(receiver(result)["rx_packets"], rel=0.05)
         assert "xdp-failures" not in findings(result)

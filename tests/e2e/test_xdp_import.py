@@ -82,7 +82,7 @@ def test_mpstat(saved, text):
 
 @pytest.mark.parametrize("text, cause", [
     ("10:00:01  0  1.00  59.00  40.00\n", "without its header"),
-    (block("10:00:00", "10:00:01", 9).replace("  0.00  0.00  0.00", "\n0.00"), "the header on line"),
+    (block("10:00:00", "10:00:01", 9).replace("  0.00  0.00  0.00", "\n0.00"), "header on line"),
 ])
 def test_mpstat_that_is_ambiguous(saved, text, cause):
     assert cause in whystall("report", saved(text), status=1).stderr
