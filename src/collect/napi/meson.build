@@ -1,7 +1,6 @@
 sources += files(
   'cpu_times.c',
   'napi.c',
-  'netlink.c',
   'polls.c',
   'programs.c',
   'socket_owners.c',

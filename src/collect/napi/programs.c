@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/napi/netlink.h"
+#include "collect/nic/netlink.h"
 #include "probe/napi/probe.h"
 
 /* Looking takes the lock that all changes to interfaces wait for. */

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/napi/netlink.h"
+#include "collect/nic/netlink.h"
 
 /* Searching /proc takes at most one part in this many of our time. */
 #define SEARCH_REST_FACTOR 50

@@ -2,33 +2,19 @@
 
 #include <errno.h>
 #include <linux/rtnetlink.h>
-#include <sys/param.h>
-#include <sys/socket.h>
 
-#define ANSWER_BYTES 16384
+#include "collect/nic/netlink.h"
 
-static void copy_attribute(void *to, size_t size, const struct rtattr *attribute)
+static void take_answer(void *context, const void *fixed, struct attributes attributes)
 {
-	memcpy(to, RTA_DATA(attribute), MIN(size, RTA_PAYLOAD(attribute)));
-}
-
-static void take_answer(const struct nlmsghdr *header, struct link *link)
-{
-	const struct ifinfomsg *info = NLMSG_DATA(header);
-	int left = (int)IFLA_PAYLOAD(header);
+	const struct ifinfomsg *info = fixed;
+	struct link *link = context;
 
 	*link = (struct link){ .running = info->ifi_flags & IFF_RUNNING, .peer_namespace = -1 };
-	for (const struct rtattr *attribute = IFLA_RTA(info); RTA_OK(attribute, left);
-	     attribute = RTA_NEXT(attribute, left)) {
-		if (attribute->rta_type == IFLA_STATS64)
-			copy_attribute(&link->stats, sizeof(link->stats), attribute);
-		else if (attribute->rta_type == IFLA_MTU)
-			copy_attribute(&link->mtu, sizeof(link->mtu), attribute);
-		else if (attribute->rta_type == IFLA_LINK)
-			copy_attribute(&link->peer_ifindex, sizeof(int), attribute);
-		else if (attribute->rta_type == IFLA_LINK_NETNSID)
-			copy_attribute(&link->peer_namespace, sizeof(int), attribute);
-	}
+	netlink_copy(attributes, IFLA_STATS64, &link->stats, sizeof(link->stats));
+	netlink_copy(attributes, IFLA_MTU, &link->mtu, sizeof(link->mtu));
+	netlink_copy(attributes, IFLA_LINK, &link->peer_ifindex, sizeof(int));
+	netlink_copy(attributes, IFLA_LINK_NETNSID, &link->peer_namespace, sizeof(int));
 }
 
 static int ask(int socket, int ifindex, int namespace, struct link *link)
@@ -45,22 +31,8 @@ static int ask(int socket, int ifindex, int namespace, struct link *link)
 		.attribute = { RTA_LENGTH(sizeof(int)), IFLA_TARGET_NETNSID },
 		.namespace = namespace,
 	};
-	union {
-		struct nlmsghdr header;
-		char bytes[ANSWER_BYTES];
-	} answer;
 
-	if (send(socket, &request, request.header.nlmsg_len, 0) < 0)
-		return -errno;
-
-	/* The kernel has answered by the time that send() returns. */
-	ssize_t size = recv(socket, &answer, sizeof(answer), MSG_DONTWAIT);
-	if (size < 0)
-		return -errno;
-	if (!NLMSG_OK(&answer.header, size) || answer.header.nlmsg_type != RTM_NEWLINK)
-		return -ENODEV;
-	take_answer(&answer.header, link);
-	return 0;
+	return netlink_ask(socket, &request.header, sizeof(request.info), take_answer, link);
 }
 
 int link_read(const struct interface *interface, struct link *link)

@@ -3,6 +3,7 @@ sources += files(
   'interface.c',
   'irqs.c',
   'link.c',
+  'netlink.c',
   'nic.c',
   'setup.c',
   'tally.c',

@@ -1,4 +1,4 @@
-#include "collect/napi/netlink.h"
+#include "collect/nic/netlink.h"
 
 #include <errno.h>
 #include <linux/rtnetlink.h>
@@ -18,6 +18,7 @@ int netlink_ask(int socket, const struct nlmsghdr *request, size_t fixed_bytes,
 	if (send(socket, request, request->nlmsg_len, 0) < 0)
 		return -errno;
 	for (;;) {
+		/* The kernel has answered by the time that send() or the last recv() returns. */
 		ssize_t left = recv(socket, buffer, sizeof(buffer), MSG_DONTWAIT);
 
 		if (left < 0)
