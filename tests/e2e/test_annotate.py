@@ -72,7 +72,9 @@ def test_text_marks_hot_lines_folds_cold_ones_and_explains_skid(chased, tmp_path
     text = whystall("report", "--annotate", "chase", chased, cwd=tmp_path).stdout
     assert re.search(r"^> +\d+(\.\d)?% +[0-9a-f]+ +\w+", text, re.MULTILINE), text
     assert f"spots.c:{line_of('the load that misses')} (follow)  return node->next;" in text
-    assert re.search(r"\d\d cold instructions", text) and "Skid" in text
+    assert re.search(r"\d\d cold instructions", text)
+    assert re.search(rf"Skid: .* above the hottest is 'mov .*:{line_of('load that misses')}\.",
+                     " ".join(text.split()))
 
 
 @on_x86

@@ -174,16 +174,42 @@ static void write_listings(struct view *view)
 				     count - LISTINGS_SHOWN));
 }
 
+/* The instruction just above the hottest, or NULL. */
+static const struct instruction *suspect_of(const struct listing *listing)
+{
+	const struct instruction *hottest = listing->instructions.items;
+
+	array_each(instruction, &listing->instructions)
+		if (instruction->weight.amount > hottest->weight.amount)
+			hottest = instruction;
+	if (hottest == listing->instructions.items || !hottest[-1].size ||
+	    hottest[-1].offset + hottest[-1].size != hottest->offset)
+		return NULL;
+	return hottest - 1;
+}
+
+static void write_skid(struct view *view)
+{
+	const struct instruction *suspect = suspect_of(&view->annotation->listings.items[0]);
+	const char *text = "Skid: this event is not precise. A sample lands after the instruction "
+			   "that caused it, most often on the next one.";
+
+	if (suspect)
+		text = view_printf(
+			view, "%s Just above the hottest is '%s'%s.", text, suspect->text,
+			suspect->line ? view_printf(view, ", from %s:%" PRIu64,
+						    basename(suspect->file), suspect->line)
+				      : "");
+	put_prose(view, STYLE_DIM, text);
+}
+
 static void write_notes(struct view *view)
 {
 	const struct annotation *annotation = view->annotation;
 
 	terminal_end_line(&view->terminal);
 	if (!annotation->event.precise)
-		put_prose(view, STYLE_DIM,
-			  "Skid: this event is not precise. A sample lands after the instruction "
-			  "that "
-			  "caused it, most often on the next one, so look just above a hot one.");
+		write_skid(view);
 	if (annotation->without_code.samples)
 		put_prose(
 			view, STYLE_DIM,
