@@ -91,7 +91,7 @@ const struct function *profile_add(struct profile *profile, const struct stack *
 	if (stack->frame->line)
 		add_line(profile, node->function, stack->frame, weight);
 
-	struct site *site = array_slot(&profile->sites, stack->frame->id);
+	struct profile_site *site = array_slot(&profile->sites, stack->frame->id);
 
 	site->stack = stack;
 	weight_add(&site->weight, weight);

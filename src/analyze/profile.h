@@ -21,7 +21,7 @@ struct source_line {
 };
 
 /* The samples that ended on one frame, and one of their stacks. */
-struct site {
+struct profile_site {
 	const struct stack *stack;
 	struct weight weight;
 };
@@ -62,7 +62,7 @@ struct profile {
 	struct call_node root;
 	ARRAY(struct function *) functions;	/* by self weight, then total */
 	ARRAY(const struct call_node *) stacks; /* the nodes with self weight, heaviest first */
-	ARRAY(struct site) sites;		/* by frame id; most are empty */
+	ARRAY(struct profile_site) sites;	/* by frame id; most are empty */
 	uint64_t truncated_stacks;
 
 	/* Private. */

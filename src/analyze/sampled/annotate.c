@@ -51,7 +51,7 @@ static struct listing *listing_of(struct annotation *annotation, const struct fr
 }
 
 /* It is merged with the recorded instruction later, if there is one. */
-static void add_site(struct listing *listing, const struct site *site)
+static void add_site(struct listing *listing, const struct profile_site *site)
 {
 	const struct frame *frame = site->stack->frame;
 
