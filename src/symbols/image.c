@@ -97,14 +97,6 @@ bool image_symbol(struct image *image, const char *name, struct extent *symbol)
 	       find_symbol(image, SHT_SYMTAB, name, symbol);
 }
 
-bool image_variable(struct image *program, struct image *library, const char *name,
-		    struct extent *variable)
-{
-	return (program && find_symbol(program, SHT_DYNSYM, name, variable)) ||
-	       (library && image_symbol(library, name, variable)) ||
-	       (program && find_symbol(program, SHT_SYMTAB, name, variable));
-}
-
 bool image_segment(const struct image *image, int protection, size_t index, struct extent *segment)
 {
 	unsigned flag = protection == PROT_WRITE ? PF_W : protection == PROT_EXEC ? PF_X : PF_R;
@@ -116,18 +108,4 @@ bool image_segment(const struct image *image, int protection, size_t index, stru
 		}
 	}
 	return false;
-}
-
-const char *image_needed(struct image *image, size_t index)
-{
-	GElf_Shdr header;
-	GElf_Dyn entry;
-	Elf_Data *entries =
-		elf_getdata(object_section_of_type(image->object, SHT_DYNAMIC, &header), NULL);
-
-	for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
-		if (entry.d_tag == DT_NEEDED && index-- == 0)
-			return elf_strptr(image->object->elf, header.sh_link, entry.d_un.d_val);
-	}
-	return NULL;
 }

@@ -27,15 +27,5 @@ struct object *image_unwrap(struct image *image, uint64_t *bias);
 /* Finds a function or variable that the image defines, in .dynsym and then in .symtab. */
 bool image_symbol(struct image *image, const char *name, struct extent *symbol);
 
-/*
- * Finds the copy of a library's variable that is in use. If the program refers to the variable, a
- * COPY relocation may have moved it there, leaving the library's own unused. Either may be NULL.
- */
-bool image_variable(struct image *program, struct image *library, const char *name,
-		    struct extent *variable);
-
 /* The index-th segment that has this PROT_ flag, .bss included. False after the last. */
 bool image_segment(const struct image *image, int protection, size_t index, struct extent *segment);
-
-/* The index-th DT_NEEDED name, or NULL after the last. It lives as long as the image. */
-const char *image_needed(struct image *image, size_t index);

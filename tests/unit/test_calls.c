@@ -172,20 +172,6 @@ TEST(the_tallies_of_ended_threads_are_used_again)
 	assert_int_equal(bench_close(bench).calls, 6 * CALL_TALLIES / 4);
 }
 
-TEST(a_call_in_progress_holds_its_thread_back)
-{
-	struct bench *bench = bench_open(0);
-	struct call_tally *tally = call_board_claim(bench->board, call_key(gettid(), 1));
-	struct call_timing timing;
-	uint64_t start_ns = clock_now_ns();
-
-	call_start(tally, &timing, start_ns);
-	ledger_tick(bench->ledger, start_ns + NS_PER_S, false);
-	assert_in_range(timed_calls_complete_ns(&bench->collection.timed, gettid(), UINT64_MAX),
-			start_ns - 1000, start_ns + 1000);
-	assert_int_equal(bench_close(bench).calls, 0);
-}
-
 TEST(a_board_full_of_rubbish_does_no_harm)
 {
 	struct bench *bench = bench_open(0);

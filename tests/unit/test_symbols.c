@@ -141,14 +141,9 @@ TEST(images_give_the_addresses_in_use)
 	assert_true(image_symbol(libc, "realpath", &found)); /* which has two versions */
 	assert_int_equal(found.address, from_library("libc.so.6", "realpath"));
 	assert_false(image_symbol(program, "no such name", &found));
-	assert_true(image_variable(program, libc, "optind", &found));
-	assert_int_equal(found.address, &optind);
-	assert_int_equal(found.size, sizeof(optind));
 
 	assert_true(image_segment(program, PROT_WRITE, 0, &data));
 	assert_in_range(&description, data.address, data.address + data.size);
-	assert_memory_equal(image_needed(libc, 0), "ld-linux", 8);
-	assert_null(image_needed(libc, 1));
 	image_close(program);
 	image_close(libc);
 	maps_free(&maps);

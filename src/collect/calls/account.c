@@ -9,11 +9,9 @@ _Static_assert(CALL_TALLY_GAPS == CALL_GAP_GROUPS, "tallies and records group ga
 
 uint64_t account_read(struct account *account, struct call_tally *tally, uint64_t *durations)
 {
-	uint64_t last_start = load(tally->last_start);
 	uint64_t last_end = load(tally->last_end);
 	uint64_t calls = 0;
 
-	account->open_since = last_start > last_end ? last_start : 0;
 	if (last_end == account->last_end && !account->has_ended)
 		return 0;
 	account->last_end = last_end;

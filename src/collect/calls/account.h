@@ -12,7 +12,6 @@ struct account {
 	bool has_ended;	     /* its thread had, before the latest reading */
 	uint64_t written_ns; /* the end of its last record */
 	uint64_t threshold_ticks;
-	uint64_t open_since; /* the start of the call in progress, in ticks; 0 if none is */
 	uint64_t calls;
 
 	/* Private. */

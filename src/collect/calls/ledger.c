@@ -175,17 +175,6 @@ static void put_calls(struct ledger *ledger, struct account *account, uint64_t n
 	writer_put(ledger->collection->writer, &record);
 }
 
-static void list_thread(struct ledger *ledger, const struct account *account, uint64_t now_ns)
-{
-	struct timed_thread thread = { ledger->spec.pid, account->tid,
-				       now_ns - TIMED_CALLS_LAG_NS };
-
-	if (account->open_since && !account->has_ended)
-		thread.complete_ns = MIN(thread.complete_ns,
-					 timebase_ns(&ledger->timebase, account->open_since));
-	timed_calls_add_thread(&ledger->collection->timed, &thread);
-}
-
 static void free_tally(struct ledger *ledger, unsigned number)
 {
 	struct call_board *board = ledger->spec.board;
@@ -211,7 +200,7 @@ static void settle_accounts(struct ledger *ledger, uint64_t now_ns)
 		const struct ledger_function *function = ledger_function(ledger, account->key);
 		bool may_write = function->hindsight_ticks || !account->calls;
 
-		list_thread(ledger, account, now_ns);
+		timed_calls_add_thread(&ledger->collection->timed, ledger->spec.pid, account->tid);
 		if (may_write)
 			put_calls(ledger, account, now_ns);
 		if (may_write && account->has_ended)

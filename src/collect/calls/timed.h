@@ -22,11 +22,6 @@ struct slow_span {
 struct timed_thread {
 	pid_t pid;
 	pid_t tid;
-	/*
-	 * No slow call still to be listed began before this. A call in progress holds it back, for
-	 * as long as it lasts. Only the outer calls of a recursion can prove it wrong.
-	 */
-	uint64_t complete_ns;
 };
 
 struct timed_calls {
@@ -34,13 +29,5 @@ struct timed_calls {
 	struct table threads;	      /* struct timed_thread, by tid */
 };
 
-/* Lists the thread, or holds back one that is listed. */
-void timed_calls_add_thread(struct timed_calls *timed, const struct timed_thread *thread);
-
-/* For any thread. One that is not listed has only just begun its first call, if at all. */
-uint64_t timed_calls_complete_ns(const struct timed_calls *timed, pid_t tid, uint64_t now_ns);
-
+void timed_calls_add_thread(struct timed_calls *timed, pid_t pid, pid_t tid);
 void timed_calls_free(struct timed_calls *timed);
-
-/* A call that has ended takes a moment to be posted, or longer if its thread is preempted then. */
-#define TIMED_CALLS_LAG_NS UINT64_C(50000000)

@@ -107,4 +107,15 @@ static inline void call_marker_write(uint32_t selector)
 {
 	__asm__ volatile("mov %0, %%es" : : "r"(selector) : "memory");
 }
+
+/* The flags of a call that is ending. Its marker may have been renewed since, by an inner call. */
+static inline unsigned call_marker_flags(uint64_t marked_ticks, const struct call_timing *timing)
+{
+	uint32_t selector = call_marker_read();
+
+	if (selector > CALL_MARKER)
+		return 0;
+	return CALL_HAS_MARKER |
+	       (selector == 0 || marked_ticks > timing->start ? CALL_INTERRUPTED : 0);
+}
 #endif

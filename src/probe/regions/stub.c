@@ -81,12 +81,10 @@ static inline void renew_marker(uint32_t tid)
 static unsigned read_marker(uint32_t tid, const struct call_timing *timing)
 {
 	const struct regions_mark *mark = &shared()->marks[tid % REGIONS_MARKS];
-	uint32_t selector = call_marker_read();
 
-	if (!shared()->uses_marker || selector > CALL_MARKER || (mark->tid && mark->tid != tid))
+	if (!shared()->uses_marker || (mark->tid && mark->tid != tid))
 		return 0;
-	return CALL_HAS_MARKER |
-	       (selector == 0 || mark->ticks > timing->start ? CALL_INTERRUPTED : 0);
+	return call_marker_flags(mark->ticks, timing);
 }
 
 static void read_cpu(struct call_entry *slow)

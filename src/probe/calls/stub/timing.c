@@ -80,13 +80,9 @@ HOOK_HANDLER void hook_enter(struct hook_call *call)
 
 static unsigned read_marker(const struct call_timing *timing)
 {
-	uint32_t selector = call_marker_read();
 	const struct call_thread *thread = shared()->settings.uses_marker ? own_thread() : NULL;
 
-	if (!thread || selector > CALL_MARKER)
-		return 0;
-	return CALL_HAS_MARKER |
-	       (selector == 0 || thread->marked_tsc > timing->start ? CALL_INTERRUPTED : 0);
+	return thread ? call_marker_flags(thread->marked_tsc, timing) : 0;
 }
 
 static void keep(struct hook_call *call, const uint64_t *counts)
