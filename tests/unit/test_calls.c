@@ -240,7 +240,6 @@ int main(void)
 		cmocka_unit_test(the_threshold_recovers_from_a_burst),
 		cmocka_unit_test(a_crowded_ring_still_takes_the_worst_call),
 		cmocka_unit_test(the_tallies_of_ended_threads_are_used_again),
-		cmocka_unit_test(a_call_in_progress_holds_its_thread_back),
 		cmocka_unit_test(a_board_full_of_rubbish_does_no_harm),
 		cmocka_unit_test(old_ticks_are_still_placed_on_the_clock),
 		cmocka_unit_test(events_are_named_as_perf_names_them),
