@@ -12,6 +12,7 @@ extern const struct subject dpdk_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
 extern const struct subject counting_terms;
+extern const struct subject memory_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
@@ -21,6 +22,7 @@ static const struct subject *const subjects[] = {
 	&call_terms,
 	&cpu_terms,
 	&counting_terms,
+	&memory_terms,
 	&nic_terms,
 	&napi_terms,
 };

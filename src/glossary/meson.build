@@ -1,5 +1,6 @@
 sources += files(
   'glossary.c',
+  'terms_memory.c',
   'terms_nic.c',
   'lookup.c',
   'terms_calls.c',

@@ -10,6 +10,7 @@ unit_tests = [
   'cause',
   'kernel',
   'napi',
+  'memory',
   'metrics',
   'nic',
   'hostile',

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""`whystall peak` beside the best of likwid-bench's matching kernels, in turns, on NUMA node 0."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+LIKWID_KERNELS = {"read": "load", "write": "store", "copy": "copy", "triad": "stream"}
+GOAL_PCT = 95
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def likwid(kernel: str, threads: int, size: str) -> float:
+    """Bytes a second, or 0 if this CPU lacks the kernel's instructions."""
+    output = output_of("likwid-bench", "-t", kernel, "-i", "4", "-w", f"M0:{size}:{threads}")
+    found = re.search(r"^MByte/s:\s+([\d.]+)", output, re.MULTILINE)
+    return float(found[1]) * 1e6 if found else 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
+    parser.add_argument("--size", default="1GB", help="of likwid's arrays, far above the caches")
+    parser.add_argument("--traffic", nargs="+", choices=LIKWID_KERNELS, default=LIKWID_KERNELS)
+    parser.add_argument("--runs", type=int, default=2)
+    options = parser.parse_args()
+
+    known = [line.split()[0] for line in output_of("likwid-bench", "-a").splitlines() if line]
+    print(f"{'GB/s':6} {'threads':>7} {'whystall':>9} {'likwid':>7} {'share':>6}  kernel")
+    longest_s, least_pct = 0.0, float("inf")
+    for traffic in options.traffic:
+        pattern = LIKWID_KERNELS[traffic] + r"(_mem)?_(avx|avx512|sve\d*)(_fma)?"
+        kernels = [name for name in known if re.fullmatch(pattern, name)]
+        ours, theirs = 0.0, (0.0, "")
+        for _ in range(options.runs):
+            start = time.monotonic()
+            result = json.loads(output_of(str(options.build / "whystall"), "peak", "--json"))
+            longest_s = max(longest_s, time.monotonic() - start)
+            step = result["memory"]["peaks"][0]["by_threads"][-1]
+            ours = max(ours, step[f"{traffic}_bytes_per_s"])
+            theirs = max(theirs, *((likwid(kernel, step["threads"], options.size), kernel)
+                                   for kernel in kernels or [LIKWID_KERNELS[traffic]]))
+        pct = 100 * ours / theirs[0]
+        least_pct = min(least_pct, pct)
+        print(f"{traffic:6} {step['threads']:7} {ours / 1e9:9.2f} {theirs[0] / 1e9:7.2f} "
+              f"{pct:5.0f}%  {theirs[1]}", flush=True)
+    print(f"whystall peak took at most {longest_s:.1f} s")
+    sys.exit(least_pct < GOAL_PCT)
+
+
+if __name__ == "__main__":
+    main()
