@@ -17,6 +17,7 @@
 #define MOST_MB_PER_S 1e9
 #define MOST_INTERVAL_S 86400.0
 #define S_PER_DAY 86400
+#define LONGEST_LABEL 128
 #define UNIT "(MB/s)"
 
 enum {
@@ -52,26 +53,29 @@ struct reading {
 	double first_s;
 };
 
-static bool matches(const char *pattern, const char *text)
+static bool matches(const char *pattern, const char *label)
 {
-	return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+	return strlen(label) <= LONGEST_LABEL &&
+	       fnmatch(pattern, label, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static bool is_csv_header(const char *text)
 {
-	return matches("*Read (MB/s)*[,;\t|]*Write (MB/s)*", text) && !strchr(text, ':');
+	return strstr(text, "Read " UNIT) && strstr(text, "Write " UNIT) && !strchr(text, ':') &&
+	       fields_separator(text);
 }
 
 static bool is_box_line(const char *text)
 {
-	return matches("*@(Mem|System|System DRAM) @(Read|Write)*" UNIT "*:*", text);
+	return strstr(text, UNIT) && strchr(text, ':') &&
+	       (strstr(text, " Mem Read") || strstr(text, " Mem Write") ||
+		strstr(text, "Throughput" UNIT));
 }
 
 static bool recognises(struct document *document)
 {
 	array_each(line, &document->lines)
-		if (strstr(line->text, UNIT) &&
-		    (is_csv_header(line->text) || is_box_line(line->text)))
+		if (is_csv_header(line->text) || is_box_line(line->text))
 			return true;
 	return false;
 }
@@ -200,9 +204,9 @@ static int read_line(struct reading *reading, const struct line *line, struct er
 	struct arena *arena = &reading->document->memory;
 	const char *text = line->text;
 
-	if (strstr(text, UNIT) && is_box_line(text))
+	if (is_box_line(text))
 		return read_boxes(reading, line, err);
-	if (strstr(text, UNIT) && is_csv_header(text)) {
+	if (is_csv_header(text)) {
 		reading->separator = fields_separator(text);
 		reading->header = fields_of_row(arena, text, reading->separator);
 	} else if (strstr(text, "Processor socket")) {

@@ -2,6 +2,7 @@ sources += files(
   'balance.c',
   'call_advice.c',
   'calls.c',
+  'cross_socket.c',
   'frequency.c',
   'headroom.c',
   'memory.c',

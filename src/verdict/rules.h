@@ -31,7 +31,10 @@ rule rule_program, rule_system;
 /* topdown.c */
 rule rule_counted_program, rule_topdown, rule_spin_flatters, rule_low_coverage;
 /* memory.c */
-rule rule_memory_stalls, rule_cross_socket;
+rule rule_memory_stalls;
+bool may_wait_for_dram(const struct report *report);
+/* cross_socket.c */
+rule rule_cross_socket;
 /* frequency.c */
 rule rule_frequency_drop;
 /* sharing.c */

@@ -1,6 +1,7 @@
 sources += files(
   'memory.c',
   'meters.c',
+  'moment.c',
   'nodes.c',
   'own.c',
   'peaks.c',

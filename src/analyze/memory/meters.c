@@ -1,42 +1,17 @@
-/*
- * The same traffic may be counted several times over: under two names, in two groups, by ordinary
- * and by free-running counters, as reads and writes and as their sum. So a socket's counts are
- * gathered until its time moves on, and then one complete family of events speaks for each signal.
- */
 #include "analyze/memory/meters.h"
 
-#include <limits.h>
-
+#include "analyze/memory/moment.h"
 #include "analyze/memory/peaks.h"
 #include "analyze/report.h"
 #include "analyze/topology.h"
-#include "hardware/memory/signals.h"
 
 #define MOST_SOCKETS 64
-#define MOST_EVENTS 512
-/* Far above any memory system, even for all the sockets of a machine. */
-#define IMPOSSIBLE_BYTES_PER_S 2e13
-#define IMPOSSIBLE_UPI_PCT 110
-#define IMPOSSIBLE_GHZ 10
-#define DRAM "DRAM bandwidth"
-
-struct event {
-	size_t index; /* in its group */
-	const char *name;
-	struct signal_meaning meaning;
-};
 
 struct group {
 	char *names;
 	bool is_scaled;
 	bool is_understood;
-	ARRAY(struct event) events;
-};
-
-struct reading {
-	const struct event *event;
-	double per_s; /* NAN if it never ran */
-	double running_s;
+	ARRAY(struct signal_source) events;
 };
 
 struct mean {
@@ -58,9 +33,8 @@ struct meter {
 	struct means whole;
 	struct table intervals; /* of struct means */
 
-	/* The moment that is being gathered. */
-	ARRAY(struct reading) readings;
-	uint64_t time_ns, span_ns, interval_start_ns;
+	struct moment moment; /* that is being gathered */
+	uint64_t interval_start_ns;
 };
 
 struct meters {
@@ -91,13 +65,13 @@ static void understand(struct group *group, struct report *report)
 	char *rest = group->names;
 
 	group->is_understood = true;
-	for (size_t i = 0; rest && i < MOST_EVENTS; i++) {
-		struct event event = { .index = i, .name = strsep(&rest, "\n") };
+	for (size_t i = 0; rest && i < MOMENT_MAX_EVENTS; i++) {
+		struct signal_source event = { .index = i, .name = strsep(&rest, "\n") };
 		enum signal_match match = signal_of(event.name, model, &event.meaning);
 
 		if (match == MATCH_NEEDS_MODEL)
 			report_unavailable(
-				report, DRAM,
+				report, WHAT_DRAM,
 				"what the memory controllers' raw events mean depends on the CPU",
 				"name it with --cpu, as in --cpu GenuineIntel-6-6A");
 		/* Another tool's clock counts come without the time that they were counted for. */
@@ -105,95 +79,6 @@ static void understand(struct group *group, struct report *report)
 		    !(group->is_scaled && event.meaning.signal >= SIGNAL_APERF))
 			*array_push(&group->events) = event;
 	}
-}
-
-/* The sum of a family's readings, or NAN if some are missing. */
-static double family_per_s(const struct meter *meter, const struct signal_meaning *family,
-			   struct report *report)
-{
-	double sum = 0;
-	unsigned parts = 0;
-
-	array_each(reading, &meter->readings) {
-		if (reading->event->meaning.family == family->family) {
-			sum += reading->per_s;
-			parts++;
-		}
-	}
-	if (parts >= family->parts)
-		return sum;
-	report_unavailable(report, DRAM, "only some of the channels or sub-channels were counted",
-			   "count the same event on all of them");
-	return NAN;
-}
-
-static double signal_per_s(const struct meter *meter, enum signal signal, struct report *report)
-{
-	unsigned best_family = UINT_MAX;
-	double best = NAN;
-
-	array_each(reading, &meter->readings) {
-		const struct signal_meaning *meaning = &reading->event->meaning;
-
-		if (meaning->signal != signal || meaning->family >= best_family)
-			continue;
-
-		double per_s = family_per_s(meter, meaning, report);
-		if (!isnan(per_s)) {
-			best = per_s;
-			best_family = meaning->family;
-		}
-	}
-	return best;
-}
-
-static double if_possible(double value, double limit, const char *what, struct report *report)
-{
-	if (isnan(value) || value <= limit)
-		return value;
-	report_unavailable(report, what,
-			   "some counts give more than any machine can do, so they are left out",
-			   "check that the events are right for this CPU, and that no other tool "
-			   "reprograms the counters");
-	return NAN;
-}
-
-/* How long the CPUs that were read were not idle, in all. */
-static double busy_s(const struct meter *meter, double mperf_share)
-{
-	array_each(reading, &meter->readings)
-		if (reading->event->meaning.signal == SIGNAL_TSC)
-			return mperf_share * reading->running_s;
-	return NAN;
-}
-
-static struct memory_use use_of_moment(const struct meter *meter, struct report *report)
-{
-	double per_s[SIGNAL_COUNT];
-
-	for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++)
-		per_s[signal] = signal_per_s(meter, signal, report);
-	for (enum signal signal = 0; signal <= SIGNAL_DRAM_BOTH; signal++)
-		per_s[signal] = if_possible(per_s[signal], IMPOSSIBLE_BYTES_PER_S, DRAM, report);
-
-	double sum = per_s[SIGNAL_DRAM_READ] + per_s[SIGNAL_DRAM_WRITE];
-	double awake_clocks = per_s[SIGNAL_UPI_CLOCKS] - fmax(per_s[SIGNAL_UPI_ASLEEP], 0);
-	double upi_pct = percent(per_s[SIGNAL_UPI_DATA] + per_s[SIGNAL_UPI_CONTROL],
-				 UPI_SLOTS_PER_CLOCK * awake_clocks);
-	double ghz = per_s[SIGNAL_TSC] / 1e9 * ratio(per_s[SIGNAL_APERF], per_s[SIGNAL_MPERF]);
-
-	return (struct memory_use){
-		.read_bytes_per_s = per_s[SIGNAL_DRAM_READ],
-		.write_bytes_per_s = per_s[SIGNAL_DRAM_WRITE],
-		.total_bytes_per_s = isnan(sum) ? per_s[SIGNAL_DRAM_BOTH] : sum,
-		.upi_bytes_per_s =
-			if_possible(per_s[SIGNAL_UPI_DATA] * UPI_BYTES_PER_DATA_SLOT,
-				    IMPOSSIBLE_BYTES_PER_S, "traffic between sockets", report),
-		.upi_pct = if_possible(upi_pct, IMPOSSIBLE_UPI_PCT, "UPI utilisation", report),
-		.ghz = if_possible(ghz, IMPOSSIBLE_GHZ, "socket frequency", report),
-		.busy_cpus = busy_s(meter, ratio(per_s[SIGNAL_MPERF], per_s[SIGNAL_TSC])) /
-			     seconds(meter->span_ns),
-	};
 }
 
 static void mean_add(struct mean *mean, double value, double weight)
@@ -246,20 +131,20 @@ static void times_add(struct utilisation_times *times, double pct, uint64_t ns)
 
 static void end_moment(struct meter *meter, struct report *report)
 {
-	if (!meter->readings.count)
+	if (!meter->moment.readings.count)
 		return;
 
-	struct memory_use use = use_of_moment(meter, report);
+	struct memory_use use = moment_use(&meter->moment, report);
 	struct means *interval = table_get(&meter->intervals, &meter->interval_start_ns,
 					   sizeof(meter->interval_start_ns), sizeof(*interval));
 
 	interval->start_ns = meter->interval_start_ns;
-	means_add(interval, &use, seconds(meter->span_ns));
-	means_add(&meter->whole, &use, seconds(meter->span_ns));
+	means_add(interval, &use, seconds(meter->moment.span_ns));
+	means_add(&meter->whole, &use, seconds(meter->moment.span_ns));
 	times_add(&meter->place.dram_times, memory_dram_pct(&meter->place, use.total_bytes_per_s),
-		  meter->span_ns);
-	times_add(&meter->place.upi_times, use.upi_pct, meter->span_ns);
-	meter->readings.count = 0;
+		  meter->moment.span_ns);
+	times_add(&meter->place.upi_times, use.upi_pct, meter->moment.span_ns);
+	meter->moment.readings.count = 0;
 }
 
 /* What is outside the cores is read on one CPU of each socket, which stands for it. */
@@ -297,22 +182,6 @@ static struct meter *meter_at(struct meters *meters, const struct report *report
 	return meter;
 }
 
-/* A group's records add up, as for several controllers. Another group's are a repeat. */
-static void add_reading(struct meter *meter, struct reading new)
-{
-	array_each(old, &meter->readings) {
-		if (strcmp(old->event->name, new.event->name) != 0)
-			continue;
-		if (old->event == new.event)
-			old->per_s += new.per_s;
-		else if (isnan(old->per_s))
-			*old = new;
-		return;
-	}
-	if (meter->readings.count < MOST_EVENTS)
-		*array_push(&meter->readings) = new;
-}
-
 static void add_readings(struct meter *meter, const struct group *group,
 			 const struct record *record)
 {
@@ -324,8 +193,9 @@ static void add_readings(struct meter *meter, const struct group *group,
 		double count =
 			(double)counts_at(values->values, event->index) * event->meaning.scale;
 
-		add_reading(meter, (struct reading){ event, per_second(count, counted_ns),
-						     seconds(counted_ns) });
+		moment_add(&meter->moment,
+			   (struct signal_reading){ event, per_second(count, counted_ns),
+						    seconds(counted_ns) });
 	}
 }
 
@@ -339,7 +209,8 @@ void meters_take_values(struct meters *meters, struct report *report, const stru
 	if (!group || !group->events.count || values->place_kind == PLACE_THREAD)
 		return;
 	if (!record->span_ns) {
-		report_unavailable(report, DRAM, "the counts come without the time that they took",
+		report_unavailable(report, WHAT_DRAM,
+				   "the counts come without the time that they took",
 				   "give it with --interval SECONDS");
 		return;
 	}
@@ -347,10 +218,10 @@ void meters_take_values(struct meters *meters, struct report *report, const stru
 	struct meter *meter = meter_at(meters, report, site_of(report, values));
 	if (!meter)
 		return;
-	if (meter->time_ns != record->time_ns)
+	if (meter->moment.time_ns != record->time_ns)
 		end_moment(meter, report);
-	meter->time_ns = record->time_ns;
-	meter->span_ns = record->span_ns;
+	meter->moment.time_ns = record->time_ns;
+	meter->moment.span_ns = record->span_ns;
 	meter->interval_start_ns = timeline_interval_of(&report->timeline, record);
 	add_readings(meter, group, record);
 }
@@ -405,7 +276,7 @@ void meters_free(struct meters *meters)
 	}
 	array_each(meter, &meters->all) {
 		array_free(&meter->place.series);
-		array_free(&meter->readings);
+		array_free(&meter->moment.readings);
 		table_free(&meter->intervals);
 	}
 	table_free(&meters->groups);

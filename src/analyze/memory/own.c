@@ -72,13 +72,14 @@ static void count_copies(struct memory *memory)
 {
 	const struct memory_use *all = &memory->machine.use;
 	double used = all->total_bytes_per_s;
-	double share = fmin(ratio(memory->own_read_bytes_per_s, all->read_bytes_per_s), 1);
+	double share = ratio(memory->own_read_bytes_per_s, all->read_bytes_per_s);
 
-	memory->copies_of_whole_load = isnan(memory->own_read_bytes_per_s);
+	memory->copies_of_whole_load = isnan(share);
 	if (memory->estimated_from)
 		used = memory->own_read_bytes_per_s;
 
-	double copies = floor(ratio(memory->machine.peak_bytes_per_s - used, used * share));
+	double copies =
+		floor(ratio(memory->machine.peak_bytes_per_s - used, used * fmin(share, 1)));
 	memory->more_copies = copies < 0 ? 0 : copies;
 }
 

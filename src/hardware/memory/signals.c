@@ -10,6 +10,7 @@
 #define CAS "unc_m_cas_count"
 #define BYTES_SUFFIX " bytes"
 #define UMASK_SHIFT 8
+#define LONGEST_NAME 128
 
 /* clang-format off */
 const struct signal_set dram_sets[] = {
@@ -196,7 +197,7 @@ enum signal_match signal_of(const char *event, const struct cpu_model *model,
 
 	if (suffix)
 		*suffix = '\0';
-	if (spelling_parse(&spelling, &arena, text))
+	if (strlen(text) <= LONGEST_NAME && spelling_parse(&spelling, &arena, text))
 		result = match(&spelling, model, meaning);
 	if (result == MATCH_FOUND && meaning->signal <= SIGNAL_DRAM_BOTH && !suffix)
 		meaning->scale = LINE_BYTES;
