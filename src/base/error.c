@@ -31,9 +31,11 @@ int error_errno(struct error *err, const char *format, ...)
 
 void error_remedy(struct error *err, const char *format, ...)
 {
+	char remedy[sizeof(err->remedy)];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(err->remedy, sizeof(err->remedy), format, args);
+	vsnprintf(remedy, sizeof(remedy), format, args);
 	va_end(args);
+	memcpy(err->remedy, remedy, strlen(remedy) + 1);
 }

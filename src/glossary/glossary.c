@@ -6,6 +6,7 @@
 extern const struct subject verdict_terms;
 extern const struct subject nic_terms;
 extern const struct subject napi_terms;
+extern const struct subject pcie_terms;
 extern const struct subject profile_terms;
 extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
@@ -25,6 +26,7 @@ static const struct subject *const subjects[] = {
 	&memory_terms,
 	&nic_terms,
 	&napi_terms,
+	&pcie_terms,
 };
 /* clang-format on */
 

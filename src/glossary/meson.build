@@ -8,6 +8,7 @@ sources += files(
   'terms_cpu.c',
   'terms_dpdk.c',
   'terms_napi.c',
+  'terms_pcie.c',
   'terms_profile.c',
   'terms_sampled.c',
   'terms_verdict.c',

@@ -3,6 +3,7 @@
 #include "base/cpus.h"
 #include "collect/abilities/abilities.h"
 #include "collect/machine.h"
+#include "collect/memory/residence.h"
 #include "collect/nic/setup.h"
 #include "collect/pci/holders.h"
 #include "recording/in_memory.h"
@@ -35,6 +36,7 @@ static void describe_process(pid_t pid, const struct pci_tree *tree, struct writ
 	array_each(tid, &tids)
 		describe_thread(pid, *tid, writer);
 	array_free(&tids);
+	residence_describe(writer, pid, proc_live_thread(pid));
 	array_each(node, &tree->nodes)
 		if (pci_class_is_nic(node->class) && pci_is_held_by(node, pid))
 			pci_describe_nic(tree, node, PCI_WATCHED, writer);

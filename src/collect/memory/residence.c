@@ -40,7 +40,7 @@ static void add_mapping(node_bytes *bytes, const char *line)
 	}
 }
 
-static void describe_process(struct writer *writer, pid_t pid, pid_t tid)
+void residence_describe(struct writer *writer, pid_t pid, pid_t tid)
 {
 	char *path = alloc_printf("/proc/%d/numa_maps", tid), *line = NULL;
 	FILE *file = fopen(path, "re");
@@ -90,7 +90,7 @@ static void describe(void *state)
 
 		walked_kib += page_table_kib(tid);
 		if (walked_kib <= MOST_PAGE_TABLE_KIB) {
-			describe_process(collection->writer, *pid, tid);
+			residence_describe(collection->writer, *pid, tid);
 			continue;
 		}
 		error_set(&why, E2BIG, "it has so many pages that looking could hold it up");

@@ -4,3 +4,6 @@
 #include "collect/source.h"
 
 extern const struct source residence_source;
+
+/* Records it now, for one process. tid is a live thread of it. */
+void residence_describe(struct writer *writer, pid_t pid, pid_t tid);

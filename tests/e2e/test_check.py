@@ -1,0 +1,171 @@
+"""`whystall check` and the same audit in reports, on made-up machines and in a guest."""
+
+import collections
+import ctypes
+import json
+import os
+from pathlib import Path
+
+import pytest
+from guest import X86_64
+from harness import findings, reference, report, running, unavailable, whystall
+from pci import Device, audit, devices, port
+from pmu import Machine, namespace
+
+CLONE_NEWNET = 0x40000000
+NIC = "0000:81:00.0"
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine("spr", tmp_path, sockets=2)
+
+
+def plug(machine, *path, node=1, files=None, **binding):
+    """Adds the last device of the path, and those above it that are not there yet."""
+    folder = f"pci{path[0].address[:7]}"
+    for device in path:
+        folder += f"/{device.address}"
+        if device is path[-1]:
+            machine.add_device(folder, {**device.sysfs(node), **(files or {})}, **binding)
+        elif not (machine.root / "sys/devices" / folder).exists():
+            machine.add_device(folder, device.sysfs(node))
+    return f"sys/devices/{folder}"
+
+
+def join_iommu_group(machine, folder, number, kind):
+    machine.write(f"sys/kernel/iommu_groups/{number}/type", kind)
+    machine.link(f"{folder}/iommu_group", f"sys/kernel/iommu_groups/{number}")
+
+
+def run_check(machine, *args, **more):
+    """In a network namespace of its own too, so that it meets no real NIC."""
+    options = machine.options()
+    enter = options.pop("preexec_fn")
+
+    def isolate():
+        enter()
+        namespace.check(ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET))
+
+    return whystall("check", *args, preexec_fn=isolate, **options, **more)
+
+
+def check(machine, *args):
+    return json.loads(run_check(machine, "--json", *args).stdout)
+
+
+def test_the_tree_and_its_audit(machine):
+    shared, own = port("0000:80:01.0", 0x81), port("0000:17:01.0", 0x18, link=(3, 8), best=(3, 8))
+    for function in 0, 1:
+        folder = plug(machine, shared, Device(f"0000:81:00.{function}"), driver="mlx5_core",
+                      interface=f"fast{function}", files={f"net/fast{function}/speed": 100_000})
+        join_iommu_group(machine, folder, function, "DMA")
+    virtual = plug(machine, shared, Device("0000:81:00.2", (0, 0), mps=128))
+    machine.link(f"{virtual}/physfn", folder)
+    folder = plug(machine, own, Device("0000:18:00.0", (3, 8), mps=128), node=0, driver="vfio-pci")
+    join_iommu_group(machine, folder, 2, "DMA")
+
+    result = check(machine)
+    assert sorted(finding["id"] for finding in result["findings"]) == [
+        "iommu-translates", "link-below-line-rate", "slot-too-narrow", "small-mps"]
+    assert "iommu=pt" in findings(result)["iommu-translates"]["advice"]
+    fast, bound = devices(result)[NIC], devices(result)["0000:18:00.0"]
+    assert (fast["label"], fast["socket"], fast["iommu"]) == ("fast0", 1, "translated-strict")
+    assert (bound["driver"], bound["socket"], bound["iommu"]) == ("vfio-pci", 0, "translated-vfio")
+    assert bound["measurable_alone"] and not fast["measurable_alone"]
+    assert "0000:81:00.2" not in devices(result)
+
+    text = run_check(machine).stdout
+    order = ["What can be measured", "socket 0", "0000:17:01.0", "0000:18:00.0",
+             "socket 1", "0000:80:01.0", NIC, "fast0", "fast1", "Audit"]
+    assert sorted(order, key=text.index) == order
+
+
+def test_without_root_the_link_is_still_audited(machine):
+    nic = Device(NIC, (2, 16))
+    plug(machine, port("0000:80:01.0", 0x81, link=(2, 16)), nic,
+         files={"config": nic.config()[:64]})
+    result = check(machine)
+    assert set(audit(result)) == {"link-downgraded"}
+    assert "mps" not in devices(result)[NIC]["link"]
+    assert "root" in unavailable(result)["PCIe payload sizes (MPS and MRRS)"]["remedy"]
+
+
+def test_a_sleeping_nic_is_not_called_downgraded(machine):
+    plug(machine, port("0000:80:01.0", 0x81), Device(NIC, (1, 1)),
+         files={"power/runtime_status": "suspended"})
+    assert not audit(check(machine))
+
+
+@pytest.mark.parametrize("nodes, remote", [([1], True), ([0], False), ([0, 1], False)])
+def test_a_thread_is_remote_only_from_all_nics(machine, nodes, remote):
+    if 0 not in os.sched_getaffinity(0):
+        pytest.skip("needs CPU 0")
+    for node in nodes:
+        plug(machine, port(f"0000:{node}0:01.0", 1), Device(f"0000:{node}1:00.0"), node=node)
+    with running("cat") as process:
+        os.sched_setaffinity(process.pid, {0})
+        found = audit(check(machine, "-p", process.pid))
+    assert set(found) == ({"remote-thread"} if remote else set())
+    if remote:
+        assert f"taskset -pc 1 {process.pid}" in found["remote-thread"]["advice"]
+
+
+def test_mistakes_and_a_machine_without_nics(machine):
+    assert "There is no PCI NIC" in run_check(machine).stdout
+    assert "no interface nosuch" in run_check(machine, "--nic", "nosuch", status=1).stderr
+    assert "4194305" in run_check(machine, "-p", 4194305, status=1).stderr
+    assert "not a PCI device" in unavailable(check(machine, "--nic", "lo"))["lo"]["why"]
+
+
+@pytest.mark.parametrize("name, address, link, root_port", [
+    ("amd_i350", "0000:45:00.0", (2, 4), "0000:40:01.3"),
+    ("skylake_sp_connectx4_behind_switches", "0000:1a:00.0", (3, 16), "0000:17:00.0"),
+])
+def test_real_machines_raise_no_alarm(machine, name, address, link, root_port):
+    folders = collections.defaultdict(dict)
+    for line in reference(f"pcie/sysfs/{name}.tsv").read_text().splitlines():
+        path, value = line.split("\t")
+        folders[Path(path).parent.relative_to("sys/devices")][Path(path).name] = value
+    for folder, files in folders.items():
+        if "class" in files:
+            machine.add_device(folder, files)
+    result = check(machine)
+    nic = devices(result)[address]
+    assert (nic["link"]["gen"], nic["link"]["width"]) == link
+    assert (nic["root_port"], nic["numa_node"]) == (root_port, 0)
+    assert not audit(result)
+
+
+@X86_64.runs(
+    """
+    ip link set eth0 up
+    for irq in $(ls /sys/class/net/eth0/device/msi_irqs); do
+        echo 0 >/proc/irq/$irq/smp_affinity_list
+    done
+    taskset -c 0 sh -c 'dd if=/dev/zero bs=20M count=1 | (head -c 1; echo ready; sleep 60)' \\
+        >dd.log &
+    wait_for ready dd.log
+    whystall check --json -p $(pidof dd) >far.json
+    whystall record --nic eth0 -F 0 -o far.why -- taskset -c 0 nested 300
+
+    taskset -c 1 sleep 60 &
+    as_nobody whystall check -p $! >near.txt
+    """,
+    modules=["e1000e"],
+)
+def test_two_sockets_an_iommu_and_a_real_driver(outcome):
+    checked = json.loads((outcome / "far.json").read_text())
+    for result in checked, report(outcome / "far.why"):
+        nic = devices(result)[NIC]
+        assert (nic["label"], nic["numa_node"], nic["iommu"]) == ("eth0", 1, "translated-lazy")
+        assert (nic["link"]["gen"], nic["link"]["width"], nic["link"]["mps"]) == (1, 1, 128)
+        assert devices(result)[nic["root_port"]]["link"]["max_width"] == 16
+        assert nic["measurable_alone"] and nic["rx_ring"] == 256
+        assert set(audit(result)) >= {"remote-thread", "remote-irqs", "iommu-translates"}
+        assert not [name for name in audit(result) if name.startswith(("link", "slot", "small"))]
+    assert "remote-nic-memory" in audit(checked)
+
+    near = " ".join((outcome / "near.txt").read_text().split())
+    assert "socket 1, node 1" in near and "can be measured on its own" in near
+    assert "Thread" not in near and "downgraded" not in near
