@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import signal
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ from pathlib import Path
 
 HEADER_BYTES = 500
 SETTLE_S = 0.15
+PROBE_FRAME = re.compile("__traceiter_|bpf_trace_")
 
 
 @contextlib.contextmanager
@@ -61,6 +63,21 @@ def wait_for_growth(path: Path, tool: "subprocess.Popen[bytes]") -> None:
             raise SystemExit(f"this failed: {tool.args!r}")
         time.sleep(0.02)
     time.sleep(SETTLE_S)
+
+
+def profile_probes(options: argparse.Namespace, pid: int, output: Path) -> None:
+    """The share of samples in the tracepoints: blind to their effect on caches, but steady."""
+    whystall = str(options.build / "whystall")
+    subprocess.run([whystall, "record", "-o", output, "-F", "4000", "-d", "2", "--nic", "veth1",
+                    "-p", str(pid)], check=True, capture_output=True)
+    lines = subprocess.check_output([whystall, "export", "--format", "folded", output], text=True)
+    stacks = [line.rsplit(" ", 1) for line in lines.splitlines()]
+    total = sum(int(count) for _, count in stacks)
+    probes = sum(int(count) for stack, count in stacks if PROBE_FRAME.search(stack))
+    result = json.loads(subprocess.check_output([whystall, "report", "--json", output]))
+    print(f"{100 * probes / total:.1f}% of {total} samples were in the probes; "
+          f"whystall's own estimate is {result['overhead']['probes_pct']:.1f}%")
+    output.unlink()
 
 
 def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
@@ -112,7 +129,9 @@ def main() -> None:
     with running(["nice", "-n", "-20", *traffic, str(options.cpu)]) as generator:
         assert generator.stdout and generator.stdout.readline() == b"ready\n"
         with tempfile.TemporaryDirectory() as folder:
-            compare(options, generator.pid, Path(folder))
+            profile_probes(options, generator.pid, Path(folder) / "output")
+            if options.rounds:
+                compare(options, generator.pid, Path(folder))
 
 
 if __name__ == "__main__":
