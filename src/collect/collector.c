@@ -194,8 +194,10 @@ void collector_close(struct collector *collector)
 {
 	if (!collector)
 		return;
-	array_each(open, &collector->open)
-		open->source->close(open->state);
+	for (int last = 0; last <= 1; last++)
+		array_each(open, &collector->open)
+			if (open->source->closes_last == last)
+				open->source->close(open->state);
 	array_free(&collector->open);
 	interfaces_free(&collector->collection.nics);
 	timed_calls_free(&collector->collection.timed);

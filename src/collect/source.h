@@ -93,6 +93,7 @@ struct source {
 
 	/* Puts whatever is still queued, and frees. May come without stop() after an error. */
 	void (*close)(void *state);
+	bool closes_last; /* whatever its place in the table */
 };
 
 /*

@@ -7,6 +7,7 @@ static void add_polls(struct napi_counts *counts, const struct record *record)
 
 	for (size_t batch = 0; batch <= NAPI_LARGEST_BATCH; batch++) {
 		polls += counts_at(more->batches, batch);
+		counts->timed_polls += counts_at(more->timed_polls, batch);
 		counts->timed_ns += counts_at(more->timed_ns, batch);
 		counts->timed_packets += batch * counts_at(more->timed_polls, batch);
 	}

@@ -34,6 +34,7 @@ struct napi_counts {
 	uint64_t full_polls;
 	uint64_t allowed_packets; /* the sum of the polls' budgets */
 	uint64_t polls_in[NAPI_CONTEXTS];
+	uint64_t timed_polls; /* a sample of those in softirqs */
 	uint64_t timed_ns;
 	uint64_t timed_packets;
 	/* What an XDP program counted itself. */
@@ -176,9 +177,10 @@ static inline double napi_ns_per_packet(const struct napi_counts *counts)
 /* The share of one CPU that the polls took. Only those in a softirq can be timed. */
 static inline double napi_polling_pct(const struct napi_counts *counts)
 {
-	if (!counts->timed_ns || counts->polls_in[NAPI_IN_SOFTIRQ] < counts->polls / 2)
+	if (!counts->timed_polls || counts->polls_in[NAPI_IN_SOFTIRQ] < counts->polls / 2)
 		return NAN;
-	return percent(counts->timed_ns, period_ns(counts->period));
+	return share_pct(counts->polls * ratio(counts->timed_ns, counts->timed_polls),
+			 period_ns(counts->period));
 }
 
 /* Whether packets were always waiting: 63.5 or more a poll, where the budget is 64. */

@@ -76,4 +76,6 @@ const struct source napi_source = {
 	.tick = tick,
 	.wake = wake,
 	.close = close_watch,
+	/* Once our BPF programs are gone, samples in them would be named after their neighbours. */
+	.closes_last = true,
 };

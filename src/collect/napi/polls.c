@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/units.h"
 #include "collect/napi/traced.h"
 
 #define DRAIN_INTERVAL_NS (5 * NS_PER_MS)
@@ -32,7 +33,7 @@ static const char *label_of(const struct napi_polls *polls, size_t nic)
 	return polls->tick->collection->nics.items[nic].label;
 }
 
-static void note_load(struct napi_polls *polls, size_t cpu, uint64_t polling_ns)
+static void note_load(struct napi_polls *polls, size_t cpu, double polling_ns)
 {
 	struct collection *collection = polls->tick->collection;
 	uint64_t span_ns = polls->tick->span_ns;
@@ -54,13 +55,15 @@ static void take_tally(void *context, const struct napi_place *place,
 		table_get(&polls->last_tallies, place, sizeof(*place), sizeof(*last));
 	uint64_t batches[NAPI_TALLY_BATCHES], timed_polls[NAPI_TALLY_BATCHES];
 	uint64_t timed_ns[NAPI_TALLY_BATCHES];
-	uint64_t polling_ns = 0;
+	double all_polls = 0, all_timed_polls = 0, all_timed_ns = 0;
 
 	for (size_t i = 0; i < NAPI_TALLY_BATCHES; i++) {
 		batches[i] = tally->batches[i].polls - last->batches[i].polls;
 		timed_polls[i] = tally->batches[i].timed_polls - last->batches[i].timed_polls;
 		timed_ns[i] = tally->batches[i].timed_ns - last->batches[i].timed_ns;
-		polling_ns += timed_ns[i];
+		all_polls += batches[i];
+		all_timed_polls += timed_polls[i];
+		all_timed_ns += timed_ns[i];
 	}
 
 	struct napi_polls_record growth = {
@@ -77,7 +80,7 @@ static void take_tally(void *context, const struct napi_place *place,
 	};
 
 	*last = *tally;
-	note_load(polls, place->cpu, polling_ns);
+	note_load(polls, place->cpu, all_polls * ratio(all_timed_ns, all_timed_polls));
 	/* A NAPI that has never received is one that only tidies up after sending. */
 	if (tally->packets)
 		napi_tick_put(polls->tick,

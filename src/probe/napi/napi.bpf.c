@@ -5,7 +5,8 @@
  * The kernel has a tracepoint after each poll, but none before it. The receive softirq runs its
  * polls back to back, though, so a poll began when the one before it ended, whichever device that
  * was for, or else when the softirq did. Polls from a NAPI thread or from a program's own busy
- * polling have no such mark, and are counted without being timed.
+ * polling have no such mark, and are counted without being timed. Reading the clock is the
+ * dearest step, so only some softirqs are timed.
  *
  * Nothing here runs for a packet that XDP handles without fault: the tracepoints of successful
  * redirects and transmissions would cost more than all the rest.
@@ -21,7 +22,8 @@
 #define MAX_NICS 256
 #define MAX_FAILURES 256
 #define MAX_NAPIS_OF_DEVICE 256
-#define TIMED_RUN_MASK 63
+#define SOFTIRQS_PER_TIMED 7 /* a prime, to keep out of step with bursts */
+#define TIMED_RUN_MASK 7
 
 char terms[] SEC("license") = "Dual BSD/GPL";
 
@@ -147,7 +149,8 @@ int softirq_begins(const __u64 *arguments)
 	struct napi_cpu_state *state = only_value(&states);
 	if (state) {
 		state->runs++;
-		state->mark_ns = bpf_ktime_get_ns();
+		state->mark_ns =
+			state->softirqs++ % SOFTIRQS_PER_TIMED ? NAPI_UNTIMED : bpf_ktime_get_ns();
 	}
 	return 0;
 }
@@ -168,12 +171,12 @@ int poll_ends(const __u64 *arguments)
 	const struct napi_struct *napi = (const void *)arguments[0];
 	int packets = (int)arguments[1];
 	int budget = (int)arguments[2];
-	__u64 now_ns = bpf_ktime_get_ns();
 	struct napi_cpu_state *state = only_value(&states);
 
 	if (!state || budget <= 0 || packets < 0) /* netconsole polls with no budget */
 		return 0;
 
+	__u64 now_ns = state->mark_ns == NAPI_UNTIMED ? 0 : bpf_ktime_get_ns();
 	__u64 ns = napi_lap(state, now_ns);
 	__u64 cpumap_drops = state->cpumap_drops;
 	const __u16 *nic = nic_of(napi->dev);
@@ -194,7 +197,7 @@ int poll_ends(const __u64 *arguments)
 	}
 	napi_tally_add(tally, packets, budget, ns);
 	/* By the clock's bits, since a count of runs would fall in step with the traffic. */
-	if (!(now_ns >> 4 & TIMED_RUN_MASK) && tally->packets > (__u64)packets) {
+	if (now_ns && !(now_ns >> 4 & TIMED_RUN_MASK) && tally->packets > (__u64)packets) {
 		state->timed_runs++;
 		state->timed_run_ns += bpf_ktime_get_ns() - now_ns;
 	}

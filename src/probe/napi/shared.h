@@ -55,9 +55,12 @@ struct xdp_failure {
 	__u32 code; /* an action or an errno */
 };
 
+#define NAPI_UNTIMED 1 /* as a mark: in a receive softirq that is not timed */
+
 struct napi_cpu_state {
 	__u64 mark_ns;	    /* when the present poll began; 0 outside the receive softirq */
 	__u64 cpumap_drops; /* in the present poll */
+	__u64 softirqs;
 	__u64 uncounted_polls;
 	__u64 runs; /* of these programs, but for the trivial one that ends a softirq */
 	__u64 timed_runs;
@@ -67,7 +70,7 @@ struct napi_cpu_state {
 /* Ends a poll, and returns how long it took or 0. The softirq's next one begins at once. */
 static inline __u64 napi_lap(struct napi_cpu_state *state, __u64 now_ns)
 {
-	if (!state->mark_ns)
+	if (state->mark_ns <= NAPI_UNTIMED)
 		return 0;
 
 	__u64 ns = now_ns - state->mark_ns;
