@@ -7,6 +7,7 @@ extern const struct subject verdict_terms;
 extern const struct subject nic_terms;
 extern const struct subject napi_terms;
 extern const struct subject pcie_terms;
+extern const struct subject ability_terms;
 extern const struct subject profile_terms;
 extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
@@ -27,6 +28,7 @@ static const struct subject *const subjects[] = {
 	&nic_terms,
 	&napi_terms,
 	&pcie_terms,
+	&ability_terms,
 };
 /* clang-format on */
 

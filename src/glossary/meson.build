@@ -1,6 +1,7 @@
 sources += files(
   'glossary.c',
   'terms_memory.c',
+  'terms_abilities.c',
   'terms_nic.c',
   'lookup.c',
   'terms_calls.c',

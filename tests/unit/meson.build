@@ -11,6 +11,7 @@ unit_tests = [
   'kernel',
   'napi',
   'memory',
+  'loops',
   'metrics',
   'nic',
   'hostile',

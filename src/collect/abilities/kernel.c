@@ -1,13 +1,16 @@
 /* Sampling, tracing and probes: what needs the kernel's leave, but no hardware counter. */
 #include <errno.h>
+#include <linux/capability.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "collect/abilities/survey.h"
 #include "collect/calls/uprobes/thread.h"
 #include "collect/kernel/tracefs.h"
 #include "collect/perf/event.h"
+#include "probe/napi/probe.h"
 #include "probe/permission.h"
 
 #define ANY_PERIOD 1000000
@@ -95,6 +98,31 @@ static int try_attaching(struct error *why)
 	return rc;
 }
 
+/* No program has the id 0, but only those who may use BPF are told so. Nothing is loaded. */
+static int try_bpf(struct error *why)
+{
+	struct bpf_facts facts;
+	int rc = bpf_facts_read(&facts, 0, why);
+
+	return rc == -ENOENT ? 0 : rc;
+}
+
+int whole_cpus_allowed(struct error *why)
+{
+	struct credentials ours;
+	long paranoia = 0;
+
+	if (credentials_read(&ours, getpid(), getpid()) == 0 &&
+	    (credentials_can(&ours, CAP_PERFMON) || credentials_can(&ours, CAP_SYS_ADMIN)))
+		return try_kernel_stacks(why);
+	file_read_number(&paranoia, "/proc/sys/kernel/perf_event_paranoid");
+	if (paranoia <= 0)
+		return try_kernel_stacks(why);
+	error_set(why, EACCES, "kernel.perf_event_paranoid is %ld", paranoia);
+	error_remedy(why, "run as root, or: sudo sysctl kernel.perf_event_paranoid=0");
+	return -EACCES;
+}
+
 static const struct trial {
 	const char *what;
 	int (*run)(struct error *why);
@@ -102,17 +130,19 @@ static const struct trial {
 } trials[] = {
 	{ "sampling", try_sampling, "where a program's time goes" },
 	{ "kernel stacks", try_kernel_stacks, "the kernel's share of that time" },
-	{ "tracepoints", try_tracepoints, "what interrupted a slow call, and NAPI polls" },
+	{ "whole CPUs", whole_cpus_allowed, "all that runs on them: -a, -C and --nic" },
+	{ "tracepoints", try_tracepoints, "what interrupted a slow call" },
 	{ "probes", try_attaching, "DPDK's polls and timed calls, in a running process" },
 	{ "uprobes", uprobes_available, "timed calls without writing to the program" },
+	{ "BPF", try_bpf, "NAPI's polls, and XDP's failures and run time" },
 };
 
-void survey_kernel(struct survey *survey)
+void survey_kernel(struct writer *writer)
 {
 	for (const struct trial *trial = trials; trial < trials + LENGTH(trials); trial++) {
 		struct error why = {};
 		int rc = trial->run(&why);
 
-		survey_put(survey, trial->what, rc, trial->use, rc ? &why : NULL);
+		ability_put(writer, trial->what, trial->use, rc < 0 ? &why : NULL);
 	}
 }
