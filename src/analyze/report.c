@@ -6,6 +6,7 @@
 #include "analyze/abilities.h"
 #include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
+#include "analyze/io/io.h"
 #include "analyze/memory/memory.h"
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
@@ -42,6 +43,7 @@ static const struct analysis *const analyses[] = {
 	&pci_analysis,
 
 	/* PCIe traffic. */
+	&io_analysis,
 
 };
 /* clang-format on */

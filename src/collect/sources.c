@@ -4,6 +4,7 @@
 #include "collect/calls/regions/regions.h"
 #include "collect/counters/counters.h"
 #include "collect/dpdk/dpdk.h"
+#include "collect/io/io.h"
 #include "collect/kernel/kernel.h"
 #include "collect/memory/peak.h"
 #include "collect/memory/residence.h"
@@ -30,6 +31,7 @@ const struct source *const sources[] = {
 	&kernel_source,
 	&sampler_source,
 	&pci_source,
+	&io_source,
 };
 /* clang-format on */
 

@@ -15,6 +15,7 @@ extern const struct subject call_terms;
 extern const struct subject cpu_terms;
 extern const struct subject counting_terms;
 extern const struct subject memory_terms;
+extern const struct subject io_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
@@ -29,6 +30,7 @@ static const struct subject *const subjects[] = {
 	&napi_terms,
 	&pcie_terms,
 	&ability_terms,
+	&io_terms,
 };
 /* clang-format on */
 

@@ -10,6 +10,7 @@ sources += files(
   'terms_dpdk.c',
   'terms_napi.c',
   'terms_pcie.c',
+  'terms_io.c',
   'terms_profile.c',
   'terms_sampled.c',
   'terms_verdict.c',

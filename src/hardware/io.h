@@ -65,7 +65,7 @@ struct io_platform {
 	unsigned first_slot; /* the PCI device number of part 0's root port */
 	unsigned parts;
 
-	/* AMD's. The first is event 0x81f of the data fabric, and each is 0x40 further. */
+	/* AMD's: where root complexes join the data fabric. */
 	unsigned moderators;
 };
 

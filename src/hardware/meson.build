@@ -1,5 +1,6 @@
 sources += files(
   'events.c',
+  'io.c',
   'nic.c',
   'nic_drivers.c',
   'pci.c',

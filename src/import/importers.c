@@ -1,6 +1,7 @@
 #include "import/importers.h"
 
 #include "import/ethtool/ethtool.h"
+#include "import/io/io.h"
 #include "import/lspci/lspci.h"
 #include "import/napi/napi.h"
 #include "import/pcm_memory.h"
@@ -28,6 +29,9 @@ const struct importer *const importers[] = {
 	&lspci_importer,
 
 	/* PCIe traffic. */
+	&pcm_iio_importer,
+	&pcm_pcie_importer,
+	&perf_iostat_importer,
 
 	NULL,
 };

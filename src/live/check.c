@@ -2,6 +2,7 @@
 
 #include "base/cpus.h"
 #include "collect/abilities/abilities.h"
+#include "collect/io/place.h"
 #include "collect/machine.h"
 #include "collect/memory/residence.h"
 #include "collect/nic/setup.h"
@@ -101,6 +102,7 @@ static int describe(void *context, struct writer *writer, struct error *err)
 	machine_describe(writer, clock_now_ns());
 	topology_read(&topology);
 	topology_describe(&topology, writer);
+	io_describe_nics(&topology, writer);
 	topology_free(&topology);
 	rc = describe_devices(options, writer, err);
 	if (rc == 0)

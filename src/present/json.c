@@ -175,6 +175,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_nics(root, report);
 	json_put_napi(root, report);
 	json_put_pci(root, report);
+	json_put_io(root, report);
 	json_put_calls(root, report);
 	json_put_cpu(root, report);
 	json_put_memory(root, report);

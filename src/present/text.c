@@ -186,6 +186,7 @@ static void (*const sections[])(struct page *) = {
 	text_batches,
 	text_napi,
 	text_pci,
+	text_io,
 	text_calls,
 	text_cpu,
 	text_memory,

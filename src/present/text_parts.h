@@ -49,6 +49,7 @@ void text_cpu(struct page *page);
 void text_counts(struct page *page);
 void text_pci(struct page *page);
 bool text_pci_tree(struct page *page); /* returns whether there was one to draw */
+void text_io(struct page *page);
 void text_calls(struct page *page);
 void text_memory(struct page *page);
 void text_threads(struct page *page);

@@ -1,4 +1,5 @@
 /* The tree of sockets, root ports and devices, and how full each NIC's link is. */
+#include "analyze/io/io.h"
 #include "analyze/nics.h"
 #include "analyze/pci/pci.h"
 #include "present/text_parts.h"
@@ -31,6 +32,9 @@ static const char *say_sharing(struct page *page, const struct pci_device *devic
 	if (device->neighbour && device->parent)
 		return page_printf(page, "shares its root port with %s, so is measured with it",
 				   device->neighbour->is.address);
+	if (pci_is_alone(device) &&
+	    io_reach_of(page->report, device->is.address) == IO_REACH_BY_LOAD)
+		return "can be measured on its own, once its load shows which counter it is behind";
 	if (pci_is_alone(device))
 		return "can be measured on its own";
 	return page->report->run.target_kind == TARGET_IMPORT ? NULL : "on no root port";

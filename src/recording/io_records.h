@@ -39,10 +39,10 @@ struct io_counts_record {
 /* How closely a device's traffic can be counted. */
 enum io_reach {
 	IO_REACH_NONE = 0,
-	IO_REACH_OWN = 1,      /* its card has a counter to itself */
-	IO_REACH_SHARED = 2,   /* with other cards behind the same root port */
-	IO_REACH_BY_LOAD = 3,  /* the kernel does not say which counter; only its traffic can */
-	IO_REACH_BY_ORDER = 4, /* it is the only card that a tool listed under a busy stack */
+	IO_REACH_OWN = 1,     /* its card has a counter to itself */
+	IO_REACH_SHARED = 2,  /* with other cards behind the same root port */
+	IO_REACH_BY_LOAD = 3, /* the kernel does not say which counter; only its traffic can */
+	IO_REACH_LISTED = 4,  /* another tool listed it beside the counter */
 };
 
 /* Description, keyed by address: where a device's traffic is counted. */

@@ -6,6 +6,7 @@ sources += files(
   'frequency.c',
   'headroom.c',
   'memory.c',
+  'io.c',
   'packets.c',
   'phrases.c',
   'pollers.c',

@@ -26,6 +26,8 @@ rule rule_slow_calls;
 rule rule_queue_imbalance, rule_nic_imbalance;
 /* pci/audit.c */
 rule rule_pci_audit;
+/* io.c */
+rule rule_io_traffic;
 /* program.c */
 rule rule_program, rule_system;
 /* topdown.c */

@@ -112,6 +112,16 @@
 #define CONTENDED_LINE_SAMPLES 10
 #define CONTENDED_LINE_PCT 2
 
+/* PCIe traffic. Fewer misses than this cost nothing that shows, whatever their share. */
+#define IO_MANY_MISSES_PER_S 100000
+#define IO_DDIO_MISS_PCT 20
+#define IO_IOTLB_MISSES_PER_PACKET 0.1
+#define IO_IOTLB_MISS_PCT 5	  /* of lookups, where packets were not counted */
+#define IO_MMIO_READS_PER_S 50000 /* about 5% of a core */
+#define IO_LINK_BUSY_PCT 85
+#define IO_MANY_HEADERS_PCT 15
+#define IO_DEVICES_JUDGED 8
+
 #define PARTIAL_PROFILE_PCT 50
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10

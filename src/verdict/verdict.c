@@ -45,6 +45,7 @@ static rule *const rules[] = {
 	rule_nic_imbalance,
 	rule_pci_audit,
 	rule_contended_line,
+	rule_io_traffic,
 	rule_partial_profile,
 	rule_lost_samples,
 	rule_truncated_stacks,

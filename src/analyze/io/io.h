@@ -77,11 +77,8 @@ extern const struct analysis io_analysis;
 const struct io_device *io_device_of(const struct report *report, const struct nic *nic);
 const struct io_socket *io_socket_of(const struct report *report, const struct io_device *device);
 
-/*
- * For `check`: whether the NIC at this address can be measured on its own, as a phrase. It needs
- * the records of io_describe_nics() in collect/io/place.h.
- */
-const char *io_reach_of(const struct report *report, const char *address);
+/* How closely the host's counters can follow the device at this address. */
+enum io_reach io_reach_of(const struct report *report, const char *address);
 
 static inline double io_miss_pct(const struct io_rates *rates, enum io_quantity hits,
 				 enum io_quantity misses)

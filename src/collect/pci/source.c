@@ -2,11 +2,6 @@
 
 #include "collect/pci/tree.h"
 
-struct wanted {
-	struct pci_name name;
-	bool described;
-};
-
 void pci_want(struct collection *collection, const char *address)
 {
 	struct pci_address parsed;
@@ -15,7 +10,7 @@ void pci_want(struct collection *collection, const char *address)
 		return;
 
 	struct pci_name name = pci_address_name(parsed);
-	struct wanted *wanted =
+	struct pci_wanted *wanted =
 		table_get(&collection->pci_wanted, name.text, strlen(name.text), sizeof(*wanted));
 	wanted->name = name;
 }
@@ -29,7 +24,7 @@ static void tick(void *state, uint64_t now_ns)
 
 	array_each(interface, &collection->nics)
 		pci_want(collection, interface->pci_address);
-	table_each(struct wanted, wanted, &collection->pci_wanted) {
+	table_each(struct pci_wanted, wanted, &collection->pci_wanted) {
 		if (wanted->described)
 			continue;
 		wanted->described = true;

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "collect/source.h"
+#include "hardware/pci.h"
+
+/* What collection->pci_wanted holds. */
+struct pci_wanted {
+	struct pci_name name;
+	bool described;
+};
 
 extern const struct source pci_source;
 

@@ -308,12 +308,6 @@ void rule_nic_loss(struct verdict *verdict, const struct report *report)
 }
 
 /* Until their analyses land. */
-__attribute__((weak)) const struct io_device *io_device_of(const struct report *report,
-							   const struct nic *nic)
-{
-	return report && nic ? NULL : NULL;
-}
-
 __attribute__((weak)) const struct memory_place *memory_busiest(const struct memory *memory)
 {
 	return &memory->machine;

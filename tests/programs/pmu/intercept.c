@@ -21,6 +21,7 @@ int fd_limit;
 long (*real_syscall)(long number, ...);
 
 static ssize_t (*real_read)(int fd, void *buffer, size_t size);
+static int (*real_ioctl)(int fd, unsigned long request, ...);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t owner;
 
@@ -30,6 +31,7 @@ static void find_libc(void)
 	if (real_read)
 		return;
 	real_syscall = dlsym(RTLD_NEXT, "syscall");
+	real_ioctl = dlsym(RTLD_NEXT, "ioctl");
 	real_read = dlsym(RTLD_NEXT, "read");
 }
 
@@ -250,7 +252,7 @@ EXPORTED int ioctl(int fd, unsigned long request, ...)
 		control(events[fd], request, argument & PERF_IOC_FLAG_GROUP);
 		pthread_mutex_unlock(&lock);
 	}
-	return (int)real_syscall(SYS_ioctl, fd, request, argument);
+	return real_ioctl(fd, request, argument);
 }
 
 /* The members of a leader that is closed go on as groups of one. */

@@ -1,0 +1,6 @@
+sources += files(
+  'devices.c',
+  'io.c',
+  'match.c',
+  'meters.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'io.c',
+  'place.c',
+  'probes.c',
+)

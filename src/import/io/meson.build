@@ -1,0 +1,6 @@
+sources += files(
+  'iostat.c',
+  'pcm_iio.c',
+  'pcm_pcie.c',
+  'sample.c',
+)
