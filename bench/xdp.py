@@ -83,7 +83,7 @@ def profile_probes(options: argparse.Namespace, pid: int, output: Path) -> None:
 def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
     output, whystall = folder / "output", str(options.build / "whystall")
     record = [whystall, "record", "-o", str(output), "--nic", "veth1", "-p", str(pid)]
-    tools = {
+    tools: dict[str, list[str]] = {
         "nothing (control)": [],
         "whystall record --nic": record,
         "the same with -F 0": [*record, "-F", "0"],
