@@ -127,6 +127,26 @@ bool pci_vendor_is_hypervisor(uint64_t vendor)
 	return false;
 }
 
+bool pci_is_on_chip(uint64_t vendor, uint64_t device, const char *name)
+{
+	static const struct {
+		const char *name;
+		unsigned first, last;
+	} intel_nics[] = {
+		{ "X552", 0x15a8, 0x15ae }, { "X553", 0x15c2, 0x15ce }, { "X553", 0x15e4, 0x15e5 },
+		{ "X722", 0x37cc, 0x37d4 }, { "E822", 0x1890, 0x189a }, { "E823", 0x188a, 0x188e },
+		{ "E823", 0x124c, 0x124f },
+	};
+
+	if (vendor != pci_vendor_named("Intel"))
+		return false;
+	for (size_t i = 0; i < LENGTH(intel_nics); i++)
+		if ((device >= intel_nics[i].first && device <= intel_nics[i].last) ||
+		    (strstr(name, "Connection") && strstr(name, intel_nics[i].name)))
+			return true;
+	return false;
+}
+
 static unsigned word_at(const uint8_t *bytes, size_t offset)
 {
 	return bytes[offset] | bytes[offset + 1] << 8;

@@ -34,6 +34,9 @@ unsigned pci_vendor_named(const char *text);
 unsigned pci_vendor_of_driver(const char *driver);
 bool pci_vendor_is_hypervisor(uint64_t vendor);
 
+/* Whether it is a NIC inside a chipset or processor that claims a link. The name may be empty. */
+bool pci_is_on_chip(uint64_t vendor, uint64_t device, const char *name);
+
 /* The most of configuration space that is needed. Only root may read past the first 64 bytes. */
 #define PCI_CONFIG_BYTES 256
 

@@ -1,15 +1,14 @@
 #include "live/peak.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "collect/machine.h"
 #include "collect/memory/peak.h"
+#include "recording/in_memory.h"
 
-static int measure(struct writer *writer, struct error *err)
+static int measure(void *unused, struct writer *writer, struct error *err)
 {
 	struct collection collection = { .writer = writer };
 
+	(void)unused;
 	writer_put(writer, &(struct record){ .type = RECORD_RUN,
 					     .time_ns = clock_now_ns(),
 					     .run = { .version = WHYSTALL_VERSION,
@@ -26,19 +25,5 @@ static int measure(struct writer *writer, struct error *err)
 
 int peak_run(struct reader **out, struct error *err)
 {
-	int fd = memfd_create("peak", MFD_CLOEXEC);
-	struct writer *writer = NULL;
-	struct error closing;
-
-	if (fd < 0)
-		return error_errno(err, "cannot make room for the results");
-
-	int rc = writer_open(&writer, dup(fd), err) ?: measure(writer, err);
-	int closed = writer_close(writer, rc ? &closing : err);
-
-	if (rc < 0 || closed < 0) {
-		close(fd);
-		return rc ?: closed;
-	}
-	return reader_adopt(out, fd, "the results", err);
+	return record_in_memory(out, "the results", measure, NULL, err);
 }

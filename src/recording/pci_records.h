@@ -21,7 +21,7 @@ enum pci_device_flag {
 	PCI_WATCHED = 1 << 0, /* the target uses it, or the user named it */
 	PCI_VIRTUAL_FUNCTION = 1 << 1,
 	PCI_ASLEEP = 1 << 2,
-	PCI_TUNNELLED = 1 << 3,	    /* Thunderbolt or USB4, whose link registers are nominal */
+	PCI_NOMINAL_LINK = 1 << 3,  /* its registers tell nothing, as over Thunderbolt */
 	PCI_CONFIG_DENIED = 1 << 4, /* what needs root to read is missing */
 	PCI_SURVEYED = 1 << 5,	    /* its set-up is of interest whether it is used or not */
 };

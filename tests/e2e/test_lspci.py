@@ -36,6 +36,7 @@ def pair(link, card, slot, **fields):
     (pair((1, 0), (3, 16), (3, 16)), []),
     (pair((1, 8), (3, 16), (3, 16), what="3D controller"), []),
     (pair((1, 1), (3, 16), (3, 16), name="Acme Virtual Function", mps=128), []),
+    (pair((1, 1), (3, 1), (1, 1), name="Intel Corporation Ethernet Connection X722"), []),
     ([port("00:02.0", 3, link=(1, 4), best=(1, 4), name="Thunderbolt 3 Bridge"),
       Device("03:00.0", (1, 4), (3, 4))], []),
     ([port("00:02.0", 1, link=(3, 4)), port("01:00.0", 2, "Upstream Port", link=(3, 4)),

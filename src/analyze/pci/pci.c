@@ -58,7 +58,7 @@ const char *pci_kind_name(const struct pci_device *device)
 
 bool pci_has_real_link(const struct pci_device *device)
 {
-	return !(device->is.flags & (PCI_VIRTUAL_FUNCTION | PCI_TUNNELLED)) &&
+	return !(device->is.flags & (PCI_VIRTUAL_FUNCTION | PCI_NOMINAL_LINK)) &&
 	       device->is.kind != PCI_KIND_INTEGRATED &&
 	       !(pci_is_bridge(device) && pci_vendor_is_hypervisor(device->is.vendor));
 }
@@ -165,8 +165,10 @@ static void place(const struct pci *pci, struct pci_device *device)
 	device->top = device->parent ? device->parent->top : device;
 	if (!device->is.kind || device->is.kind > PCI_KIND_EVENT_COLLECTOR)
 		device->is.kind = kind_by_place(device);
+	if (pci_is_on_chip(device->is.vendor, device->is.device, device->is.name))
+		device->is.flags |= PCI_NOMINAL_LINK;
 	if (device->parent)
-		device->is.flags |= device->parent->is.flags & PCI_TUNNELLED;
+		device->is.flags |= device->parent->is.flags & PCI_NOMINAL_LINK;
 }
 
 static double signal_rate(const struct pci_device *device)
@@ -179,7 +181,7 @@ static void find_link(const struct pci *pci, struct pci_device *device)
 	const struct pci_device *owner = find(pci, device->is.physical_function) ?: device;
 
 	for (const struct pci_device *hop = owner; hop; hop = hop->parent) {
-		if (hop->is.flags & PCI_TUNNELLED)
+		if (hop->is.flags & PCI_NOMINAL_LINK)
 			break;
 		if (hop->is.gen && pci_has_real_link(hop) &&
 		    (!device->slowest || signal_rate(hop) < signal_rate(device->slowest)))

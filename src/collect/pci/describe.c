@@ -130,7 +130,7 @@ static void describe_one(const struct pci_node *node, uint64_t flags, struct wri
 	if (*device->physical_function)
 		device->flags |= PCI_VIRTUAL_FUNCTION;
 	if (strcmp(read_text(node, "removable", &arena), "removable") == 0)
-		device->flags |= PCI_TUNNELLED;
+		device->flags |= PCI_NOMINAL_LINK;
 	read_link(node, device, &arena);
 	read_interfaces(node, device, &arena);
 	writer_put(writer, &record);

@@ -86,7 +86,7 @@ static void parse_name(struct pci_device_record *device, char *name)
 	if (strstr(name, "Virtual Function"))
 		device->flags |= PCI_VIRTUAL_FUNCTION;
 	if (strstr(name, "Thunderbolt") || strstr(name, "USB4"))
-		device->flags |= PCI_TUNNELLED;
+		device->flags |= PCI_NOMINAL_LINK;
 	device->name = name;
 }
 
