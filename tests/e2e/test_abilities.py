@@ -8,7 +8,7 @@ from harness import whystall
 from pmu import Machine
 
 HARDWARE = {"core counters", "top-down", "precise sampling", "own DRAM traffic", "DRAM bandwidth",
-            "UPI traffic", "socket frequency"}
+            "UPI traffic", "socket frequency", "PCIe traffic", "DDIO", "IOMMU counters"}
 
 
 def check(machine, *args, status=0):
@@ -47,8 +47,9 @@ def test_this_machine_gets_a_reason_for_all_that_it_lacks():
 def test_a_server_can_measure_down_to_its_sockets(tmp_path):
     machine = counting_machine("spr", tmp_path, sockets=2)
     result = check(machine)
-    assert available(result) & HARDWARE == HARDWARE
+    assert available(result) & HARDWARE == HARDWARE - {"PCIe traffic", "DDIO", "IOMMU counters"}
     assert "level 4, by the formulas for Sapphire Rapids" in abilities(result)["top-down"]["detail"]
+    assert "no NIC" in abilities(result)["PCIe traffic"]["why"]
 
 
 def test_a_user_is_told_which_setting_unlocks_the_rest(tmp_path):
