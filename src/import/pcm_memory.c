@@ -48,7 +48,7 @@ struct reading {
 	struct table seen; /* in this screen */
 	int box_socket;	   /* in the layout for HBM, whose labels do not name it */
 
-	struct fields header;
+	struct fields owners, header; /* the two rows above the figures */
 	char separator;
 	double first_s;
 };
@@ -85,6 +85,7 @@ static int add_rate(struct reading *reading, const struct line *line, struct wha
 {
 	double value;
 
+	text += strspn(text, " \t");
 	if (!number_real(text, reading->decimal_mark, &value) ||
 	    !(value >= 0 && value <= MOST_MB_PER_S))
 		return document_error(reading->document, line, err,
@@ -136,7 +137,6 @@ static int read_boxes(struct reading *reading, const struct line *line, struct e
 		if (!cell || !box_label(reading, label, &what))
 			continue;
 		note_seen(reading, what);
-		cell += strspn(cell, " \t");
 		for (char *end = strchr(cell, '\0'); end > cell && strchr(" \t-", end[-1]);)
 			*--end = '\0';
 		rc = add_rate(reading, line, what, cell, err);
@@ -144,13 +144,17 @@ static int read_boxes(struct reading *reading, const struct line *line, struct e
 	return rc;
 }
 
-/* Each socket's columns come in order. */
-static bool column_label(const struct reading *reading, const char *label, int *sockets,
+/* Where the row above the heading was lost, the sockets' columns are taken to come in order. */
+static bool column_label(const struct reading *reading, size_t column, int *sockets,
 			 struct what *what)
 {
+	const char *label = field_at(reading->header, column),
+		   *owner = field_at(reading->owners, column);
+
 	what->direction = strcasestr(label, "Write") ? WRITE : READ;
 	if (matches("@(Mem|DDR4|DRAM) @(Read|Write) " UNIT, label))
-		what->socket = sockets[what->direction]++;
+		what->socket = matches("SKT+([0-9])", owner) ? number_in(owner)
+							     : sockets[what->direction]++;
 	else if (matches(reading->has_dram_sums ? "DRAM@(Read|Write)" : "@(Read|Write)", label))
 		what->socket = SYSTEM;
 	else
@@ -191,7 +195,7 @@ static int read_row(struct reading *reading, const struct line *line, struct err
 
 		if (matches("Time", field_at(reading->header, i)))
 			note_time(reading, field_at(row, i));
-		else if (column_label(reading, field_at(reading->header, i), sockets, &what) &&
+		else if (column_label(reading, i, sockets, &what) &&
 			 !(line->may_be_cut && i + 1 >= row.count))
 			rc = add_rate(reading, line, what, field_at(row, i), err);
 	}
@@ -209,6 +213,8 @@ static int read_line(struct reading *reading, const struct line *line, struct er
 	if (is_csv_header(text)) {
 		reading->separator = fields_separator(text);
 		reading->header = fields_of_row(arena, text, reading->separator);
+		if (line > reading->document->lines.items)
+			reading->owners = fields_of_row(arena, line[-1].text, reading->separator);
 	} else if (strstr(text, "Processor socket")) {
 		reading->box_socket = number_in(text);
 	} else if (matches("Update every * seconds", text)) {
