@@ -1,6 +1,7 @@
 """Figures for each function, and --drill, against the scripted PMU and the arm64 guest."""
 
 import functools
+import os
 import re
 import subprocess
 
@@ -97,6 +98,19 @@ def test_impossible_ipc_is_refused(tmp_path):
     result = machine.record("-F", 8000, "--topdown", 0, "--", SPOTS, "chase", 300)
     assert not any("ipc" in function for function in result["profile"]["functions"])
     assert "more than the core can do" in unavailable(result)["IPC of some functions"]["why"]
+
+
+def test_hybrid_cpu_has_ipc_though_the_clock_takes_the_main_samples(tmp_path):
+    machine = Machine("hybrid", tmp_path)
+    machine.spot("cpu_core", INSTRUCTIONS, symbol("chase"), 0.25 * CYCLES)
+    options = machine.options()
+    enter = options["preexec_fn"]
+    options["preexec_fn"] = lambda: (enter(), os.sched_setaffinity(0, {0}))
+    whystall("record", "-o", machine.recording, "-F", 4000, "--topdown", 0, "--", SPOTS, "chase",
+             300, **options)
+    profile = report(machine.recording)["profile"]
+    assert profile["event"] == "cpu-clock"
+    assert profile["functions"][0]["ipc"] == pytest.approx(0.25, rel=0.1)
 
 
 def test_drill_finds_false_sharing_and_mmio_reads(tmp_path):

@@ -16,7 +16,7 @@ static void open_all(struct beside *beside, unsigned hz)
 	beside->found_dataplane = sides->collection->found_dataplane;
 	requests_open(&beside->requests, sides);
 	/* Timed calls need the counters, and every further sample would make one of them slow. */
-	if (sides->plan->cycles && !sides->collection->options.calls.count)
+	if (sides->plan->counters && !sides->collection->options.calls.count)
 		figure_sampler_open(&beside->figures, sides);
 }
 

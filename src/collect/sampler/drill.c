@@ -199,7 +199,7 @@ struct drill *drill_new(struct sides *sides)
 		.pause_ns = FIRST_PAUSE_NS,
 	};
 
-	if (!sides->plan->cycles) {
+	if (!sides->plan->counters) {
 		say(&draft, WHAT_DRILL, "--drill needs hardware counters that can raise samples",
 		    "in a virtual machine, have the host expose the PMU; --annotate works without");
 		return NULL;

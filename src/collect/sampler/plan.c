@@ -199,7 +199,7 @@ static void choose_rates(struct plan *plan, struct collection *collection)
 	}
 
 	uint64_t cost_ns =
-		plan->sample_cost_ns + (plan->cycles ? plan->sample_cost_ns / MAIN_TO_LEAVES : 0);
+		plan->sample_cost_ns + (plan->counters ? plan->sample_cost_ns / MAIN_TO_LEAVES : 0);
 
 	plan->polling_hz = allowed_hz(collection, plan_fit_hz(cost_ns));
 	plan->first_hz =
@@ -222,7 +222,7 @@ static void choose_gears(struct plan *plan)
 
 int plan_make(struct plan *plan, struct collection *collection, bool try_cycles, struct error *err)
 {
-	*plan = (struct plan){ 0 };
+	*plan = (struct plan){ .counters = plan->counters, .leaf_cost_ns = plan->leaf_cost_ns };
 
 	int result = choose_scope(plan, collection, err);
 	if (result < 0)
@@ -234,6 +234,7 @@ int plan_make(struct plan *plan, struct collection *collection, bool try_cycles,
 		 */
 		(void)measure(plan, err);
 	} else {
+		plan->counters = true;
 		measure_leaves(plan);
 	}
 	plan->pinned = plan->cycles && !collection->options.calls.count;

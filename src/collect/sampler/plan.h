@@ -14,18 +14,20 @@ struct setting {
 };
 
 struct plan {
-	bool cycles; /* or else cpu-clock */
-	bool pinned; /* it keeps its counter while the counted groups take turns on the rest */
+	bool cycles;   /* or else cpu-clock */
+	bool pinned;   /* it keeps its counter while the counted groups take turns on the rest */
+	bool counters; /* they raise samples, if only on some CPUs */
 	bool kernel;
 	uint64_t sample_cost_ns;
-	uint64_t leaf_cost_ns; /* of a sample with no stack; measured only with cycles */
+	uint64_t leaf_cost_ns; /* of a sample with no stack; measured only with counters */
 	unsigned first_hz;
 	unsigned polling_hz; /* once the target turns out to poll */
 	struct setting gears[PERF_MAX_GEARS];
 	size_t gear_count;
 };
 
-/* Tries things out on our own thread, and records what cannot be had. Fails if nothing can. */
+/* Tries things out on our own thread, and records what cannot be had. Fails if nothing can.
+ * The plan is zeroed, or is an earlier one, whose knowledge of the counters is kept. */
 int plan_make(struct plan *plan, struct collection *collection, bool try_cycles, struct error *err);
 
 struct perf_watch_options plan_watch_options(const struct plan *plan);

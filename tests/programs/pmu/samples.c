@@ -6,7 +6,6 @@
  */
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -125,9 +124,10 @@ static void catch_up(const struct ring *ring)
 	}
 }
 
-EXPORTED int epoll_wait(int epfd, struct epoll_event *ready, int maxevents, int timeout)
+EXPORTED int epoll_wait(int epfd, void *ready, int maxevents, int timeout)
 {
-	int count = epoll_pwait(epfd, ready, maxevents, timeout, NULL);
+	int count = (int)syscall(SYS_epoll_pwait, (long)epfd, ready, (long)maxevents, (long)timeout,
+				 NULL, 0L);
 
 	pthread_mutex_lock(&lock);
 	for (size_t i = 0; i < MAX_RINGS && count > 0; i++)
