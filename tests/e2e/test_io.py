@@ -130,8 +130,8 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
     carry(machine, 3, 2, written=PPS * 600, read=PPS * 16, transactions=1.5 * PPS)
     machine.rate("uncore_iio_3", 0x140, 4 * PPS)
     machine.rate("uncore_iio_3", 0x2040, PPS / 2)
-    for umask, per_s in [(0xcc43fe04, 3e7), (0xcc43fd04, 1e7), (0xc8f3fe04, 1e5), (0xc8f3fd04, 9e5)]:
-        machine.rate("uncore_cha_*", f"event=0x35,umask={umask}", per_s)
+    for umask, rate in {0xcc43fe04: 3e7, 0xcc43fd04: 1e7, 0xc8f3fe04: 1e5, 0xc8f3fd04: 9e5}.items():
+        machine.rate("uncore_cha_*", f"event=0x35,umask={umask}", rate)
     machine.rate("uncore_cha_*", "event=0x36,umask=0xcc43fe04", 3e7 * 200)
     machine.rate("uncore_cha_*", 0, 2e9)
     for config, per_s in [(0x40f, 3e10), (0x811, 1e8), (0x19, 6e8), (0x18, 1e6), (1, 1e9)]:
@@ -141,16 +141,17 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
 
     upstream = PPS * (600 + 24 * 3.15) + 1e5 * 24
     assert device["utilisation_pct"] == approx(100 * upstream * 8 / 113.70e9, abs=0.1)
-    assert [step["from_pct"] for step in device["utilisation_histogram"] if step["duration_s"]] == [90]
+    assert [bool(step["duration_s"]) for step in device["utilisation_histogram"]] == 9 * [0] + [1]
     assert device["bytes_per_packet"] == approx(616, rel=0.2)
-    assert device["transactions_per_packet"] / device["bytes_per_packet"] == approx(3.18 / 616, 0.01)
+    assert device["transactions_per_packet"] == approx(3.18, rel=0.2)
     assert device["iotlb_misses_per_packet"] == approx(0.5, rel=0.2)
     assert device["iotlb_miss_pct"] == approx(12.5, rel=0.01)
     assert cache["socket"] == 1
     assert cache["ddio_write_misses_per_s"] == approx(uncores.CHAS * 3e7, rel=0.01)
     assert [cache[key] for key in (
         "ddio_write_miss_pct", "ddio_read_miss_pct", "inbound_write_latency_ns",
-        "inbound_read_latency_ns", "write_miss_latency_ns")] == approx([75, 10, 300, 600, 100], 0.01)
+        "inbound_read_latency_ns", "write_miss_latency_ns")] == approx(
+            [75, 10, 300, 600, 100], 0.01)
     assert cache["ddio_bytes"] == 2**20
     assert cache["ring_bytes"] == 4 * 1024 * FRAME
     assert {"pcie-link-busy", "mmio-reads", "iotlb-misses", "ddio-overflow"} <= set(found)

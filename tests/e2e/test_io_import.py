@@ -16,7 +16,7 @@ ROWS = """\
 """
 CARD = "    |0000:31:00.0|Gen3 x4 |ABCD:0001 Acme Fast NIC\n"
 CSV = """\
-Date,Time,Socket,Root Port,Name,Part,IB write (bytes),IB read (bytes),OB read (bytes),OB write (bytes)
+Date,Time,Socket,Root Port,Name,Part,IB write,IB read,OB read,OB write
 2024-01-01,23:59:58.000,Socket1,85:00.0,IIO Stack 1 - PCIe0,Part0,1000000000,20,0,40
 2024-01-02,00:00:01.000,Socket1,85:00.0,IIO Stack 1 - PCIe0,Part0,3000000000,20,0,40
 """
@@ -102,6 +102,7 @@ def test_pcm_pcie_gives_bytes_and_misses_for_its_interval(paste):
 @pytest.mark.parametrize("text, why", [
     (PCM_PCIE.split("\n", 1)[1], "without their heading"),
     ("Skt,PCIRdCur,ItoM\n0,281474976710656,7\n", "impossible"),
+    ("Skt,PCIRdCur,ItoM\n0,1,n/a\n1,2,3\n", "line 2"),
     (HEADING, "no rows"),
     (HEADING + ROWS.replace("45 M", "45 Q"), "'45 Q' under IB read"),
 ])

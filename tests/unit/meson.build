@@ -14,6 +14,7 @@ unit_tests = [
   'loops',
   'metrics',
   'nic',
+  'io',
   'hostile',
   'perf',
   'planner',

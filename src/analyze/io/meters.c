@@ -114,7 +114,7 @@ struct pcie_cost io_rates_cost(const struct io_rates *rates, const struct pcie_l
 static void end_tick(struct io_meter *meter)
 {
 	static const struct pcie_link usual = { .mps = PCIE_USUAL_MPS, .mrrs = PCIE_USUAL_MRRS };
-	double ns = fmin(meter->tick.ns[IO_WRITE_BYTES], INT64_MAX);
+	double ns = fmin(meter->tick.ns[IO_WRITE_BYTES], (double)INT64_MAX);
 
 	if (ns > 0) {
 		struct io_rates rates = io_rates_of(&meter->tick);

@@ -6,6 +6,7 @@
  *
  * With -e, each socket has three rows, which end in (Total), (Miss) and (Hit).
  */
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -63,7 +64,7 @@ struct reading {
 	struct fields heading;
 	uint64_t span_ns;
 	size_t rows_seen[MOST_SOCKETS][ROW_KINDS];
-	bool has_rows;
+	bool has_rows, has_tags;
 };
 
 static const struct column *column_named(const char *name)
@@ -187,36 +188,50 @@ static struct io_sample sample_of(const struct reading *reading, const struct ro
 	return sample;
 }
 
-static int take_row(struct reading *reading, const struct line *line, const struct row *row,
-		    bool is_last, struct error *err)
+static int take_row(struct reading *reading, const struct line *line, struct row *row,
+		    struct error *err)
 {
+	struct document *document = reading->document;
 	char name[32];
 
-	/* A row that lost its tag or its last prefix would be read as something else. */
-	if (is_last && (row->count < reading->heading.count ||
-			(line->may_be_cut && !row->is_tagged && reading->has_rows &&
-			 row->values[row->count - 1]))) {
-		note_cut_line(reading->import, reading->document, line);
+	/* A row that lost its tag would be read as a total. */
+	if (line->number == document->lines.count &&
+	    (row->count < reading->heading.count || (reading->has_tags && !row->is_tagged))) {
+		note_cut_line(reading->import, document, line);
 		return 0;
 	}
 	if (row->count != reading->heading.count || row->values[0] >= MOST_SOCKETS)
-		return document_error(
-			reading->document, line, err,
-			"this row does not have a socket and the heading's %zu figures",
-			reading->heading.count - 1);
+		return document_error(document, line, err,
+				      "this row is not a socket and the heading's %zu counts",
+				      reading->heading.count - 1);
+	if (line->may_be_cut && isdigit((unsigned char)line->text[strlen(line->text) - 1]) &&
+	    row->values[row->count - 1]) {
+		note_cut_line(reading->import, document, line);
+		row->count--;
+	}
 
 	size_t socket = (size_t)row->values[0];
 	struct io_sample sample = sample_of(reading, row);
 
 	sample.end_ns = ++reading->rows_seen[socket][row->kind] * reading->span_ns;
 	reading->has_rows = true;
+	reading->has_tags |= row->is_tagged;
 	snprintf(name, sizeof(name), "socket %zu", socket);
 	return sample_put(reading->import,
 			  &(struct io_meter_record){ .name = name,
 						     .kind = IO_METER_SOCKET,
 						     .flags = IO_WHOLE_LINES,
 						     .socket_plus_one = socket + 1 },
-			  &sample, reading->document, line, err);
+			  &sample, document, line, err);
+}
+
+static bool starts_with_socket(const char *text)
+{
+	text += strspn(text, " \t");
+
+	size_t digits = strspn(text, "0123456789");
+
+	return digits && digits <= 2 && text[digits] && strchr(",; \t", text[digits]);
 }
 
 static int read_document(struct reading *reading, struct error *err)
@@ -230,9 +245,9 @@ static int read_document(struct reading *reading, struct error *err)
 		struct row row = row_of(document, line);
 
 		has_heading |= heading.count > 0;
-		if (row.count && !row.is_sum && reading->heading.count && rc == 0)
-			rc = take_row(reading, line, &row, line->number == document->lines.count,
-				      err);
+		if (reading->heading.count && !row.is_sum &&
+		    (row.count || starts_with_socket(line->text)))
+			rc = rc ?: take_row(reading, line, &row, err);
 		else if (!row.count && line->text[strspn(line->text, " \t,;-\"")])
 			reading->heading = heading;
 	}

@@ -194,6 +194,7 @@ static long open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, i
 	return event.fd;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 EXPORTED long syscall(long number, ...)
 {
 	long args[SYSCALL_ARGUMENTS];
