@@ -29,10 +29,12 @@ bool is_same_card(const struct report *report, const char *a, const char *b)
 static struct card_load load_of(const struct nic_figures *figures)
 {
 	const struct nic_flow *per_s = &figures->per_s;
+	double delivered =
+		isnan(per_s->delivered) ? per_s->offered - nic_drops(per_s) : per_s->delivered;
 
-	return (struct card_load){ or_zero(per_s->delivered * figures->rx_frame_bytes),
+	return (struct card_load){ or_zero(delivered * figures->rx_frame_bytes),
 				   or_zero(per_s->tx_bytes),
-				   or_zero(per_s->delivered) + or_zero(per_s->sent) };
+				   or_zero(delivered) + or_zero(per_s->sent) };
 }
 
 /* The kernel and DPDK can both count one port. The one that got the packets speaks for it. */
