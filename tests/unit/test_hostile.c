@@ -52,6 +52,8 @@ static void put_any_record(struct scratch *scratch)
 	const struct schema *schema = schema_of(record.type);
 	uint64_t counts[2 * MAX_COUNTS];
 
+	if (!schema)
+		return;
 	for (size_t i = 0; i < LENGTH(counts); i++)
 		counts[i] = any_number();
 	for (size_t i = 0; i < schema->field_count; i++) {
@@ -60,6 +62,9 @@ static void put_any_record(struct scratch *scratch)
 		switch (schema->fields[i].kind) {
 		case FIELD_NUMBER:
 			*(uint64_t *)value = any_number();
+			break;
+		case FIELD_REAL:
+			*(double *)value = (double)(int64_t)any_number();
 			break;
 		case FIELD_STRING:
 			*(const char **)value = any_text();
