@@ -8,20 +8,20 @@ from harness import report, unavailable
 @ARM64.runs("""
     events=instructions:u
     for n in 1 2 3 4 5 6 7 8 9; do events="$events,cpu/inst_retired,name=copy$n/u"; done
-    whystall record -F 100 -e $events -o run.why -- counted 450
+    whystall record -F 100 -e $events -o run.why -- counted 1200
 """)
 def test_known_instructions_are_counted_while_multiplexed(outcome):
     result = report(outcome / "run.why")
     assert len(result["counters"]) == 10
     for counter in result["counters"]:
-        assert counter["count"] == pytest.approx(450e6, rel=0.01)
+        assert counter["count"] == pytest.approx(1200e6, rel=0.01)
         assert 10 < counter["coverage_pct"] < 90
     assert result["cpu"]["ipc"] == pytest.approx(0.5, abs=0.005)
     assert [thread["ipc"] for thread in result["cpu"]["threads"]] == pytest.approx([0.5] * 3,
                                                                                    abs=0.005)
-    # The sampler keeps its counter meanwhile: 0.9 s at 100 Hz.
+    # The sampler keeps its counter meanwhile: 2.4 s at 100 Hz.
     assert result["profile"]["event"] == "cycles"
-    assert result["profile"]["samples"] > 70
+    assert result["profile"]["samples"] > 200
 
 
 @ARM64.runs("""
