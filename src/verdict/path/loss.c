@@ -306,9 +306,3 @@ void rule_nic_loss(struct verdict *verdict, const struct report *report)
 	receiver_back_up(verdict, report, finding, &loss.receiver, nic);
 	note_unsteady(&loss, finding);
 }
-
-/* Until their analyses land. */
-__attribute__((weak)) const struct memory_place *memory_busiest(const struct memory *memory)
-{
-	return &memory->machine;
-}
