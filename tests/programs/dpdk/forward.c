@@ -300,6 +300,7 @@ static const struct {
 	{ "cpu", .setting = &settings.cpu },
 	{ "burst", .setting = &settings.burst },
 	{ "work-ns", .setting = &settings.work_ns },
+	{ "burst-ns", .setting = &settings.burst_ns },
 	{ "stall-us", .setting = &settings.stall_us },
 	{ "worker", .setting = &settings.worker },
 	{ "no-rx", .setting = &settings.no_rx },

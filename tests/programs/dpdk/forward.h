@@ -15,6 +15,7 @@ struct settings {
 	int cpu; /* of every polling thread; negative spreads them, from the last CPU down */
 	int burst;
 	int work_ns;  /* for each packet */
+	int burst_ns; /* for each poll that returns packets */
 	int stall_us; /* ten times a second */
 	int worker;   /* the work is done by another thread, behind a ring */
 	int no_rx;    /* the ports never receive */

@@ -19,6 +19,14 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
     override_options: workload_options,
   )
 
+  shared_module(
+    'wire',
+    'wire.c',
+    name_prefix: '',
+    dependencies: [dpdk, cc.find_library('m')],
+    override_options: workload_options,
+  )
+
   # pkg-config would link every driver, which takes far longer than these few.
   dpdk_archives = []
   foreach name : [

@@ -41,8 +41,8 @@ static void poll_queue(struct queue_counts *seen)
 	if (settings.worker) {
 		taken = rte_ring_enqueue_burst(worker_ring, (void **)packets, count, NULL);
 	} else {
-		if (settings.work_ns)
-			inspect_packets((uint64_t)count * settings.work_ns);
+		if (settings.work_ns || settings.burst_ns)
+			inspect_packets(settings.burst_ns + (uint64_t)count * settings.work_ns);
 		taken = rte_eth_tx_burst(seen->port, seen->queue, packets, count);
 		seen->offered += count;
 		seen->accepted += taken;
