@@ -130,6 +130,11 @@ class Target:
         return bool(self.tids)
 
 
+def leave_poller_cpu() -> None:
+    """For this process and what it starts. A target's poller finds its own way back."""
+    os.sched_setaffinity(0, {SPARE_CPU})
+
+
 def wait_until(condition: Callable[[], bool], what: str) -> None:
     deadline_s = time.monotonic() + START_TIMEOUT_S
     while not condition():
@@ -140,9 +145,13 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
 
 @contextlib.contextmanager
 def running(command: Sequence[str], env: dict[str, str]) -> Iterator[int]:
-    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as process:
+    """Linux may share CPUs out by session before it looks at a thread's niceness."""
+    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", *command], env=env,
+                          start_new_session=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
+            with contextlib.suppress(OSError):
+                Path(f"/proc/{process.pid}/autogroup").write_text("-20")
             yield process.pid
         finally:
             process.kill()
