@@ -102,7 +102,7 @@ static int number_in(const char *text)
 static bool box_label(const struct reading *reading, const char *label, struct what *what)
 {
 	what->direction = strcasestr(label, "Write") ? WRITE : READ;
-	if (matches("*@(NODE|SKT)*( )+([0-9]) Mem @(Read|Write)*", label))
+	if (matches("*@(NODE|ND|SKT)*( )+([0-9]) Mem @(Read|Write)*", label))
 		what->socket = number_in(label);
 	else if (matches("*@(DDR4|DRAM) Mem @(Read|Write)*", label))
 		what->socket = reading->box_socket;
@@ -115,10 +115,14 @@ static bool box_label(const struct reading *reading, const char *label, struct w
 	return true;
 }
 
-/* A figure that comes again starts the next screen. */
+/* The system's figures end a screen. Where they are missing, one that comes again starts the next.
+ */
 static void note_seen(struct reading *reading, struct what what)
 {
-	if (table_find(&reading->seen, &what, sizeof(what))) {
+	struct what last = { SYSTEM, WRITE };
+
+	if (table_find(&reading->seen, &what, sizeof(what)) ||
+	    table_find(&reading->seen, &last, sizeof(last))) {
 		table_free(&reading->seen);
 		reading->interval++;
 	}
@@ -130,11 +134,14 @@ static int read_boxes(struct reading *reading, const struct line *line, struct e
 	char *rest = arena_string(&reading->document->memory, line->text), *cell;
 	int rc = 0;
 
-	while (rc == 0 && (cell = strsep(&rest, "|")) && (rest || !line->may_be_cut)) {
+	while (rc == 0 && (cell = strsep(&rest, "|"))) {
 		const char *label = strsep(&cell, ":");
 		struct what what;
 
 		if (!cell || !box_label(reading, label, &what))
+			continue;
+		/* It always prints two decimals. */
+		if (!rest && !matches("*[.,][0-9][0-9]*", cell))
 			continue;
 		note_seen(reading, what);
 		for (char *end = strchr(cell, '\0'); end > cell && strchr(" \t-", end[-1]);)
@@ -180,6 +187,7 @@ static int read_row(struct reading *reading, const struct line *line, struct err
 {
 	struct fields row =
 		fields_of_row(&reading->document->memory, line->text, reading->separator);
+	bool may_be_cut = line->may_be_cut || row.count < reading->header.count;
 	int sockets[DIRECTIONS] = { 0 }, rc = 0;
 
 	if (row.count < 2 || !isdigit((unsigned char)*field_at(row, 0)))
@@ -196,7 +204,7 @@ static int read_row(struct reading *reading, const struct line *line, struct err
 		if (matches("Time", field_at(reading->header, i)))
 			note_time(reading, field_at(row, i));
 		else if (column_label(reading, i, sockets, &what) &&
-			 !(line->may_be_cut && i + 1 >= row.count))
+			 !(may_be_cut && i + 1 >= row.count))
 			rc = add_rate(reading, line, what, field_at(row, i), err);
 	}
 	reading->interval++;
@@ -225,6 +233,25 @@ static int read_line(struct reading *reading, const struct line *line, struct er
 		return read_row(reading, line, err);
 	}
 	return 0;
+}
+
+/* Its sockets may not be all, and would then pull the machine's mean down. */
+static void drop_cut_screen(struct import *import, struct reading *reading)
+{
+	size_t whole = reading->rates.count;
+
+	while (whole && (reading->rates.items[whole - 1].what.socket != SYSTEM ||
+			 reading->rates.items[whole - 1].what.direction != WRITE))
+		whole--;
+	if (whole == reading->rates.count)
+		return;
+	import_unavailable(
+		import, "the end of pcm-memory's output",
+		whole ? "its last screen is cut short, and was left out"
+		      : "it stops before the system's sums, so some sockets may be missing",
+		"copy it down to System Memory Throughput");
+	if (whole)
+		reading->rates.count = whole;
 }
 
 static void put_rates(struct import *import, const struct reading *reading)
@@ -269,6 +296,7 @@ static int read_document(struct import *import, struct document *document, struc
 		.document = document,
 		.decimal_mark = (char)(document_decimal_mark(document) ?: '.'),
 		.has_dram_sums = document_find(document, "System DRAM") ||
+				 document_find(document, "System PMM") ||
 				 document_find(document, "DRAMRead"),
 	};
 	int rc = 0;
@@ -277,10 +305,13 @@ static int read_document(struct import *import, struct document *document, struc
 		if (rc == 0)
 			rc = read_line(&reading, line, err);
 	if (rc == 0 && !reading.rates.count)
-		rc = document_error(document, &document->lines.items[document->lines.count - 1],
-				    err, "pcm-memory's output ends before its first figures");
-	if (rc == 0)
+		rc = document_error(
+			document, &document->lines.items[document->lines.count - 1], err,
+			"pcm-memory's output has none of DRAM's sums; copy a whole screen");
+	if (rc == 0) {
+		drop_cut_screen(import, &reading);
 		put_rates(import, &reading);
+	}
 	array_free(&reading.rates);
 	table_free(&reading.seen);
 	return rc;

@@ -48,6 +48,10 @@ def traffic(device):
             for way in ("inbound_write", "inbound_read", "outbound_read", "outbound_write")]
 
 
+def reversed_columns(text):
+    return "".join(",".join(line.split(",")[::-1]) + "\n" for line in text.splitlines())
+
+
 def counted(result):
     return [device for device in result["pcie"] if "counted_at" in device]
 
@@ -72,6 +76,20 @@ def test_a_missing_heading_and_a_cut_end_are_said(paste):
     assert {"pcm-iio's heading", "the last figures of a row"} <= set(unavailable(result))
 
 
+def test_a_csv_that_was_cut_loses_the_figure_and_one_that_may_be_says_so(paste):
+    result = paste(CSV[:CSV.index("0,0,40")] + "\n")
+
+    assert traffic(result["pcie"][0]) == [1e9, None, None, None]
+    assert "the last figures of a row" in unavailable(result)
+    assert "the end of the last line" in unavailable(paste(CSV.rstrip()))
+
+
+def test_pcm_pcie_bytes_that_lost_their_unit_come_from_the_lines(paste):
+    result = paste("Skt | PCIRdCur | ItoM | PCIe Rd (B) | PCIe Wr (B)\n 0  1 M  2 M  99 M  130\n")
+
+    assert traffic(result["pcie"][0])[:2] == [128e6, 99e6]
+
+
 def test_more_than_the_link_can_carry_has_no_utilisation(paste):
     result = paste(HEADING + ROWS, "--link", "gen1x1")
 
@@ -80,10 +98,10 @@ def test_more_than_the_link_can_carry_has_no_utilisation(paste):
 
 
 @pytest.mark.parametrize("text", [CSV, CSV.replace(",Part,", ","), CSV.replace(",", ";"),
-                                  CSV.split("\n", 1)[1]])
+                                  CSV.split("\n", 1)[1], CSV.rstrip(), reversed_columns(CSV)])
 def test_csv_is_matched_with_lspci(paste, text):
     tree = port("0000:85:00.0", 0x86).verbose() + "\n" + Device("0000:86:00.0").verbose()
-    (device,) = counted(paste(text + tree))
+    (device,) = counted(paste(tree + text))
 
     assert device["address"] == "0000:86:00.0"
     assert traffic(device) == [2e9, 20, 0, 40]

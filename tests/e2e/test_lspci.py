@@ -71,7 +71,8 @@ def test_pasted_and_old_output(read):
 
 def test_a_cut_never_makes_a_downgrade(read):
     device = Device("03:00.0")
-    for text in device.verbose()[:-2], device.verbose()[:-20], device.hex()[:-460]:
+    whole = device.verbose()
+    for text in whole[:-2], whole[:-2] + "\n", whole[:-20], device.hex()[:-460]:
         result = read(text)
         assert "gen" not in devices(result)[NIC].get("link", {})
         assert not audit(result)

@@ -128,6 +128,26 @@ def test_pcm_memory(read, text):
         (200e6, 20e6), (10e6, 30e6)]
 
 
+def test_pcm_memory_with_its_start_or_end_cut_off(read):
+    first, second = pcm_screen(100), pcm_screen(300)
+    result = read(first[first.index("\r"):] + first + second[:second.index("\n") + 1])
+    assert [interval["read_bytes_per_s"] for interval in result["memory"]["intervals"]] == [
+        110e6, 110e6]
+    assert "left out" in unavailable(result)["the end of pcm-memory's output"]["why"]
+
+    result = read(second[:second.index("0.00 --|\n")] + "\n")
+    assert [socket["read_bytes_per_s"] for socket in result["memory"]["sockets"]] == [300e6]
+    assert "sockets may be missing" in unavailable(result)["the end of pcm-memory's output"]["why"]
+
+
+def test_pcm_memory_of_the_first_versions(read):
+    memory = read("-- ND0 Mem Read (MB/s):   12.50 --||-- ND1 Mem Read (MB/s):  2.00 --\n"
+                  "--   System Read Throughput(MB/s):   14.50   --\n"
+                  "--  System Write Throughput(MB/s):    3.00")["memory"]
+    assert [socket["read_bytes_per_s"] for socket in memory["sockets"]] == [12.5e6, 2e6]
+    assert memory["write_bytes_per_s"] == 3e6
+
+
 def test_pcm_memory_refuses_what_is_no_rate(tmp_path):
     (tmp_path / "bad.txt").write_text(pcm_screen(-5))
     assert "line 1: '-5.00'" in whystall("report", tmp_path / "bad.txt", status=1).stderr

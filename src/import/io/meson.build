@@ -1,4 +1,5 @@
 sources += files(
+  'iio_columns.c',
   'iostat.c',
   'pcm_iio.c',
   'pcm_pcie.c',

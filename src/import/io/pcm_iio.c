@@ -7,7 +7,6 @@
  *	    |0000:65:00.0|Gen3 x8 |14E4:16D7 Broadcom ...
  *
  * Its CSV has the same rows, led by the socket, perhaps the time and root port, and the stack.
- * Every version starts with those four columns. The rest vary, and count the whole stack.
  */
 #include <ctype.h>
 #include <errno.h>
@@ -17,31 +16,11 @@
 #include "base/clock.h"
 #include "base/table.h"
 #include "hardware/pci.h"
+#include "import/io/iio_columns.h"
 #include "import/io/io.h"
-#include "import/io/sample.h"
 
-#define FIXED_COLUMNS 4
-#define DWORD_BYTES 4
 #define MOST_PARTS 8
 #define SECONDS_A_DAY 86400
-
-/* clang-format off */
-static const struct column {
-	const char *name;
-	enum io_quantity quantity;
-} known_columns[] = {
-	{ "IB write", IO_WRITE_BYTES },		{ "IB read", IO_READ_BYTES },
-	{ "OB read", IO_MMIO_READ_BYTES },	{ "OB write", IO_MMIO_WRITE_BYTES },
-	{ "Inbound write", IO_WRITE_BYTES },	{ "Inbound read", IO_READ_BYTES },
-	{ "Outbound read", IO_MMIO_READ_BYTES }, { "Outbound write", IO_MMIO_WRITE_BYTES },
-	{ "IOTLB Lookup", IO_IOTLB_LOOKUPS },	{ "VT-d Lookup", IO_IOTLB_LOOKUPS },
-	{ "IOTLB Miss", IO_IOTLB_MISSES },	{ "TLB Miss", IO_IOTLB_MISSES },
-	{ "IOTLB Hit", IO_IOTLB_HITS },		{ "VT-d CTXT Miss", IO_CONTEXT_MISSES },
-	{ "VT-d L1 Miss", IO_TABLE_MISSES },	{ "VT-d L2 Miss", IO_TABLE_MISSES },
-	{ "VT-d L3 Miss", IO_TABLE_MISSES },	{ "VT-d Mem Read", IO_IOMMU_READS },
-	{ "IOMMU Mem Access", IO_IOMMU_READS },
-};
-/* clang-format on */
 
 struct listed_device {
 	struct io_device_record record;
@@ -55,8 +34,7 @@ struct reading {
 	struct table rows_seen; /* how many, by meter */
 	double first_s;		/* the time of day of the first row that had one */
 
-	struct fields columns; /* empty before any heading */
-	bool outbound_in_dwords;
+	struct iio_heading heading;
 	int socket;
 	const char *stack;
 	size_t untitled_stacks;
@@ -64,18 +42,6 @@ struct reading {
 	const char *busy_ports[MOST_PARTS];
 	ARRAY(struct listed_device) devices;
 };
-
-static const struct column *column_named(const char *name)
-{
-	for (size_t i = 0; i < LENGTH(known_columns); i++) {
-		size_t length = strlen(known_columns[i].name);
-
-		if (strncasecmp(name, known_columns[i].name, length) == 0 &&
-		    (!name[length] || strcasecmp(name + length, " (bytes)") == 0))
-			return &known_columns[i];
-	}
-	return NULL;
-}
 
 /* The number in "Socket1" or "Part0 (1st x16/x8/x4)", or -1. */
 static int numbered(const char *text, const char *word)
@@ -95,14 +61,6 @@ static struct fields cut(struct document *document, const struct line *line)
 	if (line->command)
 		return (struct fields){ 0 };
 	return fields_trimmed(fields_of_row(&document->memory, text, separator ?: '|'));
-}
-
-static bool is_heading(struct fields fields)
-{
-	for (size_t i = 1; i < fields.count; i++)
-		if (column_named(fields.items[i]))
-			return true;
-	return false;
 }
 
 /* Where a row names its part; fields.count if it is no row. */
@@ -126,7 +84,7 @@ static bool recognises(struct document *document)
 
 		struct fields fields = cut(document, line);
 
-		if (is_heading(fields) ||
+		if (iio_is_heading(fields) ||
 		    pcm_number(field_at(fields, part_field(fields) + 1), &value))
 			return true;
 	}
@@ -195,42 +153,21 @@ static void take_device(struct reading *reading, const struct line *line, struct
 	};
 }
 
-/* Until September 2019, when "(bytes)" was added to the heading, outbound counts were not bytes. */
-static void take_heading(struct reading *reading, const struct line *line, struct fields fields)
-{
-	size_t first = 1;
-
-	end_stack(reading);
-	for (size_t i = 0; i < fields.count; i++)
-		if (strcasecmp(fields.items[i], "Name") == 0 ||
-		    strcasecmp(fields.items[i], "Part") == 0)
-			first = i + 1;
-	reading->stack = fields.items[0];
-	reading->columns = (struct fields){ fields.items + first, fields.count - first };
-	reading->outbound_in_dwords =
-		!strstr(line->text, "(bytes)") &&
-		(strstr(line->text, "VT-d Lookup") || strstr(line->text, "Outbound write"));
-	if (reading->outbound_in_dwords)
-		import_unavailable(
-			reading->import, "outbound bytes as printed",
-			"pcm-iio with these columns printed OB read and OB write in units "
-			"of 4 bytes, so they were multiplied by 4",
-			"");
-}
-
 /* What leads a row of the CSV. */
 struct row_place {
 	struct pci_name root_port;
 	double time_s; /* from the first row; negative if it has none */
+	bool names_stack;
 };
 
-static struct row_place take_place(struct reading *reading, struct fields fields, size_t part_at)
+static struct row_place take_place(struct reading *reading, const struct iio_row *row)
 {
 	struct row_place place = { .time_s = -1 };
 	struct pci_address address;
 
-	for (size_t i = 0; i < part_at; i++) {
-		const char *field = fields.items[i];
+	for (size_t i = 0; i < row->fields.count; i++) {
+		const char *field = row->fields.items[i];
+		const char *above = iio_name_above(&reading->heading, row, i);
 		struct tm time = { 0 };
 		const char *fraction = strptime(field, "%H:%M:%S", &time);
 
@@ -245,54 +182,13 @@ static struct row_place take_place(struct reading *reading, struct fields fields
 				fmod(day_s - reading->first_s + SECONDS_A_DAY, SECONDS_A_DAY);
 		} else if (pci_address_parse(&address, field)) {
 			place.root_port = pci_address_name(address);
-		} else if (i == part_at - 1) {
+		} else if (*above ? strcasecmp(above, "Name") == 0 && reading->heading.names_part
+				  : i + 1 == row->part_at) {
 			reading->stack = field;
+			place.names_stack = true;
 		}
 	}
 	return place;
-}
-
-/* A table's row ends with a border, and no number goes on after a 0. */
-static bool lacks_its_end(const struct line *line, struct fields fields)
-{
-	const char *text = line->text;
-
-	if (strcmp(fields.items[fields.count - 1], "0") == 0)
-		return false;
-	if (text[strspn(text, " \t")] == '|')
-		return text[strlen(text) - 1] != '|';
-	return line->may_be_cut;
-}
-
-static int take_values(struct reading *reading, const struct line *line, struct fields values,
-		       struct io_sample *port, struct io_sample *stack, struct error *err)
-{
-	size_t count = reading->columns.count ?: FIXED_COLUMNS;
-
-	if (!reading->columns.count)
-		import_unavailable(
-			reading->import, "pcm-iio's heading",
-			"it is missing, so the first four columns were taken as IB write, "
-			"IB read, OB read and OB write, and the rest left out",
-			"copy the heading too");
-	for (size_t i = 0; i < values.count && i < count; i++) {
-		const struct column *column = reading->columns.count
-						      ? column_named(reading->columns.items[i])
-						      : &known_columns[i];
-		double value;
-
-		if (!column || !*values.items[i])
-			continue;
-		if (!pcm_number(values.items[i], &value))
-			return document_error(reading->document, line, err,
-					      "'%s' under %s is not a count", values.items[i],
-					      column->name);
-		if (reading->outbound_in_dwords && (column->quantity == IO_MMIO_READ_BYTES ||
-						    column->quantity == IO_MMIO_WRITE_BYTES))
-			value *= DWORD_BYTES;
-		sample_add(io_is_bytes(column->quantity) ? port : stack, column->quantity, value);
-	}
-	return 0;
 }
 
 static const char *name_stack(struct reading *reading, int part, bool row_names_it)
@@ -310,38 +206,35 @@ static const char *name_stack(struct reading *reading, int part, bool row_names_
 	return arena_printf(memory, "socket %d, %s", reading->socket, reading->stack ?: "a stack");
 }
 
-static int take_row(struct reading *reading, const struct line *line, struct fields fields,
-		    size_t part_at, struct error *err)
+static int take_row(struct reading *reading, struct iio_row *row, struct error *err)
 {
 	struct import *import = reading->import;
-	struct row_place place = take_place(reading, fields, part_at);
-	struct fields values = { fields.items + part_at + 1, fields.count - part_at - 1 };
-	int part = numbered(fields.items[part_at], "Part");
-	const char *stack_name = name_stack(reading, part, part_at > 0) ?: "a stack";
-	const char *name =
-		arena_printf(&reading->document->memory, "%s, part %d", stack_name, part);
+	struct document *document = reading->document;
+	struct row_place place = take_place(reading, row);
+	int part = numbered(row->fields.items[row->part_at], "Part");
+	const char *stack_name = name_stack(reading, part, place.names_stack) ?: "a stack";
+	const char *name = arena_printf(&document->memory, "%s, part %d", stack_name, part);
 	size_t *seen = table_get(&reading->rows_seen, name, strlen(name), sizeof(*seen));
 	double step_s = import->options->interval_s ?: 1;
 	double start_s = place.time_s < 0 ? (double)(*seen)++ * step_s : place.time_s;
-	struct io_sample port = { .end_ns = llround((start_s + 1) * 1e9), .span_ns = NS_PER_S };
-	struct io_sample stack = port;
-	bool is_cut = values.count && lacks_its_end(line, fields);
-
-	values.count -= is_cut;
-	if (is_cut || values.count < FIXED_COLUMNS)
-		note_cut_line(import, reading->document, line);
-
-	int rc = take_values(reading, line, values, &port, &stack, err);
 	struct io_meter_record iommu = { .name = stack_name, .kind = IO_METER_IOMMU };
-	struct io_meter_record meter = { name,	    IO_METER_PORT,
-					 0,	    reading->socket + 1,
-					 part + 1,  place.root_port.text,
-					 stack_name };
+	struct io_meter_record meter = {
+		.name = name,
+		.kind = IO_METER_PORT,
+		.socket_plus_one = reading->socket + 1,
+		.part_plus_one = part + 1,
+		.address = place.root_port.text,
+		.iommu_meter = stack_name,
+	};
 
-	if (port.values[IO_WRITE_BYTES] || port.values[IO_READ_BYTES])
+	row->port = row->stack =
+		(struct io_sample){ .end_ns = llround((start_s + 1) * 1e9), .span_ns = NS_PER_S };
+
+	int rc = iio_take_figures(import, document, &reading->heading, row, err);
+	if (row->port.values[IO_WRITE_BYTES] || row->port.values[IO_READ_BYTES])
 		reading->busy_ports[part] = name;
-	rc = rc ?: sample_put(import, &meter, &port, reading->document, line, err);
-	return rc ?: sample_put(import, &iommu, &stack, reading->document, line, err);
+	rc = rc ?: sample_put(import, &meter, &row->port, document, row->line, err);
+	return rc ?: sample_put(import, &iommu, &row->stack, document, row->line, err);
 }
 
 static int take_line(struct reading *reading, const struct line *line, struct error *err)
@@ -350,10 +243,14 @@ static int take_line(struct reading *reading, const struct line *line, struct er
 	size_t part_at = part_field(fields);
 	struct pci_address address;
 
-	if (is_heading(fields)) {
-		take_heading(reading, line, fields);
+	if (iio_is_heading(fields)) {
+		end_stack(reading);
+		reading->stack = fields.items[0];
+		reading->heading = iio_heading_of(reading->import, line, fields);
 	} else if (part_at < fields.count) {
-		return take_row(reading, line, fields, part_at, err);
+		struct iio_row row = { .line = line, .fields = fields, .part_at = part_at };
+
+		return take_row(reading, &row, err);
 	} else if (fields.count == 1 && numbered(fields.items[0], "Socket") >= 0) {
 		end_stack(reading);
 		reading->socket = numbered(fields.items[0], "Socket");

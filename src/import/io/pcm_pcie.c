@@ -178,6 +178,9 @@ static struct io_sample sample_of(const struct reading *reading, const struct ro
 
 		if (quantity == NONE)
 			continue;
+		/* Bytes far below those of the lines have lost their unit or digits to a cut. */
+		if (column->in_bytes && row->values[i] < sample.values[quantity] / 2)
+			continue;
 		if (column->in_bytes)
 			sample.values[quantity] = 0;
 		sample_add(&sample, quantity,

@@ -129,6 +129,10 @@ static void take_status(struct stanza *stanza, const struct line *line)
 	uint64_t gen, width;
 
 	parse_link(line, &gen, &width);
+	/* lspci puts more after a width that is below the device's own, so this "x1" was cut. */
+	if (line->number == stanza->document->lines.count && width == 1 && device->max_width > 1 &&
+	    !*after_word(line->text, "Width x1"))
+		width = 0;
 	if (stanza->status_lines++) {
 		stanza->statuses_differ |= gen != device->gen || width != device->width;
 		return;
