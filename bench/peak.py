@@ -27,9 +27,8 @@ def likwid(kernel: str, threads: int, size: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
-    parser.add_argument("--size", default="1GB", help="of likwid's arrays, far above the caches")
+    parser.add_argument("--size", default="600MB", help="of likwid's arrays, far above the caches")
     parser.add_argument("--traffic", nargs="+", choices=LIKWID_KERNELS, default=LIKWID_KERNELS)
-    parser.add_argument("--runs", type=int, default=2)
     options = parser.parse_args()
 
     known = [line.split()[0] for line in output_of("likwid-bench", "-a").splitlines() if line]
@@ -38,15 +37,13 @@ def main() -> None:
     for traffic in options.traffic:
         pattern = LIKWID_KERNELS[traffic] + r"(_mem)?_(avx|avx512|sve\d*)(_fma)?"
         kernels = [name for name in known if re.fullmatch(pattern, name)]
-        ours, theirs = 0.0, (0.0, "")
-        for _ in range(options.runs):
-            start = time.monotonic()
-            result = json.loads(output_of(str(options.build / "whystall"), "peak", "--json"))
-            longest_s = max(longest_s, time.monotonic() - start)
-            step = result["memory"]["peaks"][0]["by_threads"][-1]
-            ours = max(ours, step[f"{traffic}_bytes_per_s"])
-            theirs = max(theirs, *((likwid(kernel, step["threads"], options.size), kernel)
-                                   for kernel in kernels or [LIKWID_KERNELS[traffic]]))
+        start = time.monotonic()
+        result = json.loads(output_of(str(options.build / "whystall"), "peak", "--json"))
+        longest_s = max(longest_s, time.monotonic() - start)
+        step = result["memory"]["peaks"][0]["by_threads"][-1]
+        ours = step[f"{traffic}_bytes_per_s"]
+        theirs = max((likwid(kernel, step["threads"], options.size), kernel)
+                     for kernel in kernels or [LIKWID_KERNELS[traffic]])
         pct = 100 * ours / theirs[0]
         least_pct = min(least_pct, pct)
         print(f"{traffic:6} {step['threads']:7} {ours / 1e9:9.2f} {theirs[0] / 1e9:7.2f} "

@@ -11,7 +11,7 @@ static const struct term terms[] = {
 	  "unc_m_cas_count|umc_cas_cmd|cas_count_read|cas_count_write|data_reads|data_writes",
 	  "A memory controller's count of reads or writes, each of 64 bytes.", NULL },
 	{ "measured peak", "peak|peak_bytes_per_s|of peak|dram_pct|peak_understated",
-	  "The most bytes a second that any of the loops of 'whystall peak' moved. Traffic is "
+	  "The most bytes a second that any of the loops of 'whystall peak' kept up. Traffic is "
 	  "shown as a share of it, or else of the theoretical peak.",
 	  NULL },
 	{ "theoretical peak", "theoretical_bytes_per_s|MT/s|dimms",

@@ -1,8 +1,9 @@
 /*
  * Each thread has a slice of the buffer, cut into the loop's streams, and goes round it from where
  * it last stopped, so that it never comes back to what a cache still holds. A trial is the bytes
- * of all threads over the time from the first one's start to the last one's end: whatever disturbs
- * it only lowers it, so the best trial is the answer.
+ * of all threads over the time from the first one's start to the last one's end. The answer is
+ * the median trial of the fastest loop: a rate that lasts, and that a few disturbed trials leave
+ * alone.
  */
 #include "collect/memory/bandwidth.h"
 
@@ -27,11 +28,14 @@ struct lap {
 
 struct candidate {
 	struct loop loop;
-	double bytes_per_s;
+	ARRAY(double) trials;
+	double bytes_per_s; /* their median */
 };
 
 struct contest {
 	const struct buffer *buffer;
+	const int *cpus;
+	size_t threads;
 	struct lap *laps;
 	struct candidate *running;
 };
@@ -92,6 +96,21 @@ static double trial_bytes_per_s(const struct lap *laps, size_t count)
 	return per_second(all.bytes, all.to_ns - all.from_ns);
 }
 
+static int compare_rates(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static void add_trial(struct candidate *candidate, double bytes_per_s)
+{
+	*array_push(&candidate->trials) = bytes_per_s;
+	array_sort(&candidate->trials, compare_rates);
+
+	const double *rates = candidate->trials.items;
+	size_t count = candidate->trials.count;
+	candidate->bytes_per_s = (rates[(count - 1) / 2] + rates[count / 2]) / 2;
+}
+
 static void take_turn(const struct member *member)
 {
 	struct contest *contest = member->context;
@@ -104,9 +123,7 @@ static void take_turn(const struct member *member)
 		run_lap(&contest->laps[member->index], &candidate->loop, slice, bytes);
 		pthread_barrier_wait(member->barrier);
 		if (member->index == 0 && trial > 0)
-			candidate->bytes_per_s =
-				fmax(candidate->bytes_per_s,
-				     trial_bytes_per_s(contest->laps, member->count));
+			add_trial(candidate, trial_bytes_per_s(contest->laps, member->count));
 	}
 }
 
@@ -117,29 +134,48 @@ static int fastest_first(const void *a, const void *b)
 	return COMPARE(second->bytes_per_s, first->bytes_per_s);
 }
 
+static int run_round(struct contest *contest, struct candidate *candidates, size_t count,
+		     struct error *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; i < count && rc == 0; i++) {
+		contest->running = &candidates[i];
+		rc = team_run(contest->cpus, contest->threads, take_turn, contest, err);
+	}
+	return rc;
+}
+
 int bandwidth_measure(struct memory_peak_record *result, const struct buffer *buffer,
 		      const cpu_list *cpus, uint64_t budget_ns, struct error *err)
 {
-	struct contest contest = { buffer, alloc_zeroed(result->threads, sizeof(struct lap)),
-				   NULL };
+	struct contest contest = {
+		.buffer = buffer,
+		.cpus = cpus->items,
+		.threads = result->threads,
+		.laps = alloc_zeroed(result->threads, sizeof(struct lap)),
+	};
 	struct candidate candidates[LOOP_CHOICES] = { 0 };
 	struct loop loops[LOOP_CHOICES];
 	size_t count = loops_for(result->traffic, loops);
 	uint64_t deadline_ns = clock_now_ns() + budget_ns;
-	int rc = 0;
 
 	for (size_t i = 0; i < count; i++)
 		candidates[i].loop = loops[i];
-	/* Every loop has a turn, and the best ones share the time that is left. */
-	for (size_t turn = 0; rc == 0 && (turn < count || clock_now_ns() < deadline_ns); turn++) {
-		contest.running = &candidates[turn < count ? turn : turn % FINALISTS];
-		rc = team_run(cpus->items, result->threads, take_turn, &contest, err);
-		if (turn + 1 >= count && (turn + 1) % FINALISTS == 0)
-			qsort(candidates, count, sizeof(*candidates), fastest_first);
+
+	/* Every loop has a turn, and the best ones of the moment share the time that is left. */
+	int rc = run_round(&contest, candidates, count, err);
+	size_t entrants = count;
+	while (rc == 0 && clock_now_ns() < deadline_ns) {
+		qsort(candidates, count, sizeof(*candidates), fastest_first);
+		entrants = MIN(count, FINALISTS);
+		rc = run_round(&contest, candidates, entrants, err);
 	}
-	qsort(candidates, count, sizeof(*candidates), fastest_first);
+	qsort(candidates, entrants, sizeof(*candidates), fastest_first);
 	result->bytes_per_s = (uint64_t)candidates[0].bytes_per_s;
 	result->instructions = candidates[0].loop.instructions;
+	for (size_t i = 0; i < count; i++)
+		array_free(&candidates[i].trials);
 	free(contest.laps);
 	return rc;
 }
