@@ -133,9 +133,10 @@ bool pci_is_on_chip(uint64_t vendor, uint64_t device, const char *name)
 		const char *name;
 		unsigned first, last;
 	} intel_nics[] = {
-		{ "X552", 0x15a8, 0x15ae }, { "X553", 0x15c2, 0x15ce }, { "X553", 0x15e4, 0x15e5 },
-		{ "X722", 0x37cc, 0x37d4 }, { "E822", 0x1890, 0x189a }, { "E823", 0x188a, 0x188e },
-		{ "E823", 0x124c, 0x124f },
+		{ "I354", 0x1f40, 0x1f45 }, { "X552", 0x15a8, 0x15b0 }, { "X553", 0x15c2, 0x15ce },
+		{ "X553", 0x15e4, 0x15e5 }, { "X722", 0x0dda, 0x0dda }, { "X722", 0x37cc, 0x37d4 },
+		{ "E822", 0x1890, 0x189a }, { "E823", 0x124c, 0x124f }, { "E823", 0x151d, 0x151d },
+		{ "E823", 0x188a, 0x188e }, { "E825", 0x579c, 0x579f },
 	};
 
 	if (vendor != pci_vendor_named("Intel"))
