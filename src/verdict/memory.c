@@ -14,14 +14,6 @@ static struct finding *add_warning(struct verdict *verdict, const char *id,
 						      .confidence = confidence });
 }
 
-/* The place that is nearest to its peak, or NULL without a peak that can be trusted. */
-static const struct memory_place *judged_place(const struct memory *memory)
-{
-	const struct memory_place *place = memory ? memory_busiest(memory) : NULL;
-
-	return place && !isnan(place->dram_pct) && !memory->peaks.understated ? place : NULL;
-}
-
 static bool is_near_peak(const struct memory_place *place)
 {
 	return place &&
@@ -160,7 +152,7 @@ bool may_wait_for_dram(const struct report *report)
 
 void rule_memory_stalls(struct verdict *verdict, const struct report *report)
 {
-	const struct memory_place *place = judged_place(report->memory);
+	const struct memory_place *place = memory_judged(report->memory);
 	double stalled_pct = cpu_node_pct(report, "dram_bound");
 	struct finding *finding;
 

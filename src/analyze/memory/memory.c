@@ -136,3 +136,10 @@ const struct memory_place *memory_busiest(const struct memory *memory)
 			busiest = socket;
 	return busiest;
 }
+
+const struct memory_place *memory_judged(const struct memory *memory)
+{
+	const struct memory_place *place = memory ? memory_busiest(memory) : NULL;
+
+	return place && !isnan(place->dram_pct) && !memory->peaks.understated ? place : NULL;
+}

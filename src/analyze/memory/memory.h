@@ -97,6 +97,9 @@ double memory_dram_pct(const struct memory_place *place, double bytes_per_s);
 /* The socket whose DRAM is nearest to its peak, or else the machine. */
 const struct memory_place *memory_busiest(const struct memory *memory);
 
+/* The same, but NULL without memory's figures or a peak that can be trusted. */
+const struct memory_place *memory_judged(const struct memory *memory);
+
 static inline struct memory_use memory_use_unknown(uint64_t start_ns)
 {
 	return (struct memory_use){ start_ns, NAN, NAN, NAN, NAN, NAN, NAN, NAN };

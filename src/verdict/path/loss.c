@@ -119,25 +119,31 @@ static double link_pct(const struct loss *loss)
 	return device->link_pct_is_least ? fmax(device->link_pct, modelled_pct) : device->link_pct;
 }
 
-/* What can keep a NIC waiting on a link that is not full. */
+static const char *add_suspect(const struct loss *loss, const char *others, const char *suspect)
+{
+	return others ? say(loss->verdict, "%s, and at %s", others, suspect) : suspect;
+}
+
+/* What was measured that can hold a NIC up on a link that is not full, or NULL. */
 static const char *say_behind_link(const struct loss *loss, struct finding *finding)
 {
 	const struct report *report = loss->report;
 	const struct io_device *device = io_device_of(report, loss->nic);
 	const struct pci_device *pci = pci_device_of(report, loss->nic);
-	double dram_pct = report->memory ? memory_busiest(report->memory)->dram_pct : NAN;
+	const struct memory_place *dram = memory_judged(report->memory);
+	double misses = device ? device->iotlb_misses_per_packet : NAN;
+	double dram_pct = dram ? dram->dram_pct : NAN;
+	const char *suspects = NULL;
 
-	if (device)
-		finding_evidence(finding, "IOTLB misses a packet", device->iotlb_misses_per_packet,
-				 "");
+	finding_evidence(finding, "IOTLB misses a packet", misses, "");
 	finding_evidence(finding, "DRAM in use", dram_pct, "%");
-	if (device && device->iotlb_misses_per_packet >= IOTLB_BOUND_PER_PACKET)
-		return "the IOMMU, whose cache (IOTLB) misses";
+	if (misses >= IOTLB_BOUND_PER_PACKET)
+		suspects = "the IOMMU, whose cache (IOTLB) misses";
 	if (dram_pct >= BUSY_DRAM_PCT)
-		return "DRAM, which is near its peak";
+		suspects = add_suspect(loss, suspects, "DRAM, which is near its peak");
 	if (pci && percent(pci->memory_bytes.remote, pci->memory_bytes.all) >= BUSY_THREAD_PCT)
-		return "memory on the other socket";
-	return "the IOMMU, DRAM or the other socket";
+		suspects = add_suspect(loss, suspects, "memory on the other socket");
+	return suspects;
 }
 
 static const char *say_pcie_signs(const struct loss *loss, struct finding *finding, double pct)
@@ -152,7 +158,7 @@ static const char *say_pcie_signs(const struct loss *loss, struct finding *findi
 	if (pct >= PCIE_FULL_PCT)
 		return say(verdict, "%s. The NIC also reports waiting for it", use);
 	return say(verdict, "the NIC reports waiting for PCIe. Yet %s, so look behind it, at %s",
-		   use, say_behind_link(loss, finding));
+		   use, say_behind_link(loss, finding) ?: "the IOMMU, DRAM or the other socket");
 }
 
 static struct finding *blame_io_path(const struct loss *loss)
@@ -182,6 +188,10 @@ static struct finding *blame_io_path(const struct loss *loss)
 			isnan(pct) ? ""
 				   : say(verdict,
 					 "; the link carries %.1f%% of its usable capacity", pct));
+
+	const char *suspects = is_pcie ? NULL : say_behind_link(loss, finding);
+	if (suspects)
+		finding->summary = say(verdict, "%s Look first at %s.", finding->summary, suspects);
 	if (receiver_is_saturated(&loss->receiver))
 		finding->summary = say(verdict, "%s The CPU would be next: %s.", finding->summary,
 				       loss->receiver.sign);
