@@ -1,4 +1,5 @@
 /* The JSON report's PCI devices, and the model's view of each NIC's link. */
+#include "analyze/io/io.h"
 #include "analyze/nics.h"
 #include "analyze/pci/pci.h"
 #include "present/json_parts.h"
@@ -49,7 +50,9 @@ static void put_nic(json_t *item, const struct report *report, const struct pci_
 	}
 	/* A listing may leave out the neighbours. */
 	if (report->run.target_kind != TARGET_IMPORT || device->neighbour)
-		put_flag(item, "measurable_alone", pci_is_alone(device));
+		put_flag(item, "measurable_alone",
+			 pci_is_alone(device) &&
+				 io_reach_of(report, device->is.address) != IO_REACH_NONE);
 }
 
 static void put_device(json_t *item, const struct report *report, const struct pci_device *device)

@@ -27,17 +27,21 @@ static const char *say_what(const struct pci_device *device)
 
 static const char *say_sharing(struct page *page, const struct pci_device *device)
 {
+	enum io_reach reach = io_reach_of(page->report, device->is.address);
+
 	if (device->is.flags & PCI_VIRTUAL_FUNCTION)
 		return "a virtual function";
 	if (device->neighbour && device->parent)
-		return page_printf(page, "shares its root port with %s, so is measured with it",
-				   device->neighbour->is.address);
-	if (pci_is_alone(device) &&
-	    io_reach_of(page->report, device->is.address) == IO_REACH_BY_LOAD)
+		return page_printf(page, "shares its root port with %s%s",
+				   device->neighbour->is.address,
+				   reach == IO_REACH_NONE ? "" : ", so is measured with it");
+	if (!device->parent)
+		return page->report->run.target_kind == TARGET_IMPORT ? NULL : "on no root port";
+	if (reach == IO_REACH_NONE)
+		return "has its root port to itself, but no counter here measures it";
+	if (reach == IO_REACH_BY_LOAD)
 		return "can be measured on its own, once its load shows which counter it is behind";
-	if (pci_is_alone(device))
-		return "can be measured on its own";
-	return page->report->run.target_kind == TARGET_IMPORT ? NULL : "on no root port";
+	return "can be measured on its own";
 }
 
 static void add_remark(struct page *page, const char **note, const char *remark)

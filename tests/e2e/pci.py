@@ -1,7 +1,12 @@
 """Made-up PCI devices, in the forms that sysfs and lspci give them."""
 
 import dataclasses
+import fcntl
+import socket
 import struct
+
+from harness import program
+from pmu import namespace
 
 GT_PER_S = {0: "unknown", 1: "2.5", 2: "5", 3: "8", 4: "16", 5: "32"}
 KINDS = {"Endpoint": 0, "Root Port": 4, "Upstream Port": 5, "Downstream Port": 6}
@@ -9,6 +14,27 @@ CLASSES = {"Ethernet controller": 0x0200, "PCI bridge": 0x0604, "3D controller":
 AUDIT = {"link-downgraded", "slot-too-narrow", "slot-too-slow", "small-mps", "link-below-line-rate",
          "iommu-translates", "rx-ring-small", "rx-ring-large", "remote-thread", "remote-irqs",
          "remote-nic-memory"}
+FAKE_NIC = "7fff:fe:1f.7"  # where tests/programs/nic/driver.c says that "fake" is
+CLONE_NEWNET, SIOCSIFNAME = 0x40000000, 0x8923
+
+
+def isolated(machine, **driver):
+    """Options that run a program on the machine, in a network namespace with no real NIC.
+
+    With settings for nic/driver.c, the loopback becomes the NIC "fake".
+    """
+    options = machine.options()
+
+    def enter():
+        options["preexec_fn"]()
+        namespace.check(namespace.libc.unshare(CLONE_NEWNET))
+        if driver:
+            fcntl.ioctl(socket.socket(), SIOCSIFNAME, struct.pack("16s24s", b"lo", b"fake"))
+
+    if driver:
+        options["env"]["LD_PRELOAD"] += f" {program('nic/driver.so')}"
+        options["env"].update(FAKE_DRIVER="mlx5_core", **driver)
+    return {**options, "preexec_fn": enter}
 
 
 def audit(result):

@@ -1,18 +1,17 @@
 """`whystall check` and the same audit in reports, on made-up machines and in a guest."""
 
 import collections
-import ctypes
 import json
 import os
 from pathlib import Path
 
 import pytest
+from dpdk import forward, needs_dpdk
 from guest import X86_64
-from harness import findings, reference, report, running, unavailable, whystall
-from pci import Device, audit, devices, port
+from harness import findings, needs_root, reference, report, running, unavailable, whystall
+from pci import FAKE_NIC, Device, audit, devices, isolated, port
 from pmu import Machine, namespace
 
-CLONE_NEWNET = 0x40000000
 NIC = "0000:81:00.0"
 
 
@@ -38,20 +37,12 @@ def join_iommu_group(machine, folder, number, kind):
     machine.link(f"{folder}/iommu_group", f"sys/kernel/iommu_groups/{number}")
 
 
-def run_check(machine, *args, **more):
-    """In a network namespace of its own too, so that it meets no real NIC."""
-    options = machine.options()
-    enter = options.pop("preexec_fn")
-
-    def isolate():
-        enter()
-        namespace.check(ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET))
-
-    return whystall("check", *args, preexec_fn=isolate, **options, **more)
+def run_check(machine, *args, status=0, **driver):
+    return whystall("check", *args, status=status, **isolated(machine, **driver))
 
 
-def check(machine, *args):
-    return json.loads(run_check(machine, "--json", *args).stdout)
+def check(machine, *args, **driver):
+    return json.loads(run_check(machine, "--json", *args, **driver).stdout)
 
 
 def test_the_tree_and_its_audit(machine):
@@ -111,6 +102,57 @@ def test_a_thread_is_remote_only_from_all_nics(machine, nodes, remote):
         assert f"taskset -pc 1 {process.pid}" in found["remote-thread"]["advice"]
 
 
+@pytest.mark.parametrize("ring, finding, size", [(64, "rx-ring-small", 1024),
+                                                 (8192, "rx-ring-large", 1024)])
+def test_a_named_nic_is_audited_alone_with_its_rings(machine, ring, finding, size):
+    plug(machine, port("7fff:fd:01.0", 0xfe), Device(FAKE_NIC), interface="fake")
+    plug(machine, port("0000:80:01.0", 0x81), Device(NIC, (1, 16)))
+    result = check(machine, "--nic", "fake", FAKE_RX_RING=str(ring))
+    assert set(audit(result)) == {finding} and NIC not in devices(result)
+    assert f"ethtool -G fake rx {size}" in audit(result)[finding]["advice"]
+
+
+@needs_root
+@pytest.mark.parametrize("file, folder", [
+    ("vfio/7", None), ("vfio/noiommu-7", None), ("uio3", "uio/uio3"),
+    ("infiniband/uverbs1", "infiniband_verbs/uverbs1")])
+def test_a_process_is_held_against_the_nic_that_it_opened(machine, file, folder):
+    """It runs on the socket of another NIC. The file is a plain one, in a /dev of its own."""
+    if 0 not in os.sched_getaffinity(0):
+        pytest.skip("needs CPU 0")
+    near = plug(machine, port("0000:17:01.0", 0x18), Device("0000:18:00.0"), node=0)
+    held = plug(machine, port("0000:80:01.0", 0x81), Device(NIC),
+                files=folder and {f"{folder}/dev": "0:0"})
+    join_iommu_group(machine, near, 17, "identity")
+    join_iommu_group(machine, held, 7, "identity")
+
+    def hold():
+        namespace.unshare()
+        namespace.mount(machine.root / "dev", "/dev")
+        os.dup2(os.open(f"/dev/{file}", os.O_RDONLY), 2)
+        os.sched_setaffinity(0, {0})
+
+    machine.write(f"dev/{file}", "")
+    with running("cat", preexec_fn=hold) as process:
+        assert NIC in audit(check(machine, "-p", process.pid))["remote-thread"]["summary"]
+
+
+@needs_dpdk
+def test_a_poller_is_held_against_the_port_that_it_polls(machine):
+    """Both pollers run on socket 1, and only port 1 is there."""
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs CPUs 0 and 1")
+    for node in 0, 1:
+        plug(machine, port(f"7fff:{node}0:01.0", 1), Device(f"7fff:{node}1:00.0"), node=node,
+             driver="vfio-pci")
+    with forward("ports=2 threads=2 cpu=1 pci-names start poll") as target:
+        result = machine.record("-F", 0, "--topdown", 0, "-d", 0.6, "-p", target.pid)
+    (remote,) = [each for each in result["findings"] if each["id"] == "remote-thread"]
+    assert "DPDK port 0 (7fff:01:00.0)" in remote["summary"] and "poller-0" in remote["summary"]
+    assert remote["advice"] == "Choose its lcore from CPUs 0."
+    assert devices(result)["7fff:11:00.0"]["label"] == "DPDK port 1"
+
+
 def test_mistakes_and_a_machine_without_nics(machine):
     assert "There is no PCI NIC" in run_check(machine).stdout
     assert "no interface nosuch" in run_check(machine, "--nic", "nosuch", status=1).stderr
@@ -161,11 +203,11 @@ def test_two_sockets_an_iommu_and_a_real_driver(outcome):
         assert (nic["label"], nic["numa_node"], nic["iommu"]) == ("eth0", 1, "translated-lazy")
         assert (nic["link"]["gen"], nic["link"]["width"], nic["link"]["mps"]) == (1, 1, 128)
         assert devices(result)[nic["root_port"]]["link"]["max_width"] == 16
-        assert nic["measurable_alone"] and nic["rx_ring"] == 256
+        assert not nic["measurable_alone"] and nic["rx_ring"] == 256
         assert set(audit(result)) >= {"remote-thread", "remote-irqs", "iommu-translates"}
         assert not [name for name in audit(result) if name.startswith(("link", "slot", "small"))]
     assert "remote-nic-memory" in audit(checked)
 
     near = " ".join((outcome / "near.txt").read_text().split())
-    assert "socket 1, node 1" in near and "can be measured on its own" in near
+    assert "socket 1, node 1" in near and "no counter here measures it" in near
     assert "Thread" not in near and "downgraded" not in near

@@ -1,21 +1,23 @@
 """PCIe traffic, DDIO and IOMMU counters against the scripted PMU."""
 
 import csv
-import fcntl
-import socket
-import struct
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import findings, program, reference, unavailable, whystall
-from pci import Device, port
-from pmu import Machine, namespace, uncores
+from harness import findings, reference, running, unavailable, whystall
+from pci import FAKE_NIC as NIC
+from pci import Device, isolated, port
+from pmu import Machine, uncores
 from pytest import approx
 
-NIC = "7fff:fe:1f.7"  # where tests/programs/nic/driver.c says that "fake" is
-FIRST_SLOT = {"skx": 0, "clx": 0, "icx": 2, "spr": 1, "emr": 1, "gnr": 2, "zen4": 1, "zen5": 1}
+FIRST_SLOT = {"skx": 0, "clx": 0, "icx": 2, "spr": 1, "emr": 1, "gnr": 2, "zen4": 1, "zen5": 1,
+              "n2": 1}
 TABLES = {"skx": "skylakex", "clx": "cascadelakex", "icx": "icelakex", "spr": "sapphirerapids",
           "emr": "sapphirerapids", "gnr": "graniterapids"}
-CLONE_NEWNET, SIOCSIFNAME = 0x40000000, 0x8923
 PPS = 20e6
 FRAME = 512
 
@@ -47,21 +49,14 @@ def carry(machine, stack, part, written, read, transactions=PPS, socket=1, **opt
                      socket=socket, **options)
 
 
-def record_nic(machine, pps=PPS):
-    """Records a NIC that receives at this rate. It is the loopback of a new network namespace."""
-    options = machine.options()
-
-    def enter(machine_first=options["preexec_fn"]):
-        machine_first()
-        namespace.check(namespace.libc.unshare(CLONE_NEWNET))
-        fcntl.ioctl(socket.socket(), SIOCSIFNAME, struct.pack("16s24s", b"lo", b"fake"))
-
-    options["env"]["LD_PRELOAD"] += f" {program('nic/driver.so')}"
-    options["env"].update(FAKE_DRIVER="mlx5_core", FAKE_COUNTERS="\n".join([
-        f"rx_packets_phy/{pps}", f"rx_bytes_phy/{pps * FRAME}", f"rx_packets/{pps}",
-        "rx_discards_phy/0", "rx_out_of_buffer/0"]))
-    machine.options = lambda: {**options, "preexec_fn": enter}
-    return record(machine, "--nic", "fake", "--", "sleep", 9)
+def record_nic(machine, pps=PPS, dropped=0, seconds=0.25):
+    """Records a NIC that delivers at this rate, and drops more at its port."""
+    offered = pps + dropped
+    rates = {"rx_packets_phy": offered, "rx_bytes_phy": offered * FRAME, "rx_packets": pps,
+             "rx_discards_phy": dropped, "rx_out_of_buffer": 0}
+    options = isolated(machine, FAKE_COUNTERS="\n".join(f"{n}/{r}" for n, r in rates.items()))
+    machine.options = lambda: options
+    return record(machine, "--nic", "fake", "--", "sleep", 9, seconds=seconds)
 
 
 def record(machine, *args, seconds=0.25):
@@ -161,6 +156,43 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
         "report", machine.recording).stdout
 
 
+def test_what_the_host_counted_backs_the_verdict(tmp_path):
+    """The model would put this link at 87%. A verdict takes 2 s."""
+    machine = Machine("icx", tmp_path, sockets=2)
+    machine.set_dimms(("CPU0_DIMM_A1", "0", 3200), ("CPU1_DIMM_A1", "0", 3200))
+    plug(machine, iommu="dmar9")
+    carry(machine, 3, 2, written=PPS * 500, read=0, transactions=PPS / 2)
+    machine.rate("uncore_iio_3", 0x140, 4 * PPS)
+    machine.rate("uncore_iio_3", 0x2040, PPS)
+    machine.rate("uncore_imc_[0-9]*", 0x0f04, 0.8 * 25.6e9 / 8 / 64, socket=1)
+    result = record_nic(machine, dropped=PPS / 10, seconds=2.2)
+    finding = findings(result)["io-path-limited"]
+    evidence = {item["name"]: item["value"] for item in finding["evidence"]}
+
+    assert result["verdict"]["limit"] == "io-path"
+    assert "Look first at the IOMMU" in finding["summary"] and "at DRAM" in finding["summary"]
+    assert [evidence[name] for name in (
+        "PCIe link in use", "IOTLB misses a packet", "DRAM in use")] == approx([74.1, 1, 80], 0.05)
+
+
+def test_a_dpdk_port_finds_its_counter_by_its_extended_statistics(tmp_path):
+    machine = Machine("spr", tmp_path, sockets=2)
+    plug(machine, name=None)
+    carry(machine, 3, 2, written=PPS * (FRAME + 64), read=PPS * 16)
+    carry(machine, 4, 2, written=1e9, read=0)
+    rates = {"rx_good_packets": PPS, "rx_good_bytes": PPS * FRAME, "rx_missed_errors": 0}
+    with tempfile.TemporaryDirectory() as folder:
+        with running(sys.executable, Path(__file__).with_name("telemetry_mock.py"), folder,
+                     json.dumps({NIC: rates}), stdout=subprocess.PIPE) as mock:
+            mock.stdout.readline()
+            result = record(machine, "--no-probes", "-p", mock.pid, seconds=0.7)
+    device = devices(result)[NIC]
+
+    assert (device["label"], device["counted_at"]) == ("DPDK port 0", "socket 1, stack 3, part 2")
+    assert device["bytes_per_packet"] == approx(FRAME + 80, rel=0.2)
+    assert result["pcie_load"][0]["nic_model"] == "dpdk"
+
+
 def test_the_whole_system_shows_every_nic_over_time(tmp_path):
     machine = Machine("skx", tmp_path, sockets=2)
     plug(machine, "0000:86:00.0", "0000:85", part=0, stack=1, name="left")
@@ -235,11 +267,15 @@ def test_counters_that_cannot_be_believed_or_opened_are_left_out(tmp_path, fault
                for what, entry in unavailable(result).items())
 
 
-@pytest.mark.parametrize("model, by_load", [("icx", False), ("gnr", True)])
-def test_check_says_where_only_load_can_find_the_counter(tmp_path, model, by_load):
+@pytest.mark.parametrize("model, words", [
+    ("icx", "can be measured on its own Audit"), ("gnr", "on its own, once its load shows"),
+    ("n2", "no counter here measures it")])
+def test_check_says_whether_a_nic_can_be_measured(tmp_path, model, words):
     machine = Machine(model, tmp_path, sockets=2)
-    plug(machine)
-    text = " ".join(machine.whystall("check").stdout.split())
+    plug(machine, iommu="dmar9")
+    result = json.loads(whystall("check", "--json", **isolated(machine)).stdout)
+    available = {ability["what"]: ability["available"] for ability in result["abilities"]}
 
-    assert "can be measured on its own" in text
-    assert ("once its load shows" in text) == by_load
+    assert words in " ".join(whystall("check", **isolated(machine)).stdout.split())
+    assert {devices(result)[NIC]["measurable_alone"], available["PCIe traffic"],
+            available["DDIO"], available["IOMMU counters"]} == {model != "n2"}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import struct
 import sys
 
 import pytest
@@ -36,23 +35,6 @@ def codes(machine, pmus):
 def remove(machine, pmus):
     for pmu in machine.matching(pmus):
         del machine.pmus[pmu.name]
-
-
-def smbios(*slots):
-    """A table of (locator, bank, MT/s), where a speed of 0 is an empty slot."""
-    table = b"\x00\x04\x00\x00\x00\x00"
-    for locator, bank, speed in slots:
-        entry = bytearray(0x28)
-        struct.pack_into("<BB6xHHH2xBB3xH", entry, 0, 17, len(entry), 72, 64,
-                         16384 if speed else 0, 1, 2, 6400 if speed else 0)
-        struct.pack_into("<H", entry, 0x20, speed)
-        table += entry + f"{locator}\0{bank}\0\0".encode()
-    return table
-
-
-def with_dimms(machine, *slots):
-    machine.write("/sys/firmware/dmi/tables/DMI", smbios(*slots))
-    return machine
 
 
 @pytest.mark.parametrize("model", CONTROLLERS)
@@ -171,19 +153,41 @@ def test_frequency_of_each_socket_without_isolated_cpus(tmp_path):
     ("icx", [(f"A{i + 1}", "Not Specified", 2933) for i in range(16)], 8),
     ("zen4", [("DIMM 0", f"P0 CHANNEL {letter}", 2933) for letter in "ABC"], 3)])
 def test_theoretical_peak_counts_channels(tmp_path, model, slots, channels):
-    memory = with_dimms(Machine(model, tmp_path), *slots).record(*BRIEFLY)["memory"]
+    machine = Machine(model, tmp_path)
+    machine.set_dimms(*slots)
+    memory = machine.record(*BRIEFLY)["memory"]
     assert memory["dimms"]["channels"] == channels
     assert memory["theoretical_bytes_per_s"] == approx(channels * 2933e6 * 8, rel=1e-4)
 
 
 @pytest.mark.parametrize("pct", [20, 85, 150])
 def test_traffic_against_the_theoretical_peak(tmp_path, pct):
-    machine = with_dimms(Machine("icx", tmp_path), ("DIMM_A1", "0", 3200))
+    machine = Machine("icx", tmp_path)
+    machine.set_dimms(("DIMM_A1", "0", 3200))
     machine.rate(IMC, 0x0f04, pct / 100 * 25.6e9 / 8 / 64)
     result = machine.record(*BRIEFLY)
     assert ("memory-near-peak" in findings(result)) == (pct == 85)
     assert ("the theoretical peak" in unavailable(result)) == (pct > 100)
     assert result["memory"].get("dram_pct") == (near(pct) if pct < 100 else None)
+
+
+@pytest.mark.parametrize("many_reads, dram_pct, found, words", [
+    (0.1, 20, "memory-latency", "not bandwidth: DRAM moves"),
+    (0.6, 20, "memory-bandwidth", "many reads from DRAM"),
+    (0.1, 85, "memory-bandwidth", "of its theoretical peak")])
+def test_latency_is_told_from_bandwidth(tmp_path, many_reads, dram_pct, found, words):
+    """The cores have reads under way for 70% of their cycles, and many of them for a part."""
+    machine = Machine("spr", tmp_path, threads_always_run=True)
+    machine.set_dimms(("DIMM_A1", "0", 3200))
+    machine.rate(IMC, 0xcf05, dram_pct / 100 * 25.6e9 / 8 / 64)
+    for config in 0x050021a6, 0x03000347, 0x05000547, 0x09000947:
+        machine.rate("cpu", config, 0.5 * 3e9)
+    machine.rate("cpu", "event=0x20,umask=0x08,cmask=1", 0.7 * 3e9)
+    machine.rate("cpu", "event=0x20,umask=0x08,cmask=12", many_reads * 3e9)
+    result = machine.record("-F", 0, "-d", 0.3, "--", "sleep", 9)
+    memory = {name: each for name, each in findings(result).items() if name.startswith("memory-")}
+    assert words in memory[found]["summary"]
+    assert not {"memory-latency", "memory-bandwidth", "memory-stalls"} - {found} & set(memory)
 
 
 def test_peak():

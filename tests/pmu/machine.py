@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import shutil
+import struct
 from fnmatch import fnmatchcase
 from pathlib import Path
 from types import SimpleNamespace
@@ -83,6 +84,17 @@ class Machine:
         if interface:
             self.link(f"sys/class/net/{interface}", f"{folder}/net/{interface}")
             self.link(f"{folder}/net/{interface}/device", folder)
+
+    def set_dimms(self, *slots):
+        """Each is (locator, bank, MT/s), where a speed of 0 is an empty slot."""
+        table = b"\x00\x04\x00\x00\x00\x00"
+        for locator, bank, speed in slots:
+            entry = bytearray(0x28)
+            struct.pack_into("<BB6xHHH2xBB3xH", entry, 0, 17, len(entry), 72, 64,
+                             16384 if speed else 0, 1, 2, 6400 if speed else 0)
+            struct.pack_into("<H", entry, 0x20, speed)
+            table += entry + f"{locator}\0{bank}\0\0".encode()
+        self.write("/sys/firmware/dmi/tables/DMI", table)
 
     def describe_cpus(self, smt):
         everything = cpu_list(self.cpus)

@@ -89,7 +89,7 @@ const struct pcie_load *pcie_load_of(const struct report *report, const struct n
 
 bool pci_is_bridge(const struct pci_device *device);
 bool pci_is_nic(const struct pci_device *device);
-/* Traffic is counted by root port, so a NIC that has one to itself can be measured alone. */
+/* Traffic is counted by root port, so only a NIC with one to itself can be measured alone. */
 bool pci_is_alone(const struct pci_device *device);
 /* Whether its link's registers say what a real link does. */
 bool pci_has_real_link(const struct pci_device *device);

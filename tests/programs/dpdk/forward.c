@@ -306,6 +306,7 @@ static const struct {
 	{ "no-rx", .setting = &settings.no_rx },
 	{ "refuse-tx", .setting = &settings.refuse_tx },
 	{ "answer-ms", .setting = &settings.answer_ms },
+	{ "pci-names", .run = nic_name_as_pci },
 	{ "telemetry", .setting = &settings.telemetry },
 };
 

@@ -48,6 +48,7 @@ void compare_with_twin(const struct rte_eth_fp_ops *original);
 
 void nic_started(uint16_t port);
 void nic_set_rates(const char *list);
+void nic_name_as_pci(const char *value);
 
 void pollers_start(void);
 void pollers_stop(void);

@@ -3,6 +3,7 @@
  * in the ring are missed, and the link may refuse some. As a driver would, it writes its functions
  * into DPDK's table.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -92,6 +93,22 @@ void nic_set_rates(const char *list)
 		}
 		wires[i].packets_per_cycle = rate / (double)rte_get_tsc_hz();
 	}
+}
+
+static int answer_info(const char *command __rte_unused, const char *port,
+		       struct rte_tel_data *answer)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "7fff:%s1:00.0", port);
+	rte_tel_data_start_dict(answer);
+	return rte_tel_data_add_dict_string(answer, "name", name);
+}
+
+/* Telemetry names port N as the PCI device 7fff:N1:00.0. */
+void nic_name_as_pci(const char *value __rte_unused)
+{
+	rte_telemetry_register_cmd("/ethdev/info", answer_info, "With a PCI address.");
 }
 
 void nic_started(uint16_t port)

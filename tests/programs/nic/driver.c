@@ -4,7 +4,7 @@
  * much a second, "NAME=VALUE" is a gauge, and "NAME+STEP" grows with each reading.
  *
  * FAKE_REFRESH_MS is how often the counters are refreshed, FAKE_RESET_MS when they start over, and
- * FAKE_COST_MS how long a reading takes.
+ * FAKE_COST_MS how long a reading takes. FAKE_RX_RING is the size of the receive rings.
  */
 #include <errno.h>
 #include <linux/ethtool.h>
@@ -123,7 +123,9 @@ static int answer(void *request)
 		return 0;
 	case ETHTOOL_GRINGPARAM:
 		*(struct ethtool_ringparam *)request = (struct ethtool_ringparam){
-			.rx_pending = 1024, .rx_max_pending = 8192, .tx_pending = 512
+			.rx_pending = setting("FAKE_RX_RING") ?: 1024,
+			.rx_max_pending = 8192,
+			.tx_pending = 512,
 		};
 		return 0;
 	case ETHTOOL_GCHANNELS:
