@@ -30,6 +30,7 @@ def test_every_listed_scenario_is_tested():
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.lengthy
 def test_the_planted_problem_is_found(name, recording):
     limit, culprit = EXPECTED[name]
     output = whystall("demo", "-o", recording, name).stdout

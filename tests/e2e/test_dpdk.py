@@ -115,6 +115,7 @@ def is_forwarding(pid):
 
 
 @pytest.mark.parametrize("device", ["net_null0", "net_null0,no-rx=1"])
+@pytest.mark.lengthy
 def test_testpmd_launched(record, device):
     with run_folder() as env:
         result = record("-d", 2, "--", *pmd_command(device), env=env)

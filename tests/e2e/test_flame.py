@@ -58,6 +58,7 @@ def width_pct(view, label, graph_px=GRAPH_PX):
     return round(100 * frames(view)[label]["width"] / graph_px)
 
 
+@pytest.mark.lengthy
 def test_frames_are_as_wide_as_their_share_in_any_window(draw):
     first, hovered, wide = browse(draw(STACKS), ("hover", "parse_header"), ("resize", 3000))
     shares = {"all": 100, "main": 100, "forward": 60, "parse_header": 40, "parse": 25, "write": 20}
@@ -75,6 +76,7 @@ def test_frames_are_as_wide_as_their_share_in_any_window(draw):
     assert total.startswith("40") and "400 samples" in total and "400 samples" in own
 
 
+@pytest.mark.lengthy
 def test_zoom_search_and_reset_with_the_mouse(draw):
     first, zoomed, _, found, nothing, reset = browse(
         draw(STACKS),
@@ -93,6 +95,7 @@ def test_zoom_search_and_reset_with_the_mouse(draw):
     assert reset == first
 
 
+@pytest.mark.lengthy
 def test_keyboard_alone(draw):
     keys = ["ArrowDown"] * 3 + ["ArrowRight", "ArrowLeft", "ArrowUp", "ArrowDown", "Enter"]
     first, *moves, reset = browse(draw(STACKS), *[("press", key) for key in [*keys, "Escape"]])
@@ -102,6 +105,7 @@ def test_keyboard_alone(draw):
     assert reset == first
 
 
+@pytest.mark.lengthy
 def test_modules_kernel_and_inlining_can_be_told_apart_without_script(draw):
     svg = draw(STACKS)
     (light,) = browse(svg, javaScriptEnabled=False)

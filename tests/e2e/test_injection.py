@@ -246,6 +246,7 @@ def test_the_guardian_keeps_to_itself():
         target.assert_unharmed()
 
 
+@pytest.mark.lengthy
 def test_a_user_takes_over_from_one_killed_with_its_guardian(user):
     with victim("nanosleep", **user) as target:
         with target.attached() as injector:

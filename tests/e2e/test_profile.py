@@ -337,6 +337,7 @@ def test_a_rate_of_zero_turns_sampling_off(record):
     assert "turned off" in unavailable(result)["CPU profile"]["why"]
 
 
+@pytest.mark.lengthy
 def test_a_sample_takes_at_most_20_bytes_once_symbols_are_paid_for(record, recording):
     def measure(ms):
         recording.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
 from dpdk import forward, needs_dpdk
 from harness import (
     BUILD,
@@ -69,6 +70,7 @@ def test_kills_at_random_moments_do_no_harm():
     assert not harms and harmless.total() == 6
 
 
+@pytest.mark.lengthy
 def test_the_lease_ends_when_the_guardian_is_killed_too(record, tmp_path):
     with forward(POLLER) as target:
         with attached(target, tmp_path / "killed.why") as collector:

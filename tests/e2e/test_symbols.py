@@ -216,6 +216,7 @@ def test_debuginfod_is_used_only_on_request(sample, recording, stripped, server,
     assert not server.requests
 
 
+@pytest.mark.lengthy
 def test_a_silent_debuginfod_is_not_waited_for(sample, stripped, server, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_URLS", server.url)
     server.answering.clear()

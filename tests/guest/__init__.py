@@ -12,23 +12,37 @@ Each guest boots once, for all the selected tests. A script runs as root under `
 BusyBox, whystall, programs/*.c and the functions in case.sh. Its output is in the file `log`.
 """
 
+import collections
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from .machines import ARM64, X86_64
 
-__all__ = ["ARM64", "X86_64", "outcome"]
+__all__ = ["ARM64", "X86_64", "outcome", "pytest_collection_modifyitems"]
 
-# For each guest {test: folder}, or the exception, so that a failed boot is not tried again.
+# For each guest, the future of {test: folder}. A failed boot is not tried again.
 boots = {}
 
 
-def boot(guest, tests, folder):
-    marks = {test.nodeid: test.get_closest_marker("guest") for test in tests}
-    cases = {test: mark.args[1] for test, mark in marks.items() if mark and mark.args[0] is guest}
-    try:
-        return dict(zip(cases, guest.run(list(cases.values()), folder)))
-    except Exception as error:
-        return error
+def pytest_collection_modifyitems(items):
+    """Guests come last, by when scripts/test has prepared them."""
+    items.sort(key=lambda test: bool(test.get_closest_marker("guest")))
+
+
+def boot(guest, cases, folder):
+    return dict(zip(cases, guest.run(list(cases.values()), folder)))
+
+
+def boot_all(tests, folders):
+    """Side by side, since each keeps about one CPU busy."""
+    cases = collections.defaultdict(dict)
+    for test in tests:
+        if (mark := test.get_closest_marker("guest")) and not mark.args[0].obstacle():
+            cases[mark.args[0]][test.nodeid] = mark.args[1]
+    with ThreadPoolExecutor() as pool:
+        for guest in cases:
+            boots[guest] = pool.submit(boot, guest, cases[guest], folders.mktemp(guest.arch))
 
 
 @pytest.fixture
@@ -36,11 +50,9 @@ def outcome(request, tmp_path_factory):
     guest, _ = request.node.get_closest_marker("guest").args
     if reason := guest.obstacle():
         pytest.skip(reason)
-    if guest not in boots:
-        boots[guest] = boot(guest, request.session.items, tmp_path_factory.mktemp(guest.arch))
-    if isinstance(boots[guest], Exception):
-        raise boots[guest]
-    folder = boots[guest][request.node.nodeid]
+    if not boots:
+        boot_all(request.session.items, tmp_path_factory)
+    folder = boots[guest].result()[request.node.nodeid]
     print((folder / "log").read_text(errors="replace"))
     assert (folder / "status").read_text() == "0\n", "the script failed in the guest"
     return folder

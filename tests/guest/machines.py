@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import fcntl
 import functools
 import json
 import platform
@@ -18,7 +19,7 @@ from . import debian
 from .initramfs import Initramfs
 
 HERE = Path(__file__).parent
-BOOT_TIMEOUT_S = 600
+BOOT_TIMEOUT_S = 300
 SHARED_PROGRAMS = [ROOT / "tests" / "programs" / "regions" / "planted.c"]
 
 CROSS_FILE = """
@@ -102,10 +103,18 @@ class Guest:
             cross_file = self.root.parent / "cross.ini"
             settings = CROSS_FILE.format(root=self.root, triplet=self.triplet, cpu=self.cpu)
             cross_file.write_text(settings)
-            options = ["--cross-file", cross_file, "-Dwerror=true"]
+            options = ["--cross-file", cross_file, "-Dwerror=true", "-Doptimization=1",
+                       "-Ddebug=false"]
             subprocess.run(["meson", "setup", *options, build, ROOT], check=True)
         subprocess.run(["ninja", "-C", build], check=True)
         return build / "whystall"
+
+    def prepare(self):
+        """Fills the cache, or waits for whoever is doing so. Returns this guest's whystall."""
+        debian.CACHE.mkdir(parents=True, exist_ok=True)
+        with open(debian.CACHE / f"{self.arch}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return WHYSTALL if self.root and self.is_native else self.cross_build()
 
     def compile(self, source, folder):
         flags = ["-D_GNU_SOURCE", "-O2", "-g", "-fomit-frame-pointer", "-Wall", "-Werror"]
@@ -114,12 +123,12 @@ class Guest:
         subprocess.run([f"{self.triplet}-gcc", *flags, source, "-o", program], check=True)
         return program
 
-    def make_initramfs(self, cases, modules, folder):
+    def make_initramfs(self, whystall, cases, modules, folder):
         files = Initramfs(folder / "root", Path("/") if self.is_native else self.root, self.triplet)
         files.copy(HERE / "init.sh", "/init")
         files.copy(HERE / "case.sh", "/case.sh")
         files.add_program(self.root / "bin" / "busybox")
-        files.add_program(WHYSTALL if self.is_native else self.cross_build())
+        files.add_program(whystall)
         for source in [*HERE.glob("programs/*.c"), *SHARED_PROGRAMS]:
             files.add_program(self.compile(source, folder))
         for module in modules:
@@ -133,6 +142,7 @@ class Guest:
 
     def run(self, cases, folder):
         """Boots, runs the cases, and returns a copy of the folder that each ran in."""
+        whystall = self.prepare()
         wanted = {module for case in cases for module in case.modules}
         kernel, modules = debian.kernel_files(self.root, wanted)
         command = [
@@ -140,7 +150,7 @@ class Guest:
             *"-nic none -no-reboot -display none -monitor none".split(),
             *["-serial", f"file:{folder / 'console'}"],
             *["-kernel", kernel],
-            *["-initrd", self.make_initramfs(cases, modules, folder)],
+            *["-initrd", self.make_initramfs(whystall, cases, modules, folder)],
             *["-append", f"console={self.console} loglevel=1 panic=-1 {self.kernel_options}"],
         ]
         subprocess.run(command, stdin=subprocess.DEVNULL, timeout=BOOT_TIMEOUT_S, check=True)
