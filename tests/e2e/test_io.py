@@ -131,7 +131,7 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
     machine.rate("uncore_cha_*", 0, 2e9)
     for config, per_s in [(0x40f, 3e10), (0x811, 1e8), (0x19, 6e8), (0x18, 1e6), (1, 1e9)]:
         machine.rate("uncore_irp_[23]", config, per_s)
-    result = record_nic(machine)
+    result = record_nic(machine, seconds=0.6)
     device, (cache,), found = devices(result)[NIC], result["io_sockets"], findings(result)
 
     upstream = PPS * (600 + 24 * 3.15) + 1e5 * 24
@@ -147,6 +147,7 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
         "ddio_write_miss_pct", "ddio_read_miss_pct", "inbound_write_latency_ns",
         "inbound_read_latency_ns", "write_miss_latency_ns")] == approx(
             [75, 10, 300, 600, 100], 0.01)
+    assert not all("ddio_read_hits_per_s" in interval for interval in cache["intervals"])
     assert cache["ddio_bytes"] == 2**20
     assert cache["ring_bytes"] == 4 * 1024 * FRAME
     assert {"pcie-link-busy", "mmio-reads", "iotlb-misses", "ddio-overflow"} <= set(found)

@@ -264,6 +264,7 @@ static void io_tick(void *state, uint64_t now_ns)
 	struct io_source *io = state;
 
 	io_probes_read(&io->probes, io->collection->writer, now_ns, now_ns - io->last_ns);
+	io_probes_rotate(&io->probes);
 	io->last_ns = now_ns;
 	watch_new_devices(io);
 }

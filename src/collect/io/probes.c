@@ -1,3 +1,8 @@
+/*
+ * The kernel shares out a PMU's counters from a timer of that PMU, up to a thousand times a second.
+ * A socket has dozens of cache slices, each a PMU, and all their timers fire on one CPU, which may
+ * be polling a NIC. So sets that span boxes take turns here instead, once a tick.
+ */
 #include "collect/io/probes.h"
 
 #include <math.h>
@@ -46,9 +51,26 @@ static int add_probe(probe_list *probes, const char *meter, const struct io_set 
 	return rc;
 }
 
+static void pause_probe(struct io_probe *probe)
+{
+	array_each(group, &probe->groups)
+		counter_group_pause(group);
+}
+
+static void line_up(probe_list *probes, size_t from)
+{
+	for (size_t i = from; i < probes->count; i++) {
+		probes->items[i].rivals = probes->count - from - 1;
+		probes->items[i].ticks_left = i - from;
+		if (i > from)
+			pause_probe(&probes->items[i]);
+	}
+}
+
 int io_probes_add(probe_list *probes, const char *meter, const struct io_set *sets,
 		  const char *more_terms, const box_list *boxes, struct error *err)
 {
+	size_t from = probes->count;
 	struct error later;
 	int first = 0;
 
@@ -57,6 +79,8 @@ int io_probes_add(probe_list *probes, const char *meter, const struct io_set *se
 
 		first = first ?: rc;
 	}
+	if (boxes->count > 1)
+		line_up(probes, from);
 	return first;
 }
 
@@ -109,9 +133,25 @@ void io_probes_read(probe_list *probes, struct writer *writer, uint64_t now_ns, 
 			.io_counts = { .meter = probe->meter, .values = { values, IO_QUANTITIES } },
 		};
 
+		/* The first reading discards what waiting probes counted as they were opened. */
+		if (probe->ticks_left && writer)
+			continue;
 		if (read_probe(probe, &record.io_counts, values) && writer)
 			writer_put(writer, &record);
 	}
+}
+
+void io_probes_rotate(probe_list *probes)
+{
+	array_each(probe, probes) {
+		if (probe->rivals && !probe->ticks_left)
+			pause_probe(probe);
+		probe->ticks_left = probe->ticks_left ? probe->ticks_left - 1 : probe->rivals;
+	}
+	array_each(probe, probes)
+		if (probe->rivals && !probe->ticks_left)
+			array_each(group, &probe->groups)
+				counter_group_resume(group);
 }
 
 void io_probes_close(probe_list *probes)

@@ -18,6 +18,8 @@ struct io_probe {
 	char *meter;
 	const struct io_set *set;
 	ARRAY(struct counter_group) groups;
+	size_t rivals;	   /* other probes that it takes turns with */
+	size_t ticks_left; /* until its turn; it counts at 0 */
 };
 
 typedef ARRAY(struct io_probe) probe_list;
@@ -31,5 +33,8 @@ int io_probes_add(probe_list *probes, const char *meter, const struct io_set *se
 
 /* Reads what accrued since the last time, and records it unless the writer is NULL. */
 void io_probes_read(probe_list *probes, struct writer *writer, uint64_t now_ns, uint64_t span_ns);
+
+/* Gives the counters to the next of each meter's sets. Call it just after a read. */
+void io_probes_rotate(probe_list *probes);
 
 void io_probes_close(probe_list *probes);

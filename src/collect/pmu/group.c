@@ -48,6 +48,16 @@ int counter_group_open(struct counter_group *group, const struct perf_event_attr
 	return rc;
 }
 
+void counter_group_pause(const struct counter_group *group)
+{
+	ioctl(group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void counter_group_resume(const struct counter_group *group)
+{
+	ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+}
+
 /* A total that takes in other threads' can dip while one of them exits. */
 static uint64_t advance(uint64_t *last, uint64_t now)
 {

@@ -28,6 +28,10 @@ struct counter_group {
 int counter_group_open(struct counter_group *group, const struct perf_event_attr *attrs,
 		       size_t count, pid_t tid, int cpu, struct error *err);
 
+/* While it is paused, neither of its times runs. */
+void counter_group_pause(const struct counter_group *group);
+void counter_group_resume(const struct counter_group *group);
+
 /* Returns 0 or a negative errno. */
 int counter_group_read(struct counter_group *group, struct group_reading *accrued);
 
