@@ -90,6 +90,12 @@ def test_pcm_pcie_bytes_that_lost_their_unit_come_from_the_lines(paste):
     assert traffic(result["pcie"][0])[:2] == [128e6, 99e6]
 
 
+def test_an_idle_table_says_so(paste):
+    result = paste(HEADING + "| Part0 | 0 | 0 | 0 | 0 | 0 | 0 |\n")
+
+    assert "under load" in unavailable(result)["PCIe traffic"]["remedy"]
+
+
 def test_more_than_the_link_can_carry_has_no_utilisation(paste):
     result = paste(HEADING + ROWS, "--link", "gen1x1")
 

@@ -34,6 +34,8 @@ struct reading {
 	struct table rows_seen; /* how many, by meter */
 	double first_s;		/* the time of day of the first row that had one */
 
+	bool has_traffic;
+
 	struct iio_heading heading;
 	int socket;
 	const char *stack;
@@ -231,8 +233,10 @@ static int take_row(struct reading *reading, struct iio_row *row, struct error *
 		(struct io_sample){ .end_ns = llround((start_s + 1) * 1e9), .span_ns = NS_PER_S };
 
 	int rc = iio_take_figures(import, document, &reading->heading, row, err);
-	if (row->port.values[IO_WRITE_BYTES] || row->port.values[IO_READ_BYTES])
+	if (row->port.values[IO_WRITE_BYTES] || row->port.values[IO_READ_BYTES]) {
 		reading->busy_ports[part] = name;
+		reading->has_traffic = true;
+	}
 	rc = rc ?: sample_put(import, &meter, &row->port, document, row->line, err);
 	return rc ?: sample_put(import, &iommu, &row->stack, document, row->line, err);
 }
@@ -280,6 +284,10 @@ static int read_documents(struct import *import, const document_list *documents,
 				       (*document)->name);
 			error_remedy(err, "copy the lines that start with Part0 too");
 		}
+		if (!reading.has_traffic)
+			import_unavailable(import, "PCIe traffic",
+					   "no row of pcm-iio shows a device reading or writing",
+					   "measure under load, and copy the rows of every stack");
 		table_free(&reading.rows_seen);
 	}
 	return rc;
