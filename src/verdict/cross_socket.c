@@ -5,7 +5,7 @@
 #include "base/cpus.h"
 #include "verdict/rules.h"
 
-static const char *say_cpus_of(struct verdict *verdict, const struct report *report, uint64_t node)
+const char *say_node_cpus(struct verdict *verdict, const struct report *report, uint64_t node)
 {
 	cpu_set_t cpus;
 
@@ -23,7 +23,7 @@ static const char *say_cpus_of(struct verdict *verdict, const struct report *rep
 /* Threads are easier to move than data. taskset would undo a poller's own pinning. */
 static const char *advise_pinning(struct verdict *verdict, const struct report *report, size_t node)
 {
-	const char *cpus = say_cpus_of(verdict, report, node);
+	const char *cpus = say_node_cpus(verdict, report, node);
 
 	if (report->dpdk.pollers.count)
 		return "Take the lcores (-l), the memory (--socket-mem) and the mempools from the "

@@ -1,28 +1,11 @@
 /* The audit of what lies on another socket than its NIC. */
 #include <inttypes.h>
 
-#include "base/cpus.h"
 #include "verdict/pci/audit.h"
 
 static uint64_t node_of(const struct pci_device *device)
 {
 	return device->is.node_plus_one - 1;
-}
-
-static const char *say_local_cpus(struct verdict *verdict, const struct report *report,
-				  const struct pci_device *device)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	table_each(struct cpu_record, cpu, &report->cpus)
-		if (cpu->node == node_of(device) && cpu->cpu < CPU_SETSIZE)
-			CPU_SET(cpu->cpu, &cpus);
-
-	char *list = cpus_format(&cpus);
-	const char *text = say(verdict, "%s", list);
-	free(list);
-	return text;
 }
 
 static const char *say_other_socket(struct verdict *verdict, const struct pci_device *device)
@@ -40,7 +23,7 @@ void audit_threads(struct verdict *verdict, const struct report *report,
 		return;
 
 	struct finding *finding = audit_finding(verdict, "remote-thread", SEVERITY_WARNING);
-	const char *cpus = say_local_cpus(verdict, report, device);
+	const char *cpus = say_node_cpus(verdict, report, node_of(device));
 	finding->summary =
 		say(verdict, "Thread %s runs on %s, so packets cross between the sockets.%s",
 		    say_thread(verdict, thread), say_other_socket(verdict, device),
@@ -67,7 +50,7 @@ void audit_irqs(struct verdict *verdict, const struct report *report,
 		say(verdict,
 		    "Stop irqbalance and give each a CPU of %s, as in: echo CPU > "
 		    "/proc/irq/%" PRIu64 "/smp_affinity_list.",
-		    say_local_cpus(verdict, report, device), device->remote_irqs.items[0]);
+		    say_node_cpus(verdict, report, node_of(device)), device->remote_irqs.items[0]);
 	finding_evidence(finding, "remote", irqs->remote, "interrupts");
 	finding_evidence(finding, "of", irqs->all, "interrupts");
 }
