@@ -136,7 +136,7 @@ static void take_cpu(void *context, size_t cpu, const struct napi_cpu_state *sta
 
 static void follow_interfaces(struct napi_polls *polls, const interface_list *nics)
 {
-	for (size_t i = 0; polls->probe && i < nics->count; i++)
+	for (size_t i = 0; polls->probe && i < nics->count && i < NAPI_MAX_NICS; i++)
 		napi_probe_watch(polls->probe, i,
 				 (struct napi_device){ nics->items[i].ifindex,
 						       nics->items[i].namespace_inode });

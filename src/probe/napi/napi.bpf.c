@@ -19,10 +19,9 @@
 #include "kernel_types.h"
 #include "shared.h"
 
-#define MAX_NICS 256
 #define MAX_FAILURES 256
 #define MAX_NAPIS_OF_DEVICE 256
-#define SOFTIRQS_PER_TIMED 7 /* a prime, to keep out of step with bursts */
+#define SOFTIRQS_PER_TIMED 13 /* a prime, to keep out of step with bursts */
 #define TIMED_RUN_MASK 7
 
 char terms[] SEC("license") = "Dual BSD/GPL";
@@ -35,7 +34,7 @@ char terms[] SEC("license") = "Dual BSD/GPL";
 		__uint(max_entries, entries);           \
 	} name SEC(".maps") /* NOLINT(bugprone-macro-parentheses): a new name */
 
-MAP(nics, BPF_MAP_TYPE_HASH, struct napi_device, __u16, MAX_NICS);
+MAP(nics, BPF_MAP_TYPE_ARRAY, __u32, struct napi_watched, 1);
 MAP(states, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct napi_cpu_state, 1);
 MAP(failures, BPF_MAP_TYPE_PERCPU_HASH, struct xdp_failure, __u64, MAX_FAILURES);
 /* The key holds the CPU, so each tally has one writer. The loader sets the size. */
@@ -50,14 +49,22 @@ static __always_inline void *only_value(void *map)
 	return bpf_map_lookup_elem(map, &first);
 }
 
-static __always_inline const __u16 *nic_of(const struct net_device *device)
+/* Every poll on the machine comes here, and a search of a few NICs costs less than a hash. */
+static __always_inline int nic_of(const struct net_device *device)
 {
-	if (!device)
-		return NULL;
+	const struct napi_watched *watched = only_value(&nics);
 
-	struct napi_device key = { device->ifindex, device->nd_net.net->ns.inum };
+	if (!device || !watched)
+		return -1;
 
-	return bpf_map_lookup_elem(&nics, &key);
+	__u32 ifindex = device->ifindex;
+	__u32 namespace_inode = device->nd_net.net->ns.inum;
+
+	for (__u32 i = 0; i < NAPI_MAX_NICS && i < watched->count; i++)
+		if (watched->nics[i].device.ifindex == ifindex &&
+		    watched->nics[i].device.namespace_inode == namespace_inode)
+			return watched->nics[i].number;
+	return -1;
 }
 
 static __always_inline void add_failures(struct xdp_failure failure, __u64 packets)
@@ -74,12 +81,12 @@ static __always_inline int count_failures(const struct net_device *device, enum 
 					  __u32 code, __u64 packets)
 {
 	struct napi_cpu_state *state = only_value(&states);
-	const __u16 *nic = nic_of(device);
+	int nic = nic_of(device);
 
 	if (state)
 		state->runs++;
-	if (nic)
-		add_failures((struct xdp_failure){ *nic, fault, code }, packets);
+	if (nic >= 0)
+		add_failures((struct xdp_failure){ nic, fault, code }, packets);
 	return 0;
 }
 
@@ -148,7 +155,7 @@ int softirq_begins(const __u64 *arguments)
 
 	struct napi_cpu_state *state = only_value(&states);
 	if (state) {
-		state->runs++;
+		state->runs += 2; /* with the one that will end it */
 		state->mark_ns =
 			state->softirqs++ % SOFTIRQS_PER_TIMED ? NAPI_UNTIMED : bpf_ktime_get_ns();
 	}
@@ -179,16 +186,16 @@ int poll_ends(const __u64 *arguments)
 	__u64 now_ns = state->mark_ns == NAPI_UNTIMED ? 0 : bpf_ktime_get_ns();
 	__u64 ns = napi_lap(state, now_ns);
 	__u64 cpumap_drops = state->cpumap_drops;
-	const __u16 *nic = nic_of(napi->dev);
+	int nic = nic_of(napi->dev);
 
 	state->runs++;
 	state->cpumap_drops = 0;
-	if (!nic)
+	if (nic < 0)
 		return 0;
 	if (cpumap_drops)
-		add_failures((struct xdp_failure){ *nic, XDP_FAULT_CPUMAP, 0 }, cpumap_drops);
+		add_failures((struct xdp_failure){ nic, XDP_FAULT_CPUMAP, 0 }, cpumap_drops);
 
-	struct napi_place place = { (__u64)napi, *nic, caller_of(state),
+	struct napi_place place = { (__u64)napi, nic, caller_of(state),
 				    bpf_get_smp_processor_id() };
 	struct napi_tally *tally = tally_of(napi, &place);
 	if (!tally) {

@@ -5,6 +5,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -20,7 +21,7 @@ extern const size_t napi_bpf_bytes;
 struct napi_probe {
 	struct bpf_object *object;
 	ARRAY(struct bpf_link *) links;
-	ARRAY(struct napi_device) devices; /* by their number */
+	struct napi_watched watched;
 	size_t cpus;
 };
 
@@ -147,7 +148,6 @@ void napi_probe_close(struct napi_probe *probe)
 		bpf_link__destroy(*link);
 	bpf_object__close(probe->object);
 	array_free(&probe->links);
-	array_free(&probe->devices);
 	free(probe);
 }
 
@@ -165,14 +165,15 @@ bool napi_probe_sees(const struct napi_probe *probe, enum xdp_fault fault)
 
 void napi_probe_watch(struct napi_probe *probe, uint16_t nic, struct napi_device device)
 {
-	struct napi_device *present = array_slot(&probe->devices, nic);
+	struct napi_watched *watched = &probe->watched;
+	uint32_t first = 0;
 
-	if (memcmp(present, &device, sizeof(device)) == 0)
+	if (memcmp(&watched->nics[nic].device, &device, sizeof(device)) == 0)
 		return;
-	bpf_map_delete_elem(map_fd(probe, "nics"), present);
-	*present = device;
-	if (device.ifindex)
-		bpf_map_update_elem(map_fd(probe, "nics"), &device, &nic, BPF_ANY);
+	watched->nics[nic].device = device;
+	watched->nics[nic].number = nic;
+	watched->count = MAX(watched->count, nic + 1U);
+	bpf_map_update_elem(map_fd(probe, "nics"), &first, watched, BPF_ANY);
 }
 
 static void read_tallies(struct napi_probe *probe, const struct napi_visitor *visitor)

@@ -19,7 +19,7 @@ void napi_probe_close(struct napi_probe *probe);
 /* Whether the kernel has the tracepoint for it. */
 bool napi_probe_sees(const struct napi_probe *probe, enum xdp_fault fault);
 
-/* Counts a device under a number, in place of any that had it. An ifindex of 0 is none. */
+/* Counts a device under a number below NAPI_MAX_NICS, in place of any other. Ifindex 0 is none. */
 void napi_probe_watch(struct napi_probe *probe, uint16_t nic, struct napi_device device);
 
 struct napi_visitor {

@@ -4,6 +4,7 @@
 
 #include <linux/types.h>
 
+#define NAPI_MAX_NICS 256
 #define NAPI_TALLY_BATCHES 65
 #define NAPI_NO_QUEUE 0xffffffffU
 #define NAPI_RECEIVE_SOFTIRQ 3
@@ -13,6 +14,14 @@
 struct napi_device {
 	__u32 ifindex;
 	__u32 namespace_inode;
+};
+
+struct napi_watched {
+	__u32 count;
+	struct {
+		struct napi_device device;
+		__u16 number; /* its index: as a constant, it would multiply the verifier's paths */
+	} nics[NAPI_MAX_NICS];
 };
 
 enum napi_caller {
@@ -62,7 +71,7 @@ struct napi_cpu_state {
 	__u64 cpumap_drops; /* in the present poll */
 	__u64 softirqs;
 	__u64 uncounted_polls;
-	__u64 runs; /* of these programs, but for the trivial one that ends a softirq */
+	__u64 runs; /* of these programs */
 	__u64 timed_runs;
 	__u64 timed_run_ns;
 };
