@@ -12,7 +12,7 @@ BELOW_LIVE = BELOW_COLLECT | ANALYSIS | {"collect", "import", "remote"}
 
 MAY_USE: dict[str, set[str]] = {
     "base": set(),
-    "glossary": {"base"},
+    "glossary": {"base", "hardware"},
     "hardware": {"base"},
     "recording": {"base"},
     "symbols": {"base"},

@@ -1,6 +1,7 @@
 #include "glossary/glossary.h"
 
 #include "base/array.h"
+#include "glossary/terms_metrics.h"
 
 /* clang-format off */
 extern const struct subject verdict_terms;
@@ -13,17 +14,21 @@ extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
+extern const struct subject event_terms;
+extern const struct subject report_terms;
 extern const struct subject counting_terms;
 extern const struct subject memory_terms;
 extern const struct subject io_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
+	&report_terms,
 	&profile_terms,
 	&sampled_terms,
 	&dpdk_terms,
 	&call_terms,
 	&cpu_terms,
+	&event_terms,
 	&counting_terms,
 	&memory_terms,
 	&nic_terms,
@@ -36,5 +41,7 @@ static const struct subject *const subjects[] = {
 
 const struct subject *glossary_subject(size_t index)
 {
+	if (index == LENGTH(subjects))
+		return metric_terms();
 	return index < LENGTH(subjects) ? subjects[index] : NULL;
 }

@@ -75,12 +75,19 @@ static bool find_without_unit(explanation_list *found, const char *typed)
 	return false;
 }
 
+/* An event may have modifiers after it: "cycles:u". */
+static bool find_unmodified(explanation_list *found, const char *typed)
+{
+	return find_all(found, typed, strcspn(typed, ":"));
+}
+
 int glossary_look_up(explanation_list *found, const char *name, struct error *err)
 {
 	struct near_matches near = { 0 };
 	const struct subject *subject;
 
-	if (find_all(found, name, strlen(name)) || find_without_unit(found, name))
+	if (find_all(found, name, strlen(name)) || find_without_unit(found, name) ||
+	    find_unmodified(found, name))
 		return 0;
 	for (size_t i = 0; (subject = glossary_subject(i)); i++)
 		for (const struct term *term = subject->terms;

@@ -2,7 +2,7 @@
 #include "glossary/glossary.h"
 
 static const struct term terms[] = {
-	{ "slow call", "outlier|outliers_dropped|threshold",
+	{ "slow call", "outlier|outliers_dropped|threshold|slow|usual",
 	  "A timed call that took longer than the threshold, which adapts to the function unless "
 	  "--threshold sets it. Each is kept with its cause, up to a limit.",
 	  NULL },
@@ -54,6 +54,12 @@ static const struct term terms[] = {
 	{ "unexplained", NULL,
 	  "As a cause: nothing that was watched accounts for the time. A hypervisor's pause, a "
 	  "spin lock and a slow path all look alike.",
+	  NULL },
+	{ "index", NULL, "Which of its thread's calls of the function a slow one was, from 0.",
+	  NULL },
+	{ "stack arguments", "stack_argument_bytes",
+	  "How much of the caller's stack is copied for a timed function, for arguments that do "
+	  "not fit in registers.",
 	  NULL },
 };
 

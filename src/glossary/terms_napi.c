@@ -30,7 +30,7 @@ static const struct term terms[] = {
 	  NULL },
 	{ "a packet", "ns_per_packet",
 	  "The time in NAPI polls over their packets. Small batches make it larger.", NULL },
-	{ "threaded NAPI", "thread|context",
+	{ "threaded NAPI", "context",
 	  "Polls that run in a kernel thread instead of a softirq. They are counted but not timed.",
 	  NULL },
 	{ "busy-poll", "busy polling|SO_BUSY_POLL",
@@ -80,6 +80,34 @@ static const struct term terms[] = {
 	  "Times that the kernel wanted a buffer and an AF_XDP socket's fill ring had none. With "
 	  "zero copy this also happens without loss.",
 	  "If packets are lost too, return buffers sooner and look for a leak." },
+	{ "user time", "%usr|%user|%nice|user_pct",
+	  "The share of a CPU's time in programs' own code. mpstat shows that of low priority "
+	  "apart, as %nice.",
+	  NULL },
+	{ "system time", "%sys|%system|system_pct",
+	  "The share of a CPU's time in the kernel, on behalf of a task.", NULL },
+	{ "interrupt time", "%irq|irq_pct|intr/s",
+	  "The share of a CPU's time in interrupt handlers; intr/s counts them. Many kernels do "
+	  "not measure it, and show 0.",
+	  NULL },
+	{ "%iowait", NULL,
+	  "Idle time in which a task waited for a disk. whystall counts it as idle.", NULL },
+	{ "%steal", NULL,
+	  "The share of a virtual CPU's time in which it was ready to run, but the host ran "
+	  "something else.",
+	  "Give the guest CPUs of its own." },
+	{ "%guest", "%gnice", "The share of a CPU's time spent running virtual machines.", NULL },
+	{ "program id", "id", "The kernel's number for a loaded BPF program, as bpftool shows it.",
+	  NULL },
+	{ "completion ring", NULL,
+	  "Where the kernel gives an AF_XDP socket back the buffers that it has sent.", NULL },
+	{ "dropped", NULL,
+	  "Packets that an AF_XDP socket lost for another reason than a full Rx ring: no free "
+	  "buffer, or one too small.",
+	  NULL },
+	{ "invalid descriptors", "rx_invalid_descs|tx_invalid_descs",
+	  "Entries that a program put in an AF_XDP socket's rings, and that name no valid buffer.",
+	  NULL },
 };
 
 const struct subject napi_terms = { "NAPI, XDP and AF_XDP", terms, LENGTH(terms) };

@@ -102,7 +102,7 @@ static const struct term terms[] = {
 	{ "Tx ring full",
 	  "tx_full_pps|rx_xdp_tx_full|rx#_xdp_tx_full|tx_xdp_full|tx#_xdp_full|"
 	  "tx_queue_#_xdp_tx_drops|tx#_xdp_tx_drops|rx_queue_#_xdp_tx_errors|"
-	  "tx_queue_#_xdp_xmit_errors",
+	  "tx_queue_#_xdp_xmit_errors|tx_full",
 	  "Packets that XDP wanted to send and had to drop, because the transmit ring had no "
 	  "room.",
 	  "Check the outgoing link's speed and pause frames, and spread the traffic over more "
@@ -176,7 +176,8 @@ static const struct term terms[] = {
 	  "Receive buffers that an older mlx5 driver took from its page cache (reuse), or had to "
 	  "allocate (empty and busy).",
 	  NULL },
-	{ "CQE compression", "rx_cqe_compress|rx_cqe_compress_pkts|compressed_pps|rxq_cqe_comp_en",
+	{ "CQE compression",
+	  "rx_cqe_compress|rx_cqe_compress_pkts|compressed_pps|rxq_cqe_comp_en|compressed_pct",
 	  "An mlx5 NIC writes a 64-byte completion (CQE) for each packet. With compression "
 	  "several share one, which saves PCIe bandwidth and costs a little CPU.",
 	  "If PCIe limits small packets: ethtool --set-priv-flags IFACE rx_cqe_compress on." },
@@ -190,6 +191,20 @@ static const struct term terms[] = {
 	{ "Rx ring", "rx_ring|rx_ring_max|tx_ring|tx_ring_max|Tx ring",
 	  "A queue's circle of descriptors, each naming a buffer for one packet. A larger one "
 	  "rides out longer stalls, and takes more of the cache.",
+	  NULL },
+	{ "frame size", "rx_frame_bytes|tx_frame_bytes|size_bytes",
+	  "The bytes of a frame with its 4-byte FCS; in a report, their mean. In `whystall "
+	  "pcie`, the size of a transfer or a frame.",
+	  NULL },
+	{ "link speed", "speed_bits_per_s",
+	  "The rate of the Ethernet link, as the driver or --speed gave it.", NULL },
+	{ "MTU", NULL, "The largest packet that an interface takes, without its Ethernet header.",
+	  NULL },
+	{ "resets", NULL,
+	  "Times that a NIC's counters went backwards, as when its rings are resized. The counts "
+	  "of those spans are left out.",
+	  NULL },
+	{ "tx_errors", NULL, "Packets that a DPDK port took and failed to send: its oerrors.",
 	  NULL },
 };
 

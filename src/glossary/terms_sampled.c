@@ -44,6 +44,7 @@ static const struct term terms[] = {
 	  "Loads that bypass the caches, as of a device's registers. Each waits for a round trip "
 	  "over PCIe. The event also counts bus locks.",
 	  "Read the register less often, or have the device write its state to memory." },
+	{ "loads", "stores", "The sampled loads, or stores, that touched a cache line.", NULL },
 };
 
 const struct subject sampled_terms = { "Instructions and sampled events", terms, LENGTH(terms) };

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "glossary/glossary.h"
+
+/* Made at the first call, and kept. */
+const struct subject *metric_terms(void);
