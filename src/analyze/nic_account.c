@@ -162,6 +162,15 @@ static void account_packets(const struct nic_view *view, const struct nic_sums *
 	flow->unaccounted = offered - explained;
 }
 
+/* A small remainder is only the skew between counters. */
+static double xdp_passes(const struct nic_view *view, const struct nic_flow *flow)
+{
+	double rest = flow->delivered - flow->xdp_drops - flow->xdp_tx - flow->xdp_redirects;
+
+	return view->driver->xdp_apart || rest > flow->delivered * NIC_BALANCE_PCT / 100 ? rest
+											 : NAN;
+}
+
 /* Some drivers leave the bytes at zero. */
 static double frame_bytes(double bytes, double packets, double missing_bytes)
 {
@@ -249,6 +258,7 @@ struct nic_figures nic_account(const struct nic_view *view, const struct nic_sum
 	account_drops(view, sums, &figures.total);
 	account_packets(view, sums, &figures.total);
 	account_bytes(view, sums, &figures);
+	figures.total.xdp_passes = xdp_passes(view, &figures.total);
 	figures.per_s = rates_of(&figures.total, figures.seconds);
 	return figures;
 }

@@ -45,6 +45,7 @@ struct nic_flow {
 	double xdp_drops; /* may include tx_full */
 	double xdp_tx;
 	double xdp_redirects;
+	double xdp_passes; /* the rest of the delivered, whether or not a program is attached */
 	double compressed; /* packets whose completion (CQE) was compressed */
 };
 

@@ -164,6 +164,9 @@ static void write_xdp(struct page *page, const struct napi *napi)
 		array_each(outcome, &(*nic)->outcomes)
 			grid_row(&grid, nic_name(*nic), say_outcome(page, outcome),
 				 units_scaled(outcome->per_s, "pps").text);
+		if ((*nic)->programs.count && !(*nic)->outcomes.count &&
+		    (*nic)->load.counts.packets)
+			grid_note(&grid, "its driver does not count the program's actions");
 	}
 	grid_print(&grid, &page->terminal);
 }

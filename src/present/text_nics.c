@@ -204,9 +204,11 @@ static void write_counters(struct page *page, const struct nic *nic)
 
 static void write_detail(struct page *page, const struct nic *nic)
 {
+	const char *setup = say_setup(page, &nic->setup);
+
 	terminal_heading(&page->terminal, page_printf(page, "About %s", nic->setup.name),
 			 "its set-up, and the driver's counters behind the figures");
-	terminal_wrap(&page->terminal, STYLE_PLAIN, 2, say_setup(page, &nic->setup));
+	terminal_wrap(&page->terminal, STYLE_PLAIN, 2, *setup ? setup : "its set-up is not known");
 	terminal_end_line(&page->terminal);
 	if (nic->queues.count > 1 || (nic->queues.count && nic->figures.total.polls > 0))
 		write_queues(page, nic);
@@ -226,6 +228,7 @@ void text_nics(struct page *page)
 	if (count)
 		write_accounts(page, count);
 	array_each(nic, &nics->all)
-		if (page->full && (is_shown(page, *nic) || !nic_is_dpdk(*nic)))
+		if (page->full && (is_shown(page, *nic) || !nic_is_dpdk(*nic)) &&
+		    (*say_setup(page, &(*nic)->setup) || (*nic)->evidence.count))
 			write_detail(page, *nic);
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "analyze/nics.h"
 #include "verdict/rules.h"
 
 struct cpu_demand {
@@ -176,6 +177,17 @@ static void find_too_brief(struct verdict *verdict, const struct cpu_demand *dem
 	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
 }
 
+/* A program that only loads XDP, or only times the recording, is not what --nic asks about. */
+static bool stands_by(const struct report *report, const struct cpu_demand *demand)
+{
+	if (!report->nics || !(runs_xdp(report) || 100 * cpus_used(demand) < STANDING_BY_PCT))
+		return false;
+	array_each(nic, &report->nics->all)
+		if ((*nic)->figures.total.delivered >= LEAST_PACKETS)
+			return true;
+	return false;
+}
+
 void rule_program(struct verdict *verdict, const struct report *report)
 {
 	struct cpu_demand demand = sum_demand(report);
@@ -192,6 +204,8 @@ void rule_program(struct verdict *verdict, const struct report *report)
 	bool uses_every_cpu = demand.allowed_cpus > 1 &&
 			      percent(cpus_used(&demand), demand.allowed_cpus) >= FLAT_OUT_PCT;
 
+	if (wanted_pct < BUSY_THREAD_PCT && stands_by(report, &demand))
+		return;
 	if (uses_every_cpu)
 		find_cpu_bound(verdict, report, &demand, 100);
 	else if (wanted_pct < BUSY_THREAD_PCT &&

@@ -12,6 +12,7 @@ rule rule_tx_refused, rule_mbuf_failures, rule_packet_drops;
 rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
 /* xdp_setup.c */
 rule rule_xdp_setup;
+bool runs_xdp(const struct report *report);
 /* path/causes.c, loss.c and room.c */
 rule rule_nic_quota, rule_nic_tx_full, rule_nic_allocation, rule_nic_errors, rule_nic_loss,
 	rule_link_full, rule_receiver_saturated, rule_nic_keeping_up, rule_rare_loss;
@@ -57,6 +58,7 @@ struct finding *verdict_so_far(const struct verdict *verdict);
 
 /* Whether an earlier rule has settled the question. */
 bool verdict_is_decided(const struct verdict *verdict);
+bool verdict_is(const struct verdict *verdict, enum limit limit);
 
 #define say(verdict, ...) arena_printf(&(verdict)->memory, __VA_ARGS__)
 

@@ -59,6 +59,8 @@
 /* Of NAPI's budget of 64, and the share of polls that end by turning the interrupt on. */
 #define BACKLOGGED_NAPI_BATCH 63.5
 #define REARMING_PCT 1
+/* A NIC that sends this many packets for each that it receives is a sender. */
+#define SENDER_RATIO 10
 #define DDIO_SUSPECT_LLC_MISS_PCT 10
 
 /* The largest share of the traffic over an even share. */
@@ -71,6 +73,7 @@
 #define STARVED_PCT 30
 /* A program that waits, but uses this much of a CPU, may yet gain from a faster one. */
 #define NOTABLE_CPU_PCT 25
+#define STANDING_BY_PCT 1
 
 /* Shares of top-down. The second serves where the tree has no node for DRAM. */
 #define DRAM_BOUND_PCT 10

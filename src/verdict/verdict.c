@@ -10,9 +10,9 @@ static rule *const rules[] = {
 	rule_nic_quota,
 	rule_tx_refused,
 	rule_nic_tx_full,
-	rule_nic_allocation,
 	rule_mbuf_failures,
 	rule_fill_ring_empty,
+	rule_nic_allocation,
 	rule_rx_ring_full,
 	rule_xdp_failures,
 	rule_poller_preempted,
@@ -20,7 +20,6 @@ static rule *const rules[] = {
 	rule_poller_overloaded_at_times,
 	rule_poller_stalls,
 	rule_nic_loss,
-	rule_packet_drops,
 	rule_slow_calls,
 	rule_link_full,
 	rule_receiver_saturated,
@@ -78,6 +77,13 @@ struct finding *verdict_so_far(const struct verdict *verdict)
 		if ((*finding)->limit != LIMIT_UNDECIDED)
 			return *finding;
 	return NULL;
+}
+
+bool verdict_is(const struct verdict *verdict, enum limit limit)
+{
+	const struct finding *decisive = verdict_so_far(verdict);
+
+	return decisive && decisive->limit == limit;
 }
 
 bool verdict_is_decided(const struct verdict *verdict)

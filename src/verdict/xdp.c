@@ -229,9 +229,11 @@ static void report_failures(struct verdict *verdict, const struct napi *napi,
 			    const struct napi_nic *nic)
 {
 	const struct xdp_outcome *worst = NULL;
+	bool tx_is_told = verdict_is(verdict, LIMIT_TX_QUEUE) || verdict_is(verdict, LIMIT_LINK);
 
 	array_each(outcome, &nic->outcomes)
 		if (outcome->kind != XDP_COUNT_ACTION && !is_socket_loss(napi, outcome) &&
+		    !(tx_is_told && words_for(outcome).limit == LIMIT_TX_QUEUE) &&
 		    outcome->count > (worst ? worst->count : 0))
 			worst = outcome;
 	if (!worst)

@@ -71,6 +71,15 @@ static void note_copy_mode(struct verdict *verdict, const struct napi *napi)
 			  "native XDP and a driver that supports it.";
 }
 
+static bool names_cpu(const struct verdict *verdict, uint64_t cpu)
+{
+	array_each(finding, &verdict->findings)
+		if ((*finding)->place_kind == PLACE_CPU && (*finding)->place == cpu &&
+		    (*finding)->limit != LIMIT_UNDECIDED)
+			return true;
+	return false;
+}
+
 static void note_budget(struct verdict *verdict, const struct napi *napi)
 {
 	const struct napi_cpu *cpu = napi->busiest;
@@ -80,18 +89,31 @@ static void note_budget(struct verdict *verdict, const struct napi *napi)
 
 	double full_pct = napi_full_pct(&cpu->load.counts);
 	double squeezes_per_s = rated_per_s(cpu->times.squeezes);
-	if (!napi_is_backlogged(&cpu->load.counts) &&
-	    !(full_pct >= BUDGET_EXHAUSTED_PCT && squeezes_per_s >= BUDGET_SQUEEZES_PER_S))
+	bool backlogged = napi_is_backlogged(&cpu->load.counts);
+	bool squeezed = full_pct >= BUDGET_EXHAUSTED_PCT && squeezes_per_s >= BUDGET_SQUEEZES_PER_S;
+
+	if (backlogged ? names_cpu(verdict, cpu->cpu) : !squeezed)
 		return;
 
 	struct finding *finding = add_note(verdict, "napi-budget", SEVERITY_INFO);
 
-	finding->summary = say(verdict, "On CPU %" PRIu64 ", %s of NAPI polls use their whole budget.",
-			       cpu->cpu, units_percent(full_pct).text);
-	finding->advice = "What is left falls to ksoftirqd, which shares the CPU with programs: keep "
-			  "them off it. Raising net.core.netdev_budget helps only with bursts.";
+	finding->summary =
+		say(verdict, "On CPU %" PRIu64 ", %s of NAPI polls use their whole budget.",
+		    cpu->cpu, units_percent(full_pct).text);
+	finding->advice =
+		"What is left falls to ksoftirqd, which shares the CPU with programs: keep "
+		"them off it. Raising net.core.netdev_budget helps only with bursts.";
 	finding_evidence(finding, "full polls", full_pct, "%");
 	finding_evidence(finding, "squeezes", squeezes_per_s, "/s");
+}
+
+bool runs_xdp(const struct report *report)
+{
+	if (report->napi)
+		array_each(nic, &report->napi->nics)
+			if ((*nic)->programs.count)
+				return true;
+	return false;
 }
 
 void rule_xdp_setup(struct verdict *verdict, const struct report *report)

@@ -1,10 +1,12 @@
 """NICs recorded live: veth pairs in a namespace of our own, pretended drivers, and DPDK ports."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -122,21 +124,25 @@ def test_a_wrong_name_is_refused(recording, name, message):
     assert not recording.exists()
 
 
+def pretending(driver, counters, **settings):
+    """The environment in which tests/programs/nic/driver.c answers for the interface "fake"."""
+    return {
+        **os.environ,
+        "LD_PRELOAD": str(program("nic/driver.so")),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "FAKE_DRIVER": driver,
+        "FAKE_COUNTERS": "\n".join(counters),
+        **{f"FAKE_{name.upper()}": str(value) for name, value in settings.items()},
+    }
+
+
 @pytest.fixture
 def pretend(record, net):
-    """Records the interface "fake", for which tests/programs/nic/driver.c answers."""
     net.sh(pair("fake", "peer"))
 
     def run(driver, counters, seconds=0.3, **settings):
-        env = {
-            **os.environ,
-            "LD_PRELOAD": str(program("nic/driver.so")),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-            "FAKE_DRIVER": driver,
-            "FAKE_COUNTERS": "\n".join(counters),
-            **{f"FAKE_{name.upper()}": str(value) for name, value in settings.items()},
-        }
-        return record(*QUIET, "-d", seconds, "--nic", "fake", "-p", net.pid, env=env)
+        return record(*QUIET, "-d", seconds, "--nic", "fake", "-p", net.pid,
+                      env=pretending(driver, counters, **settings))
 
     return run
 
@@ -246,6 +252,16 @@ def test_testpmds_port_is_a_nic_with_its_arguments(record):
     assert nic["delivered_pps"] > 0 and "speed_bits_per_s" not in nic["setup"]
 
 
+@contextlib.contextmanager
+def dpdk_mock(ports):
+    with tempfile.TemporaryDirectory() as folder:
+        with running(sys.executable, Path(__file__).with_name("telemetry_mock.py"), folder,
+                     json.dumps(ports), "-a", "01:00.0,rxq_cqe_comp_en=0,mprq_en=1",
+                     stdout=subprocess.PIPE) as mock:
+            mock.stdout.readline()
+            yield mock.pid
+
+
 def test_imissed_means_what_each_dpdk_driver_means_by_it(record):
     common = {"rx_good_packets": 7e6, "rx_good_bytes": 420e6, "rx_missed_errors": 3e6}
     intel = {"rx_unicast_packets": 10e6, "rx_dropped_packets": 1e6}
@@ -258,12 +274,8 @@ def test_imissed_means_what_each_dpdk_driver_means_by_it(record):
         "0000:06:00.0": {"wd_expired": 0, "pps_allowance_exceeded": 1e6},
         "0000:07:00.0": {},
     }
-    script = json.dumps({name: {**common, **own} for name, own in ports.items()})
-    with tempfile.TemporaryDirectory() as folder:
-        with running(sys.executable, Path(__file__).with_name("telemetry_mock.py"), folder, script,
-                     "-a", "01:00.0,rxq_cqe_comp_en=0,mprq_en=1", stdout=subprocess.PIPE) as mock:
-            mock.stdout.readline()
-            result = record(*QUIET, "--no-probes", "-d", 0.6, "-p", mock.pid)
+    with dpdk_mock({name: {**common, **own} for name, own in ports.items()}) as pid:
+        result = record(*QUIET, "--no-probes", "-d", 0.6, "-p", pid)
     assert {nic["driver"]: account(nic) for nic in result["nics"]} == {
         "mlx5": approx([0.5, 0.15, None, 0.35], rel=1e-2),
         "i40e": approx([0.1, 0.2, None, 0.7], rel=1e-2),
@@ -277,3 +289,47 @@ def test_imissed_means_what_each_dpdk_driver_means_by_it(record):
     assert (setup["speed_bits_per_s"], setup["rx_ring"], setup["rx_queues"]) == (40e9, 2048, 2)
     assert [option["name"] for option in setup["options"]] == ["rxq_cqe_comp_en", "mprq_en"]
     assert result["nics"][5]["over_allowance_pps"] > 0
+
+
+def kernel_mlx5(delivered, port=0, ring=0, *more):
+    offered = delivered + port + ring
+    return "mlx5_core", [f"rx_packets_phy/{offered}", f"rx_bytes_phy/{64 * offered}",
+                         f"rx_discards_phy/{port}", f"rx_out_of_buffer/{ring}",
+                         f"rx_packets/{delivered}", *more]
+
+
+def dpdk_mlx5(delivered, port=0, ring=0, **more):
+    return {"rx_good_packets": delivered, "rx_missed_errors": ring, "rx_phy_discard_packets": port,
+            "rx_phy_packets": delivered + port + ring, **more}
+
+
+# The counters of a kernel driver or of a DPDK port, the limit, and every finding.
+LIVE = [
+    (kernel_mlx5(8e6), "none", "nic-keeping-up"),
+    (kernel_mlx5(8e6, 1e6, 2e6), "cpu", "software-too-slow"),
+    (kernel_mlx5(80e6, 9e6, 0, "outbound_pci_stalled_wr=37"), "pcie", "pcie-limited"),
+    (("ena", ["queue_0_rx_cnt/1e6", "pps_allowance_exceeded/1e4"]), "quota", "allowance-exceeded"),
+    (dpdk_mlx5(8e6, 1e6, 2e6), "cpu", "software-too-slow"),
+    (dpdk_mlx5(30e6, 9e6, 1e3), "io-path", "io-path-limited"),
+    ({"rx_good_packets": 7e6, "rx_missed_errors": 3e6}, "unknown", "packet-drops"),
+]
+
+
+@needs_root
+def test_live_counters_get_their_verdict_once(net, tmp_path):
+    """A verdict takes two seconds of counts, so all are recorded at once."""
+    net.sh(pair("fake", "peer"))
+
+    def judge(number):
+        counters, path = LIVE[number][0], tmp_path / f"{number}.why"
+        command = ("record", "-o", path, *QUIET, "--no-probes", "-d", 2.4)
+        if isinstance(counters, dict):
+            with dpdk_mock({"0000:01:00.0": counters}) as pid:
+                whystall(*command, "-p", pid)
+        else:
+            whystall(*command, "--nic", "fake", "-p", net.pid, env=pretending(*counters))
+        result = report(path)
+        return result["verdict"]["limit"], *(each["id"] for each in result["findings"])
+
+    with ThreadPoolExecutor(len(LIVE)) as pool:
+        assert list(pool.map(judge, range(len(LIVE)))) == [case[1:] for case in LIVE]

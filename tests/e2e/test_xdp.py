@@ -80,7 +80,8 @@ class TestHere:
         assert (cpu["cpu"], cpu["state"], cpu["context"]) == (CPU, "saturated", "softirq")
         assert cpu["batches"][64] > 0.99 * cpu["polls"] and cpu["full_pct"] > 99
         assert 5 < cpu["ns_per_packet"] < 2000
-        assert "napi-budget" in findings(result)
+        assert result["verdict"]["limit"] == "cpu" and f"CPU {CPU}" in result["verdict"]["summary"]
+        assert "napi-budget" not in findings(result), "the verdict has said it"
         assert outcomes(result)["action", "XDP_TX"]["pps"] == pytest.approx(cpu["rx_pps"], rel=0.02)
         assert result["overhead"]["probes_pct"] > 0
 
@@ -92,8 +93,16 @@ class TestHere:
         assert cpu["ns_per_packet"] > 1000, "the program multiplies 4,000 times in a row"
         assert [(queue["queue"], queue["cpu"]) for queue in receiver(result)["queues"]
                 if queue["rx_packets"] > 100] == [(CPU % 2, CPU)]
-        assert result["verdict"]["limit"] != "cpu"
+        assert result["verdict"]["limit"] not in ("cpu", "blocked")
         assert not {"napi-budget", "generic-xdp", "xdp-failures"} & findings(result).keys()
+
+    def test_passes_are_what_the_other_actions_leave(self, recorded):
+        result = report(recorded("filter"))
+        pps = receiver(result)["rx_pps"]
+        assert {code: each["pps"] / pps for (_, code), each in outcomes(result).items()} == \
+            pytest.approx({"XDP_DROP": 0.75, "XDP_PASS": 0.25}, abs=0.03)
+        for scenario in ("paced", "failing", "socket-starved"):
+            assert ("action", "XDP_PASS") not in outcomes(report(recorded(scenario))), scenario
 
     def test_program_is_named(self, recorded):
         path = recorded("paced")
@@ -113,7 +122,7 @@ class TestHere:
         with traffic("paced"):
             result = report(recorded("generic"))
         assert PROGRAM in findings(result)["generic-xdp"]["summary"]
-        assert receiver(result)["polls"] == 0
+        assert receiver(result)["polls"] == 0 and ("action", "XDP_PASS") not in outcomes(result)
 
     def test_threaded_napi_is_counted_but_not_timed(self, recorded):
         nic = receiver(report(recorded("threaded")))

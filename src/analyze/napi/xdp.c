@@ -105,6 +105,21 @@ static double redirected(const struct nic_flow *flow)
 	return flow->xdp_redirects;
 }
 
+static double passed(const struct nic_flow *flow)
+{
+	return flow->xdp_passes;
+}
+
+/* Generic XDP runs after the driver has counted, and some drivers give a failure no action. */
+static bool passes_are_known(const struct napi_nic *nic, const struct nic *counted)
+{
+	array_each(program, &nic->programs)
+		if (program->about.mode == XDP_MODE_NATIVE)
+			return percent(xdp_failures_per_s(nic), passed(&counted->figures.per_s)) <
+			       NIC_BALANCE_PCT;
+	return false;
+}
+
 static int by_kind_then_count(const void *first, const void *second)
 {
 	const struct xdp_outcome *a = first;
@@ -125,6 +140,8 @@ void xdp_finish(struct napi_nic *nic, const struct nic *counted)
 		add_action(nic, counted, XDP_DROP, dropped);
 		add_action(nic, counted, XDP_TX, bounced);
 		add_action(nic, counted, XDP_REDIRECT, redirected);
+		if (passes_are_known(nic, counted))
+			add_action(nic, counted, XDP_PASS, passed);
 	}
 	array_sort(&nic->outcomes, by_kind_then_count);
 }

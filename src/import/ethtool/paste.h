@@ -65,7 +65,7 @@ int dumps_put(struct paste *paste, const struct pasted_nic *nic, struct error *e
 /* periods.c: ethtool_stats.pl */
 bool periods_recognise(struct document *document);
 int periods_read(struct paste *paste, struct document *document, struct error *err);
-int periods_put(struct paste *paste, const struct pasted_nic *nic, struct error *err);
+int periods_put(struct paste *paste, struct pasted_nic *nic, struct error *err);
 
 /* setup.c: `ethtool`, and its -i, -g, -l, -c, -a and --show-priv-flags */
 bool setup_recognise(struct document *document);

@@ -156,6 +156,46 @@ static bool stops_short(const struct snapshot *period, const struct snapshot *be
 	return lacks_end;
 }
 
+static bool is_busy(const struct pasted_nic *nic, const struct snapshot *period,
+		    enum nic_quantity quantity)
+{
+	table_each(struct reading, reading, &period->readings) {
+		const struct nic_counter *counter =
+			nic_counter_find(nic->driver, reading->name, NULL);
+
+		if (counter && counter->quantity == quantity &&
+		    (int64_t)reading->value >= BUSY_PER_S)
+			return true;
+	}
+	return false;
+}
+
+static bool receives(const struct pasted_nic *nic, const struct snapshot *period)
+{
+	return is_busy(nic, period, NIC_OFFERED) || is_busy(nic, period, NIC_PASSED) ||
+	       is_busy(nic, period, NIC_RECEIVED);
+}
+
+/* A traffic generator's interface often has the same name as the one that it is cabled to. */
+static void drop_generator(struct paste *paste, struct pasted_nic *nic)
+{
+	bool any_receives = false;
+	size_t kept = 0;
+
+	array_each(period, &nic->periods)
+		any_receives |= receives(nic, *period);
+	array_each(period, &nic->periods)
+		if (!any_receives || (*period)->is_partial || receives(nic, *period) ||
+		    !is_busy(nic, *period, NIC_SENT))
+			nic->periods.items[kept++] = *period;
+	if (kept < nic->periods.count)
+		paste_note(paste, nic, "the sending side",
+			   "periods that only send were left out, as another machine's or another "
+			   "run's, since others under the same name receive",
+			   "report them on their own");
+	nic->periods.count = kept;
+}
+
 static size_t count_whole(const snapshot_list *periods)
 {
 	struct snapshot **last = periods->items + periods->count - 1;
@@ -187,8 +227,10 @@ static int rate_of(const struct pasted_nic *nic, const struct snapshot *period, 
 	return -EINVAL;
 }
 
-int periods_put(struct paste *paste, const struct pasted_nic *nic, struct error *err)
+int periods_put(struct paste *paste, struct pasted_nic *nic, struct error *err)
 {
+	drop_generator(paste, nic);
+
 	size_t whole = count_whole(&nic->periods);
 	struct snapshot all = { 0 };
 	ARRAY(const char *) names = { 0 };

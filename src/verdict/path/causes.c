@@ -98,7 +98,8 @@ void rule_nic_allocation(struct verdict *verdict, const struct report *report)
 {
 	const struct nic *nic = worst_nic(report, allocation_failure_pct);
 
-	if (!nic)
+	/* With zero copy, the driver counts an empty fill ring as such a failure. */
+	if (!nic || verdict_is(verdict, LIMIT_BUFFERS))
 		return;
 
 	bool limits = allocation_failure_pct(nic) >= MBUF_LIMITED_PCT && nic_is_losing(nic);

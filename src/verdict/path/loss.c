@@ -37,12 +37,23 @@ static const char *say_loss(const struct loss *loss)
 		   say_pps(loss->flow->offered));
 }
 
+/* An earlier finding that says why software was late, or why packets never came. */
+static struct finding *known_cause(const struct loss *loss)
+{
+	struct finding *earlier = verdict_so_far(loss->verdict);
+
+	return earlier && earlier->limit != LIMIT_TX_QUEUE && earlier->limit != LIMIT_LINK &&
+			       earlier->limit != LIMIT_UNKNOWN
+		       ? earlier
+		       : NULL;
+}
+
 static struct finding *cannot_tell(const struct loss *loss, const char *why)
 {
 	struct verdict *verdict = loss->verdict;
 
 	/* The rule for a DPDK port's missed packets may yet find a stall to blame. */
-	if (nic_is_dpdk(loss->nic) && loss->report->dpdk.ports.count)
+	if (known_cause(loss) || (nic_is_dpdk(loss->nic) && loss->report->dpdk.ports.count))
 		return NULL;
 
 	struct finding *finding =
@@ -63,6 +74,9 @@ static const char *say_lateness(const struct loss *loss)
 
 static struct finding *blame_bursts(const struct loss *loss)
 {
+	if (known_cause(loss))
+		return NULL;
+
 	struct verdict *verdict = loss->verdict;
 	struct finding *finding =
 		path_finding(verdict, "ring-overflows", LIMIT_STALLS, CONFIDENCE_INFERRED);
@@ -74,8 +88,28 @@ static struct finding *blame_bursts(const struct loss *loss)
 	return finding;
 }
 
+static void clear_io_path(const struct loss *loss, struct finding *finding)
+{
+	if (loss->ring_pct >= LIMITING_LOSS_PCT)
+		finding_rule_out(finding, "PCIe and the NIC as the first limit, since they pass "
+					  "more than software takes");
+	if (loss->port_pct >= LIMITING_LOSS_PCT && loss->ring_pct >= LIMITING_LOSS_PCT)
+		finding->summary = say(loss->verdict,
+				       "%s The port drops %s too, so the gain from faster software "
+				       "may stop at %.0f%%.",
+				       finding->summary, say_pps(loss->flow->port_drops),
+				       percent(loss->flow->ring_drops, loss->flow->delivered));
+}
+
 static struct finding *blame_cpu(const struct loss *loss)
 {
+	struct finding *cause = known_cause(loss);
+
+	if (cause && cause->limit == LIMIT_CPU && nic_is_dpdk(loss->nic))
+		clear_io_path(loss, cause);
+	if (cause)
+		return NULL;
+
 	struct verdict *verdict = loss->verdict;
 	bool saturated = receiver_is_saturated(&loss->receiver);
 	bool seen = saturated && loss->ring_pct >= LIMITING_LOSS_PCT;
@@ -88,15 +122,7 @@ static struct finding *blame_cpu(const struct loss *loss)
 				   : say(verdict, "Software is the limit, most likely its CPU: %s.",
 					 say_lateness(loss));
 	finding->advice = experiment_add_core(verdict, loss->nic);
-	if (loss->ring_pct >= LIMITING_LOSS_PCT)
-		finding_rule_out(finding, "PCIe and the NIC as the first limit, since they pass "
-					  "more than software takes");
-	if (loss->port_pct >= LIMITING_LOSS_PCT && loss->ring_pct >= LIMITING_LOSS_PCT)
-		finding->summary = say(verdict,
-				       "%s The port drops %s too, so the gain from faster software "
-				       "may stop at %.0f%%.",
-				       finding->summary, say_pps(loss->flow->port_drops),
-				       percent(loss->flow->ring_drops, loss->flow->delivered));
+	clear_io_path(loss, finding);
 	return finding;
 }
 
@@ -228,7 +254,7 @@ static struct finding *judge_without_ring(const struct loss *loss)
 			   "its counters do not tell drops at the ring from drops at the port");
 }
 
-/* NULL leaves it to a later rule. */
+/* NULL leaves it to another rule. */
 static struct finding *judge(const struct loss *loss)
 {
 	const struct receiver *receiver = &loss->receiver;
@@ -289,13 +315,9 @@ static void note_unsteady(const struct loss *loss, struct finding *finding)
 		    from_s, to_s, finding->advice);
 }
 
-void rule_nic_loss(struct verdict *verdict, const struct report *report)
+static bool explain_loss(struct verdict *verdict, const struct report *report,
+			 const struct nic *nic)
 {
-	const struct nic *nic = worst_nic(report, lost_packets);
-
-	if (!nic)
-		return;
-
 	const struct nic_flow *total = &nic->figures.total;
 	struct loss loss = {
 		.verdict = verdict,
@@ -311,8 +333,17 @@ void rule_nic_loss(struct verdict *verdict, const struct report *report)
 	struct finding *finding = judge(&loss);
 
 	if (!finding)
-		return;
+		return false;
 	add_flow_evidence(finding, nic);
 	receiver_back_up(verdict, report, finding, &loss.receiver, nic);
 	note_unsteady(&loss, finding);
+	return true;
+}
+
+void rule_nic_loss(struct verdict *verdict, const struct report *report)
+{
+	const struct nic *nic = worst_nic(report, lost_packets);
+
+	if (!nic || !explain_loss(verdict, report, nic) || !nic_is_dpdk(nic))
+		rule_packet_drops(verdict, report);
 }

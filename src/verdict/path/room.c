@@ -2,11 +2,21 @@
 #include "analyze/napi/napi.h"
 #include "verdict/path/path.h"
 
+static double arrivals(const struct nic *nic)
+{
+	return nic_known(fmax(nic->figures.total.offered, nic->figures.total.delivered));
+}
+
+/* Of a forwarder's two NICs, the one that receives has more to tell. */
 static double packets(const struct nic *nic)
 {
-	const struct nic_flow *total = &nic->figures.total;
+	return fmax(arrivals(nic), nic_known(nic->figures.total.sent) / SENDER_RATIO);
+}
 
-	return nic_known(total->offered) + nic_known(total->sent);
+/* What a sender cannot send waits or is dropped above the driver, where no NIC counts it. */
+static bool is_sender(const struct nic *nic)
+{
+	return nic && packets(nic) > arrivals(nic);
 }
 
 /* The speed that the link is full at, known or else told by the rate itself, or NAN. */
@@ -77,10 +87,17 @@ static bool sees_all_loss(const struct nic *nic)
 {
 	const struct nic_flow *total = &nic->figures.total;
 
-	return nic && !nic->bypassed && !(nic->setup.flags & NIC_VIRTUAL_FUNCTION) &&
-	       nic_has_a_wire(nic) &&
+	return nic && !nic->bypassed && !is_sender(nic) &&
+	       !(nic->setup.flags & NIC_VIRTUAL_FUNCTION) && nic_has_a_wire(nic) &&
 	       ((!isnan(total->port_drops) && !isnan(total->ring_drops)) ||
 		!isnan(total->merged_drops));
+}
+
+static double handled_pps(const struct report *report, const struct nic *nic)
+{
+	if (nic)
+		return is_sender(nic) ? nic->figures.per_s.sent : nic->figures.per_s.delivered;
+	return report->napi ? napi_pps(&report->napi->total.counts) : NAN;
 }
 
 void rule_receiver_saturated(struct verdict *verdict, const struct report *report)
@@ -96,9 +113,7 @@ void rule_receiver_saturated(struct verdict *verdict, const struct report *repor
 
 	struct finding *finding =
 		path_finding(verdict, "receive-cpu-saturated", LIMIT_CPU, CONFIDENCE_INFERRED);
-	double pps = nic    ? nic->figures.per_s.delivered
-		     : napi ? napi_pps(&napi->total.counts)
-			    : NAN;
+	double pps = handled_pps(report, nic);
 
 	finding->summary =
 		say(verdict, "The CPU is the likely limit%s: %s%s.",
@@ -112,7 +127,7 @@ void rule_receiver_saturated(struct verdict *verdict, const struct report *repor
 		finding->summary = say(verdict, "%s Nothing is lost yet, but there is no headroom.",
 				       finding->summary);
 	finding->advice = experiment_add_core(verdict, nic);
-	finding_evidence(finding, "delivered", pps, "pps");
+	finding_evidence(finding, is_sender(nic) ? "sent" : "delivered", pps, "pps");
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }
 
@@ -132,6 +147,11 @@ static void find_keeping_up(struct verdict *verdict, const struct report *report
 		    receiver_has_room(&receiver) ? say(verdict, ", and %s", receiver.sign) : "");
 	finding->advice = "If the rate is lower than you expect, look at the sender. To find the "
 			  "limit, raise the load and measure again.";
+	if (!receiver_has_room(&receiver))
+		finding->advice = say(verdict,
+				      "Its CPUs may yet be full, since TCP slows down sooner than "
+				      "lose packets. %s %s",
+				      experiment_measure(verdict, nic), finding->advice);
 	finding_rule_out(finding, "the NIC and PCIe, since under 0.1% of the packets are lost");
 	add_flow_evidence(finding, nic);
 	receiver_back_up(verdict, report, finding, &receiver, nic);
@@ -142,17 +162,34 @@ static const char *say_blindness(struct verdict *verdict, const struct nic *nic)
 	if (!nic)
 		return "without the NIC's counters nothing shows whether packets are lost, or "
 		       "where";
+	if (is_sender(nic))
+		return nic->figures.per_s.pauses_received >= PAUSING_PER_S
+			       ? "it mostly sends, and its link partner holds it back at times "
+				 "with pause frames"
+			       : "it mostly sends, and its counters do not show whether there "
+				 "was more to send";
 	return nic_doubt(verdict, nic)
 		       ?: "its counters do not show what is lost before it reaches the driver";
+}
+
+static const char *say_how_to_see(struct verdict *verdict, const struct report *report,
+				  const struct nic *nic)
+{
+	if (is_sender(nic))
+		return "Record what feeds it: the program with 'whystall record -p PID', or for "
+		       "forwarded packets the NIC that receives them, with --nic.";
+	return say(verdict, "%s %s",
+		   report->run.target_kind == TARGET_IMPORT || !nic || nic_doubt(verdict, nic)
+			   ? experiment_measure(verdict, nic)
+			   : "Compare the rate with what the sender offers.",
+		   experiment_add_core(verdict, nic));
 }
 
 void rule_nic_keeping_up(struct verdict *verdict, const struct report *report)
 {
 	const struct nic *nic = worst_nic(report, packets);
 	const struct napi *napi = report->napi;
-	double pps = nic    ? nic->figures.per_s.delivered
-		     : napi ? napi_pps(&napi->total.counts)
-			    : NAN;
+	double pps = handled_pps(report, nic);
 
 	if (verdict_is_decided(verdict) || (!nic && !(pps > 0) && !(napi && napi->serving_cpus)))
 		return;
@@ -169,13 +206,8 @@ void rule_nic_keeping_up(struct verdict *verdict, const struct report *report)
 			       pps > 0 ? say(verdict, " at %s", say_pps(pps)) : "",
 			       say_blindness(verdict, nic),
 			       receiver.state ? say(verdict, "; %s", receiver.sign) : "");
-	finding->advice =
-		say(verdict, "%s %s",
-		    report->run.target_kind == TARGET_IMPORT || !nic || nic_doubt(verdict, nic)
-			    ? experiment_measure(verdict, nic)
-			    : "Compare the rate with what the sender offers.",
-		    experiment_add_core(verdict, nic));
-	finding_evidence(finding, "delivered", pps, "pps");
+	finding->advice = say_how_to_see(verdict, report, nic);
+	finding_evidence(finding, is_sender(nic) ? "sent" : "delivered", pps, "pps");
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }
 

@@ -43,6 +43,8 @@ int planted_xdp_program(struct xdp_md *packet)
 	    header->h_proto != bpf_htons(TRAFFIC_ETHER_TYPE))
 		return XDP_DROP;
 	switch (*fate) {
+	case FATE_PASS:
+		return XDP_PASS;
 	case FATE_BOUNCE:
 		return XDP_TX;
 	case FATE_DROP_SLOWLY:

@@ -68,6 +68,12 @@ static void drop(void)
 	rig_send(FATE_DROP, ROUND_PACKETS);
 }
 
+static void filter(void)
+{
+	rig_send(FATE_DROP, ROUND_PACKETS * 3 / 4);
+	rig_send(FATE_PASS, ROUND_PACKETS / 4);
+}
+
 static void fail(void)
 {
 	rig_send(FATE_ABORT, ROUND_PACKETS / 8);
@@ -103,6 +109,7 @@ static const struct scenario {
 	{ "saturated", start_circling, stir, 1, false },
 	{ "flood", attach_native, drop, 1, false },
 	{ "paced", attach_native, drop_slowly, 2, true },
+	{ "filter", attach_native, filter, 1, true },
 	{ "generic", attach_generic, drop, 1, true },
 	{ "threaded", attach_threaded, drop, 1, true },
 	{ "failing", attach_with_tiny_cpu_queue, fail, 1, true },
