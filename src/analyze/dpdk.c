@@ -18,6 +18,8 @@ static void add_polls(struct poll_counts *sum, const struct poll_counts *more)
 	sum->packets += more->packets;
 	sum->timed_ns += more->timed_ns;
 	sum->timed_busy_ns += more->timed_busy_ns;
+	sum->timed_bursts += more->timed_bursts;
+	sum->timed_packets += more->timed_packets;
 	sum->stalls += more->stalls;
 	sum->stall_ns += more->stall_ns;
 	sum->stall_max_ns = MAX(sum->stall_max_ns, more->stall_max_ns);
@@ -32,6 +34,11 @@ static uint64_t sum_from(struct counts counts, size_t first)
 	return sum;
 }
 
+static bool may_be_driver_cap(size_t largest_batch)
+{
+	return largest_batch >= LEAST_DRIVER_CAP && powerof2(largest_batch);
+}
+
 static uint64_t count_full_polls(const struct dpdk_rx_record *rx)
 {
 	size_t largest = rx->batches.count - 1;
@@ -42,7 +49,7 @@ static uint64_t count_full_polls(const struct dpdk_rx_record *rx)
 		return sum_from(rx->batches, rx->burst_limit);
 	/* A sender's steady bursts of 32 look like a cap too, but leave empty polls between them.
 	 */
-	if (largest >= LEAST_DRIVER_CAP && powerof2(largest))
+	if (may_be_driver_cap(largest))
 		return rx->batches.items[largest];
 	return 0;
 }
@@ -57,11 +64,14 @@ static struct poll_counts count_polls(const struct record *record)
 		.packets = rx->packets,
 		.timed_ns = sum_from(rx->timed_ns, 0),
 		.timed_busy_ns = sum_from(rx->timed_ns, 1),
+		.timed_bursts = sum_from(rx->timed_polls, 1),
 		.stalls = rx->stalls,
 		.stall_ns = rx->stall_ns,
 		.stall_max_ns = rx->stall_max_ns,
 	};
 
+	for (size_t size = 1; size < rx->timed_polls.count; size++)
+		counts.timed_packets += size * rx->timed_polls.items[size];
 	period_add(&counts.period, record);
 	return counts;
 }
@@ -91,9 +101,15 @@ static void add_to_queue(struct rx_queue *queue, const struct record *record,
 	const struct dpdk_rx_record *rx = &record->dpdk_rx;
 
 	add_polls(&queue->counts, counts);
-	for (size_t size = 0; size < rx->batches.count; size++)
+	for (size_t size = 0; size < rx->batches.count; size++) {
 		*array_slot(&queue->batches, size) += rx->batches.items[size];
+		*array_slot(&queue->timed_polls, size) += counts_at(rx->timed_polls, size);
+		*array_slot(&queue->timed_ns, size) += counts_at(rx->timed_ns, size);
+	}
 	queue->burst_limit = MAX(queue->burst_limit, rx->burst_limit);
+	queue->full_batch = may_be_driver_cap(queue->batches.count - 1)
+				    ? queue->batches.count - 1
+				    : MAX(queue->burst_limit, queue->batches.count - 1);
 	queue->stall_threshold_ns = rx->stall_threshold_ns;
 	queue->stall_watched_ns += rx->stall_watched_ns;
 	if (polls_full_pct(counts) >= BACKLOG_FULL_PCT) {
@@ -264,14 +280,21 @@ static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct
 			poller->tx_calls += (*queue)->counts.calls;
 }
 
+static void set_aside(struct poller *poller, struct dpdk *dpdk)
+{
+	array_each(queue, &poller->queues) {
+		(*queue)->headroom = headroom_declined(NULL);
+		*array_push(&dpdk->startup_queues) = *queue;
+	}
+}
+
 void dpdk_finish(struct dpdk *dpdk, const struct timeline *timeline, bool all_threads)
 {
 	table_each(struct poller, poller, &dpdk->poller_table) {
 		if (!only_flushed_queues(dpdk, poller))
 			finish_poller(poller, dpdk, timeline);
 		else
-			array_each(queue, &poller->queues)
-				*array_push(&dpdk->startup_queues) = *queue;
+			set_aside(poller, dpdk);
 	}
 	table_each(struct port, port, &dpdk->port_table)
 		if (port->polled.polls || transmits_on(dpdk, port) ||
@@ -288,12 +311,15 @@ void dpdk_free(struct dpdk *dpdk)
 	table_each(struct rx_queue, queue, &dpdk->queue_table) {
 		array_free(&queue->series);
 		array_free(&queue->batches);
+		array_free(&queue->timed_polls);
+		array_free(&queue->timed_ns);
 	}
 	array_each(queue, &dpdk->tx_queues)
 		array_free(&(*queue)->series);
 	table_each(struct poller, poller, &dpdk->poller_table) {
 		array_free(&poller->series);
 		array_free(&poller->queues);
+		array_free(&poller->headroom_series);
 	}
 	table_each(struct port, port, &dpdk->port_table)
 		array_free(&port->series);

@@ -1,6 +1,7 @@
 /* DPDK's queues, polling threads and ports. A figure that was not measured is NAN. */
 #pragma once
 
+#include "analyze/load/headroom.h"
 #include "analyze/threads.h"
 
 struct poll_counts {
@@ -12,6 +13,8 @@ struct poll_counts {
 	uint64_t packets;
 	uint64_t timed_ns;
 	uint64_t timed_busy_ns; /* that followed a poll which returned packets */
+	uint64_t timed_bursts;	/* the number of those polls */
+	uint64_t timed_packets;
 	uint64_t stalls;
 	uint64_t stall_ns;
 	uint64_t stall_max_ns;
@@ -32,7 +35,11 @@ struct rx_queue {
 	struct poll_counts counts;
 	poll_series series;
 	batch_counts batches;
+	batch_counts timed_polls, timed_ns;
 	uint64_t burst_limit;
+	uint64_t full_batch; /* that, or less if the driver has a limit of its own */
+	struct cost cost;
+	struct headroom headroom; /* of a thread with this queue alone */
 	uint64_t stall_threshold_ns;
 	uint64_t stall_watched_ns;
 	/* The ticks in which nearly every poll was full: packets were always waiting. */
@@ -64,6 +71,15 @@ struct poller {
 	struct thread_time unpaused_time; /* in the intervals in which it polled */
 	uint64_t tx_calls;
 	uint64_t stall_watched_ns;
+	bool has_other_work; /* in its loop, between polls that are empty */
+	struct headroom headroom;
+	headroom_series headroom_series;
+};
+
+struct queue_move {
+	const struct rx_queue *queue; /* NULL if no move is worth making */
+	const struct poller *from, *to;
+	double from_pct, to_pct; /* their loads afterwards */
 };
 
 struct port_counts {
@@ -95,6 +111,8 @@ struct dpdk {
 	ARRAY(struct poller *) pollers;
 	ARRAY(struct port *) ports;
 	struct period polling;
+	const struct poller *most_loaded; /* NULL if no load is known */
+	struct queue_move move;
 	ARRAY(struct rx_queue *)
 	startup_queues; /* polls that only emptied a queue; in none of those */
 

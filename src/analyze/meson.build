@@ -18,6 +18,7 @@ sources += files(
   'threads.c',
   'topology.c',
 )
+subdir('load')
 subdir('napi')
 subdir('cpu')
 subdir('memory')

@@ -7,6 +7,7 @@
 #include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
 #include "analyze/io/io.h"
+#include "analyze/load/pollers.h"
 #include "analyze/memory/memory.h"
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
@@ -229,6 +230,7 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 	total_program_time(report);
 	report->sampling.covered_pct = sampled_pct(report);
 	dpdk_finish(&report->dpdk, &report->timeline, report->run.all_threads);
+	pollers_find_headroom(report);
 	report->calls.kernel.virtual_machine = report->machine.virtual_machine;
 	calls_finish(&report->calls, &report->timeline, report->run.duration_ns,
 		     kernel_tick_ns(report));

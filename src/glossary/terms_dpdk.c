@@ -20,9 +20,27 @@ static const struct term terms[] = {
 	  "small batches cost more for each packet: it shows that there is room, but not that "
 	  "there is none.",
 	  NULL },
+	{ "load", "load over time|load_declined",
+	  "The rate that a poller or a receiving CPU takes, over its capacity. It is worked out "
+	  "from "
+	  "what a packet and a burst cost, and comes with a range.",
+	  "From 80%, add a core or tune it. 'whystall squeeze' measures it by experiment." },
+	{ "capacity", "headroom",
+	  "The most that a core could take of the same traffic, with its busiest queue's bursts "
+	  "full. Headroom is what is left of it.",
+	  NULL },
+	{ "packet cost", "burst_cost|a burst|cost of a packet|cost of a burst",
+	  "A burst takes a fixed time, and a further time for each packet. Both are fitted to the "
+	  "polls that were timed.",
+	  "Larger batches save only the burst's cost." },
+	{ "move", "from_load|to_load|to_tid|to_cpu",
+	  "The queue that, given to another poller on the same socket, would most lower the "
+	  "highest "
+	  "load.",
+	  NULL },
 	{ "batch", "batches|mean_batch",
 	  "The packets that one poll returned. Batches grow as the load nears the limit.", NULL },
-	{ "timed", "timing_coverage|stall_coverage",
+	{ "timed", "timed_polls|timing_coverage|stall_coverage",
 	  "The share of the run in which polls were timed. Every poll is counted.", NULL },
 	{ "stall", "stalled|longest|stall_max|stall_threshold",
 	  "A gap between polls that is far longer than the thread's usual work.",

@@ -27,9 +27,10 @@ static void put_stalls(json_t *object, const struct poll_counts *counts)
 	put_count(object, "stall_max_ns", counts->stall_max_ns);
 }
 
-static void put_batches(json_t *object, const batch_counts *batches, uint64_t burst_limit)
+static void put_batches(json_t *object, const char *key, const batch_counts *batches,
+			uint64_t burst_limit)
 {
-	json_t *list = put_array(object, "batches");
+	json_t *list = put_array(object, key);
 
 	for (size_t size = 0; size < batches->count || (size <= burst_limit && size <= UINT16_MAX);
 	     size++)
@@ -43,7 +44,10 @@ static void put_rx_queue(json_t *object, const struct rx_queue *queue)
 	put_queue_id(object, &queue->id);
 	put_polls(object, &queue->counts);
 	put_count(object, "burst_limit", queue->burst_limit);
-	put_batches(object, &queue->batches, queue->burst_limit);
+	put_batches(object, "batches", &queue->batches, queue->burst_limit);
+	put_batches(object, "timed_polls", &queue->timed_polls, queue->burst_limit);
+	put_batches(object, "timed_ns", &queue->timed_ns, queue->burst_limit);
+	json_put_headroom(object, &queue->headroom);
 	put_figure(object, "backlog_pct",
 		   share_pct(queue->backlog_ns, period_ns(queue->counts.period)));
 	put_stalls(object, &queue->counts);
@@ -73,6 +77,17 @@ static void put_poller(json_t *object, const struct poller *poller)
 	json_t *intervals = put_array(object, "intervals");
 	array_each(counts, &poller->series)
 		put_thread_polls(push_interval(intervals, counts->start_ns), counts);
+	json_put_headroom(object, &poller->headroom);
+	json_put_headroom_series(object, &poller->headroom_series);
+}
+
+static void put_move(json_t *object, const struct queue_move *move)
+{
+	put_queue_id(object, &move->queue->id);
+	put_count(object, "to_tid", move->to->thread->tid);
+	put_count(object, "to_cpu", move->to->thread->cpu);
+	put_figure(object, "from_load_pct", move->from_pct);
+	put_figure(object, "to_load_pct", move->to_pct);
 }
 
 static void put_tx(json_t *object, const struct tx_counts *counts)
@@ -156,6 +171,8 @@ void json_put_dpdk(json_t *root, const struct report *report)
 	list = put_array(object, "threads");
 	array_each(poller, &dpdk->pollers)
 		put_poller(push_object(list), *poller);
+	if (dpdk->move.queue)
+		put_move(put_object(object, "move"), &dpdk->move);
 	list = put_array(object, "tx_queues");
 	array_each(queue, &dpdk->tx_queues)
 		put_tx_queue(push_object(list), *queue);

@@ -52,6 +52,8 @@ static void put_cpu(json_t *object, const struct napi_cpu *cpu)
 	put_flag(object, "serves_queue", cpu->serves_queue);
 	put_times(object, &cpu->times);
 	put_load(object, &cpu->load);
+	json_put_headroom(object, &cpu->headroom);
+	json_put_headroom_series(object, &cpu->headroom_series);
 	if (!cpu->serves_queue)
 		return;
 	put_text(object, "state", cpu_state_name(cpu->state));

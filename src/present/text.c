@@ -185,6 +185,7 @@ static void (*const sections[])(struct page *) = {
 	text_nics,
 	text_batches,
 	text_napi,
+	text_headroom,
 	text_pci,
 	text_io,
 	text_calls,

@@ -42,14 +42,15 @@ void text_pollers(struct page *page)
 	size_t count = dpdk->pollers.count, shown = page_rows(page, count, SUMMARY_POLLERS, count);
 	struct poller **pollers =
 		rows_to_show(page, dpdk->pollers.items, shown, count, busiest_poller_first);
-	struct grid grid = { .alignment = "lrrrrrrrr" };
+	struct grid grid = { .alignment = "lrrrrrrrrr" };
 
 	if (!count)
 		return;
-	terminal_heading(&page->terminal, "Polling threads",
-			 "busy: cycles spent on packets; stalled: long gaps between polls");
-	grid_row(&grid, "thread", "tid", "cpu", "received", "busy", "timed", "preempted", "stalled",
-		 "longest");
+	terminal_heading(
+		&page->terminal, "Polling threads",
+		"load: share of its capacity; busy: cycles on packets; stalled: long gaps");
+	grid_row(&grid, "thread", "tid", "cpu", "received", "load", "capacity", "busy", "preempted",
+		 "stalled", "longest");
 	for (size_t i = 0; i < shown; i++) {
 		const struct poller *poller = pollers[i];
 		const struct poll_counts *counts = &poller->counts;
@@ -57,11 +58,13 @@ void text_pollers(struct page *page)
 		grid_row(&grid, poller->thread->name, page_number(page, poller->thread->tid),
 			 poller->time.watched_ns ? page_number(page, poller->thread->cpu) : "-",
 			 units_scaled(polls_rx_pps(counts), "pps").text,
+			 page_load(page, &poller->headroom),
+			 units_scaled(poller->headroom.capacity_pps.best, "pps").text,
 			 units_percent(polls_busy_pct(counts)).text,
-			 units_percent(poller_pct(poller, counts->timed_ns)).text,
 			 units_percent(thread_runnable_pct(poller->thread, &poller->time)).text,
 			 units_percent(poller_stall_pct(poller)).text,
 			 units_time(counts->stalls ? counts->stall_max_ns : NAN).text);
+		page_note_declined(page, &grid, &poller->headroom);
 	}
 	page_grid(page, &grid, shown, count);
 }
@@ -77,12 +80,13 @@ static void write_rx_queues(struct page *page)
 	size_t count = dpdk->queues.count, shown = page_rows(page, count, SUMMARY_QUEUES, count);
 	struct rx_queue **queues =
 		rows_to_show(page, dpdk->queues.items, shown, count, busiest_queue_first);
-	struct grid grid = { .alignment = "lrrrrrr" };
+	struct grid grid = { .alignment = "lrrrrrrr" };
 
 	terminal_heading(
 		&page->terminal, "Rx queues",
 		"spin: polls that were empty, which is not load; full: that left packets waiting");
-	grid_row(&grid, "queue", "tid", "received", "polls/s", "spin", "full", "mean batch");
+	grid_row(&grid, "queue", "tid", "received", "load", "polls/s", "spin", "full",
+		 "mean batch");
 	for (size_t i = 0; i < shown; i++) {
 		const struct poll_counts *counts = &queues[i]->counts;
 
@@ -90,6 +94,7 @@ static void write_rx_queues(struct page *page)
 			&grid, queue_name(page, &queues[i]->id),
 			page_number(page, queues[i]->id.tid),
 			units_scaled(polls_rx_pps(counts), "pps").text,
+			units_percent(queues[i]->headroom.load_pct.best).text,
 			units_scaled(per_second(counts->polls, period_ns(counts->period)), "").text,
 			units_percent(polls_spin_pct(counts)).text,
 			units_percent(polls_full_pct(counts)).text,

@@ -27,17 +27,18 @@ static void add_cpu(struct page *page, struct grid *grid, const struct napi_cpu 
 	const struct napi_counts *counts = &cpu->load.counts;
 
 	grid_row(grid, page_number(page, cpu->cpu), units_scaled(napi_pps(counts), "pps").text,
-		 units_percent(napi_cpu_idle_pct(cpu)).text,
+		 page_load(page, &cpu->headroom), units_percent(napi_cpu_idle_pct(cpu)).text,
 		 units_percent(napi_cpu_softirq_pct(cpu)).text,
 		 units_percent(napi_polling_pct(counts)).text,
 		 units_percent(napi_full_pct(counts)).text,
 		 units_time(napi_ns_per_packet(counts)).text, say_state(page, cpu));
+	page_note_declined(page, grid, &cpu->headroom);
 }
 
 static void write_cpus(struct page *page, const struct napi *napi)
 {
 	size_t count = napi->serving_cpus, shown = page_rows(page, count, SUMMARY_CPUS, count);
-	struct grid grid = { .alignment = "rrrrrrrl" };
+	struct grid grid = { .alignment = "rrrrrrrrl" };
 	size_t left = shown;
 
 	if (!count)
@@ -46,7 +47,8 @@ static void write_cpus(struct page *page, const struct napi *napi)
 		&page->terminal, "CPUs that receive",
 		"polling: time in the driver's NAPI polls, with XDP; full: polls that left "
 		"packets waiting");
-	grid_row(&grid, "cpu", "received", "idle", "softirq", "polling", "full", "a packet", "");
+	grid_row(&grid, "cpu", "received", "load", "idle", "softirq", "polling", "full", "a packet",
+		 "");
 	if (shown < count) {
 		add_cpu(page, &grid, napi->busiest);
 		left--;

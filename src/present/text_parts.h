@@ -38,6 +38,12 @@ void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
 /* A row of the shares of polls that took 0, 1, 2-3, 4-7 and so on packets. */
 void page_batch_row(struct page *page, struct grid *grid, const char *name, struct counts batches);
 
+/* "42% (37-48)", or a dash. */
+const char *page_load(struct page *page, const struct headroom *headroom);
+/* Says under the last row why it has no load, if there is a reason. */
+void page_note_declined(struct page *page, struct grid *grid, const struct headroom *headroom);
+
+void text_headroom(struct page *page);
 void text_abilities(struct page *page);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);

@@ -1,27 +1,8 @@
-/* Dataplanes that show no backlog: whether they have room, or whether we just cannot see. */
+/* Dataplanes that show no backlog: how much room they have, or why that cannot be seen. */
 #include <inttypes.h>
 
+#include "analyze/napi/napi.h"
 #include "verdict/rules.h"
-
-static double busy_pct(const struct poller *poller)
-{
-	return polls_busy_pct(&poller->counts);
-}
-
-/* Without timed polls nothing shows that there is room. */
-static double busy_or_untimed_pct(const struct poller *poller)
-{
-	return isnan(busy_pct(poller)) ? 100 : busy_pct(poller);
-}
-
-static double ns_per_empty_poll(const struct poller *poller)
-{
-	double idle_pct = (100 - busy_pct(poller)) * thread_running_pct(&poller->time) / 100;
-
-	if (!(idle_pct >= BUSY_THREAD_PCT))
-		return 0;
-	return ratio(idle_pct / 100 * period_ns(poller->counts.period), poller->counts.empty_polls);
-}
 
 /* It polls, but that is not where its time goes: it has other work in its loop, or has left it. */
 static bool polls_in_passing(const struct poller *poller, const struct report *report)
@@ -31,16 +12,7 @@ static bool polls_in_passing(const struct poller *poller, const struct report *r
 	struct period after = { poller->counts.period.to_ns, UINT64_MAX };
 	struct thread_time later = thread_time_during(poller->thread, after, &report->timeline);
 
-	return ns_per_empty_poll(poller) >= OTHER_WORK_NS_PER_EMPTY_POLL ||
-	       percent(later.running_ns, since_ns) >= BUSY_THREAD_PCT;
-}
-
-static double idle_pct(const struct poller *poller)
-{
-	if (ns_per_empty_poll(poller) >= OTHER_WORK_NS_PER_EMPTY_POLL ||
-	    poller_backlog_pct(poller) >= OVERLOADED_BACKLOG_PCT)
-		return 0;
-	return 100 - busy_pct(poller);
+	return poller->has_other_work || percent(later.running_ns, since_ns) >= BUSY_THREAD_PCT;
 }
 
 static bool is_unobserved(const struct thread *thread, const struct report *report)
@@ -103,18 +75,112 @@ void rule_unobserved_thread(struct verdict *verdict, const struct report *report
 	finding_evidence(finding, "unobserved threads", count, "");
 }
 
+/* Busy cycles overstate load, so they bound it. With no timed poll nothing shows any room. */
+static double most_load_pct(const struct poller *poller)
+{
+	if (!poller->headroom.declined)
+		return poller->headroom.load_pct.high;
+	return fmin(polls_busy_pct(&poller->counts), 100);
+}
+
+static double likely_load_pct(const struct poller *poller)
+{
+	return fmin(poller->headroom.load_pct.best, most_load_pct(poller));
+}
+
+static bool has_little_room(const struct headroom *headroom)
+{
+	return headroom->load_pct.best >= LITTLE_ROOM_LOAD_PCT &&
+	       headroom->load_pct.low >= LITTLE_ROOM_LEAST_LOAD_PCT;
+}
+
+static const char *say_load(struct verdict *verdict, const struct headroom *headroom)
+{
+	const struct bounds *pct = &headroom->load_pct;
+
+	return say(verdict, "%s load (%.0f to %.0f%%)", units_percent(pct->best).text,
+		   floor(pct->low), ceil(pct->high));
+}
+
+static const char *say_poller_load(struct verdict *verdict, const struct poller *poller)
+{
+	if (!poller->headroom.declined)
+		return say(verdict, "at %s", say_load(verdict, &poller->headroom));
+	return say(verdict, "at no more than %s load", units_percent(most_load_pct(poller)).text);
+}
+
+/* Traffic is taken to grow alike on every queue, until the most loaded core is full. */
+static const char *say_room(struct verdict *verdict, const struct headroom *busiest, double pps)
+{
+	const struct bounds *pct = &busiest->load_pct;
+
+	return say(verdict, "It can take about %s more of this traffic, up to %s (%s to %s).",
+		   units_scaled(percent(pps, pct->best) - pps, "pps").text,
+		   units_scaled(percent(pps, pct->best), "pps").text,
+		   units_scaled(percent(pps, pct->high), "pps").text,
+		   units_scaled(percent(pps, pct->low), "pps").text);
+}
+
+const char *say_cores_needed(struct verdict *verdict, const struct headroom *headroom, double pps)
+{
+	double each_pps = headroom->capacity_pps.best * PLANNED_LOAD_PCT / 100;
+	double cores = ceil(pps / each_pps);
+
+	if (!headroom_has_capacity(headroom))
+		return "";
+	return say(verdict, " At %d%% load a core takes %s, so %s needs %.0f core%s.",
+		   PLANNED_LOAD_PCT, units_scaled(each_pps, "pps").text,
+		   units_scaled(pps, "pps").text, cores, cores == 1 ? "" : "s");
+}
+
+static const char *say_growth(struct verdict *verdict, const struct headroom *busiest, double pps)
+{
+	return say(verdict, "%s%s", say_room(verdict, busiest, pps),
+		   say_cores_needed(verdict, busiest, PLANNED_GROWTH * pps));
+}
+
+static double polled_pps(const struct dpdk *dpdk)
+{
+	uint64_t packets = 0;
+
+	array_each(poller, &dpdk->pollers)
+		packets += (*poller)->counts.packets;
+	return per_second(packets, period_ns(dpdk->polling));
+}
+
+static void add_cost_evidence(struct finding *finding, const struct headroom *headroom)
+{
+	finding_evidence(finding, "load", headroom->load_pct.best, "%");
+	finding_evidence(finding, "cost of a packet", headroom->packet_ns.best, "ns");
+	finding_evidence(finding, "cost of a burst", headroom->burst_ns.best, "ns");
+}
+
 static void add_load_evidence(struct finding *finding, const struct poller *poller)
 {
-	finding_evidence(finding, "busy cycles", busy_pct(poller), "%");
-	finding_evidence(finding, "full polls", polls_full_pct(&poller->counts), "%");
+	add_cost_evidence(finding, &poller->headroom);
+	finding_evidence(finding, "busy cycles", polls_busy_pct(&poller->counts), "%");
 	finding_evidence(finding, "mean batch", polls_mean_batch(&poller->counts), "packets");
 	finding_evidence(finding, "received", polls_rx_pps(&poller->counts), "pps");
 }
 
+static double doubtful_load_pct(const struct poller *poller)
+{
+	return has_little_room(&poller->headroom) ? 0 : most_load_pct(poller);
+}
+
+static const char *say_doubt(struct verdict *verdict, const struct poller *poller)
+{
+	if (!poller->headroom.declined)
+		return say(verdict, "it is %s", say_poller_load(verdict, poller));
+	if (isnan(polls_busy_pct(&poller->counts)))
+		return "none of its polls was timed";
+	return say(verdict, "%s of its cycles go to packets, and %s",
+		   units_percent(polls_busy_pct(&poller->counts)).text, poller->headroom.declined);
+}
+
 void rule_poller_busy(struct verdict *verdict, const struct report *report)
 {
-	struct worst_poller worst =
-		worst_poller(report, busy_or_untimed_pct, NO_ROOM_SHOWN_BUSY_PCT);
+	struct worst_poller worst = worst_poller(report, doubtful_load_pct, NO_ROOM_SHOWN_LOAD_PCT);
 
 	if (!worst.poller || verdict_is_decided(verdict))
 		return;
@@ -128,14 +194,91 @@ void rule_poller_busy(struct verdict *verdict, const struct report *report)
 		"Thread %s keeps up with %s, but whystall cannot tell how much room is left: %s.",
 		say_thread(verdict, worst.poller->thread),
 		units_scaled(polls_rx_pps(&worst.poller->counts), "pps").text,
-		isnan(busy_pct(worst.poller))
-			? "none of its polls was timed"
-			: say(verdict,
-			      "%s of its cycles go to packets, and larger batches may cost less",
-			      units_percent(worst.score).text));
-	finding->advice = "Raise the offered load and record again: the limit is where polls start "
-			  "to come back full.";
+		say_doubt(verdict, worst.poller));
+	finding->advice =
+		say(verdict,
+		    "Record for longer, or measure its capacity with 'whystall squeeze -p "
+		    "%" PRIu64 "'.",
+		    worst.poller->thread->pid);
 	add_load_evidence(finding, worst.poller);
+}
+
+/* A backlog has findings of its own. */
+static double tight_load_pct(const struct poller *poller)
+{
+	if (!has_little_room(&poller->headroom) ||
+	    poller_backlog_pct(poller) >= SATURATED_BACKLOG_PCT)
+		return 0;
+	return poller->headroom.load_pct.best;
+}
+
+static struct finding *add_little_headroom(struct verdict *verdict, const char *who,
+					   const struct headroom *headroom, double pps)
+{
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = "little-headroom", .severity = SEVERITY_WARNING });
+
+	finding->summary = say(verdict, "%s has little room left: it is at %s.", who,
+			       say_load(verdict, headroom));
+	finding->advice = say(verdict, "Add a core or tune it before the traffic grows.%s",
+			      say_cores_needed(verdict, headroom, pps));
+	return finding;
+}
+
+static void warn_of_receiving_cpu(struct verdict *verdict, const struct napi *napi)
+{
+	const struct napi_cpu *tightest = NULL;
+
+	array_each(cpu, &napi->cpus)
+		if (has_little_room(&(*cpu)->headroom) && !napi_cpu_is_saturated(*cpu) &&
+		    (!tightest ||
+		     (*cpu)->headroom.load_pct.best > tightest->headroom.load_pct.best))
+			tightest = *cpu;
+	if (tightest)
+		add_cost_evidence(
+			add_little_headroom(verdict, say(verdict, "CPU %" PRIu64, tightest->cpu),
+					    &tightest->headroom, napi_pps(&napi->total.counts)),
+			&tightest->headroom);
+}
+
+void rule_little_headroom(struct verdict *verdict, const struct report *report)
+{
+	struct worst_poller worst = worst_poller(report, tight_load_pct, LITTLE_ROOM_LOAD_PCT);
+
+	if (report->napi)
+		warn_of_receiving_cpu(verdict, report->napi);
+	if (!worst.poller)
+		return;
+
+	struct finding *finding = add_little_headroom(
+		verdict, say(verdict, "Thread %s", say_thread(verdict, worst.poller->thread)),
+		&worst.poller->headroom, polled_pps(&report->dpdk));
+
+	finding->summary = say(verdict, "%s%s", finding->summary, say_others(verdict, worst.count));
+	add_load_evidence(finding, worst.poller);
+}
+
+void rule_move_queue(struct verdict *verdict, const struct report *report)
+{
+	const struct queue_move *move = &report->dpdk.move;
+
+	if (!move->queue)
+		return;
+
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = "move-queue", .severity = SEVERITY_WARNING });
+
+	finding->summary =
+		say(verdict, "Thread %s is %s, while thread %s is at %s.",
+		    say_thread(verdict, move->from->thread), say_poller_load(verdict, move->from),
+		    say_thread(verdict, move->to->thread),
+		    units_percent(move->to->headroom.load_pct.best).text);
+	finding->advice = say(verdict,
+			      "Move port %" PRIu64 " queue %" PRIu64 " from CPU %" PRIu64
+			      " to CPU %" PRIu64 ": their loads would be about %.0f%% and %.0f%%.",
+			      move->queue->id.port, move->queue->id.queue, move->from->thread->cpu,
+			      move->to->thread->cpu, move->from_pct, move->to_pct);
+	finding_evidence(finding, "the queue's load", move->queue->headroom.load_pct.best, "%");
 }
 
 /* Only the ports' own counters can show that nothing was dropped. */
@@ -147,35 +290,45 @@ static enum confidence confidence_in_health(const struct report *report)
 	return CONFIDENCE_OBSERVED;
 }
 
+static double sure_room_pct(const struct poller *poller)
+{
+	if (poller->has_other_work || poller_backlog_pct(poller) >= OVERLOADED_BACKLOG_PCT)
+		return 0;
+	return 100 - most_load_pct(poller);
+}
+
 void rule_poller_idle(struct verdict *verdict, const struct report *report)
 {
-	struct worst_poller idlest = worst_poller(report, idle_pct, 100 - IDLE_BUSY_PCT);
+	struct worst_poller idlest = worst_poller(report, sure_room_pct, 100 - IDLE_LOAD_PCT);
 
 	if (!idlest.poller || polls_in_passing(idlest.poller, report))
 		return;
 
-	const struct poll_counts *counts = &idlest.poller->counts;
+	const struct poller *poller = idlest.poller;
 	struct finding *finding =
 		finding_add(verdict, (struct finding){ .id = "poller-idle",
 						       .confidence = CONFIDENCE_OBSERVED });
 
-	finding->summary =
-		say(verdict, "Thread %s is mostly idle: %s of its cycles go to packets.%s",
-		    say_thread(verdict, idlest.poller->thread),
-		    units_percent(polls_busy_pct(counts)).text, say_others(verdict, idlest.count));
+	finding->summary = say(
+		verdict, "Thread %s is mostly idle: %s.%s", say_thread(verdict, poller->thread),
+		poller->counts.packets ? say(verdict, "it is %s", say_poller_load(verdict, poller))
+				       : "it gets no packets",
+		say_others(verdict, idlest.count));
 	finding->advice = "It can take more ports or queues.";
-	add_load_evidence(finding, idlest.poller);
+	if (headroom_has_capacity(&poller->headroom))
+		finding->advice = say(
+			verdict, "It can take more ports or queues: %.0f times its traffic in all.",
+			floor(PLANNED_LOAD_PCT / poller->headroom.load_pct.high));
+	add_load_evidence(finding, poller);
 }
 
 void rule_keeping_up(struct verdict *verdict, const struct report *report)
 {
-	struct worst_poller busiest = worst_poller(report, busy_pct, 0);
-	uint64_t packets = 0;
+	const struct poller *busiest = worst_poller(report, likely_load_pct, 0).poller;
+	double pps = polled_pps(&report->dpdk);
 
-	if (!busiest.poller || verdict_is_decided(verdict))
+	if (!busiest || verdict_is_decided(verdict))
 		return;
-	array_each(poller, &report->dpdk.pollers)
-		packets += (*poller)->counts.packets;
 
 	struct finding *finding =
 		finding_add(verdict, (struct finding){
@@ -183,20 +336,24 @@ void rule_keeping_up(struct verdict *verdict, const struct report *report)
 					     .confidence = confidence_in_health(report),
 					     .limit = LIMIT_NONE,
 				     });
-	add_load_evidence(finding, busiest.poller);
-	if (!packets) {
+	add_load_evidence(finding, busiest);
+	if (!(pps > 0)) {
 		finding->summary =
 			"Nothing holds the program back: it polls, and no packets arrive.";
 		finding->advice = "If you expected traffic, check the link, the sender and the "
 				  "port's filters.";
 		return;
 	}
-	finding->summary =
-		say(verdict,
-		    "Nothing holds the program back: it keeps up with %s, and its busiest poller, "
-		    "%s, spends %s of its cycles on packets.",
-		    units_scaled(per_second(packets, period_ns(report->dpdk.polling)), "pps").text,
-		    say_thread(verdict, busiest.poller->thread), units_percent(busiest.score).text);
+	finding->summary = say(verdict,
+			       "Nothing holds the program back%s: it keeps up with %s, and its "
+			       "busiest poller, %s, is %s.",
+			       has_little_room(&busiest->headroom) ? " yet" : "",
+			       units_scaled(pps, "pps").text, say_thread(verdict, busiest->thread),
+			       say_poller_load(verdict, busiest));
 	finding->advice = "If the rate is lower than you expect, look upstream: at the sender, the "
 			  "link and the NIC.";
+	if (headroom_has_capacity(&busiest->headroom))
+		finding->advice =
+			say(verdict, "%s %s", say_growth(verdict, &busiest->headroom, pps),
+			    finding->advice);
 }

@@ -134,6 +134,22 @@ static size_t busy_queues(const struct poller *poller)
 	return count;
 }
 
+/* Only drops tell how much more is offered than is taken. */
+static const char *say_cores_for_offered(struct verdict *verdict, const struct report *report,
+					 const struct poller *poller)
+{
+	double received_pps = 0, missed_pps = 0;
+
+	array_each(port, &report->dpdk.ports) {
+		const struct port_counts *counts = &(*port)->counts;
+
+		received_pps += fmax(port_per_second(counts, counts->stats.rx_packets), 0);
+		missed_pps += fmax(port_per_second(counts, counts->stats.rx_missed), 0);
+	}
+	return missed_pps ? say_cores_needed(verdict, &poller->headroom, received_pps + missed_pps)
+			  : "";
+}
+
 void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 {
 	struct worst_poller worst = worst_poller(report, poller_backlog_pct, SATURATED_BACKLOG_PCT);
@@ -165,10 +181,11 @@ void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 		say_thread(verdict, poller->thread),
 		units_scaled(polls_rx_pps(&poller->counts), "pps").text, queue->id.port,
 		queue->id.queue, units_percent(worst.score).text, say_others(verdict, worst.count));
-	finding->advice = say(verdict, "Add cores and %s, or tune %s.",
+	finding->advice = say(verdict, "Add cores and %s, or tune %s.%s",
 			      busy_queues(poller) > 1 ? "share its queues among them"
 						      : "spread the traffic over more queues",
-			      hottest ?: "the functions that a recording with sampling would show");
+			      hottest ?: "the functions that a recording with sampling would show",
+			      say_cores_for_offered(verdict, report, poller));
 }
 
 void rule_poller_overloaded_at_times(struct verdict *verdict, const struct report *report)

@@ -20,7 +20,10 @@ rule rule_nic_quota, rule_nic_tx_full, rule_nic_allocation, rule_nic_errors, rul
 rule rule_poller_preempted, rule_poller_saturated, rule_poller_stalls,
 	rule_poller_overloaded_at_times;
 /* headroom.c */
-rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up;
+rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up,
+	rule_little_headroom, rule_move_queue;
+/* A sentence, after a space, on how many such cores a rate needs. Empty if that is unknown. */
+const char *say_cores_needed(struct verdict *verdict, const struct headroom *headroom, double pps);
 /* calls.c */
 rule rule_slow_calls;
 /* balance.c */

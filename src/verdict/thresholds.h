@@ -14,18 +14,21 @@
 #define SATURATED_BACKLOG_PCT 50
 #define OVERLOADED_BACKLOG_PCT 5
 
-/* Shares of a poller's time spent on packets. They overstate load, so they bound it from above. */
-#define IDLE_BUSY_PCT 30
-#define NO_ROOM_SHOWN_BUSY_PCT 80
+/* The top of a poller's range of load. */
+#define IDLE_LOAD_PCT 30
+#define NO_ROOM_SHOWN_LOAD_PCT 90
+/* The best figure, and the bottom of its range. */
+#define LITTLE_ROOM_LOAD_PCT 80
+#define LITTLE_ROOM_LEAST_LOAD_PCT 60
+/* Advice on cores leaves room for bursts, and looks ahead to this many times the traffic. */
+#define PLANNED_LOAD_PCT 80
+#define PLANNED_GROWTH 2
 
 /* Shares of a poller's time that it was kept from polling. */
 #define PREEMPTED_PCT 1
 #define STALLED_PCT 5
 #define HELD_BACK_PCT 25
 #define SLEEPING_POLLER_PCT 30
-
-/* An empty poll takes tens of nanoseconds. A loop this slow is doing something else as well. */
-#define OTHER_WORK_NS_PER_EMPTY_POLL 2000
 
 #define TX_REFUSED_PCT 0.01
 #define TX_LIMITED_PCT 1

@@ -25,6 +25,8 @@ static rule *const rules[] = {
 	rule_receiver_saturated,
 	rule_unobserved_thread,
 	rule_poller_busy,
+	rule_little_headroom,
+	rule_move_queue,
 	rule_poller_idle,
 	rule_keeping_up,
 	rule_program,

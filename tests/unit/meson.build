@@ -9,6 +9,7 @@ unit_tests = [
   'verdict',
   'cause',
   'kernel',
+  'load',
   'napi',
   'memory',
   'loops',

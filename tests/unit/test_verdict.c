@@ -119,8 +119,8 @@ TEST(a_backlog_is_saturation_and_spin_is_not_load)
 	expect_steady(saturated, "cpu", "poller-saturated");
 	expect_steady(idle, "none", "keeping-up");
 	expect_steady(light, "none", "keeping-up");
-	/* Spin is 99% here too, but nine tenths of the cycles go to packets. */
-	expect_steady(WITH(light, busy_pct, 89), "unknown", "poller-busy");
+	/* Spin is 99% here too, at 89% load. */
+	expect_steady(WITH(light, busy_pct, 89), "none", "keeping-up");
 	/* Spin is 0, yet each poll empties the queue. */
 	expect_steady(WITH(saturated, batch, 2), "unknown", "poller-busy");
 }

@@ -207,6 +207,7 @@ static void release(struct report *report)
 	table_each(struct napi_cpu, cpu, &napi->cpu_table) {
 		array_free(&cpu->load.series);
 		array_free(&cpu->time_series);
+		array_free(&cpu->headroom_series);
 	}
 	table_each(struct napi_nic, nic, &napi->nic_table)
 		free_nic(nic);

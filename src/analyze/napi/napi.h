@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "analyze/analysis.h"
+#include "analyze/load/headroom.h"
 #include "analyze/series.h"
 #include "base/table.h"
 
@@ -65,6 +66,8 @@ struct napi_cpu {
 	bool serves_queue; /* by its packets or, where none were counted, by its softirq time */
 	bool busy_polls;   /* so its time says nothing of its load */
 	enum cpu_state state;
+	struct headroom headroom; /* all unknown, and not declined, if no poll was counted */
+	headroom_series headroom_series;
 };
 
 struct napi_queue {

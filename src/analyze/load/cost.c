@@ -1,0 +1,217 @@
+/*
+ * A lightly loaded poller takes small batches, and pays the fixed cost of a burst for each. At
+ * saturation it pays that once for a full burst. So its load is its busy time less the fixed costs
+ * that larger batches would save, and all turns on one number: the fixed share of a lone packet's
+ * cost.
+ *
+ * Least squares finds that badly. Under a steady source nearly every batch has one size, and the
+ * few others follow an interrupt, with cold caches, or fall in a spell in which the machine is
+ * slow. So each possible share is weighed by how well it explains the mean time of each size, with
+ * errors that are relative, heavy-tailed, larger on the slow side, and never nil however many polls
+ * were timed. Quantiles of those weights give a low, a best and a high share. Where the sizes say
+ * nothing, the three lie far apart by themselves.
+ *
+ * Each share is then scaled so that its line adds up to the time that all the bursts really took.
+ */
+#include "analyze/load/cost.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/units.h"
+
+#define LEAST_TIMED_BURSTS 10
+#define MOST_TIMING_NS 100
+#define SHARES 100
+#define TAIL 0.05
+#define CENTRING_ROUNDS 6
+
+/* Relative errors. */
+#define SIZE_ERROR 0.015       /* by which a size's true mean may lie off the line */
+#define USUAL_BURST_ERROR 0.07 /* of one timed burst that nothing disturbed */
+#define BURST_ERROR 0.3	       /* of any */
+#define SLOW_SIDE_ERRORS 4
+#define MODEL_MARGIN 0.1 /* caches and clocks are not at saturation what they are below it */
+#define ERRORS_IN_MARGIN 2
+#define DEGREES_OF_FREEDOM 3
+
+struct point {
+	double packets;
+	double polls;
+	double ns;
+	double variance;
+	double log_scale; /* of the line through it, for the share being weighed */
+};
+
+typedef ARRAY(struct point) point_list;
+
+static double mean_ns(const struct batch_times *times, size_t size)
+{
+	return ratio(times->timed_ns[size], times->timed_polls[size]);
+}
+
+/* If every poll took as long as the timed ones, they would overrun the clock by this much each. */
+double cost_of_timing_ns(const struct batch_times *queues, size_t count, double polled_ns)
+{
+	double most_ns = MOST_TIMING_NS, polls = 0, sum_ns = 0;
+
+	for (const struct batch_times *times = queues; times < queues + count; times++) {
+		for (size_t size = 0; size < times->sizes; size++) {
+			if (!times->timed_polls[size])
+				continue;
+			polls += (double)times->polls[size];
+			sum_ns += (double)times->polls[size] * mean_ns(times, size);
+			most_ns = fmin(most_ns, mean_ns(times, size) / (size ? 2 : 1));
+		}
+	}
+	return fmin(fmax(ratio(sum_ns - polled_ns, polls), 0), most_ns);
+}
+
+/* The time of a burst, in units of a lone packet's. */
+static double shape(double share, double packets)
+{
+	return share + (1 - share) * packets;
+}
+
+/* Much can slow a burst, and little can hurry one. */
+static double variance(const struct point *point, double centre)
+{
+	return point->variance * (point->log_scale > centre ? pow(SLOW_SIDE_ERRORS, 2) : 1);
+}
+
+static double surprise(const struct point *point, double centre)
+{
+	return 1 +
+	       pow(point->log_scale - centre, 2) / (variance(point, centre) * DEGREES_OF_FREEDOM);
+}
+
+static double robust_centre(const point_list *points)
+{
+	double centre = 0;
+
+	for (int round = 0; round < CENTRING_ROUNDS; round++) {
+		double sum = 0, weights = 0;
+
+		array_each(point, points) {
+			double weight =
+				1 / (round ? variance(point, centre) * surprise(point, centre)
+					   : point->variance);
+
+			sum += weight * point->log_scale;
+			weights += weight;
+		}
+		centre = sum / weights;
+	}
+	return centre;
+}
+
+/* By Student's t. */
+static double log_likelihood(point_list *points, double share)
+{
+	double sum = 0;
+
+	array_each(point, points)
+		point->log_scale = log(point->ns / shape(share, point->packets));
+
+	double centre = robust_centre(points);
+
+	array_each(point, points)
+		sum -= log(surprise(point, centre)) * (DEGREES_OF_FREEDOM + 1) / 2;
+	return sum;
+}
+
+static struct cost_line line_for(const point_list *points, double share)
+{
+	double ns = 0, units = 0;
+
+	array_each(point, points) {
+		ns += point->polls * point->ns;
+		units += point->polls * shape(share, point->packets);
+	}
+	return (struct cost_line){ share * ns / units, (1 - share) * ns / units };
+}
+
+static double share_at(double least, size_t step)
+{
+	return least + (1 - least) * ((double)step + 0.5) / SHARES;
+}
+
+static size_t quantile(const double *weights, double part)
+{
+	double left = 0;
+	size_t step = 0;
+
+	for (size_t i = 0; i < SHARES; i++)
+		left += part * weights[i];
+	while (step < SHARES - 1 && (left -= weights[step]) > 0)
+		step++;
+	return step;
+}
+
+static void fit_lines(struct cost *cost, point_list *points)
+{
+	/* A burst costs at least what an empty poll does, unless the loop rests after those. */
+	double least = fmin(cost->empty_ns / points->items[0].ns, 0.5);
+	double weights[SHARES], most = -INFINITY;
+
+	for (size_t step = 0; step < SHARES; step++) {
+		weights[step] = log_likelihood(points, share_at(least, step));
+		most = fmax(most, weights[step]);
+	}
+	for (size_t step = 0; step < SHARES; step++)
+		weights[step] = exp(weights[step] - most);
+	cost->lines[COST_LOW] = line_for(points, share_at(least, quantile(weights, 1 - TAIL)));
+	cost->lines[COST_BEST] = line_for(points, share_at(least, quantile(weights, 0.5)));
+	cost->lines[COST_HIGH] = line_for(points, share_at(least, quantile(weights, TAIL)));
+}
+
+struct cost cost_fit(const struct batch_times *times, double timing_ns)
+{
+	struct cost cost = { .timing_ns = timing_ns };
+	point_list points = { 0 };
+
+	if (times->sizes)
+		cost.empty_ns = fmax(mean_ns(times, 0) - timing_ns, 0);
+	for (size_t size = 1; size < times->sizes; size++) {
+		double timed = (double)times->timed_polls[size];
+
+		if (!(mean_ns(times, size) > timing_ns) || !times->polls[size])
+			continue;
+		cost.timed_bursts += timed;
+		*array_push(&points) = (struct point){
+			.packets = (double)size,
+			.polls = (double)times->polls[size],
+			.ns = mean_ns(times, size) - timing_ns,
+			.variance = pow(SIZE_ERROR, 2) + pow(USUAL_BURST_ERROR, 2) / timed,
+		};
+	}
+	cost.fitted = points.count && cost.timed_bursts >= LEAST_TIMED_BURSTS;
+	if (cost.fitted)
+		fit_lines(&cost, &points);
+	array_free(&points);
+	return cost;
+}
+
+double cost_pace(const struct cost *cost, struct timed_bursts timed)
+{
+	const struct cost_line *line = &cost->lines[COST_BEST];
+	double bursts = (double)timed.bursts;
+	double pace = ratio((double)timed.ns - bursts * cost->timing_ns,
+			    bursts * line->burst_ns + (double)timed.packets * line->packet_ns);
+
+	return pace > 0 ? pow(pace, bursts / (bursts + LEAST_TIMED_BURSTS)) : 1;
+}
+
+void cost_note_pace(struct cost *cost, struct timed_bursts timed)
+{
+	cost->pace_squares += (double)timed.packets * pow(log(cost_pace(cost, timed)), 2);
+	cost->pace_weight += (double)timed.packets;
+}
+
+double cost_margin(const struct cost *cost)
+{
+	double drift = fmax(ratio(cost->pace_squares, cost->pace_weight), 0);
+	double chance = pow(BURST_ERROR, 2) / cost->timed_bursts;
+
+	return exp(hypot(MODEL_MARGIN, ERRORS_IN_MARGIN * sqrt(drift + chance)));
+}

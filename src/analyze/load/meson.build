@@ -1,0 +1,1 @@
+sources += files('cost.c', 'headroom.c', 'pollers.c')

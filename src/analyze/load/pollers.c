@@ -1,0 +1,185 @@
+#include "analyze/load/pollers.h"
+
+#include <sys/param.h>
+
+#include "analyze/report.h"
+#include "analyze/topology.h"
+
+/* An empty poll takes tens of nanoseconds. A loop this slow is doing something else as well. */
+#define OTHER_WORK_NS_PER_EMPTY_POLL 2000
+#define OTHER_WORK_PCT 10
+
+/* A move is worth making from this load, if it takes this much off the highest. */
+#define MOVING_LOAD_PCT 50
+#define MOVING_GAIN_POINTS 10
+
+static bool has_other_work(const struct poller *poller)
+{
+	const struct poll_counts *counts = &poller->counts;
+	double idle_pct = (100 - polls_busy_pct(counts)) * thread_running_pct(&poller->time) / 100;
+	double idle_ns = idle_pct / 100 * (double)period_ns(counts->period);
+
+	return idle_pct >= OTHER_WORK_PCT &&
+	       ratio(idle_ns - (double)counts->stall_ns, counts->empty_polls) >=
+		       OTHER_WORK_NS_PER_EMPTY_POLL;
+}
+
+static struct timed_bursts timed_bursts(const struct poll_counts *counts)
+{
+	return (struct timed_bursts){ counts->timed_bursts, counts->timed_packets,
+				      counts->timed_busy_ns };
+}
+
+static void fit_queues(struct poller *poller)
+{
+	size_t count = poller->queues.count;
+	struct batch_times *times = alloc_zeroed(count, sizeof(*times));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct rx_queue *queue = poller->queues.items[i];
+
+		times[i] = (struct batch_times){ queue->batches.items, queue->timed_polls.items,
+						 queue->timed_ns.items, queue->batches.count };
+	}
+
+	double timing_ns = cost_of_timing_ns(
+		times, count, (double)poller->stall_watched_ns - (double)poller->counts.stall_ns);
+
+	for (size_t i = 0; i < count; i++) {
+		struct rx_queue *queue = poller->queues.items[i];
+
+		queue->cost = cost_fit(&times[i], timing_ns);
+		array_each(counts, &queue->series)
+			cost_note_pace(&queue->cost, timed_bursts(counts));
+	}
+	free(times);
+}
+
+/* Stalls take from what a thread can do, but not naps that it takes for want of packets. */
+static double lost_share(const struct poller *poller, const struct poll_counts *counts)
+{
+	double blocked_pct = fmax(thread_blocked_pct(&poller->unpaused_time), 0);
+	double unwilling = 1 - fmin(ratio(blocked_pct, poller_stall_pct(poller)), 1);
+
+	return unwilling * ratio(counts->stall_ns, period_ns(counts->period));
+}
+
+static struct queue_work work_of(const struct rx_queue *queue, uint64_t packets, double pace)
+{
+	return (struct queue_work){ &queue->cost, (double)packets, (double)queue->full_batch,
+				    pace };
+}
+
+static int by_start(const void *start_ns, const void *counts)
+{
+	return COMPARE(*(const uint64_t *)start_ns, ((const struct poll_counts *)counts)->start_ns);
+}
+
+static struct headroom headroom_in(const struct poller *poller, const struct poll_counts *interval,
+				   struct queue_work *work)
+{
+	size_t count = 0;
+
+	array_each(each, &poller->queues) {
+		const struct rx_queue *queue = *each;
+		const struct poll_counts *counts =
+			bsearch(&interval->start_ns, queue->series.items, queue->series.count,
+				sizeof(*counts), by_start);
+
+		if (counts)
+			work[count++] = work_of(queue, counts->packets,
+						cost_pace(&queue->cost, timed_bursts(counts)));
+	}
+	return headroom_of(work, count, (double)period_ns(interval->period),
+			   lost_share(poller, interval));
+}
+
+static void find_headroom(struct poller *poller)
+{
+	size_t count = poller->queues.count;
+	struct queue_work *work = alloc_zeroed(count, sizeof(*work));
+	double span_ns = (double)period_ns(poller->counts.period);
+	double lost = lost_share(poller, &poller->counts);
+
+	fit_queues(poller);
+	for (size_t i = 0; i < count; i++) {
+		struct rx_queue *queue = poller->queues.items[i];
+
+		work[i] = work_of(queue, queue->counts.packets, 1);
+		queue->headroom = headroom_of(&work[i], 1, span_ns, lost);
+	}
+	poller->headroom = headroom_of(work, count, span_ns, lost);
+	array_each(interval, &poller->series)
+		*array_push(&poller->headroom_series) = headroom_in(poller, interval, work);
+	free(work);
+}
+
+static void decline(struct poller *poller, const char *why)
+{
+	poller->headroom = headroom_declined(why);
+	array_each(queue, &poller->queues)
+		(*queue)->headroom = poller->headroom;
+	for (size_t i = 0; i < poller->series.count; i++)
+		*array_push(&poller->headroom_series) = poller->headroom;
+}
+
+static double load_pct(const struct poller *poller)
+{
+	return poller->headroom.load_pct.best;
+}
+
+/* A queue's packets would otherwise have to cross to another socket, or to another program. */
+static bool could_take_from(const struct report *report, const struct poller *to,
+			    const struct poller *from)
+{
+	const struct cpu_record *here = report_cpu(report, from->thread->cpu);
+	const struct cpu_record *there = report_cpu(report, to->thread->cpu);
+
+	return to->thread->pid == from->thread->pid && to->thread->cpu != from->thread->cpu &&
+	       !to->headroom.declined && (!here || !there || here->socket == there->socket);
+}
+
+static struct queue_move best_move(const struct report *report, const struct poller *from)
+{
+	const struct poller *to = NULL;
+	struct queue_move best = { 0 };
+	double least_pct = load_pct(from) - MOVING_GAIN_POINTS;
+
+	array_each(poller, &report->dpdk.pollers)
+		if (could_take_from(report, *poller, from) &&
+		    (!to || load_pct(*poller) < load_pct(to)))
+			to = *poller;
+	if (!to)
+		return best;
+	array_each(queue, &from->queues) {
+		double moved_pct = (*queue)->headroom.load_pct.best;
+		struct queue_move move = { *queue, from, to, fmax(load_pct(from) - moved_pct, 0),
+					   load_pct(to) + moved_pct };
+
+		if (moved_pct > 0 && MAX(move.from_pct, move.to_pct) <= least_pct) {
+			least_pct = MAX(move.from_pct, move.to_pct);
+			best = move;
+		}
+	}
+	return best;
+}
+
+void pollers_find_headroom(struct report *report)
+{
+	struct dpdk *dpdk = &report->dpdk;
+
+	array_each(each, &dpdk->pollers) {
+		struct poller *poller = *each;
+
+		poller->has_other_work = has_other_work(poller);
+		if (poller->has_other_work)
+			decline(poller, "it has other work than its Rx queues");
+		else
+			find_headroom(poller);
+		if (!poller->headroom.declined &&
+		    (!dpdk->most_loaded || load_pct(poller) > load_pct(dpdk->most_loaded)))
+			dpdk->most_loaded = poller;
+	}
+	if (dpdk->most_loaded && load_pct(dpdk->most_loaded) >= MOVING_LOAD_PCT)
+		dpdk->move = best_move(report, dpdk->most_loaded);
+}
