@@ -88,8 +88,19 @@ static void take_dpdk_program(struct report *report, const struct dpdk_program_r
 	struct dpdk_program *program = table_get(&report->dpdk.programs, &record->pid,
 						 sizeof(record->pid), sizeof(*program));
 
-	*program = (struct dpdk_program){ record->pid, keep(report, record->version),
-					  keep(report, record->layout) };
+	*program = (struct dpdk_program){
+		record->pid,  keep(report, record->version), keep(report, record->layout),
+		record->role, record->primary_pid,	     keep(report, record->file_prefix)
+	};
+}
+
+static void take_process(struct report *report, const struct process_record *record)
+{
+	struct process_record *process =
+		table_get(&report->processes, &record->pid, sizeof(record->pid), sizeof(*process));
+
+	*process = *record;
+	process->command = keep(report, record->command);
 }
 
 static void take_dpdk_port(struct report *report, const struct dpdk_port_record *record)
@@ -141,6 +152,9 @@ static void take_description(void *context, const struct record *record)
 		break;
 	case RECORD_DPDK_PROGRAM:
 		take_dpdk_program(report, &record->dpdk_program);
+		break;
+	case RECORD_PROCESS:
+		take_process(report, &record->process);
 		break;
 	case RECORD_DPDK_PORT:
 		take_dpdk_port(report, &record->dpdk_port);

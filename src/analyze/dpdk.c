@@ -76,13 +76,32 @@ static struct poll_counts count_polls(const struct record *record)
 	return counts;
 }
 
+const struct dpdk_program *dpdk_program(const struct dpdk *dpdk, uint64_t pid)
+{
+	return table_find(&dpdk->programs, &pid, sizeof(pid));
+}
+
+uint64_t dpdk_owner(const struct dpdk *dpdk, uint64_t pid)
+{
+	const struct dpdk_program *program = dpdk_program(dpdk, pid);
+
+	return program && program->primary_pid ? program->primary_pid : pid;
+}
+
+const char *dpdk_role_name(enum dpdk_role role)
+{
+	if (role == DPDK_PRIMARY)
+		return "primary";
+	return role == DPDK_SECONDARY ? "secondary" : "";
+}
+
 struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number)
 {
-	uint64_t key[] = { pid, number };
+	uint64_t key[] = { dpdk_owner(dpdk, pid), number };
 	struct port *port = table_get(&dpdk->port_table, key, sizeof(key), sizeof(*port));
 
 	if (!port->name)
-		*port = (struct port){ .pid = pid, .port = number, .name = "", .driver = "" };
+		*port = (struct port){ .pid = key[0], .port = number, .name = "", .driver = "" };
 	return port;
 }
 
@@ -215,7 +234,8 @@ static int by_port(const void *left, const void *right)
 static bool transmits_on(const struct dpdk *dpdk, const struct port *port)
 {
 	array_each(queue, &dpdk->tx_queues)
-		if ((*queue)->id.pid == port->pid && (*queue)->id.port == port->port)
+		if (dpdk_owner(dpdk, (*queue)->id.pid) == port->pid &&
+		    (*queue)->id.port == port->port)
 			return true;
 	return false;
 }

@@ -102,6 +102,9 @@ struct dpdk_program {
 	uint64_t pid;
 	const char *version;
 	const char *layout;
+	enum dpdk_role role;
+	uint64_t primary_pid;
+	const char *file_prefix;
 };
 
 struct dpdk {
@@ -118,6 +121,15 @@ struct dpdk {
 
 	struct table queue_table, tx_table, poller_table, port_table; /* private */
 };
+
+/* NULL unless the process uses DPDK. */
+const struct dpdk_program *dpdk_program(const struct dpdk *dpdk, uint64_t pid);
+
+/* Whose ports, rings and pools the process uses: its primary's if it is a secondary. */
+uint64_t dpdk_owner(const struct dpdk *dpdk, uint64_t pid);
+
+/* "primary" or "secondary"; empty if it is not known. */
+const char *dpdk_role_name(enum dpdk_role role);
 
 struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number);
 void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *record,

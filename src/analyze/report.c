@@ -257,5 +257,6 @@ void report_free(struct report *report)
 	dpdk_free(&report->dpdk);
 	calls_free(&report->calls);
 	table_free(&report->settings);
+	table_free(&report->processes);
 	arena_free(&report->strings);
 }

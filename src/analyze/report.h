@@ -62,6 +62,7 @@ struct report {
 	struct run run;
 	struct machine_record machine; /* its strings are NULL if it was not described */
 	struct table settings;	       /* of struct setting_record, by name */
+	struct table processes;	       /* of struct process_record, by pid */
 	struct table cpus;	       /* see report_cpu() */
 	struct timeline timeline;
 	ARRAY(struct unavailable) unavailable;

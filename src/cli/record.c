@@ -22,6 +22,7 @@
 enum {
 	OPTION_PROBES = CLI_LONG_ONLY,
 	OPTION_NO_PROBES,
+	OPTION_NO_SECONDARIES,
 	OPTION_CALL,
 	OPTION_CALL_ARGS,
 	OPTION_CALL_LATER,
@@ -168,6 +169,33 @@ static int take_call(struct collect_options *options, const char *value, struct 
 	return 0;
 }
 
+static void add_pid(struct record_request *request, pid_t pid)
+{
+	array_each(known, &request->more_pids)
+		if (*known == pid)
+			return;
+	if (!request->pid)
+		request->pid = pid;
+	else if (pid != request->pid)
+		*array_push(&request->more_pids) = pid;
+}
+
+/* Spaces and lines part them too, as in what pidof and pgrep print. */
+static int take_pids(struct record_request *request, const char *value, struct error *err)
+{
+	char *list = alloc_string(value), *rest = list;
+	long pid;
+	int rc = 0;
+
+	for (const char *word; rc == 0 && (word = strsep(&rest, ", \n"));) {
+		rc = cli_integer("-p", *word ? word : value, 1, INT_MAX, &pid, err);
+		if (rc == 0)
+			add_pid(request, (pid_t)pid);
+	}
+	free(list);
+	return rc;
+}
+
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
@@ -175,7 +203,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 	long number = 0;
 	int rc = 0;
 
-	settings->targets += key == 'p' || key == 'C' || key == 'a';
+	settings->targets += (key == 'p' && !request->pid) || key == 'C' || key == 'a';
 	switch (key) {
 	case 'o':
 		request->path = value;
@@ -187,10 +215,8 @@ static int take_option(void *context, int key, const char *value, struct error *
 		request->options.sample_hz = (int)number;
 		break;
 	case 'p':
-		rc = cli_integer("-p", value, 1, INT_MAX, &number, err);
 		request->kind = TARGET_PROCESS;
-		request->pid = (pid_t)number;
-		break;
+		return take_pids(request, value, err);
 	case 'C':
 		request->kind = TARGET_CPUS;
 		return cpus_parse(&request->cpus, value, err);
@@ -215,6 +241,9 @@ static int take_option(void *context, int key, const char *value, struct error *
 		break;
 	case OPTION_DRILL:
 		request->options.drill = true;
+		break;
+	case OPTION_NO_SECONDARIES:
+		request->options.no_secondaries = true;
 		break;
 	case OPTION_PEAK:
 		request->options.peak = true;
@@ -313,6 +342,7 @@ static int run(int argc, char **argv)
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 
 	int status = record_and_summarise(request, stderr);
+	array_free(&request->more_pids);
 	array_free(&request->options.calls);
 	array_free(&request->options.events);
 	array_free(&request->options.sample_events);
@@ -323,7 +353,7 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{ 'p', "pid", "PID", "record a running process and its children" },
+	{ 'p', "pid", "PID", "record a running process and its children (repeatable)" },
 	{ 'C', "cpus", "CPUS", "record whatever runs on these CPUs, such as 2-5,8" },
 	{ 'a', "all", NULL, "record the whole system" },
 	{ 'd', "duration", "SECONDS", "stop after this long" },
@@ -344,6 +374,7 @@ static const struct cli_option options[] = {
 	{ OPTION_PEAK, "peak", NULL, "measure memory's peak bandwidth first" },
 	{ OPTION_NIC, "nic", "IFACE", "watch a NIC, its NAPI polls and XDP (repeatable)" },
 	{ OPTION_BPF_STATS, "bpf-stats", NULL, "with --nic, time the XDP program, which slows it" },
+	{ OPTION_NO_SECONDARIES, "no-secondaries", NULL, "leave out a DPDK primary's secondaries" },
 	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
 	{ 0 },

@@ -7,6 +7,7 @@ sources += files(
   'machine.c',
   'placement.c',
   'proc.c',
+  'processes.c',
   'quota.c',
   'scheduling.c',
   'settings.c',

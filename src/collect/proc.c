@@ -2,9 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -20,6 +23,7 @@ enum stat_field {
 	STAT_FLAGS = 9,
 	STAT_USER_TIME = 14,
 	STAT_CHILDREN_SYSTEM_TIME = 17,
+	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
 	STAT_PROCESSOR = 39,
 };
@@ -48,6 +52,7 @@ int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 
 	stat->parent = (pid_t)fields[STAT_PARENT];
 	stat->cpu = (int)fields[STAT_PROCESSOR];
+	stat->threads = (int)fields[STAT_THREADS];
 	stat->kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
 	stat->start_ns = fields[STAT_START_TIME] * ns_per_tick;
 	for (int field = STAT_USER_TIME; field <= STAT_CHILDREN_SYSTEM_TIME; field++)
@@ -146,4 +151,54 @@ bool proc_is_running(pid_t tid)
 	struct proc_stat stat;
 
 	return proc_stat(tid, tid, &stat) == 0 && stat.state == 'R';
+}
+
+/* In a container /var/run is a link to /run, which must not lead back out to the host's. */
+int proc_open_path(pid_t pid, const char *path)
+{
+	const bool absolute = path[0] == '/';
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = absolute ? RESOLVE_IN_ROOT : 0 };
+	char name[32];
+
+	snprintf(name, sizeof(name), "/proc/%d/%s", pid, absolute ? "root" : "cwd");
+
+	int folder = open(name, O_PATH | O_CLOEXEC);
+
+	if (folder < 0)
+		return -errno;
+
+	int handle = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+
+	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
+		handle = openat(folder, path + absolute, O_PATH | O_CLOEXEC);
+	if (handle < 0)
+		handle = -errno;
+	close(folder);
+	return handle;
+}
+
+bool proc_holds(pid_t pid, bool (*test)(void *context, const char *link, const struct stat *status),
+		void *context)
+{
+	char path[32], link[PATH_MAX];
+	struct stat status;
+	bool holds = false;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; !holds && (entry = readdir(folder));) {
+		ssize_t length = readlinkat(dirfd(folder), entry->d_name, link, sizeof(link) - 1);
+
+		if (length < 0 || fstatat(dirfd(folder), entry->d_name, &status, 0) < 0)
+			continue;
+		link[length] = '\0';
+		holds = test(context, link, &status);
+	}
+	closedir(folder);
+	return holds;
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/array.h"
@@ -17,6 +18,7 @@ struct proc_stat {
 	char state; /* R, S, D, T, Z and so on */
 	pid_t parent;
 	int cpu;
+	int threads;
 	bool kernel_thread;
 	uint64_t start_ns; /* on CLOCK_BOOTTIME, in steps; tells it from a later one with its id */
 	uint64_t cpu_ns;   /* for a process: its own, its dead threads' and its reaped children's */
@@ -46,3 +48,10 @@ char *proc_executable(pid_t pid);
 
 /* Whether the thread is on a CPU, or waiting for one. */
 bool proc_is_running(pid_t tid);
+
+/* An O_PATH descriptor for a path as the process sees it, or a negative errno. */
+int proc_open_path(pid_t pid, const char *path);
+
+/* Whether it has a descriptor that passes the test, which is shown its link and its file. */
+bool proc_holds(pid_t pid, bool (*test)(void *context, const char *link, const struct stat *status),
+		void *context);

@@ -115,6 +115,14 @@ static uint64_t birth_ns(const struct scheduling *scheduling, const struct proc_
 	return MAX(scheduling->previous_tick_ns, growth(now_ns, age_ns));
 }
 
+/* A thread of a process that joined the target late: its first reading is only a baseline. */
+static bool has_a_past(const struct scheduling *scheduling, const struct scheduling_record *totals,
+		       uint64_t now_ns)
+{
+	return scheduling->collection->target->roots.count > 1 &&
+	       totals->running_ns + totals->runnable_ns > now_ns - scheduling->previous_tick_ns;
+}
+
 static void note_polled_cpu(struct collection *collection, const struct watched_thread *thread,
 			    const struct scheduling_record *totals, uint64_t now_ns)
 {
@@ -171,7 +179,7 @@ static void read_thread(struct scheduling *scheduling, struct watched_thread *th
 	totals.flags &= ~SCHEDULING_ASLEEP;
 	totals.flags |= stat.state == 'R' ? 0 : SCHEDULING_ASLEEP;
 
-	if (scheduling->ticks) {
+	if (scheduling->ticks && (thread->read_ns || !has_a_past(scheduling, &totals, now_ns))) {
 		/* A whole machine has many sleepers, and they say nothing about it. */
 		bool matters = target_is_program(target) ||
 			       (!thread->was_idle && CPU_ISSET(stat.cpu, &target->cpus));

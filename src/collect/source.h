@@ -23,8 +23,9 @@
 typedef ARRAY(const char *) name_list;
 
 struct collect_options {
-	int sample_hz; /* 0 turns sampling off */
-	bool probes;   /* whether the target may be written to */
+	int sample_hz;	     /* 0 turns sampling off */
+	bool probes;	     /* whether the target may be written to */
+	bool no_secondaries; /* whether a DPDK primary leaves its secondaries out */
 
 	name_list calls;       /* the functions to time: names, patterns or addresses */
 	uint64_t threshold_ns; /* over which a call is slow; 0 adapts it to each function */

@@ -11,6 +11,7 @@
 #include "collect/napi/napi.h"
 #include "collect/nic/nic.h"
 #include "collect/pci/source.h"
+#include "collect/processes.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 #include "collect/uncore/sockets.h"
@@ -20,6 +21,7 @@ const struct source *const sources[] = {
 	&peak_source,
 	&nic_source,
 	&dpdk_source,
+	&processes_source,
 	&napi_source,
 	&region_hint_source,
 	&regions_source,

@@ -15,6 +15,7 @@
 struct known_process {
 	uint64_t start_ns;
 	bool in_target;
+	bool is_guest;
 	bool listed;
 };
 
@@ -62,7 +63,7 @@ int target_init(struct target *target, enum target_kind kind, pid_t pid, const c
 	if (rc == 0 && kind == TARGET_CPUS)
 		rc = choose_cpus(&target->cpus, cpus, err);
 	if (rc == 0 && target_is_program(target))
-		rc = check_process(pid, err);
+		return target_add(target, pid, err);
 	if (rc == 0)
 		target_refresh(target);
 	return rc;
@@ -78,24 +79,80 @@ static struct known_process *classify(struct target *target, pid_t pid)
 	process = table_get(&target->known, &pid, sizeof(pid), sizeof(*process));
 	if (pid == getpid())
 		return process;
-	process->in_target = pid == target->pid || !target_is_program(target);
+	process->in_target = !target_is_program(target);
 	if (!target_is_program(target) || proc_stat(pid, pid, &stat) < 0)
 		return process;
 	process->start_ns = stat.start_ns;
-	if (!process->in_target && stat.parent)
-		process->in_target = classify(target, stat.parent)->in_target;
+	if (!stat.parent)
+		return process;
+
+	const struct known_process *parent = classify(target, stat.parent);
+
+	process->in_target = parent->in_target;
+	process->is_guest = parent->is_guest;
 	return process;
 }
 
-void target_adopt(struct target *target, pid_t pid, uint64_t time_ns)
+/* Its descendants were judged without it, so whatever was left out is judged anew. */
+static void add_root(struct target *target, struct root root)
+{
+	struct known_process *added = classify(target, root.pid);
+
+	added->in_target = root.pid != getpid();
+	added->is_guest = root.brought_by != 0;
+	*array_push(&target->roots) = root;
+	table_each(struct known_process, process, &target->known)
+		if (!process->in_target)
+			table_remove(&target->known, process);
+}
+
+int target_add(struct target *target, pid_t pid, struct error *err)
+{
+	int rc = check_process(pid, err);
+
+	if (rc < 0)
+		return rc;
+	add_root(target, (struct root){ .pid = pid });
+	target_refresh(target);
+	return 0;
+}
+
+void target_bring(struct target *target, pid_t pid, pid_t brought_by)
+{
+	if (!target_has(target, pid))
+		add_root(target, (struct root){ pid, brought_by });
+}
+
+bool target_has(struct target *target, pid_t pid)
+{
+	return classify(target, pid)->in_target;
+}
+
+bool target_is_guest(struct target *target, pid_t pid)
+{
+	return classify(target, pid)->is_guest;
+}
+
+void target_adopt(struct target *target, pid_t pid, pid_t parent, uint64_t time_ns)
 {
 	uint64_t start_ns = clock_read_ns(CLOCK_BOOTTIME) - (clock_now_ns() - time_ns);
 
 	if (!target_is_program(target))
 		return;
 	pthread_mutex_lock(&target->newborn_lock);
-	*array_push(&target->newborn) = (struct newborn){ pid, start_ns };
+	*array_push(&target->newborn) = (struct newborn){ pid, parent, start_ns };
 	pthread_mutex_unlock(&target->newborn_lock);
+}
+
+/* If it has gone unseen, then better to leave a process running than to end a stranger. */
+static bool may_be_guest(struct target *target, pid_t pid)
+{
+	if (target_has(target, pid))
+		return target_is_guest(target, pid);
+	array_each(root, &target->roots)
+		if (root->brought_by)
+			return true;
+	return false;
 }
 
 static void take_newborn(struct target *target)
@@ -105,8 +162,11 @@ static void take_newborn(struct target *target)
 		struct known_process *process = classify(target, newborn->pid);
 
 		/* If it started later, the one that was forked has gone and left its id. */
-		if (process->start_ns && process->start_ns < newborn->start_ns + START_SLACK_NS)
-			process->in_target = true;
+		if (process->in_target || !process->start_ns ||
+		    process->start_ns >= newborn->start_ns + START_SLACK_NS)
+			continue;
+		process->in_target = true;
+		process->is_guest = may_be_guest(target, newborn->parent);
 	}
 	target->newborn.count = 0;
 	pthread_mutex_unlock(&target->newborn_lock);
@@ -142,7 +202,7 @@ void target_signal(struct target *target, int signal)
 
 	target_refresh(target);
 	array_each(pid, &target->processes)
-		if (proc_stat(*pid, *pid, &stat) == 0 &&
+		if (!target_is_guest(target, *pid) && proc_stat(*pid, *pid, &stat) == 0 &&
 		    stat.start_ns == classify(target, *pid)->start_ns)
 			kill(*pid, signal);
 }
@@ -150,6 +210,7 @@ void target_signal(struct target *target, int signal)
 void target_free(struct target *target)
 {
 	array_free(&target->newborn);
+	array_free(&target->roots);
 	array_free(&target->processes);
 	table_free(&target->known);
 }

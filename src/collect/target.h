@@ -1,4 +1,4 @@
-/* What is being recorded: a process and its descendants, some CPUs, or the whole machine. */
+/* What is being recorded: processes and their descendants, some CPUs, or the whole machine. */
 #pragma once
 
 #include <pthread.h>
@@ -13,16 +13,26 @@
 
 struct newborn {
 	pid_t pid;
+	pid_t parent;
 	uint64_t start_ns;
+};
+
+/* A process that is in the target in its own right, and not as a descendant. */
+struct root {
+	pid_t pid;
+	pid_t brought_by; /* 0 if the user named or launched it */
 };
 
 struct target {
 	enum target_kind kind;
-	pid_t pid;	/* 0 for CPUs and the whole system */
+	pid_t pid;	/* the first that was named; 0 for CPUs and the whole system */
 	cpu_set_t cpus; /* the chosen CPUs, or all that are online */
 
 	/* The live processes as of the last refresh: all but ours, for CPUs and the system. */
 	pid_list processes;
+
+	/* It only grows, so a source can tell newcomers, which inherit nothing from the others. */
+	ARRAY(struct root) roots;
 
 	/* Private. */
 	struct table known;
@@ -34,6 +44,17 @@ struct target {
 int target_init(struct target *target, enum target_kind kind, pid_t pid, const cpu_set_t *cpus,
 		struct error *err);
 
+/* Names one more process, before any source is open. */
+int target_add(struct target *target, pid_t pid, struct error *err);
+
+/* Takes in a process that works with one of the target's. It is listed from the next refresh. */
+void target_bring(struct target *target, pid_t pid, pid_t brought_by);
+
+bool target_has(struct target *target, pid_t pid);
+
+/* Whether it is there only by target_bring(), as itself or as a descendant. */
+bool target_is_guest(struct target *target, pid_t pid);
+
 /* Brings processes up to date. Done before every tick; a source may do it more often. */
 void target_refresh(struct target *target);
 
@@ -41,9 +62,9 @@ void target_refresh(struct target *target);
  * Says that the target forked this process at time_ns. Once its parent has gone, /proc no longer
  * shows whose it is. Any thread may call this; it counts from the next refresh.
  */
-void target_adopt(struct target *target, pid_t pid, uint64_t time_ns);
+void target_adopt(struct target *target, pid_t pid, pid_t parent, uint64_t time_ns);
 
-/* Signals each of the target's processes, and none that has only been given the id of one. */
+/* Signals the target's processes, but no guest, and none that only has the id of one. */
 void target_signal(struct target *target, int signal);
 
 void target_free(struct target *target);

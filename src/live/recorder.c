@@ -64,6 +64,8 @@ static int find_target(struct recorder *recorder, const struct record_request *r
 				 recorder->launch.pid ?: request->pid, &request->cpus, err);
 	if (rc == 0 && recorder->target.pid)
 		rc = watch_process(&recorder->watch, recorder->target.pid, err);
+	array_each(pid, &request->more_pids)
+		rc = rc ?: target_add(&recorder->target, *pid, err) ?: watch_process(&recorder->watch, *pid, err);
 	return rc;
 }
 
@@ -159,7 +161,7 @@ static void note_survivor(struct recorder *recorder)
 
 	target_refresh(&recorder->target);
 	array_each(pid, &recorder->target.processes) {
-		if (!proc_live_thread(*pid))
+		if (!proc_live_thread(*pid) || target_is_guest(&recorder->target, *pid))
 			continue;
 		error_set(&why, ECHILD, "the program ended, but left process %d running", *pid);
 		error_remedy(&why, "record that with -p %d, or keep the program in the foreground",

@@ -10,6 +10,7 @@ struct record_request {
 	enum target_kind kind;
 	char *const *command; /* for TARGET_COMMAND */
 	pid_t pid;	      /* for TARGET_PROCESS */
+	pid_list more_pids;   /* likewise, after the first */
 	cpu_set_t cpus;	      /* for TARGET_CPUS */
 	const char *path;     /* see output_create() */
 	uint64_t duration_ns; /* 0 for no limit */

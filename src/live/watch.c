@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/clock.h"
 
 static bool is_ignored(int signal)
@@ -25,8 +24,7 @@ int watch_open(struct watch *watch, struct error *err)
 	sigaddset(&signals, SIGTERM);
 	if (!is_ignored(SIGHUP)) /* as it is under nohup */
 		sigaddset(&signals, SIGHUP);
-	*watch = (struct watch){ .signal_fd = signalfd(-1, &signals, SFD_CLOEXEC),
-				 .process_fd = -1 };
+	*watch = (struct watch){ .signal_fd = signalfd(-1, &signals, SFD_CLOEXEC) };
 	if (watch->signal_fd < 0)
 		return error_errno(err, "cannot watch for signals");
 
@@ -39,17 +37,31 @@ int watch_open(struct watch *watch, struct error *err)
 
 int watch_process(struct watch *watch, pid_t pid, struct error *err)
 {
-	watch->process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	if (watch->process_fd >= 0)
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (fd >= 0) {
+		*array_push(&watch->process_fds) = fd;
 		return 0;
+	}
 	if (errno == ESRCH)
 		return error_set(err, ESRCH, "there is no process %d", pid);
 	return error_errno(err, "cannot watch process %d", pid);
 }
 
+/* One at a time will do, since the others' ends matter only after its own. -1 if there is none. */
+static int awaited_process(struct watch *watch)
+{
+	typeof(watch->process_fds) *fds = &watch->process_fds;
+
+	while (fds->count > 1 &&
+	       poll(&(struct pollfd){ fds->items[fds->count - 1], POLLIN, 0 }, 1, 0) > 0)
+		close(fds->items[--fds->count]);
+	return fds->count ? fds->items[fds->count - 1] : -1;
+}
+
 enum watch_event watch_until(struct watch *watch, uint64_t deadline_ns)
 {
-	struct pollfd fds[] = { { watch->signal_fd, POLLIN, 0 }, { watch->process_fd, POLLIN, 0 } };
+	struct pollfd fds[] = { { watch->signal_fd, POLLIN, 0 }, { -1, POLLIN, 0 } };
 	struct signalfd_siginfo signal;
 	uint64_t now_ns = clock_now_ns();
 
@@ -57,6 +69,7 @@ enum watch_event watch_until(struct watch *watch, uint64_t deadline_ns)
 		struct timespec timeout =
 			clock_timespec(deadline_ns > now_ns ? deadline_ns - now_ns : 0);
 
+		fds[1].fd = awaited_process(watch);
 		ppoll(fds, LENGTH(fds), &timeout, NULL);
 		/* Signals first: when Ctrl-C ends the program too, it is we who ended it. */
 		if (fds[0].revents && read(watch->signal_fd, &signal, sizeof(signal)) > 0) {
@@ -64,7 +77,7 @@ enum watch_event watch_until(struct watch *watch, uint64_t deadline_ns)
 				signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
 			return WATCH_SIGNAL;
 		}
-		if (fds[1].revents)
+		if (fds[1].revents && watch->process_fds.count == 1)
 			return WATCH_EXIT;
 		now_ns = clock_now_ns();
 	} while (now_ns < deadline_ns);
@@ -75,6 +88,7 @@ void watch_close(struct watch *watch)
 {
 	if (watch->signal_fd >= 0)
 		close(watch->signal_fd);
-	if (watch->process_fd >= 0)
-		close(watch->process_fd);
+	array_each(fd, &watch->process_fds)
+		close(*fd);
+	array_free(&watch->process_fds);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/error.h"
 
 enum watch_event {
@@ -15,13 +16,16 @@ enum watch_event {
 
 struct watch {
 	int signal_fd;
-	int process_fd;		/* -1 if no process is watched */
+	ARRAY(int) process_fds; /* of those not yet seen to end, and of the last to */
 	sigset_t original_mask; /* for a launched program */
 	bool from_keyboard;	/* the last signal was Ctrl-C, which a launched program also got */
 };
 
 /* Takes over the signals that end a run. Call before starting threads. Close it even on error. */
 int watch_open(struct watch *watch, struct error *err);
+
+/* With several, WATCH_EXIT comes once all have ended. */
 int watch_process(struct watch *watch, pid_t pid, struct error *err);
+
 enum watch_event watch_until(struct watch *watch, uint64_t deadline_ns);
 void watch_close(struct watch *watch);

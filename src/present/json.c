@@ -37,6 +37,20 @@ static void put_run(json_t *root, const struct report *report)
 	}
 }
 
+static void put_processes(json_t *root, const struct report *report)
+{
+	json_t *list = table_count(&report->processes) ? put_array(root, "processes") : NULL;
+
+	table_each(struct process_record, process, &report->processes) {
+		json_t *item = push_object(list);
+
+		put_count(item, "pid", process->pid);
+		put_known_text(item, "command", process->command);
+		if (process->brought_by)
+			put_count(item, "brought_by", process->brought_by);
+	}
+}
+
 static void put_machine(json_t *root, const struct machine_record *machine)
 {
 	if (!machine->hostname)
@@ -171,6 +185,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	put_cost(root, report);
 	put_machine(root, &report->machine);
 	put_settings(root, report);
+	put_processes(root, report);
 	json_put_dpdk(root, report);
 	json_put_nics(root, report);
 	json_put_napi(root, report);

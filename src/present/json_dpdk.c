@@ -161,6 +161,10 @@ void json_put_dpdk(json_t *root, const struct report *report)
 		put_count(item, "pid", program->pid);
 		put_known_text(item, "version", program->version);
 		put_known_text(item, "layout", program->layout);
+		put_known_text(item, "role", dpdk_role_name(program->role));
+		if (program->primary_pid)
+			put_count(item, "primary_pid", program->primary_pid);
+		put_known_text(item, "file_prefix", program->file_prefix);
 	}
 	list = put_array(object, "queues");
 	array_each(queue, &dpdk->queues)

@@ -34,6 +34,7 @@ sources += files(
   'text_napi.c',
   'text_nics.c',
   'text_pci.c',
+  'text_processes.c',
   'text_profile.c',
   'text_threads.c',
 )

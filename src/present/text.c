@@ -19,6 +19,7 @@ static void write_title(struct page *page)
 {
 	const struct run *run = &page->report->run;
 	const char *span = page_printf(page, "%s", units_time(run->duration_ns).text);
+	size_t processes = table_count(&page->report->processes);
 
 	if (run->duration_ns != run->recorded_ns)
 		span = page_printf(page, "%.2f to %.2f s", seconds(run->from_ns),
@@ -26,9 +27,12 @@ static void write_title(struct page *page)
 	if (run->target_kind == TARGET_IMPORT && run->duration_ns == run->recorded_ns)
 		span = "the figures";
 	terminal_put(&page->terminal, STYLE_DIM,
-		     page_printf(page, "whystall: %s%s of %s%s", span,
+		     page_printf(page, "whystall: %s%s of %s%s%s", span,
 				 report_is_complete(page->report) ? "" : " (incomplete)",
 				 run->all_threads ? "" : "chosen threads of ",
+				 processes > 1
+					 ? page_printf(page, "%zu processes, the first ", processes)
+					 : "",
 				 *run->command ? run->command : "an unknown program"));
 	terminal_end_line(&page->terminal);
 }
@@ -179,6 +183,7 @@ static void (*const sections[])(struct page *) = {
 	write_title,
 	write_verdict,
 	write_other_findings,
+	text_processes,
 	text_pollers,
 	text_queues,
 	text_ports,

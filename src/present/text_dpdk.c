@@ -142,6 +142,17 @@ static struct figure bit_rate(const struct port_counts *counts, uint64_t bytes)
 			    "b/s");
 }
 
+/* Separate programs each have a port 0. */
+static const char *port_name(struct page *page, const struct port *port)
+{
+	const char *name = page_printf(page, "%" PRIu64 " %s", port->port, port->name);
+
+	array_each(other, &page->report->dpdk.ports)
+		if ((*other)->pid != port->pid)
+			return page_printf(page, "%s of %" PRIu64, name, port->pid);
+	return name;
+}
+
 void text_ports(struct page *page)
 {
 	struct grid grid = { .alignment = "lrrrrrr" };
@@ -160,7 +171,7 @@ void text_ports(struct page *page)
 
 		if (!(*port)->series.count || shown == page_rows(page, count, SUMMARY_PORTS, count))
 			continue;
-		grid_row(&grid, page_printf(page, "%" PRIu64 " %s", (*port)->port, (*port)->name),
+		grid_row(&grid, port_name(page, *port),
 			 units_scaled(port_per_second(counts, stats->rx_packets), "pps").text,
 			 bit_rate(counts, stats->rx_bytes).text,
 			 units_scaled(port_per_second(counts, stats->tx_packets), "pps").text,

@@ -45,6 +45,7 @@ void page_note_declined(struct page *page, struct grid *grid, const struct headr
 
 void text_headroom(struct page *page);
 void text_abilities(struct page *page);
+void text_processes(struct page *page);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);

@@ -23,6 +23,7 @@
 #include "recording/napi_records.h"
 #include "recording/nic_records.h"
 #include "recording/pci_records.h"
+#include "recording/process_records.h"
 #include "recording/sample_records.h"
 #include "recording/stack.h"
 
@@ -92,6 +93,9 @@ enum record_type {
 	RECORD_XDP_COUNT = 51,
 	RECORD_XSK = 52,
 	RECORD_XSK_COUNTS = 53,
+
+	/* Several processes. */
+	RECORD_PROCESS = 65,
 
 	RECORD_TYPE_COUNT
 };
@@ -222,8 +226,11 @@ struct probe_record {
 /* Description, keyed by pid: this process uses DPDK, whether or not it could be probed. */
 struct dpdk_program_record {
 	uint64_t pid;
-	const char *version; /* empty if unknown */
-	const char *layout;  /* "21.11 to 23.07"; empty if unknown */
+	const char *version;  /* empty if unknown */
+	const char *layout;   /* "21.11 to 23.07"; empty if unknown */
+	uint64_t role;	      /* enum dpdk_role */
+	uint64_t primary_pid; /* of a secondary, whose ports these are; 0 if it is not known */
+	const char *file_prefix;
 };
 
 /* Description, keyed by pid and port. */
@@ -300,6 +307,7 @@ struct record {
 		struct lost_record lost;
 		struct wait_record wait;
 		struct probe_record probe;
+		struct process_record process;
 		struct dpdk_program_record dpdk_program;
 		struct dpdk_port_record dpdk_port;
 		struct dpdk_rx_record dpdk_rx;

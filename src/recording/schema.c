@@ -48,7 +48,10 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(probe.what), F(probe.pid), F(probe.stopped_tid), F(probe.stopped_ns),
 		F(probe.cost_ps)),
 	[RECORD_DPDK_PROGRAM] = DESCRIPTION(1,
-		F(dpdk_program.pid), F(dpdk_program.version), F(dpdk_program.layout)),
+		F(dpdk_program.pid), F(dpdk_program.version), F(dpdk_program.layout),
+		F(dpdk_program.role), F(dpdk_program.primary_pid), F(dpdk_program.file_prefix)),
+	[RECORD_PROCESS] = DESCRIPTION(1,
+		F(process.pid), F(process.command), F(process.brought_by)),
 	[RECORD_DPDK_PORT] = DESCRIPTION(2,
 		F(dpdk_port.pid), F(dpdk_port.port), F(dpdk_port.name), F(dpdk_port.driver)),
 	[RECORD_DPDK_RX] = EVENT(

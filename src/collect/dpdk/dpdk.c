@@ -116,6 +116,23 @@ static uint64_t look_around(struct dpdk_watch *watch, uint64_t now_ns)
 	return due_ns;
 }
 
+/* With no budget: a short recording would otherwise miss a program, and not say so. */
+static void look_at_all(struct dpdk_watch *watch)
+{
+	struct target *target = watch->collection->target;
+
+	for (;;) {
+		size_t roots = target->roots.count;
+
+		array_each(pid, &target->processes)
+			look_at(watch, get_process(watch, *pid, watch->opened_ns),
+				watch->opened_ns);
+		if (target->roots.count == roots)
+			return;
+		target_refresh(target); /* a primary has brought its secondaries */
+	}
+}
+
 static int dpdk_open(void **state, struct collection *collection,
 		     struct error *err __attribute__((unused)))
 {
@@ -123,11 +140,8 @@ static int dpdk_open(void **state, struct collection *collection,
 
 	watch->collection = collection;
 	watch->opened_ns = clock_now_ns();
-	/* With no budget: a short recording would otherwise miss a program, and not say so. */
 	if (collection->target->kind != TARGET_COMMAND)
-		array_each(pid, &collection->target->processes)
-			look_at(watch, get_process(watch, *pid, watch->opened_ns),
-				watch->opened_ns);
+		look_at_all(watch);
 	*state = watch;
 	return 0;
 }

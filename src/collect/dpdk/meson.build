@@ -1,9 +1,12 @@
 libraries += dependency('jansson')
 sources += files(
   'dpdk.c',
+  'family.c',
+  'instance.c',
   'polls.c',
   'ports.c',
   'program.c',
+  'secondaries.c',
   'telemetry.c',
   'xstats.c',
 )

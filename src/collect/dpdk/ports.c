@@ -361,6 +361,19 @@ struct ports *ports_open(struct collection *collection, const struct memory *mem
 	return ports;
 }
 
+void ports_leave_to(struct ports *ports, pid_t primary)
+{
+	ports->due_ns = UINT64_MAX;
+	ports->has_counted = primary && target_has(ports->collection->target, primary);
+	error_set(&ports->trouble, ENODATA,
+		  "process %d is a secondary, and only a primary has a telemetry socket",
+		  ports->pid);
+	if (primary)
+		error_remedy(&ports->trouble, "record its primary too: add -p %d", primary);
+	else
+		error_remedy(&ports->trouble, "record from where its primary can be seen too");
+}
+
 const char *ports_version(const struct ports *ports)
 {
 	return ports->version;

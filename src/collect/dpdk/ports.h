@@ -13,6 +13,9 @@ struct ports *ports_open(struct collection *collection, const struct memory *mem
 /* Connects if need be, asks, and puts the answers. Those that are slow are put next time. */
 void ports_tick(struct ports *ports, uint64_t now_ns);
 
+/* The process is a secondary of that one, or of none that can be seen if it is 0. */
+void ports_leave_to(struct ports *ports, pid_t primary);
+
 /* DPDK's version, or "" until it is known. */
 const char *ports_version(const struct ports *ports);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "collect/dpdk/family.h"
 #include "collect/dpdk/polls.h"
 #include "collect/dpdk/ports.h"
 #include "probe/dpdk/cost.h"
@@ -33,6 +34,7 @@ struct program {
 	struct dpdk_probe *probe;
 	struct polls *polls;
 	struct ports *ports;
+	struct family family;
 	uint64_t probe_cost_ps;
 	int cost_measurements;
 	bool stopped;
@@ -51,11 +53,14 @@ static void say_unavailable(struct program *program, const char *what, const cha
 static void describe(const struct program *program)
 {
 	const struct dpdk_layout *layout = program->tables.layout;
+	const struct instance *instance = &program->family.instance;
+	const char *version = ports_version(program->ports);
 	struct record record = {
 		.type = RECORD_DPDK_PROGRAM,
 		.time_ns = clock_now_ns(),
-		.dpdk_program = { program->pid, ports_version(program->ports),
-				  layout ? layout->name : NULL },
+		.dpdk_program = { program->pid, *version ? version : instance->version,
+				  layout ? layout->name : NULL, instance->role,
+				  program->family.primary, instance_prefix(instance) },
 	};
 
 	writer_put(program->collection->writer, &record);
@@ -154,6 +159,15 @@ static void search(struct program *program, const struct maps *maps)
 		start_probe(program);
 }
 
+/* The ports are the primary's, and only it has a telemetry socket. */
+static void tick_ports(struct program *program, uint64_t now_ns)
+{
+	family_tick(&program->family, program->collection, program->pid);
+	if (program->family.instance.role == DPDK_SECONDARY)
+		ports_leave_to(program->ports, program->family.primary);
+	ports_tick(program->ports, now_ns);
+}
+
 static struct program *adopt(const struct program *found, const struct maps *maps,
 			     const struct error *no_access)
 {
@@ -171,7 +185,7 @@ static struct program *adopt(const struct program *found, const struct maps *map
 		program->searches_left = MOST_SEARCHES;
 		search(program, maps);
 	}
-	ports_tick(program->ports, clock_now_ns());
+	tick_ports(program, clock_now_ns());
 	describe(program);
 	return program;
 }
@@ -307,7 +321,7 @@ bool program_tick(struct program *program, uint64_t now_ns)
 				      : program->memory.fd < 0 || !memory_is_gone(&program->memory);
 
 	if (present)
-		ports_tick(program->ports, now_ns);
+		tick_ports(program, now_ns);
 	describe(program);
 	return present;
 }
@@ -325,6 +339,7 @@ void program_close(struct program *program)
 	if (!program)
 		return;
 	ports_close(program->ports);
+	family_free(&program->family);
 	polls_close(program->polls);
 	dpdk_probe_close(program->probe);
 	memory_close(&program->memory);

@@ -1,14 +1,9 @@
 #include "collect/dpdk/telemetry.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <linux/openat2.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -18,21 +13,10 @@
 #define LONGEST_MESSAGE_BYTES 16384
 #define STRANGER_WAIT_NS (50 * NS_PER_MS)
 
-static bool holds_socket(pid_t pid, unsigned long inode)
+static bool is_socket(void *inode, const char *link __attribute__((unused)),
+		      const struct stat *status)
 {
-	char pattern[32];
-	glob_t descriptors;
-	struct stat status;
-	bool holds = false;
-
-	snprintf(pattern, sizeof(pattern), "/proc/%d/fd/*", pid);
-	if (glob(pattern, GLOB_NOSORT, NULL, &descriptors) != 0)
-		return false;
-	for (size_t i = 0; i < descriptors.gl_pathc && !holds; i++)
-		holds = fstatat(AT_FDCWD, descriptors.gl_pathv[i], &status, 0) == 0 &&
-			S_ISSOCK(status.st_mode) && status.st_ino == inode;
-	globfree(&descriptors);
-	return holds;
+	return S_ISSOCK(status->st_mode) && status->st_ino == *(unsigned long *)inode;
 }
 
 /* The path that the process bound its socket to. The caller frees it. */
@@ -50,35 +34,10 @@ static char *find_socket(pid_t pid)
 	while (!found && fgets(line, sizeof(line), sockets))
 		if (strstr(line, SOCKET_NAME) &&
 		    sscanf(line, "%*s %*s %*s %*s %*s %*s %255s %255[^\n]", inode, path) == 2 &&
-		    holds_socket(pid, strtoul(inode, NULL, 10)))
+		    proc_holds(pid, is_socket, &(unsigned long){ strtoul(inode, NULL, 10) }))
 			found = alloc_string(path);
 	fclose(sockets);
 	return found;
-}
-
-/* In a container /var/run is a link to /run, which must not lead back out to the host's. */
-static int open_as_seen_by(pid_t pid, const char *path)
-{
-	const bool absolute = path[0] == '/';
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = absolute ? RESOLVE_IN_ROOT : 0 };
-	char name[32];
-
-	snprintf(name, sizeof(name), "/proc/%d/%s", pid, absolute ? "root" : "cwd");
-
-	int folder = open(name, O_PATH | O_CLOEXEC);
-
-	if (folder < 0)
-		return -errno;
-
-	int handle = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
-
-	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
-		handle = openat(folder, path + absolute, O_PATH | O_CLOEXEC);
-	if (handle < 0)
-		handle = -errno;
-	close(folder);
-	return handle;
 }
 
 /* Through the handle, because the whole path may be too long for a socket's address. */
@@ -120,7 +79,7 @@ int telemetry_connect(struct telemetry *telemetry, pid_t pid, struct error *err)
 	}
 	proc_threads(pid, &telemetry->earlier_threads);
 
-	int handle = open_as_seen_by(pid, path);
+	int handle = proc_open_path(pid, path);
 	int result = handle < 0 ? handle : connect_to(telemetry, handle);
 
 	if (handle >= 0)

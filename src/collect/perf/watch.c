@@ -9,6 +9,7 @@
  *    and one small ring for each thread. Nothing is inherited, so new threads are picked up at
  *    the next tick, and one that lives less long than that may be missed.
  *
+ * A process that joins the target later inherits nothing, and is attached to at the next tick.
  * A program's events fire only while it runs, so other processes are never interrupted.
  */
 #include "collect/perf/watch.h"
@@ -26,6 +27,7 @@
 #define SPARE_GEAR_EVENTS_PER_THREAD 128
 
 #define MAX_ATTACH_PASSES 8
+#define MAX_PASSES 256 /* with those for processes that join later */
 
 /* So many further events can be open in every place, within the budget of descriptors. */
 #define FURTHER_EVENTS 32
@@ -38,13 +40,14 @@ struct perf_watch {
 
 	struct table watched; /* thread ids */
 	pid_list unwatched;
+	size_t roots; /* how many of the target's are covered */
 	bool ring_per_thread;
 	int shortage; /* why no more threads can have a ring, until one exits */
 	struct error shortage_error;
 
 	/* The kernel numbers events in the order they are opened. */
-	uint64_t last_id_of_pass[MAX_ATTACH_PASSES];
-	unsigned passes;
+	uint64_t last_id_of_pass[MAX_PASSES];
+	_Atomic unsigned passes;
 };
 
 /* Takes half of what the process may have, after raising that as far as is allowed. */
@@ -55,12 +58,12 @@ static size_t claim_descriptors(void)
 	return MIN(limit / 2, MAX_DESCRIPTORS);
 }
 
-static void find_unwatched(struct perf_watch *watch)
+static void find_unwatched(struct perf_watch *watch, const pid_list *pids)
 {
 	pid_list tids = { 0 };
 
 	watch->unwatched.count = 0;
-	array_each(pid, &watch->target->processes) {
+	array_each(pid, pids) {
 		proc_threads(*pid, &tids);
 		array_each(tid, &tids) {
 			if (!table_find(&watch->watched, tid, sizeof(*tid)))
@@ -81,40 +84,72 @@ static bool can_do_without(const struct perf_watch *watch, pid_t tid, int result
 	return result == -ESRCH || (result == -EACCES && tid != watch->target->pid);
 }
 
-/* Threads created by one that has no events yet inherit none, so look until none is new. */
-static int attach_on_each_cpu(struct perf_watch *watch, struct error *err)
+static int refuse_descriptors(const struct perf_watch *watch, struct error *err)
 {
-	int result = perf_rings_open(&watch->rings, &watch->target->cpus, err);
+	error_set(err, EMFILE, "only %zu descriptors can be spared", watch->descriptor_budget);
+	error_remedy(err, "raise the limit on open files: ulimit -n %d", 2 * MAX_DESCRIPTORS);
+	return -EMFILE;
+}
 
-	if (result < 0)
-		return result;
-	while (watch->unwatched.count && watch->passes < MAX_ATTACH_PASSES) {
+/* Threads created by one that has no events yet inherit none, so look until none is new. */
+static int attach_in_passes(struct perf_watch *watch, const pid_list *pids, struct error *err)
+{
+	struct perf_sites *sites = &watch->sites;
+
+	for (int pass = 0; watch->unwatched.count && pass < MAX_ATTACH_PASSES; pass++) {
 		array_each(tid, &watch->unwatched) {
-			result = perf_rings_add_sites(&watch->rings, &watch->sites, *tid, err);
+			int result = perf_rings_add_sites(&watch->rings, sites, *tid, err);
+
 			if (result < 0 && !can_do_without(watch, *tid, result))
 				return result;
 			mark_watched(watch, *tid);
 		}
-		if (watch->sites.list.count)
-			ioctl(perf_sites_last(&watch->sites)->fds[watch->sites.gears.count - 1],
+		/* Another pass could not be told from this one, so would count threads twice. */
+		if (watch->passes == MAX_PASSES)
+			break;
+		if (sites->list.count)
+			ioctl(perf_sites_last(sites)->fds[sites->gears.count - 1],
 			      PERF_EVENT_IOC_ID, &watch->last_id_of_pass[watch->passes]);
 		watch->passes++;
-		find_unwatched(watch);
+		find_unwatched(watch, pids);
 	}
 	return 0;
+}
+
+static int attach_on_each_cpu(struct perf_watch *watch, struct error *err)
+{
+	int result = perf_rings_open(&watch->rings, &watch->target->cpus, err);
+
+	return result < 0 ? result : attach_in_passes(watch, &watch->target->processes, err);
+}
+
+static int attach_newcomers(struct perf_watch *watch, struct error *err)
+{
+	const struct target *target = watch->target;
+	pid_list pids = { 0 };
+	int result = 0;
+
+	for (; watch->roots < target->roots.count; watch->roots++)
+		*array_push(&pids) = target->roots.items[watch->roots].pid;
+	find_unwatched(watch, &pids);
+	watch->sites.start_at_exec = false;
+
+	size_t sites = watch->sites.list.count + watch->unwatched.count * watch->rings.by_cpu.count;
+
+	if (pids.count && sites * watch->sites.gears.count > watch->descriptor_budget)
+		result = refuse_descriptors(watch, err);
+	else
+		result = attach_in_passes(watch, &pids, err);
+	array_free(&pids);
+	return result;
 }
 
 static int give_ring(struct perf_watch *watch, pid_t tid, size_t ring_bytes, struct error *err)
 {
 	struct perf_sites *sites = &watch->sites;
 
-	if ((sites->list.count + 1) * sites->gears.count > watch->descriptor_budget) {
-		error_set(err, EMFILE, "only %zu descriptors can be spared",
-			  watch->descriptor_budget);
-		error_remedy(err, "raise the limit on open files: ulimit -n %d",
-			     2 * MAX_DESCRIPTORS);
-		return -EMFILE;
-	}
+	if ((sites->list.count + 1) * sites->gears.count > watch->descriptor_budget)
+		return refuse_descriptors(watch, err);
 
 	int result = perf_sites_add(sites, tid, PERF_ANY_CPU, ring_bytes, err);
 	if (result < 0)
@@ -181,7 +216,7 @@ static int attach(struct perf_watch *watch, struct error *err)
 	size_t cpus = CPU_COUNT(&watch->target->cpus);
 	size_t spare = MIN(watch->descriptor_budget, SPARE_GEAR_DESCRIPTORS);
 
-	find_unwatched(watch);
+	find_unwatched(watch, &watch->target->processes);
 	size_t threads = MAX(watch->unwatched.count, 1);
 
 	watch->ring_per_thread = (threads + 1) * cpus > watch->descriptor_budget;
@@ -233,6 +268,7 @@ int perf_watch_open(struct perf_watch **out, const struct target *target, struct
 	struct perf_watch *watch = alloc_zeroed(1, sizeof(*watch));
 
 	watch->target = target;
+	watch->roots = target->roots.count;
 	watch->rings.drain = drain;
 	watch->sites.gears = options->gears;
 	watch->rings.bytes = MAX(options->ring_bytes, PERF_RING_BYTES_LEAST);
@@ -276,10 +312,10 @@ bool perf_watch_inherits(const struct perf_watch *watch)
 int perf_watch_update(struct perf_watch *watch, struct error *err)
 {
 	if (!watch->ring_per_thread)
-		return 0;
+		return attach_newcomers(watch, err);
 	release_exited_threads(watch);
 	if (watch->shortage == 0) {
-		find_unwatched(watch);
+		find_unwatched(watch, &watch->target->processes);
 		attach_each_thread(watch);
 	}
 	*err = watch->shortage_error;

@@ -127,7 +127,7 @@ void tasks_fork(struct tasks *tasks, const struct perf_task *fork)
 
 	if (fork->pid != fork->parent_pid) {
 		process = add_process(tasks, fork->pid, space_fork(process->space, fork->pid));
-		target_adopt(tasks->collection->target, fork->pid,
+		target_adopt(tasks->collection->target, fork->pid, fork->parent_pid,
 			     perf_origin(&fork->header)->time_ns);
 	}
 	add_thread(tasks, process, fork->tid, parent->name);

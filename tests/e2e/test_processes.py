@@ -1,0 +1,135 @@
+"""Several processes in one report: those named, and a DPDK primary's secondaries."""
+
+import contextlib
+import os
+import re
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from dpdk import needs_dpdk, run_folder
+from harness import WHYSTALL, report, running, unavailable, wait_until, whystall
+
+
+def member_command(number):
+    """Of two testpmds that share a port, each forwards one queue. Number 0 is the primary."""
+    role = ["--proc-type=secondary"] if number else ["-m", "64", "--vdev=net_null0"]
+    return [
+        "dpdk-testpmd", "--no-pci", "--no-huge", "--file-prefix=pair", *role,
+        f"--lcores={2 * number}@0,{2 * number + 1}@{os.cpu_count() - 1}",
+        "--", "--total-num-mbufs=4096", "--no-mlockall", "--rxq=2", "--txq=2", "--no-flush-rx",
+        "--num-procs=2", f"--proc-id={number}", "--disable-link-check",
+    ]
+
+
+@contextlib.contextmanager
+def forwarding(command, env):
+    with running("stdbuf", "-oL", *command, env=env, stdout=subprocess.PIPE,
+                 stderr=subprocess.STDOUT) as process:
+        said = ""
+        while "Press enter" not in said:
+            assert (line := process.stdout.readline()), said
+            said += line
+        yield process
+
+
+def share_memory(pid, folder):
+    """A secondary maps the files that hugepage_data lists. Under --no-huge the primary writes no
+    list, though its memory is a file too: a memfd. This writes DPDK's struct hugepage_file."""
+    process = Path(f"/proc/{pid}")
+    span = re.search(r"(\w+)-(\w+) .*memfd:nohuge", (process / "maps").read_text())
+    start, end = (int(address, 16) for address in span.groups())
+    (memory,) = (fd for fd in (process / "fd").iterdir() if "memfd:nohuge" in os.readlink(fd))
+    entry = struct.pack("4Q2i4096s", 0, start, 0, end - start, 0, 0, bytes(memory))
+    (folder / "dpdk/pair/hugepage_data").write_bytes(entry)
+
+
+def is_probed(pid):
+    return "whystall-" in Path(f"/proc/{pid}/maps").read_text()
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    """The ids of a primary and a secondary, and recordings made in four ways."""
+    folder = tmp_path_factory.mktemp("pair")
+
+    def record(name, *args):
+        whystall("record", "-o", folder / name, *args)
+
+    with run_folder() as env, forwarding(member_command(0), env) as primary:
+        share_memory(primary.pid, Path(env["RUNTIME_DIRECTORY"]))
+        with running(WHYSTALL, "record", "-F", 499, "-o", folder / "late", "-p", primary.pid,
+                     stderr=subprocess.DEVNULL) as early:
+            wait_until(lambda: is_probed(primary.pid), "the probe")
+            with forwarding(member_command(1), env) as secondary:
+                wait_until(lambda: is_probed(secondary.pid), "the secondary's probe")
+                record("both", "-d", 0.6, "-p", primary.pid)
+                early.terminate()
+                assert early.wait() == 0
+                record("primary", "-d", 0.15, "-F", 0, "--no-secondaries", "-p", primary.pid)
+                record("secondary", "-d", 0.15, "-F", 0, "-p", secondary.pid)
+    return primary.pid, secondary.pid, folder
+
+
+def polled(result):
+    return [(queue["pid"], queue["port"], queue["queue"]) for queue in result["dpdk"]["queues"]]
+
+
+@needs_dpdk
+@pytest.mark.lengthy
+@pytest.mark.parametrize("when", ["both", "late"])
+def test_a_primary_brings_its_secondary(pair, when):
+    primary, secondary, folder = pair
+    result = report(folder / when)
+    assert [(each["pid"], each.get("brought_by")) for each in result["processes"]] == [
+        (primary, None), (secondary, primary)]
+    first, second = result["dpdk"]["programs"]
+    assert (first["role"], second["role"]) == ("primary", "secondary")
+    assert second["primary_pid"] == primary and second["file_prefix"] == "pair"
+    assert second["version"] == first["version"]
+    assert sorted(polled(result)) == sorted([(primary, 0, 0), (secondary, 0, 1)])
+    assert "DPDK port counters" not in unavailable(result)
+    (port,) = result["dpdk"]["ports"]
+    assert len(result["nics"]) == 1 and port["pid"] == primary
+    assert port["polled"]["rx_packets"] == sum(q["rx_packets"] for q in result["dpdk"]["queues"])
+    assert port["rx_pps"] < 1.4 * port["polled"]["rx_pps"]
+    pollers = {thread["tid"] for thread in result["dpdk"]["threads"]}
+    sampled = {thread["pid"] for thread in result["threads"]
+               if thread["tid"] in pollers and thread.get("samples")}
+    assert sampled == {primary, secondary}
+    assert f"secondary, came with {primary}" in whystall("report", folder / when).stdout
+
+
+@needs_dpdk
+@pytest.mark.lengthy
+def test_either_alone_says_what_is_left_out(pair):
+    primary, secondary, folder = pair
+    result = report(folder / "primary")
+    assert polled(result) == [(primary, 0, 0)]
+    assert "--no-secondaries" in unavailable(result)["DPDK secondaries"]["why"]
+    result = report(folder / "secondary")
+    assert polled(result) == [(secondary, 0, 1)]
+    assert f"-p {primary}" in unavailable(result)["DPDK port counters"]["remedy"]
+
+
+@pytest.mark.parametrize("form", ["-p|{0}|-p|{1}|-p|{0}", "-p|{0},{1}", "-p|{0} {1}"])
+def test_p_repeats(record, form):
+    with running("cat") as first, running("tac") as second, running("cat"):
+        result = record("-d", 0.1, "-F", 0, *form.format(first.pid, second.pid).split("|"))
+    assert [(each["pid"], each["command"]) for each in result["processes"]] == [
+        (first.pid, "cat"), (second.pid, "tac")]
+    assert {thread["pid"] for thread in result["threads"]} == {first.pid, second.pid}
+
+
+def test_the_run_ends_with_the_last_process(recording):
+    with running("cat") as first, running("cat") as last:
+        assert "99999999" in whystall("record", "-p", f"{last.pid},99999999", status=125).stderr
+        with running(WHYSTALL, "record", "-F", 0, "-o", recording, "-p", f"{first.pid},{last.pid}",
+                     stderr=subprocess.DEVNULL) as recorder:
+            wait_until(lambda: recording.exists() and recording.stat().st_size, "the start")
+            first.communicate()
+            with pytest.raises(subprocess.TimeoutExpired):
+                recorder.wait(0.3)
+            last.communicate()
+            assert recorder.wait(20) == 0
