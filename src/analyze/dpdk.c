@@ -95,6 +95,13 @@ const char *dpdk_role_name(enum dpdk_role role)
 	return role == DPDK_SECONDARY ? "secondary" : "";
 }
 
+bool dpdk_has_backlog(const struct record *record)
+{
+	struct poll_counts counts = count_polls(record);
+
+	return polls_full_pct(&counts) >= BACKLOG_FULL_PCT;
+}
+
 struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number)
 {
 	uint64_t key[] = { dpdk_owner(dpdk, pid), number };
@@ -131,7 +138,7 @@ static void add_to_queue(struct rx_queue *queue, const struct record *record,
 				    : MAX(queue->burst_limit, queue->batches.count - 1);
 	queue->stall_threshold_ns = rx->stall_threshold_ns;
 	queue->stall_watched_ns += rx->stall_watched_ns;
-	if (polls_full_pct(counts) >= BACKLOG_FULL_PCT) {
+	if (dpdk_has_backlog(record)) {
 		queue->backlog_ns += record->span_ns;
 		period_add(&queue->backlog_period, record);
 	}

@@ -16,6 +16,7 @@ sources += files(
   'selection.c',
   'series.c',
   'threads.c',
+  'throughput.c',
   'topology.c',
 )
 subdir('load')
@@ -23,5 +24,7 @@ subdir('napi')
 subdir('cpu')
 subdir('memory')
 subdir('pci')
+subdir('phases')
 subdir('sampled')
+subdir('scaling')
 subdir('io')

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analyze/nic_account.h"
+#include "analyze/phases/signals.h"
 #include "analyze/report.h"
 #include "base/hash.h"
 
@@ -187,6 +188,7 @@ static void take_counts(struct report *report, const struct record *record)
 
 	struct nic_sums sums = sum_record(books, layout, record);
 	add_sums(&books->run, &sums);
+	signals_add_nic(report, record, &sums);
 	if (counts->flags & NIC_COUNTS_ALIGNED)
 		add_sums(&books->aligned, &sums);
 	if (record->span_ns)
@@ -354,6 +356,13 @@ const struct nic *nics_find(const struct nics *nics, const char *name)
 		    strcmp((*nic)->setup.pci_address, name) == 0)
 			return *nic;
 	return NULL;
+}
+
+bool nic_has_a_wire(const struct nic *nic)
+{
+	if (strcmp(nic->family, "veth") == 0 || strcmp(nic->family, "virtio") == 0)
+		return false;
+	return strcmp(nic->family, "generic") != 0 || *nic->setup.pci_address;
 }
 
 double nic_compresses(const struct nic *nic)

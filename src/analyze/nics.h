@@ -108,6 +108,9 @@ extern const struct analysis nics_analysis;
 /* By name or by PCI address. NULL if there is none, or if nics is NULL. */
 const struct nic *nics_find(const struct nics *nics, const char *name);
 
+/* A virtual device has no port that could overflow, and its speed is only a label. */
+bool nic_has_a_wire(const struct nic *nic);
+
 /* Whether completions are compressed: 1, 0 or NAN, from its counters or else its options. */
 double nic_compresses(const struct nic *nic);
 

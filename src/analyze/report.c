@@ -13,7 +13,9 @@
 #include "analyze/nics.h"
 #include "analyze/overhead.h"
 #include "analyze/pci/pci.h"
+#include "analyze/phases/phases.h"
 #include "analyze/sampled/events.h"
+#include "analyze/scaling/scaling.h"
 #include "analyze/selection.h"
 #include "analyze/topology.h"
 
@@ -46,6 +48,8 @@ static const struct analysis *const analyses[] = {
 	/* PCIe traffic. */
 	&io_analysis,
 
+	&phases_analysis,
+	&scaling_analysis,
 };
 /* clang-format on */
 

@@ -88,6 +88,8 @@ struct report {
 	struct napi *napi;
 	struct pci *pci;
 	struct io *io;
+	struct phases *phases;
+	struct scaling *scaling;
 
 	struct arena strings;
 

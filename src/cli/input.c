@@ -1,8 +1,11 @@
 #include "cli/input.h"
 
 #include <errno.h>
+#include <strings.h>
 
+#include "analyze/pci/estimate.h"
 #include "import/import.h"
+#include "verdict/phases.h"
 
 #define SLOWEST_BITS_PER_S 1e7
 #define FASTEST_BITS_PER_S 1e13
@@ -44,6 +47,30 @@ static int take_interval(double *interval_s, const char *value, struct error *er
 					 : error_set(err, EINVAL, "--interval must be more than 0");
 }
 
+static int take_frame_size(unsigned *bytes, const char *value, struct error *err)
+{
+	long number = 0;
+	int rc = cli_integer("--size", value, ETHERNET_LEAST_FRAME_BYTES,
+			     ESTIMATE_LARGEST_FRAME_BYTES, &number, err);
+
+	*bytes = number;
+	return rc;
+}
+
+static int take_offered(double *pps, const char *value, struct error *err)
+{
+	char *unit;
+	double number = strtod(value, &unit);
+	double factor = *unit == 'M' || *unit == 'm' ? 1e6 : *unit == 'k' || *unit == 'K' ? 1e3 : 1;
+	const char *rest = unit + (factor > 1);
+
+	*pps = number * factor;
+	if (*unit && *pps >= 1 && isfinite(*pps) && (!*rest || strcasecmp(rest, "pps") == 0))
+		return 0;
+	return error_set(err, EINVAL,
+			 "--offered takes a rate with its unit, such as 148Mpps, not '%s'", value);
+}
+
 int input_option(struct input *input, int key, const char *value, struct error *err)
 {
 	switch (key) {
@@ -62,6 +89,13 @@ int input_option(struct input *input, int key, const char *value, struct error *
 	case OPTION_DRIVER:
 		input->import.driver = value;
 		return 0;
+	case OPTION_FRAME_SIZE:
+		return take_frame_size(&input->import.frame_bytes, value, err);
+	case OPTION_NIC_SCHEME:
+		input->import.nic_model = value;
+		return nic_scheme_parse(&(const struct nic_scheme *){ NULL }, value, err);
+	case OPTION_OFFERED:
+		return take_offered(&input->import.offered_pps, value, err);
 	case OPTION_SPEED:
 		return take_speed(&input->import.speed_bits_per_s, value, err);
 	case OPTION_INTERVAL:
@@ -75,6 +109,16 @@ static bool describes_another_machine(const struct import_options *options)
 {
 	return options->cpu_id || options->link || options->driver ||
 	       options->speed_bits_per_s > 0 || options->interval_s > 0;
+}
+
+static bool describes_a_table(const struct import_options *options)
+{
+	return options->nic_model || options->frame_bytes || options->offered_pps > 0;
+}
+
+static size_t reader_count(const struct input *input)
+{
+	return input->recording && input->imported ? 2 : 1;
 }
 
 static int open_inputs(struct input *input, const struct command *command, int argc, char **argv,
@@ -115,9 +159,20 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 		return rc;
 
 	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
-	return report_build_from(&input->report, readers,
-				 input->recording && input->imported ? 2 : 1, &input->selection,
-				 err);
+	rc = report_build_from(&input->report, readers, reader_count(input), &input->selection,
+			       err);
+	if (rc == 0 && !input->report.scaling && describes_a_table(&input->import))
+		cli_usage_error(command, "--size, --nic-model and --offered are for a CSV of "
+					 "cores against rate");
+	return rc;
+}
+
+void input_judge(const struct input *input, struct verdict *verdict)
+{
+	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
+	struct report_origin origin = { readers, reader_count(input), &input->selection };
+
+	verdict_reach_by_phase(verdict, &input->report, &origin);
 }
 
 void input_free(struct input *input)

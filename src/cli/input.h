@@ -4,6 +4,7 @@
 #include "analyze/report.h"
 #include "cli/cli.h"
 #include "import/importer.h"
+#include "verdict/verdict.h"
 
 enum {
 	OPTION_FROM = CLI_LONG_ONLY,
@@ -15,6 +16,9 @@ enum {
 	OPTION_SPEED,
 	OPTION_INTERVAL,
 	OPTION_DRIVER,
+	OPTION_FRAME_SIZE,
+	OPTION_NIC_SCHEME,
+	OPTION_OFFERED,
 	OPTION_AFTER_SELECTION, /* where a command's own keys start */
 };
 
@@ -31,6 +35,11 @@ enum {
 	{ OPTION_SPEED, "speed", "SPEED", "its Ethernet speed, as 100G" },		\
 	{ OPTION_DRIVER, "driver", "NAME", "its driver, if the counters do not tell" },	\
 	{ OPTION_INTERVAL, "interval", "SECONDS", "the time between two dumps of counters" }
+
+#define SCALING_OPTIONS									\
+	{ OPTION_FRAME_SIZE, "size", "BYTES", "for a CSV of cores and rates: the frames (64)" }, \
+	{ OPTION_NIC_SCHEME, "nic-model", "NAME", "the NIC, as 'whystall pcie' models it" }, \
+	{ OPTION_OFFERED, "offered", "RATE", "the load that was offered, as 148Mpps" }
 /* clang-format on */
 
 struct input {
@@ -41,11 +50,14 @@ struct input {
 	struct report report;
 };
 
-/* Handles SELECTION_OPTIONS and IMPORT_OPTIONS. */
+/* Handles SELECTION_OPTIONS, IMPORT_OPTIONS and SCALING_OPTIONS. */
 int input_option(struct input *input, int key, const char *value, struct error *err);
 
 /* Builds one report from at most one recording and any other tools' files. Exits on wrong usage. */
 int input_load(struct input *input, const struct command *command, int argc, char **argv,
 	       struct error *err);
+
+/* The verdict on its report, and on each phase. */
+void input_judge(const struct input *input, struct verdict *verdict);
 
 void input_free(struct input *input);

@@ -10,4 +10,5 @@ cli_sources = files(
   'peak.c',
   'record.c',
   'report.c',
+  'scaling.c',
 )

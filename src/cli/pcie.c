@@ -51,18 +51,6 @@ static int take_size(struct pcie_question *question, const char *value, struct e
 	return rc;
 }
 
-static int take_scheme(struct pcie_question *question, const char *value, struct error *err)
-{
-	question->scheme = nic_scheme_find(value);
-	if (question->scheme)
-		return 0;
-	error_set(err, EINVAL, "there is no NIC model '%s'", value);
-	error_remedy(err, "the models are");
-	for (size_t i = 0; i < SCHEME_COUNT; i++)
-		error_remedy(err, "%s%s %s", err->remedy, i ? "," : "", nic_schemes[i].name);
-	return -EINVAL;
-}
-
 static int take_latency(struct pcie_question *question, const char *value, struct error *err)
 {
 	char *unit;
@@ -93,7 +81,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case OPTION_SIZE:
 		return take_size(question, value, err);
 	case OPTION_NIC_MODEL:
-		return take_scheme(question, value, err);
+		return nic_scheme_parse(&question->scheme, value, err);
 	case OPTION_LATENCY:
 		return take_latency(question, value, err);
 	default:

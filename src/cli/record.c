@@ -10,6 +10,7 @@
 #include "cli/cli.h"
 #include "cli/peak.h"
 #include "present/text.h"
+#include "verdict/phases.h"
 
 /* As env(1) has them. */
 #define EXIT_CANNOT_RUN 126
@@ -56,7 +57,8 @@ static int summarise(struct output *output, FILE *out, struct error *err)
 		return rc;
 	rc = report_build(&report, reader, &everything, err);
 	if (rc == 0) {
-		verdict_reach(&verdict, &report);
+		verdict_reach_by_phase(&verdict, &report,
+				       &(struct report_origin){ &reader, 1, &everything });
 		fputc('\n', out);
 		text_report_write(out, &report, &verdict, DETAIL_SUMMARY);
 		verdict_free(&verdict);

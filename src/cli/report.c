@@ -1,5 +1,6 @@
 #include "analyze/sampled/annotate.h"
 #include "cli/input.h"
+#include "cli/scaling.h"
 #include "present/json.h"
 #include "present/sampled/text_annotation.h"
 #include "present/text.h"
@@ -41,7 +42,7 @@ static int write_report(const struct settings *settings, struct error *err)
 	const struct report *report = &settings->input.report;
 	struct verdict verdict;
 
-	verdict_reach(&verdict, report);
+	input_judge(&settings->input, &verdict);
 	if (settings->json)
 		json_report_write(stdout, report, &verdict);
 	else if (settings->function)
@@ -57,7 +58,10 @@ static int run(int argc, char **argv)
 	struct settings settings = { .detail = DETAIL_FULL };
 	struct error err;
 	int first = cli_parse(&report_command, argc, argv, take_option, &settings);
-	int rc = input_load(&settings.input, &report_command, argc - first, argv + first, &err);
+	int rc = scaling_is_asked(argc - first, argv + first)
+			 ? scaling_load(&settings.input, argc - first, argv + first, &err)
+			 : input_load(&settings.input, &report_command, argc - first, argv + first,
+				      &err);
 
 	if (rc == 0 && settings.event)
 		rc = report_choose_event(&settings.input.report, settings.event, &err);
@@ -78,6 +82,7 @@ static const struct cli_option options[] = {
 	{ OPTION_EVENT, "event", "NAME", "show this sampled event in place of time" },
 	SELECTION_OPTIONS,
 	IMPORT_OPTIONS,
+	SCALING_OPTIONS,
 	{ 0 },
 };
 
@@ -89,6 +94,7 @@ const struct command report_command = {
 	.examples = "  whystall report run.why\n"
 		    "  whystall report --from 2 --to 3.5 --thread rte-worker-1 run.why\n"
 		    "  whystall report --json run.why | jq -r .verdict.limit\n"
+		    "  whystall report 1-core.why 2-cores.why 4-cores.why\n"
 		    "  whystall report --cpu GenuineIntel-6-6A perf-stat.txt\n"
 		    "  whystall report --interval 10 --speed 100G --link gen3x16 before.txt "
 		    "after.txt\n",

@@ -19,6 +19,7 @@ extern const struct subject report_terms;
 extern const struct subject counting_terms;
 extern const struct subject memory_terms;
 extern const struct subject io_terms;
+extern const struct subject phase_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
@@ -36,6 +37,7 @@ static const struct subject *const subjects[] = {
 	&pcie_terms,
 	&ability_terms,
 	&io_terms,
+	&phase_terms,
 };
 /* clang-format on */
 

@@ -14,6 +14,7 @@ sources += files(
   'terms_napi.c',
   'terms_pcie.c',
   'terms_io.c',
+  'terms_phases.c',
   'terms_profile.c',
   'terms_sampled.c',
   'terms_verdict.c',

@@ -1,5 +1,6 @@
 #include "hardware/pcie_nic.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define DESCRIPTOR 16
@@ -50,6 +51,18 @@ const struct nic_scheme *nic_scheme_find(const char *name)
 		if (strcmp(name, nic_schemes[i].name) == 0)
 			return &nic_schemes[i];
 	return NULL;
+}
+
+int nic_scheme_parse(const struct nic_scheme **scheme, const char *name, struct error *err)
+{
+	*scheme = nic_scheme_find(name);
+	if (*scheme)
+		return 0;
+	error_set(err, EINVAL, "there is no NIC model '%s'", name);
+	error_remedy(err, "the models are");
+	for (size_t i = 0; i < SCHEME_COUNT; i++)
+		error_remedy(err, "%s%s %s", err->remedy, i ? "," : "", nic_schemes[i].name);
+	return -EINVAL;
 }
 
 void nic_step_cost_add(struct pcie_cost *cost, const struct pcie_link *link,

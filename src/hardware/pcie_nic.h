@@ -41,6 +41,8 @@ extern const struct nic_scheme nic_schemes[SCHEME_COUNT];
 
 /* NULL if there is none of this name. */
 const struct nic_scheme *nic_scheme_find(const char *name);
+/* The same for what a user typed: the error lists the names. */
+int nic_scheme_parse(const struct nic_scheme **scheme, const char *name, struct error *err);
 
 /* Packets of one size, which is without the FCS. */
 struct packets {

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "import/importers.h"
+#include "import/scaling_table.h"
 
 /* Far above the ids of any recording that the files are read with. */
 #define FIRST_COUNTER_GROUP_ID (UINT64_C(1) << 32)
@@ -53,6 +54,9 @@ static int run_importer(const struct importer *importer, struct import *import, 
 	document_list documents = { 0 };
 
 	array_each(input, inputs) {
+		/* Many tools print tables, and some have a column of CPUs. */
+		if (importer == &scaling_table_importer && input->recognised)
+			continue;
 		if (importer->recognises(&input->document)) {
 			input->recognised = true;
 			*array_push(&documents) = &input->document;

@@ -19,6 +19,10 @@ struct import_options {
 	const char *driver; /* "mlx5" */
 	double speed_bits_per_s;
 	double interval_s;
+	/* For a table of cores against rate. */
+	const char *nic_model;
+	unsigned frame_bytes;
+	double offered_pps;
 };
 
 struct import {

@@ -6,6 +6,7 @@
 #include "import/napi/napi.h"
 #include "import/pcm_memory.h"
 #include "import/perf/perf.h"
+#include "import/scaling_table.h"
 
 /* clang-format off */
 const struct importer *const importers[] = {
@@ -33,6 +34,7 @@ const struct importer *const importers[] = {
 	&pcm_pcie_importer,
 	&perf_iostat_importer,
 
+	&scaling_table_importer, /* last, since it gets only what the others leave */
 	NULL,
 };
 /* clang-format on */

@@ -5,6 +5,8 @@ sources += files(
   'import.c',
   'importers.c',
   'pcm_memory.c',
+  'scaling_columns.c',
+  'scaling_table.c',
 )
 subdir('lspci')
 subdir('napi')

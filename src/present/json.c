@@ -74,7 +74,7 @@ static void put_settings(json_t *root, const struct report *report)
 		put_text(object, setting->name, setting->value);
 }
 
-static void put_verdict(json_t *root, const struct finding *decisive)
+void json_put_verdict(json_t *root, const struct finding *decisive)
 {
 	json_t *object = put_object(root, "verdict");
 
@@ -179,13 +179,15 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 
 	put_count(root, "schema", SCHEMA);
 	put_run(root, report);
-	put_verdict(root, verdict->decisive);
+	json_put_verdict(root, verdict->decisive);
 	put_findings(root, verdict);
 	put_unavailable(root, report);
 	put_cost(root, report);
 	put_machine(root, &report->machine);
 	put_settings(root, report);
 	put_processes(root, report);
+	json_put_phases(root, verdict);
+	json_put_scaling(root, report, verdict);
 	json_put_dpdk(root, report);
 	json_put_nics(root, report);
 	json_put_napi(root, report);

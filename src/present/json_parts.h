@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "analyze/report.h"
+#include "verdict/verdict.h"
 
 /* Each leaves out what was not measured: NULL, empty text, or NAN. */
 void put_text(json_t *object, const char *key, const char *text);
@@ -24,7 +24,10 @@ void json_write(FILE *out, json_t *root);
 /* The next item of a series, with its time. */
 json_t *push_interval(json_t *intervals, uint64_t start_ns);
 
+void json_put_verdict(json_t *root, const struct finding *decisive);
 void json_put_abilities(json_t *root, const struct report *report);
+void json_put_phases(json_t *root, const struct verdict *verdict);
+void json_put_scaling(json_t *root, const struct report *report, const struct verdict *verdict);
 void json_put_profile(json_t *root, const struct report *report);
 void json_put_functions(json_t *object, const struct profile *profile);
 void json_put_events(json_t *root, const struct report *report);

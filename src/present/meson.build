@@ -17,7 +17,9 @@ sources += files(
   'json_nics.c',
   'json_parts.c',
   'json_pci.c',
+  'json_phases.c',
   'json_profile.c',
+  'json_scaling.c',
   'json_threads.c',
   'terminal.c',
   'text.c',
@@ -35,7 +37,9 @@ sources += files(
   'text_nics.c',
   'text_pci.c',
   'text_processes.c',
+  'text_phases.c',
   'text_profile.c',
+  'text_scaling.c',
   'text_threads.c',
 )
 subdir('sampled')

@@ -108,6 +108,15 @@ static void write_verdict(struct page *page)
 	write_labelled(page, "Next", decisive->advice);
 }
 
+static bool repeats_advice(const struct verdict *verdict, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (strcmp(verdict->findings.items[i]->advice,
+			   verdict->findings.items[index]->advice) == 0)
+			return true;
+	return false;
+}
+
 static void write_other_findings(struct page *page)
 {
 	size_t count = page->verdict->findings.count - 1;
@@ -116,8 +125,11 @@ static void write_other_findings(struct page *page)
 	for (size_t i = 1; i <= shown; i++) {
 		const struct finding *finding = page->verdict->findings.items[i];
 
-		write_labelled(page, "Also",
-			       page_printf(page, "%s %s", finding->summary, finding->advice));
+		write_labelled(
+			page, "Also",
+			repeats_advice(page->verdict, i)
+				? finding->summary
+				: page_printf(page, "%s %s", finding->summary, finding->advice));
 		write_evidence(page, finding);
 	}
 	if (shown < count)
@@ -183,6 +195,8 @@ static void (*const sections[])(struct page *) = {
 	write_title,
 	write_verdict,
 	write_other_findings,
+	text_phases,
+	text_scaling,
 	text_processes,
 	text_pollers,
 	text_queues,

@@ -46,6 +46,8 @@ void page_note_declined(struct page *page, struct grid *grid, const struct headr
 void text_headroom(struct page *page);
 void text_abilities(struct page *page);
 void text_processes(struct page *page);
+void text_phases(struct page *page);
+void text_scaling(struct page *page);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);

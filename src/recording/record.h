@@ -25,6 +25,7 @@
 #include "recording/pci_records.h"
 #include "recording/process_records.h"
 #include "recording/sample_records.h"
+#include "recording/scaling_records.h"
 #include "recording/stack.h"
 
 enum record_type {
@@ -85,6 +86,8 @@ enum record_type {
 	RECORD_NIC = 42,
 	RECORD_NIC_NAMES = 43,
 	RECORD_NIC_COUNTS = 44,
+
+	RECORD_SCALING_POINT = 45,
 
 	/* The kernel's packet path. */
 	RECORD_CPU_TIME = 48,
@@ -353,6 +356,8 @@ struct record {
 		struct nic_record nic;
 		struct nic_names_record nic_names;
 		struct nic_counts_record nic_counts;
+
+		struct scaling_point_record scaling_point;
 
 		/* The kernel's packet path. */
 		struct cpu_time_record cpu_time;

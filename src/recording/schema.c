@@ -187,6 +187,12 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(nic_counts.nic), F(nic_counts.pid), F(nic_counts.layout), F(nic_counts.flags),
 		F(nic_counts.values)),
 
+	[RECORD_SCALING_POINT] = DESCRIPTION(2,
+		F(scaling_point.curve), F(scaling_point.row), F(scaling_point.cores),
+		F(scaling_point.unit), F(scaling_point.rate), F(scaling_point.offered),
+		F(scaling_point.speed_bits_per_s), F(scaling_point.frame_bytes),
+		F(scaling_point.nic_model), F(scaling_point.forwards)),
+
 	/* The kernel's packet path. */
 	[RECORD_CPU_TIME] = EVENT(
 		F(cpu_time.cpu), F(cpu_time.flags), F(cpu_time.idle_ns), F(cpu_time.softirq_ns),

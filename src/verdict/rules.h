@@ -43,6 +43,8 @@ bool may_wait_for_dram(const struct report *report);
 rule rule_cross_socket;
 /* frequency.c */
 rule rule_frequency_drop;
+/* scaling.c */
+rule rule_scaling;
 /* sharing.c */
 rule rule_contended_line;
 /* quality.c */

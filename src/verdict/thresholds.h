@@ -7,6 +7,8 @@
 #define LEAST_RUN_NS (50 * NS_PER_MS)
 /* A program that fails sooner than this has probably not got to its work. */
 #define FAILED_AT_START_NS NS_PER_S
+/* A phase that loses no packets must last this long to give the whole run its limit. */
+#define DECIDING_PHASE_NS (2 * NS_PER_S)
 /* Below this, shares of packets are chance. */
 #define LEAST_PACKETS 1000
 
@@ -65,6 +67,13 @@
 /* A NIC that sends this many packets for each that it receives is a sender. */
 #define SENDER_RATIO 10
 #define DDIO_SUSPECT_LLC_MISS_PCT 10
+
+/* A scaling curve's highest rate, against the offered load and against a ceiling. */
+#define AT_OFFERED_PCT 97
+#define OVER_CEILING_PCT 102
+/* What its last core adds, against what the first gave. */
+#define BENT_GAIN_PCT 75
+#define GROWING_GAIN_PCT 25
 
 /* The largest share of the traffic over an even share. */
 #define IMBALANCE_RATIO 1.5

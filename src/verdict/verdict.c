@@ -33,6 +33,7 @@ static rule *const rules[] = {
 	rule_counted_program,
 	rule_nic_keeping_up,
 	rule_system,
+	rule_scaling,
 	rule_rare_loss,
 	rule_nic_errors,
 	rule_topdown,
@@ -148,6 +149,7 @@ void verdict_free(struct verdict *verdict)
 		array_free(&(*finding)->ruled_out);
 	}
 	array_free(&verdict->findings);
+	array_free(&verdict->phases);
 	arena_free(&verdict->memory);
 }
 

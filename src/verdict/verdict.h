@@ -47,12 +47,14 @@ struct finding {
 	ARRAY(const char *) ruled_out; /* "the CPU, since ..." */
 	enum place_kind place_kind;    /* the thread or CPU that it blames, if any */
 	uint64_t place;
+	const struct curve *curve; /* the scaling curve that it is about, if any */
 	bool sums_up; /* it says what the figures show, for when nothing names a limit */
 };
 
 struct verdict {
-	const struct finding *decisive;	  /* NULL only in an audit */
-	ARRAY(struct finding *) findings; /* the decisive one first, then by severity */
+	const struct finding *decisive;	   /* NULL only in an audit */
+	ARRAY(struct finding *) findings;  /* the decisive one first, then by severity */
+	ARRAY(struct judged_phase) phases; /* see phases.h */
 	struct arena memory;
 };
 

@@ -190,3 +190,12 @@ def test_export_writes_a_file_but_never_over_a_recording(phases, tmp_path):
     out.write_bytes(newer)
     whystall("export", "--format", "folded", "-o", out, phases, status=1)
     assert out.read_bytes() == newer
+
+
+def test_computing_and_waiting_are_phases(phases):
+    result = report(phases)
+    first, last = result["phases"][0], result["phases"][-1]
+    assert first["verdict"]["limit"] in ("cpu", "stalls")
+    assert (last["label"], last["verdict"]["limit"]) == ("waiting", "blocked")
+    assert 1 < last["from_s"] < 1.9
+    assert " the limit is '" in result["verdict"]["summary"]

@@ -6,6 +6,7 @@
 #include "hardware/topdown.h"
 #include "import/perf/perf.h"
 #include "import/perf/shares.h"
+#include "import/scaling_table.h"
 
 #define IPC_HEADING "insn_per_cycle"
 
@@ -75,7 +76,7 @@ static bool recognises(struct document *document)
 	array_each(line, &document->lines)
 		found = found || parse_heading(&heading, &document->memory, line);
 	array_free(&heading.names);
-	return found;
+	return found && !scaling_table_is_certain(document);
 }
 
 static bool parse_figure(struct arena *arena, const char *text, double *value)

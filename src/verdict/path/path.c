@@ -42,13 +42,6 @@ const char *nic_doubt(struct verdict *verdict, const struct nic *nic)
 	return NULL;
 }
 
-bool nic_has_a_wire(const struct nic *nic)
-{
-	if (strcmp(nic->family, "veth") == 0 || strcmp(nic->family, "virtio") == 0)
-		return false;
-	return strcmp(nic->family, "generic") != 0 || *nic->setup.pci_address;
-}
-
 bool nic_is_losing(const struct nic *nic)
 {
 	return (nic->figures.total.offered >= LEAST_PACKETS &&

@@ -10,9 +10,6 @@ const struct nic *worst_nic(const struct report *report, double (*score)(const s
 /* Why its counters cannot be judged by, as a clause, or NULL. */
 const char *nic_doubt(struct verdict *verdict, const struct nic *nic);
 
-/* A virtual device has no port that could overflow, and its speed is only a label. */
-bool nic_has_a_wire(const struct nic *nic);
-
 /* Whether it loses enough, or pushes back with pause frames, to be at a limit. */
 bool nic_is_losing(const struct nic *nic);
 

@@ -1,0 +1,5 @@
+sources += files(
+  'phases.c',
+  'signals.c',
+  'split.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'curve.c',
+  'scaling.c',
+)

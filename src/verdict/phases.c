@@ -1,0 +1,160 @@
+#include "verdict/phases.h"
+
+#include "verdict/rules.h"
+
+/* A phase is judged as any range is, by its own phases too. This bounds the work. */
+#define DEEPEST_PHASES 2
+
+static void reach(struct verdict *verdict, const struct report *report,
+		  const struct report_origin *origin, int depth);
+
+static struct finding copy_of(struct verdict *verdict, const struct finding *finding)
+{
+	return (struct finding){
+		.id = say(verdict, "%s", finding->id),
+		.severity = finding->severity,
+		.confidence = finding->confidence,
+		.limit = finding->limit,
+		.summary = say(verdict, "%s", finding->summary),
+		.advice = say(verdict, "%s", finding->advice),
+	};
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
+static void judge(struct verdict *verdict, const struct phase *phase,
+		  const struct report_origin *whole, int depth)
+{
+	struct selection selection = *whole->selection;
+	struct report_origin origin = { whole->readers, whole->count, &selection };
+	struct report report;
+	struct verdict own;
+	struct error err;
+
+	selection.from_s = seconds(phase->from_ns);
+	selection.to_s = seconds(phase->to_ns);
+	if (report_build_from(&report, origin.readers, origin.count, &selection, &err) == 0) {
+		reach(&own, &report, &origin, depth + 1);
+		*array_push(&verdict->phases) = (struct judged_phase){
+			*phase,
+			throughput_of(&report),
+			copy_of(verdict, own.decisive),
+		};
+		verdict_free(&own);
+	}
+	report_free(&report);
+}
+
+static bool names_a_limit(enum limit limit)
+{
+	return limit != LIMIT_NONE && limit != LIMIT_UNKNOWN;
+}
+
+/* Loss that is too brief to explain is still not "none". */
+static bool is_hidden(const struct judged_phase *judged, enum limit of_run)
+{
+	enum limit limit = judged->verdict.limit;
+
+	if (judged->phase.is_aside || limit == of_run || limit == LIMIT_NONE)
+		return false;
+	return limit != LIMIT_UNKNOWN || (judged->phase.is_harmed && of_run == LIMIT_NONE);
+}
+
+static uint64_t length_ns(const struct judged_phase *judged)
+{
+	return judged->phase.to_ns - judged->phase.from_ns;
+}
+
+static bool is_worse(const struct judged_phase *a, const struct judged_phase *b)
+{
+	int order = COMPARE(a->phase.is_harmed, b->phase.is_harmed)
+			    ?: COMPARE(names_a_limit(a->verdict.limit),
+				       names_a_limit(b->verdict.limit));
+
+	return (order ?: COMPARE(length_ns(a), length_ns(b))) > 0;
+}
+
+static const char *say_range(struct verdict *verdict, const struct judged_phase *judged)
+{
+	return say(verdict, "%s to %s s", phase_time(judged->phase.from_ns).text,
+		   phase_time(judged->phase.to_ns).text);
+}
+
+static const char *say_more(struct verdict *verdict, size_t count)
+{
+	if (count == 1)
+		return "";
+	return say(verdict, " It hides the limit of %zu more phase%s.", count - 1,
+		   count == 2 ? "" : "s");
+}
+
+static void overrule(struct verdict *verdict, const struct judged_phase *worst, size_t count)
+{
+	struct finding *finding = finding_add(verdict, worst->verdict);
+	struct finding **all = verdict->findings.items;
+
+	finding->id = "limited-in-phase";
+	finding->severity = worst->phase.is_harmed ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+	finding->summary =
+		say(verdict, "From %s, which the run's average hides: %s%s",
+		    say_range(verdict, worst), worst->verdict.summary, say_more(verdict, count));
+	finding->advice = say(verdict, "%s 'whystall report --from %s --to %s' shows that phase.",
+			      worst->verdict.advice, phase_time(worst->phase.from_ns).text,
+			      phase_time(worst->phase.to_ns).text);
+	finding_evidence(finding, "from", seconds(worst->phase.from_ns), "s");
+	finding_evidence(finding, "to", seconds(worst->phase.to_ns), "s");
+	finding_evidence(finding, "received", worst->figures.rx_pps, "pps");
+	finding_evidence(finding, "lost", worst->figures.lost_pps, "pps");
+	if (all[0]->limit == LIMIT_NONE)
+		all[0]->summary = say(verdict, "On average: %s", all[0]->summary);
+	memmove(all + 1, all, (verdict->findings.count - 1) * sizeof(struct finding *));
+	verdict->decisive = all[0] = finding;
+}
+
+static void mention(struct verdict *verdict, const struct judged_phase *worst)
+{
+	struct finding *decisive = verdict->findings.items[0];
+
+	decisive->summary = say(verdict, "%s From %s (%s) the limit is '%s'.", decisive->summary,
+				say_range(verdict, worst), worst->phase.label,
+				limit_name(worst->verdict.limit));
+}
+
+static void amend(struct verdict *verdict)
+{
+	enum limit of_run = verdict->decisive->limit;
+	const struct judged_phase *worst = NULL;
+	size_t count = 0;
+
+	array_each(judged, &verdict->phases) {
+		if (!is_hidden(judged, of_run))
+			continue;
+		count++;
+		if (!worst || is_worse(judged, worst))
+			worst = judged;
+	}
+	if (!worst)
+		return;
+	if (!names_a_limit(of_run) &&
+	    (worst->phase.is_harmed || length_ns(worst) >= DECIDING_PHASE_NS))
+		overrule(verdict, worst, count);
+	else
+		mention(verdict, worst);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
+static void reach(struct verdict *verdict, const struct report *report,
+		  const struct report_origin *origin, int depth)
+{
+	verdict_reach(verdict, report);
+	if (!report->phases || depth == DEEPEST_PHASES)
+		return;
+	array_each(phase, &report->phases->all)
+		judge(verdict, phase, origin, depth);
+	amend(verdict);
+}
+
+void verdict_reach_by_phase(struct verdict *verdict, const struct report *report,
+			    const struct report_origin *origin)
+{
+	reach(verdict, report, origin, 0);
+}
