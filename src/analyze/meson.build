@@ -15,6 +15,7 @@ sources += files(
   'report.c',
   'selection.c',
   'series.c',
+  'squeeze.c',
   'threads.c',
   'throughput.c',
   'topology.c',

@@ -17,6 +17,7 @@
 #include "analyze/sampled/events.h"
 #include "analyze/scaling/scaling.h"
 #include "analyze/selection.h"
+#include "analyze/squeeze.h"
 #include "analyze/topology.h"
 
 #define LEAST_EXPECTED_SAMPLES 100
@@ -40,6 +41,7 @@ static const struct analysis *const analyses[] = {
 
 	/* The kernel's packet path. */
 	&napi_analysis,
+	&squeeze_analysis,
 
 	&cpu_analysis,
 	/* PCI devices. */

@@ -90,6 +90,7 @@ struct report {
 	struct io *io;
 	struct phases *phases;
 	struct scaling *scaling;
+	struct squeeze *squeeze;
 
 	struct arena strings;
 

@@ -5,7 +5,9 @@
 #include <stdarg.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #define MAX_OPTIONS 32
 #define MAX_SECONDS 1e9
@@ -111,6 +113,30 @@ int cli_seconds(const char *option, const char *value, double *seconds, struct e
 		return 0;
 	return error_set(err, EINVAL, "%s takes a number of seconds, such as 5 or 0.5, not '%s'",
 			 option, value);
+}
+
+int cli_time(const char *option, const char *value, uint64_t most_ns, uint64_t *ns,
+	     struct error *err)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = { { "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_S } };
+	char *unit;
+	double number = strtod(value, &unit);
+
+	for (size_t i = 0; i < LENGTH(units); i++) {
+		double given_ns = number * (double)units[i].ns;
+
+		if (strcmp(unit, units[i].name) == 0 && given_ns >= 1 &&
+		    given_ns <= (double)most_ns) {
+			*ns = llround(given_ns);
+			return 0;
+		}
+	}
+	return error_set(err, EINVAL,
+			 "%s takes a time from 1ns to %gs with its unit, such as 2us, not '%s'",
+			 option, seconds(most_ns), value);
 }
 
 int cli_integer(const char *option, const char *value, long least, long most, long *number,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -31,6 +32,7 @@ struct command {
 extern const struct command record_command, report_command, export_command, demo_command;
 extern const struct command check_command, pcie_command;
 extern const struct command explain_command;
+extern const struct command squeeze_command;
 
 /* Returns 0 or a negative errno. */
 typedef int option_handler(void *context, int key, const char *value, struct error *err);
@@ -47,6 +49,8 @@ _Noreturn void cli_usage_error(const struct command *command, const char *format
 
 /* Values of options. Each checks the range and trailing junk. */
 int cli_seconds(const char *option, const char *value, double *seconds, struct error *err);
+int cli_time(const char *option, const char *value, uint64_t most_ns, uint64_t *ns,
+	     struct error *err);
 int cli_integer(const char *option, const char *value, long least, long most, long *number,
 		struct error *err);
 

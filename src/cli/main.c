@@ -8,6 +8,7 @@
 static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
+	&squeeze_command,
 	&export_command,
 	&check_command,
 	&pcie_command,

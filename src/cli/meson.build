@@ -11,4 +11,5 @@ cli_sources = files(
   'record.c',
   'report.c',
   'scaling.c',
+  'squeeze.c',
 )

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <math.h>
 #include <unistd.h>
 
 #include "base/cpus.h"
@@ -140,29 +139,6 @@ static int take_duration(struct record_request *request, const char *value, stru
 				   "-d must be more than 0; leave it out to record until the end");
 }
 
-static int take_threshold(struct collect_options *options, const char *value, struct error *err)
-{
-	static const struct {
-		const char *name;
-		uint64_t ns;
-	} units[] = { { "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_S } };
-	char *unit;
-	double number = strtod(value, &unit);
-
-	for (size_t i = 0; i < LENGTH(units); i++) {
-		double ns = number * (double)units[i].ns;
-
-		if (strcmp(unit, units[i].name) == 0 && ns >= 1 && ns <= MAX_THRESHOLD_NS) {
-			options->threshold_ns = llround(ns);
-			return 0;
-		}
-	}
-	return error_set(err, EINVAL,
-			 "--threshold takes a time from 1ns to 3600s with its unit, such as 2us, "
-			 "not '%s'",
-			 value);
-}
-
 static int take_call(struct collect_options *options, const char *value, struct error *err)
 {
 	if (!*value)
@@ -268,7 +244,8 @@ static int take_option(void *context, int key, const char *value, struct error *
 		request->options.uprobes = true;
 		break;
 	case OPTION_THRESHOLD:
-		return take_threshold(&request->options, value, err);
+		return cli_time("--threshold", value, MAX_THRESHOLD_NS,
+				&request->options.threshold_ns, err);
 	default:
 		request->options.probes = key == OPTION_PROBES;
 		settings->probes_chosen = true;

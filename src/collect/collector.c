@@ -37,7 +37,8 @@ static int open_sources(struct collector *collector, bool first, void **states, 
 	int rc = 0;
 
 	for (size_t i = 0; i < source_count && rc >= 0; i++)
-		if (sources[i]->opens_first == first)
+		if (sources[i]->opens_first == first &&
+		    source_is_wanted(sources[i], &collector->collection.options))
 			rc = sources[i]->open(&states[i], &collector->collection, err);
 	return MIN(rc, 0);
 }

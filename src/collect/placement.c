@@ -32,19 +32,32 @@ static bool move_to(struct placement *placement, const cpu_set_t *cpus)
 	return true;
 }
 
-void placement_update(struct placement *placement, struct collection *collection)
+static bool avoid(struct placement *placement, const cpu_set_t *polled)
 {
-	const cpu_set_t *polled = &collection->polled_cpus;
 	cpu_set_t online, spare;
 	struct error why;
 
 	if (subtract(&spare, &placement->allowed, polled) && move_to(placement, &spare))
-		return;
+		return true;
 	/* "taskset -c 3 whystall record -- program" is meant for the program: step aside. */
-	if (cpus_online(&online, &why) == 0 && subtract(&spare, &online, polled) &&
-	    move_to(placement, &spare))
-		return;
+	return cpus_online(&online, &why) == 0 && subtract(&spare, &online, polled) &&
+	       move_to(placement, &spare);
+}
 
+void placement_leave(const cpu_set_t *polled_cpus)
+{
+	struct placement placement = { 0 };
+
+	sched_getaffinity(0, sizeof(placement.allowed), &placement.allowed);
+	avoid(&placement, polled_cpus);
+}
+
+void placement_update(struct placement *placement, struct collection *collection)
+{
+	struct error why;
+
+	if (avoid(placement, &collection->polled_cpus))
+		return;
 	move_to(placement, &placement->allowed);
 	if (collection->found_dataplane) {
 		error_set(&why, EBUSY, "every CPU was polling, so whystall had to share one");

@@ -11,5 +11,8 @@ struct placement {
 /* Moves at once off CPUs that pinned threads are running on, before any source does real work. */
 void placement_init(struct placement *placement, struct collection *collection);
 
+/* For work that comes before any collection. */
+void placement_leave(const cpu_set_t *polled_cpus);
+
 /* Follows collection->polled_cpus. */
 void placement_update(struct placement *placement, struct collection *collection);

@@ -43,6 +43,10 @@ struct collect_options {
 
 	name_list nics;
 	bool bpf_stats; /* whether the kernel may time BPF programs, which slows them */
+
+	bool squeezing;	   /* leaves out the sources whose interrupts would fall into the trials */
+	pid_t stopped_tid; /* by a squeeze, which loads the DPDK probe first */
+	uint64_t stopped_ns;
 };
 
 struct collection {

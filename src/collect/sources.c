@@ -38,3 +38,13 @@ const struct source *const sources[] = {
 /* clang-format on */
 
 const size_t source_count = LENGTH(sources);
+
+bool source_is_wanted(const struct source *source, const struct collect_options *options)
+{
+	if (!options->squeezing)
+		return true;
+	if (source == &dpdk_source || source == &scheduling_source)
+		return options->probes;
+	return source == &nic_source || source == &napi_source || source == &pci_source ||
+	       source == &io_source;
+}

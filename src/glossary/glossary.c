@@ -12,6 +12,7 @@ extern const struct subject ability_terms;
 extern const struct subject profile_terms;
 extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
+extern const struct subject squeeze_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
 extern const struct subject event_terms;
@@ -27,6 +28,7 @@ static const struct subject *const subjects[] = {
 	&profile_terms,
 	&sampled_terms,
 	&dpdk_terms,
+	&squeeze_terms,
 	&call_terms,
 	&cpu_terms,
 	&event_terms,

@@ -17,5 +17,6 @@ sources += files(
   'terms_phases.c',
   'terms_profile.c',
   'terms_sampled.c',
+  'terms_squeeze.c',
   'terms_verdict.c',
 )

@@ -10,6 +10,7 @@ static const struct term terms[] = {
 	  "One thing that the figures show, with its evidence and what to do. The verdict is the "
 	  "finding that names the limit.",
 	  NULL },
+	{ "confirmed", NULL, "An experiment moved the figure as the claim says it must.", NULL },
 	{ "observed", "confidence", "The claim was measured directly.", NULL },
 	{ "inferred", NULL, "The claim follows from what was measured, but was not itself seen.",
 	  "Run the experiment that the report names to confirm it." },

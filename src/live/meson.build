@@ -5,3 +5,4 @@ sources += files(
   'recorder.c',
   'watch.c',
 )
+subdir('squeeze')

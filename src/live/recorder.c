@@ -99,7 +99,7 @@ static int start_program(struct recorder *recorder, const struct record_request 
 int recorder_start(struct recorder *recorder, const struct record_request *request,
 		   struct error *err)
 {
-	*recorder = (struct recorder){ .output.fd = -1 };
+	*recorder = (struct recorder){ .output.fd = -1, .companion = request->companion };
 
 	int rc = find_target(recorder, request, err);
 	if (rc == 0)
@@ -135,6 +135,8 @@ static void wait_until(struct recorder *recorder, uint64_t time_ns)
 
 static int collect(struct recorder *recorder, struct error *err)
 {
+	const struct companion *companion = &recorder->companion;
+	uint64_t step_ns = companion->step ? clock_now_ns() : UINT64_MAX;
 	uint64_t flushed_ns = clock_now_ns();
 
 	while (!recorder->reason) {
@@ -148,7 +150,11 @@ static int collect(struct recorder *recorder, struct error *err)
 				return rc;
 			flushed_ns = now_ns;
 		}
-		wait_until(recorder, next_ns);
+		if (companion->step && clock_now_ns() >= step_ns)
+			step_ns = companion->step(companion->context, recorder->writer);
+		if (step_ns == COMPANION_DONE)
+			recorder->deadline_ns = now_ns;
+		wait_until(recorder, MIN(next_ns, step_ns));
 	}
 	return 0;
 }

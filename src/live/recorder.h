@@ -6,6 +6,14 @@
 #include "live/output.h"
 #include "live/watch.h"
 
+#define COMPANION_DONE 0 /* ends the run */
+
+/* Optional work beside the sources. step() returns when it wants its next call. */
+struct companion {
+	uint64_t (*step)(void *context, struct writer *writer);
+	void *context;
+};
+
 struct record_request {
 	enum target_kind kind;
 	char *const *command; /* for TARGET_COMMAND */
@@ -15,6 +23,7 @@ struct record_request {
 	const char *path;     /* see output_create() */
 	uint64_t duration_ns; /* 0 for no limit */
 	struct collect_options options;
+	struct companion companion;
 };
 
 struct recorder {
@@ -28,6 +37,7 @@ struct recorder {
 	struct target target;
 	struct writer *writer;
 	struct collector *collector;
+	struct companion companion;
 	uint64_t deadline_ns;
 	uint64_t start_ns;
 	uint64_t start_cpu_ns;

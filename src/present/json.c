@@ -191,6 +191,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_dpdk(root, report);
 	json_put_nics(root, report);
 	json_put_napi(root, report);
+	json_put_squeeze(root, report);
 	json_put_pci(root, report);
 	json_put_io(root, report);
 	json_put_calls(root, report);

@@ -44,4 +44,5 @@ void json_put_dpdk(json_t *root, const struct report *report);
 void json_put_headroom(json_t *object, const struct headroom *headroom);
 /* Adds to the object's intervals, which must be there already. */
 void json_put_headroom_series(json_t *object, const headroom_series *series);
+void json_put_squeeze(json_t *root, const struct report *report);
 void json_put_napi(json_t *root, const struct report *report);

@@ -20,6 +20,7 @@ sources += files(
   'json_phases.c',
   'json_profile.c',
   'json_scaling.c',
+  'json_squeeze.c',
   'json_threads.c',
   'terminal.c',
   'text.c',
@@ -40,6 +41,7 @@ sources += files(
   'text_phases.c',
   'text_profile.c',
   'text_scaling.c',
+  'text_squeeze.c',
   'text_threads.c',
 )
 subdir('sampled')

@@ -197,6 +197,7 @@ static void (*const sections[])(struct page *) = {
 	write_other_findings,
 	text_phases,
 	text_scaling,
+	text_squeeze,
 	text_processes,
 	text_pollers,
 	text_queues,

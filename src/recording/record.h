@@ -26,6 +26,7 @@
 #include "recording/process_records.h"
 #include "recording/sample_records.h"
 #include "recording/scaling_records.h"
+#include "recording/squeeze_records.h"
 #include "recording/stack.h"
 
 enum record_type {
@@ -96,6 +97,11 @@ enum record_type {
 	RECORD_XDP_COUNT = 51,
 	RECORD_XSK = 52,
 	RECORD_XSK_COUNTS = 53,
+
+	/* Experiments. */
+	RECORD_SQUEEZE = 54,
+	RECORD_SQUEEZE_LANE = 55,
+	RECORD_SQUEEZE_TRIAL = 56,
 
 	/* Several processes. */
 	RECORD_PROCESS = 65,
@@ -366,5 +372,10 @@ struct record {
 		struct xdp_count_record xdp_count;
 		struct xsk_record xsk;
 		struct xsk_counts_record xsk_counts;
+
+		/* Experiments. */
+		struct squeeze_record squeeze;
+		struct squeeze_lane_record squeeze_lane;
+		struct squeeze_trial_record squeeze_trial;
 	};
 };

@@ -214,6 +214,18 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(xsk_counts.inode), F(xsk_counts.dropped), F(xsk_counts.rx_ring_full),
 		F(xsk_counts.fill_ring_empty), F(xsk_counts.invalid_descriptors)),
 
+	/* Experiments. */
+	[RECORD_SQUEEZE] = DESCRIPTION(0,
+		F(squeeze.pid), F(squeeze.nic), F(squeeze.budget_ns), F(squeeze.most_packets),
+		F(squeeze.ring_packets), F(squeeze.flags), F(squeeze.lost_pps)),
+	[RECORD_SQUEEZE_LANE] = DESCRIPTION(1,
+		F(squeeze_lane.place), F(squeeze_lane.experiment), F(squeeze_lane.baseline_pps),
+		F(squeeze_lane.needed_ns)),
+	[RECORD_SQUEEZE_TRIAL] = EVENT(
+		F(squeeze_trial.place), F(squeeze_trial.span_packets), F(squeeze_trial.spun_ns),
+		F(squeeze_trial.plain_packets), F(squeeze_trial.plain_ns),
+		F(squeeze_trial.delayed_packets), F(squeeze_trial.delayed_ns)),
+
 };
 /* clang-format on */
 

@@ -15,6 +15,7 @@ sources += files(
   'quality.c',
   'scaling.c',
   'sharing.c',
+  'squeeze.c',
   'topdown.c',
   'topdown_words.c',
   'verdict.c',

@@ -47,6 +47,8 @@ rule rule_frequency_drop;
 rule rule_scaling;
 /* sharing.c */
 rule rule_contended_line;
+/* squeeze.c */
+rule rule_squeeze;
 /* quality.c */
 rule rule_program_failed, rule_partial_profile, rule_lost_samples, rule_truncated_stacks;
 

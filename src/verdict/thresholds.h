@@ -140,3 +140,8 @@
 #define PARTIAL_PROFILE_PCT 50
 #define LOST_SAMPLES_PCT 1
 #define TRUNCATED_STACKS_PCT 10
+
+/* Experiments. */
+#define SQUEEZED_FULL_PCT 95   /* load from which a held poller is at its limit */
+#define SQUEEZED_STEADY_PCT 80 /* load below which a rate follows only within bursts */
+#define SQUEEZED_SLIGHT_PCT 1  /* a lane with less of the packets need not give an answer */

@@ -34,6 +34,7 @@ static rule *const rules[] = {
 	rule_nic_keeping_up,
 	rule_system,
 	rule_scaling,
+	rule_squeeze,
 	rule_rare_loss,
 	rule_nic_errors,
 	rule_topdown,
@@ -170,7 +171,9 @@ const char *limit_name(enum limit limit)
 
 const char *confidence_name(enum confidence confidence)
 {
-	return confidence == CONFIDENCE_OBSERVED ? "observed" : "inferred";
+	static const char *const names[] = { "inferred", "observed", "confirmed" };
+
+	return names[confidence];
 }
 
 const char *severity_name(enum severity severity)

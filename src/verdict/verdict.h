@@ -22,6 +22,7 @@ enum limit {
 enum confidence {
 	CONFIDENCE_INFERRED,
 	CONFIDENCE_OBSERVED,
+	CONFIDENCE_CONFIRMED, /* an experiment moved it */
 };
 
 enum severity {

@@ -116,6 +116,13 @@ def test_each_step(case, tmp_path):
     assert said in verdict["summary"] and advised in verdict["next_step"]
 
 
+@pytest.mark.parametrize("case", ["port drops, full link", "slight loss", "pauses, saturated"])
+def test_squeeze_is_named_where_it_would_settle_the_question(case, tmp_path):
+    texts, options, *_ = CASES[case]
+    verdict = imported(*options, *save(tmp_path, *texts))["verdict"]
+    assert "'whystall squeeze --nic eth0'" in verdict["next_step"]
+
+
 def test_the_verdict_shows_its_numbers_and_what_it_ruled_out(tmp_path):
     paths = save(tmp_path, mlx5(50 * M, port=9 * M, ring=1000), mpstat(40, 40))
     result = imported(*paths)

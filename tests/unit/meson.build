@@ -6,6 +6,7 @@ unit_tests = [
   'dpdk',
   'recording',
   'slow_calls',
+  'squeeze',
   'verdict',
   'cause',
   'kernel',

@@ -68,12 +68,14 @@ static void describe(const struct program *program)
 
 static void describe_probe(const struct program *program)
 {
+	const struct collect_options *options = &program->collection->options;
 	const struct area *area = program->probe->area;
 	struct record record = {
 		.type = RECORD_PROBE,
 		.time_ns = clock_now_ns(),
-		.probe = { "DPDK poll counters", program->pid, area->stopped_tid, area->stopped_ns,
-			   program->probe_cost_ps },
+		.probe = { "DPDK poll counters", program->pid,
+			   area->stopped_tid ?: options->stopped_tid,
+			   area->stopped_ns ?: options->stopped_ns, program->probe_cost_ps },
 	};
 
 	writer_put(program->collection->writer, &record);

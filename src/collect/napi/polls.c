@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "collect/napi/traced.h"
+#include "collect/nic/squeezed.h"
 
 #define DRAIN_INTERVAL_NS (5 * NS_PER_MS)
 /* Shares of a tick that a CPU spent in polls. */
@@ -21,7 +22,8 @@ struct napi_polls {
 	struct traced *traced;
 	struct table last_tallies;
 	struct table last_failures;
-	ARRAY(struct cost) costs; /* by CPU */
+	ARRAY(struct cost) costs;      /* by CPU */
+	ARRAY(uint8_t) squeezed_ticks; /* by NIC: a bit for this tick, and one for the last */
 
 	/* During a tick. */
 	const struct napi_tick *tick;
@@ -80,6 +82,9 @@ static void take_tally(void *context, const struct napi_place *place,
 	};
 
 	*last = *tally;
+	/* A squeeze's delays would pass for work. The tick after it may hold its last ones. */
+	if (*array_slot(&polls->squeezed_ticks, place->nic))
+		growth.timed_polls = growth.timed_ns = (struct counts){ 0 };
 	note_load(polls, place->cpu, all_polls * ratio(all_timed_ns, all_timed_polls));
 	/* A NAPI that has never received is one that only tidies up after sending. */
 	if (tally->packets)
@@ -142,6 +147,15 @@ static void follow_interfaces(struct napi_polls *polls, const interface_list *ni
 						       nics->items[i].namespace_inode });
 }
 
+static void notice_squeezes(struct napi_polls *polls, const interface_list *nics)
+{
+	for (size_t i = 0; i < nics->count; i++) {
+		uint8_t *ticks = array_slot(&polls->squeezed_ticks, i);
+
+		*ticks = (*ticks & 1) << 1 | interface_is_squeezed(&nics->items[i]);
+	}
+}
+
 void napi_polls_tick(struct napi_polls *polls, const struct napi_tick *tick,
 		     struct cpu_times *times)
 {
@@ -149,6 +163,7 @@ void napi_polls_tick(struct napi_polls *polls, const struct napi_tick *tick,
 
 	polls->tick = tick;
 	polls->times = times;
+	notice_squeezes(polls, &tick->collection->nics);
 	if (polls->probe)
 		napi_probe_read(polls->probe, &visitor);
 	else
@@ -230,5 +245,6 @@ void napi_polls_close(struct napi_polls *polls)
 	table_free(&polls->last_tallies);
 	table_free(&polls->last_failures);
 	array_free(&polls->costs);
+	array_free(&polls->squeezed_ticks);
 	free(polls);
 }

@@ -15,6 +15,7 @@ stubs += {
       'stub/entries.S',
       'stub/handover.c',
       'stub/timing.c',
+      'stub/trial.c',
     ),
   },
 }

@@ -4,9 +4,12 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
-#define DPDK_SHARED_VERSION 1
+#include "probe/trial.h"
+
+#define DPDK_SHARED_VERSION 2
 
 #define DPDK_PORTS 64
 #define DPDK_SIDES (2 * DPDK_PORTS)
@@ -17,6 +20,7 @@
 #define DPDK_BUCKETS 32768
 #define DPDK_SPARE_BUCKETS 2048 /* in case a driver returns more than it was asked for */
 #define DPDK_LARGEST_BATCH 1024 /* larger ones share its bucket */
+#define DPDK_LEAST_DRIVER_CAP 32
 #define DPDK_CACHE_BITS 9
 #define DPDK_STALL_LOG 1024
 
@@ -88,6 +92,7 @@ struct dpdk_clock {
 	uint32_t session;
 	uint32_t in_window;
 	uint32_t polls_to_check;
+	struct trial trial; /* see stub/trial.c */
 } DPDK_OWN_LINE;
 
 /* One thread's calls on one queue. Only that thread writes to it, and its counts only grow. */
@@ -163,4 +168,10 @@ static inline enum dpdk_direction dpdk_side_direction(unsigned side_number)
 static inline uint64_t dpdk_stall_threshold(uint32_t usual_cycles)
 {
 	return DPDK_SHORTEST_STALL_CYCLES + DPDK_STALL_TIMES_USUAL * (uint64_t)usual_cycles;
+}
+
+/* Vector drivers stop at a power of two, whatever was asked for. */
+static inline bool dpdk_batch_is_full(uint32_t count, uint32_t burst)
+{
+	return count >= burst || (count >= DPDK_LEAST_DRIVER_CAP && !(count & (count - 1)));
 }

@@ -15,21 +15,23 @@ bpf_compile = [
   ['-idirafter', bpf_include, '-idirafter', bpf_include / triplet],
   ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 ]
-napi_bpf = custom_target(
-  input: 'napi.bpf.c',
-  output: 'napi.bpf.o.bin',
-  depfile: 'napi.bpf.d',
-  command: bpf_compile,
-)
-sources += custom_target(
-  input: embed_template,
-  output: 'napi_bpf.S',
-  command: [
-    embed_command,
-    ['-DSTUB_IMAGE=napi_bpf_image', '-DSTUB_BYTES=napi_bpf_bytes'],
-    '-DSTUB_PATH="@0@"'.format(napi_bpf.full_path()),
-  ],
-  depends: napi_bpf,
-)
-sources += files('probe.c')
+foreach name : ['napi', 'delay']
+  object = custom_target(
+    input: name + '.bpf.c',
+    output: name + '.bpf.o.bin',
+    depfile: name + '.bpf.d',
+    command: bpf_compile,
+  )
+  sources += custom_target(
+    input: embed_template,
+    output: name + '_bpf.S',
+    command: [
+      embed_command,
+      ['-DSTUB_IMAGE=' + name + '_bpf_image', '-DSTUB_BYTES=' + name + '_bpf_bytes'],
+      '-DSTUB_PATH="@0@"'.format(object.full_path()),
+    ],
+    depends: object,
+  )
+endforeach
+sources += files('delay.c', 'probe.c')
 libraries += libbpf

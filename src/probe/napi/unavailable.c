@@ -1,6 +1,7 @@
 /* Stands in for probe.c in a build without BPF. No probe opens, so none is ever read. */
 #include <errno.h>
 
+#include "probe/napi/delay.h"
 #include "probe/napi/probe.h"
 
 static int without_bpf(struct error *err)
@@ -46,4 +47,15 @@ int bpf_facts_read(struct bpf_facts *facts, uint32_t id, struct error *err)
 int bpf_timing_start(struct error *err)
 {
 	return without_bpf(err);
+}
+
+int napi_delay_open(struct napi_delay *delay, struct napi_device device, struct error *err)
+{
+	(void)delay, (void)device;
+	return without_bpf(err);
+}
+
+void napi_delay_close(struct napi_delay *delay)
+{
+	(void)delay;
 }

@@ -131,3 +131,24 @@ const char *experiment_measure(struct verdict *verdict, const struct nic *nic)
 		   "'whystall record -d 5 --nic %s' measures the NIC and its CPUs together.",
 		   say_interface(verdict, nic));
 }
+
+const char *say_target(struct verdict *verdict, uint64_t pid, const char *nic)
+{
+	return pid ? say(verdict, "-p %" PRIu64, pid)
+		   : say(verdict, "--nic %s", say_word(verdict, nic));
+}
+
+const char *experiment_or_squeeze(struct verdict *verdict, const struct report *report,
+				  const struct nic *nic, const char *other)
+{
+	const char *target = say(verdict, "--nic %s", say_interface(verdict, nic));
+
+	if (report->squeeze)
+		return other;
+	if (is_dpdk(nic))
+		target = nic->setup.pid && report->run.target_kind != TARGET_IMPORT
+				 ? say_target(verdict, nic->setup.pid, NULL)
+				 : "-p PID";
+	return say(verdict, "%s Or have 'whystall squeeze %s' test whether the CPU sets the rate.",
+		   other, target);
+}

@@ -60,7 +60,8 @@ static struct finding *cannot_tell(const struct loss *loss, const char *why)
 		path_finding(verdict, "unexplained-loss", LIMIT_UNKNOWN, CONFIDENCE_INFERRED);
 	finding->summary = say(verdict, "Cannot tell why %s: %s.", say_loss(loss), why);
 	finding->advice = say(verdict, "%s %s", experiment_measure(verdict, loss->nic),
-			      experiment_add_core(verdict, loss->nic));
+			      experiment_or_squeeze(verdict, loss->report, loss->nic,
+						    experiment_add_core(verdict, loss->nic)));
 	return finding;
 }
 
@@ -121,7 +122,8 @@ static struct finding *blame_cpu(const struct loss *loss)
 					 say_lateness(loss), loss->receiver.sign)
 				   : say(verdict, "Software is the limit, most likely its CPU: %s.",
 					 say_lateness(loss));
-	finding->advice = experiment_add_core(verdict, loss->nic);
+	finding->advice = experiment_or_squeeze(verdict, loss->report, loss->nic,
+						experiment_add_core(verdict, loss->nic));
 	clear_io_path(loss, finding);
 	return finding;
 }
@@ -221,7 +223,9 @@ static struct finding *blame_io_path(const struct loss *loss)
 	if (receiver_is_saturated(&loss->receiver))
 		finding->summary = say(verdict, "%s The CPU would be next: %s.", finding->summary,
 				       loss->receiver.sign);
-	finding->advice = experiment_lighten_pcie(verdict, loss->report, loss->nic);
+	finding->advice =
+		experiment_or_squeeze(verdict, loss->report, loss->nic,
+				      experiment_lighten_pcie(verdict, loss->report, loss->nic));
 	if (!isnan(loss->ring_pct))
 		finding_rule_out(finding,
 				 say(verdict,

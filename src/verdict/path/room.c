@@ -126,7 +126,8 @@ void rule_receiver_saturated(struct verdict *verdict, const struct report *repor
 	if (sees_all_loss(nic) && !nic_is_losing(nic))
 		finding->summary = say(verdict, "%s Nothing is lost yet, but there is no headroom.",
 				       finding->summary);
-	finding->advice = experiment_add_core(verdict, nic);
+	finding->advice =
+		experiment_or_squeeze(verdict, report, nic, experiment_add_core(verdict, nic));
 	finding_evidence(finding, is_sender(nic) ? "sent" : "delivered", pps, "pps");
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }

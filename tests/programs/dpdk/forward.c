@@ -305,6 +305,8 @@ static const struct {
 	{ "worker", .setting = &settings.worker },
 	{ "no-rx", .setting = &settings.no_rx },
 	{ "refuse-tx", .setting = &settings.refuse_tx },
+	{ "lost-pct", .setting = &settings.lost_pct },
+	{ "tell-ring", .run = nic_tell_ring },
 	{ "answer-ms", .setting = &settings.answer_ms },
 	{ "pci-names", .run = nic_name_as_pci },
 	{ "telemetry", .setting = &settings.telemetry },

@@ -20,6 +20,7 @@ struct settings {
 	int worker;   /* the work is done by another thread, behind a ring */
 	int no_rx;    /* the ports never receive */
 	int refuse_tx;
+	int lost_pct; /* ports with rates miss this share of what they pass, however idle the CPU */
 	int telemetry;
 	int answer_ms; /* how long telemetry takes over the counters of ports with rates */
 };
@@ -48,6 +49,7 @@ void compare_with_twin(const struct rte_eth_fp_ops *original);
 
 void nic_started(uint16_t port);
 void nic_set_rates(const char *list);
+void nic_tell_ring(const char *packets);
 void nic_name_as_pci(const char *value);
 
 void pollers_start(void);

@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <rte_cycles.h>
@@ -25,6 +26,7 @@ struct wire {
 
 static struct wire wires[MAX_PORTS * MAX_QUEUES];
 static bool paced;
+static uint64_t told_ring_packets;
 static eth_rx_burst_t null_rx;
 static eth_tx_burst_t null_tx;
 
@@ -68,6 +70,7 @@ static int answer_stats(const char *command __rte_unused, const char *parameter,
 	usleep(settings.answer_ms * 1000);
 	for (int queue = 0; queue < settings.queues; queue++)
 		stats.imissed += wires[port * settings.queues + queue].missed;
+	stats.imissed += stats.ipackets * settings.lost_pct / 100;
 	rte_tel_data_start_dict(answer);
 	rte_tel_data_add_dict_u64(answer, "ipackets", stats.ipackets);
 	rte_tel_data_add_dict_u64(answer, "opackets", stats.opackets);
@@ -109,6 +112,23 @@ static int answer_info(const char *command __rte_unused, const char *port,
 void nic_name_as_pci(const char *value __rte_unused)
 {
 	rte_telemetry_register_cmd("/ethdev/info", answer_info, "With a PCI address.");
+}
+
+static int answer_ring(const char *command, const char *parameter __rte_unused,
+		       struct rte_tel_data *answer)
+{
+	rte_tel_data_start_dict(answer);
+	return strstr(command, "xstats")
+		       ? rte_tel_data_add_dict_u64(answer, "rx_q0_undersize_packets", 0)
+		       : rte_tel_data_add_dict_u64(answer, "nb_desc", told_ring_packets);
+}
+
+/* Telemetry gives this size for the rings, as a later DPDK does of a virtio port. */
+void nic_tell_ring(const char *packets)
+{
+	told_ring_packets = strtoul(packets, NULL, 10);
+	rte_telemetry_register_cmd("/ethdev/xstats", answer_ring, "With virtio's mark.");
+	rte_telemetry_register_cmd("/ethdev/rx_queue", answer_ring, "With the ring's size.");
 }
 
 void nic_started(uint16_t port)

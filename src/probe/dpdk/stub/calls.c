@@ -38,6 +38,13 @@ static inline uint16_t count_poll(struct dpdk_counter *counter, uint16_t count)
 	return count;
 }
 
+static uint16_t count_trial_poll(struct dpdk_counter *counter, uint64_t began_tsc, uint16_t count,
+				 uint16_t burst)
+{
+	whystall_trial_poll(counter, began_tsc, count_poll(counter, count), burst);
+	return count;
+}
+
 /* The call itself is counted last: whystall reads the rest when it sees that count grow. */
 static void count_tx(struct dpdk_counter *counter, uint16_t offered, uint16_t accepted)
 {
@@ -102,6 +109,12 @@ uint16_t whystall_rx_burst(void *driver_queue, void *packets, uint16_t burst,
 		whystall_end_quiet(side);
 	if (!counter)
 		return side->driver(driver_queue, packets, burst);
+	if (!counter->clock->pass && unlikely(is_on_trial(counter->clock))) {
+		uint64_t began_tsc = __builtin_ia32_rdtsc();
+
+		return count_trial_poll(counter, began_tsc,
+					side->driver(driver_queue, packets, burst), burst);
+	}
 	if (!counter->clock->pass)
 		whystall_read_clock(counter);
 	return count_poll(counter, side->driver(driver_queue, packets, burst));
@@ -208,6 +221,8 @@ static __attribute__((noinline)) uint16_t whystall_unusual_callback(struct dpdk_
 
 	if (!counter)
 		return count;
+	if (!counter->clock->pass && unlikely(is_on_trial(counter->clock)))
+		return count_trial_poll(counter, __builtin_ia32_rdtsc(), count, burst);
 	if (!counter->clock->pass)
 		whystall_read_clock(counter);
 	return count_poll(counter, count);

@@ -73,4 +73,15 @@ void whystall_end_quiet(struct dpdk_side *side);
 /* Called as a poll begins, once the thread's countdown has run out. */
 void whystall_read_clock(struct dpdk_counter *counter);
 
+/* trial.c */
+
+static inline bool is_on_trial(const struct dpdk_clock *clock)
+{
+	return __atomic_load_n(&clock->trial.phase, __ATOMIC_ACQUIRE) != TRIAL_OVER;
+}
+
+/* Called once such a thread's poll has been counted. May spin. */
+void whystall_trial_poll(struct dpdk_counter *counter, uint64_t began_tsc, uint16_t count,
+			 uint16_t burst);
+
 #pragma GCC visibility pop

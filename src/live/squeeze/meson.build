@@ -1,0 +1,1 @@
+sources += files('dpdk.c', 'gauge.c', 'limits.c', 'nic.c', 'squeeze.c')
