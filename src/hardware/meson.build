@@ -1,4 +1,5 @@
 sources += files(
+  'core_types.c',
   'events.c',
   'io.c',
   'nic.c',

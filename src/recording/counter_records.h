@@ -70,7 +70,7 @@ struct metric_record {
 
 /* A figure that another tool worked out, and printed without the counts behind it. */
 struct figure_record {
-	const char *name; /* a metric's, or FIGURE_IPC */
+	const char *name; /* a metric's or FIGURE_IPC; on a hybrid CPU, as in cpu_atom/retiring */
 	uint64_t place_kind;
 	uint64_t place;
 	double value;

@@ -113,6 +113,74 @@ def test_places(prefix, key, place, tmp_path):
     assert place.items() <= item.items() and item["ipc"] == 1.8
 
 
+def test_a_threads_name_may_hold_spaces_and_start_with_a_digit(tmp_path):
+    names = {11: "CPU 0/KVM", 12: "C2 Compiler", 13: "5g-rx"}
+    text = "".join(f"  {name}-{tid}   {count:,}   {event}\n" for tid, name in names.items()
+                   for event, count in [("cycles", 10**7), ("instructions", tid * 10**6)])
+    threads = imported(*save(tmp_path, text))["cpu"]["threads"]
+    assert {t["name"]: t["ipc"] for t in threads} == {n: tid / 10 for tid, n in names.items()}
+
+
+@pytest.mark.parametrize("parts", [("S0-D0", "S0-D1"), ("N0", "N1")], ids=["dies", "nodes"])
+def test_the_parts_of_a_place_are_added(parts, tmp_path):
+    text = "".join(f"{part},8,{count},,{event},1,100.00,,\n" for part, work in zip(parts, (50, 350))
+                   for event, count in [("cycles", 100), ("instructions", work)])
+    cpu = imported(*save(tmp_path, text))["cpu"]
+    assert (cpu["cycles"], cpu["ipc"]) == (200, 2)
+
+
+BLOCK = {"backend_bound": 61.5, "bad_speculation": 3.5, "frontend_bound": 10.0, "retiring": 25.0}
+SMALL_BLOCK = dict(zip(BLOCK, [20.0, 10.0, 30.0, 40.0]))
+
+
+def block(heading, shares=BLOCK, coverage=75, unit="%  tma_"):
+    lines = [f"   {'' if i else heading:24} #  {pct} {unit}{name}"
+             for i, (name, pct) in enumerate(shares.items())]
+    return "\n".join(lines) + f"   ({coverage}.00%)\n"
+
+
+BLOCKS = {
+    "plain": "  100  cycles\n  180  instructions\n" + block("TopdownL1"),
+    "arm": "  100  cycles\n  180  instructions\n" + block("TopdownL1", unit="percent of slots  "),
+    "-x, -I": "".join(f"1.000100000,{line}\n" for line in [
+        "100,,cycles,9,100.00,,", "180,,instructions,9,100.00,,", ",9,75.00,,,,TopdownL1",
+        *(f",,,,,{pct},%  tma_{name}" for name, pct in BLOCK.items())]),
+    "-j": "".join(json.dumps(item) + "\n" for item in [
+        {"counter-value": "100", "event": "cycles"},
+        {"counter-value": "180", "event": "instructions"},
+        {"pcnt-running": 75, "metricgroup": "TopdownL1"},
+        *({"metric-value": str(pct), "metric-unit": f"%  tma_{name}"}
+          for name, pct in BLOCK.items())]),
+}
+
+
+@pytest.mark.parametrize("form", BLOCKS)
+def test_shares_whose_counts_perf_hides_are_taken_as_printed(form, tmp_path):
+    result = imported(*save(tmp_path, BLOCKS[form]))
+    assert (result["cpu"]["ipc"], result["cpu"]["topdown_pct"]) == (1.8, BLOCK)
+    assert result["cpu"]["coverage_pct"] == 75
+    assert {counter["coverage_pct"] for counter in result["counters"]} == {100}
+
+
+HYBRID = "  900  cpu_atom/cpu-cycles/  (2.00%)\n  700  cpu_core/cpu-cycles/  (98.00%)\n" + block(
+    "TopdownL1 (cpu_core)", coverage=98)
+
+
+@pytest.mark.parametrize("text", [
+    HYBRID + block("TopdownL1 (cpu_atom)", SMALL_BLOCK, 2),
+    HYBRID + block("", SMALL_BLOCK, 2),
+    "".join(f"1.000341,{kind},{name.title()},{pct},% Slots,,,0.0,{coverage},,\n"
+            for kind, shares, coverage in [("core", BLOCK, 98), ("atom", SMALL_BLOCK, 2)]
+            for name, pct in shares.items()),
+], ids=["perf", "perf without the second heading", "toplev -I -x"])
+def test_printed_shares_of_two_types_of_core_are_kept_apart(text, tmp_path):
+    cpu = imported(*save(tmp_path, text))["cpu"]
+    assert (cpu["core_type"], cpu["topdown_pct"]) == ("cpu_core", BLOCK)
+    assert {kind["core_type"]: (kind["topdown_pct"], kind["coverage_pct"])
+            for kind in cpu["core_types"]} == {
+        "cpu_core": (BLOCK, 98), "cpu_atom": (SMALL_BLOCK, 2)}
+
+
 def test_repeats_of_an_event_are_not_added(tmp_path):
     text = "100,,cycles,1,50.00\n200,,instructions,1,50.00\n110,,cycles,1,50.00\n"
     result = imported(*save(tmp_path, text))
@@ -182,7 +250,11 @@ def test_toplev(text, tmp_path):
     (TOPLEV.replace("70.0", "308.0"), "308% of the slots, which is impossible"),
     ("retiring  frontend bound  backend bound\n  10.0  20.0\n\n", "2 figures under 3 headings"),
     ("Dear all,\n4 queues are enough.\n", "it reads the output of perf stat"),
-], ids=["count", "cell", "not counted", "impossible", "ragged", "prose"])
+    ("  100  cycles  web\n  300  cycles  /\n", "two cgroups, web and /"),
+    ("100,,cycles,web,9,100.00,,\n300,,cycles,db,9,100.00,,\n", "two cgroups, web and db"),
+    ("%  tma_retiring  %  tma_retiring\n  10.0  20.0\n", "--cputype"),
+], ids=["count", "cell", "not counted", "impossible", "ragged", "prose", "cgroups", "cgroups -x",
+        "hybrid table"])
 def test_bad_input_names_its_cause(text, cause, tmp_path):
     assert cause in refusal(*save(tmp_path, text))
 

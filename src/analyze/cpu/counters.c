@@ -3,6 +3,7 @@
 #include "analyze/cpu/evaluate.h"
 #include "analyze/cpu/model.h"
 #include "analyze/report.h"
+#include "hardware/core_types.h"
 
 #define MAX_GROUP_EVENTS 64
 
@@ -101,6 +102,7 @@ static void add_figure(struct view *view, const struct record *record)
 		table_get(&view->figures, printed->name, strlen(printed->name), sizeof(*figure));
 	double weight = (double)(record->span_ns ?: 1);
 
+	figure->core_type = core_type_named(printed->name);
 	figure->sum += printed->value * weight;
 	figure->coverage_sum += (printed->coverage_pct > 0 ? printed->coverage_pct : NAN) * weight;
 	figure->weight += weight;

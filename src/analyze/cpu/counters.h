@@ -33,6 +33,7 @@ struct tally {
 
 /* The weighted mean of what another tool printed. */
 struct printed_figure {
+	const char *core_type; /* NULL unless the CPU is hybrid */
 	double sum;
 	double coverage_sum;
 	double weight;

@@ -148,21 +148,23 @@ static void name_places(struct report *report)
 	}
 }
 
+static void add_core_type(struct cpu *cpu, const struct counters *counters, const char *type)
+{
+	if (!is_hybrid(type))
+		return;
+	array_each(figures, &cpu->core_types)
+		if (strcmp(figures->core_type, type) == 0)
+			return;
+	add_if_measured(&cpu->core_types,
+			figures_of(cpu, (struct scope){ counters, &counters->whole, type }));
+}
+
 static void list_core_types(struct cpu *cpu, const struct counters *counters)
 {
-	struct table seen = { 0 };
-
-	table_each(const struct tally, tally, &counters->whole.tallies) {
-		const char *type = tally->group->core_type;
-
-		if (!is_hybrid(type) || table_find(&seen, type, strlen(type)))
-			continue;
-		table_get(&seen, type, strlen(type), 1);
-		add_if_measured(
-			&cpu->core_types,
-			figures_of(cpu, (struct scope){ counters, &counters->whole, type }));
-	}
-	table_free(&seen);
+	table_each(const struct tally, tally, &counters->whole.tallies)
+		add_core_type(cpu, counters, tally->group->core_type);
+	table_each(const struct printed_figure, figure, &counters->whole.figures)
+		add_core_type(cpu, counters, figure->core_type);
 }
 
 static bool is_listed(const struct cpu *cpu, const char *event, const char *core_type)

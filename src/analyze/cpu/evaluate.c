@@ -1,5 +1,9 @@
 #include "analyze/cpu/evaluate.h"
 
+#include <stdio.h>
+
+#define LONGEST_NAME_BYTES 256
+
 struct evaluation {
 	struct scope scope;
 	const struct tally *anchor;
@@ -126,7 +130,13 @@ struct estimate scope_ratio(struct scope scope, const char *part, const char *wh
 
 struct estimate scope_printed(struct scope scope, const char *name)
 {
-	const struct printed_figure *figure = table_find(&scope.view->figures, name, strlen(name));
+	const struct table *figures = &scope.view->figures;
+	char typed[LONGEST_NAME_BYTES];
+
+	snprintf(typed, sizeof(typed), "%s/%s", scope.core_type ?: "", name);
+
+	const struct printed_figure *figure = table_find(figures, typed, strlen(typed))
+						      ?: table_find(figures, name, strlen(name));
 
 	if (!figure)
 		return (struct estimate){ NAN, NAN };
@@ -175,5 +185,7 @@ const char *view_main_core_type(const struct view *view)
 			core_type = tally->group->core_type;
 		}
 	}
+	table_each(const struct printed_figure, figure, &view->figures)
+		core_type = core_type ?: figure->core_type;
 	return core_type;
 }

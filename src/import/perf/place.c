@@ -30,6 +30,7 @@ static bool parse_hardware(const char *text, struct when_where *where)
 {
 	uint64_t socket = 0, core, number;
 	struct place place = { PLACE_ALL, 0 };
+	const char *label = text;
 
 	if (take_part(&text, "CPU", &number)) {
 		where->place = (struct place){ PLACE_CPU, number };
@@ -49,6 +50,7 @@ static bool parse_hardware(const char *text, struct when_where *where)
 	if (*text)
 		return false;
 	where->place = place;
+	where->label = label;
 	where->has_cpu_count = true;
 	return true;
 }
@@ -59,11 +61,11 @@ bool parse_place(const char *text, struct when_where *where)
 
 	if (parse_hardware(text, where))
 		return true;
-	if (!hyphen || hyphen == text || isdigit(*text) || !hyphen[1] ||
+	if (!hyphen || !text[strspn(text, DIGITS "-.,:")] || hyphen == text || !hyphen[1] ||
 	    hyphen[1 + strspn(hyphen + 1, DIGITS)])
 		return false;
 	where->place = (struct place){ PLACE_THREAD, strtoull(hyphen + 1, NULL, 10) };
-	where->thread_name = text;
+	where->label = text;
 	return true;
 }
 
@@ -79,10 +81,10 @@ size_t take_when_where(struct fields fields, struct when_where *where)
 
 void describe_place(struct import *import, const struct when_where *where)
 {
-	if (!where->thread_name)
+	if (where->place.kind != PLACE_THREAD)
 		return;
 
-	char *name = alloc_string(where->thread_name);
+	char *name = alloc_string(where->label);
 	*strrchr(name, '-') = '\0';
 	writer_put(import->writer,
 		   &(struct record){ .type = RECORD_THREAD,

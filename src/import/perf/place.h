@@ -11,7 +11,8 @@ struct place {
 struct when_where {
 	double time_s; /* NAN unless the output has intervals */
 	struct place place;
-	const char *thread_name;
+	const char
+		*label; /* the place as printed, which may be a part of it, as a die is; or NULL */
 	bool has_cpu_count; /* perf follows a place of this kind with its number of CPUs */
 };
 

@@ -26,6 +26,7 @@ const char *share_name(struct arena *arena, const char *text)
 static bool are_of_one_row(const struct share *one, const struct share *other)
 {
 	return !COMPARE(one->where.time_s, other->where.time_s) &&
+	       one->core_type == other->core_type &&
 	       memcmp(&one->where.place, &other->where.place, sizeof(one->where.place)) == 0;
 }
 
@@ -49,9 +50,10 @@ static uint64_t interval_ns(const share_list *shares)
 	return isnan(shares->items[0].where.time_s) ? 0 : NS_PER_S;
 }
 
-static void put_share(struct import *import, const struct share *share, uint64_t end_ns,
-		      uint64_t span_ns)
+void share_put(struct import *import, const struct share *share, uint64_t end_ns, uint64_t span_ns)
 {
+	char *name = share->core_type ? alloc_printf("%s/%s", share->core_type, share->name)
+				      : alloc_string(share->name);
 	struct record node = {
 		.type = RECORD_METRIC,
 		.time_ns = import->origin_ns,
@@ -61,14 +63,14 @@ static void put_share(struct import *import, const struct share *share, uint64_t
 		.type = RECORD_FIGURE,
 		.time_ns = end_ns,
 		.span_ns = span_ns,
-		.figure = { share->name, share->where.place.kind, share->where.place.id,
-			    share->value, fmax(share->coverage_pct, 0) },
+		.figure = { name, share->where.place.kind, share->where.place.id, share->value,
+			    fmax(share->coverage_pct, 0) },
 	};
 
 	if (share->level)
 		writer_put(import->writer, &node);
-	describe_place(import, &share->where);
 	writer_put(import->writer, &figure);
+	free(name);
 }
 
 int shares_put(struct import *import, const struct document *document, share_list *shares,
@@ -89,8 +91,9 @@ int shares_put(struct import *import, const struct document *document, share_lis
 
 		refused = refused ?: impossible;
 		any_put |= !impossible;
+		describe_place(import, &first->where);
 		for (const struct share *share = first; !impossible && share < end; share++)
-			put_share(import, share, end_ns, span_ns);
+			share_put(import, share, end_ns, span_ns);
 	}
 	if (refused) {
 		document_error(document, refused->line, err,

@@ -1,4 +1,7 @@
-/* perf stat's counts. The metrics that it prints beside them can be wrong, and are not read. */
+/*
+ * perf stat's counts. The metrics that it prints beside them can be wrong, and are not read. Only
+ * the blocks headed TopdownL1 and TopdownL2 are, since perf hides the counts behind those.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -33,6 +36,7 @@ static bool recognises(struct document *document)
 			(stat_is_surely_event(parsed.event) || strchr(line->text, '#') ||
 			 !isnan(parsed.coverage_pct) || !isnan(parsed.where.time_s) ||
 			 document_find(document, "Performance counter stats for"));
+		found |= parsed.heading && parsed.node;
 		arena_free(&scratch);
 		if (found)
 			break;
@@ -40,14 +44,18 @@ static bool recognises(struct document *document)
 	return found;
 }
 
+static int compare_places(const struct when_where *one, const struct when_where *other)
+{
+	return COMPARE(one->place.kind, other->place.kind) ?: COMPARE(one->place.id, other->place.id)
+		       ?: strcmp(one->label ?: "", other->label ?: "");
+}
+
 static int compare_rows(const void *a, const void *b)
 {
 	const struct stat_count *first = a, *second = b;
 	const struct when_where *one = &first->line.where, *other = &second->line.where;
 
-	return COMPARE(one->time_s, other->time_s) ?: COMPARE(one->place.kind, other->place.kind)
-		       ?: COMPARE(one->place.id, other->place.id)
-		       ?: COMPARE(first->order, second->order);
+	return COMPARE(one->time_s, other->time_s) ?: compare_places(one, other) ?: COMPARE(first->order, second->order);
 }
 
 /* The mode of its core events, or 0 if any counts in all. Events in another keep a suffix. */
@@ -103,8 +111,7 @@ static void put_interval(struct placing *placing, const struct stat_count *first
 		const struct when_where *where = &row.counts->line.where;
 
 		for (row.count = 1; row.counts + row.count < end; row.count++)
-			if (memcmp(&row.counts[row.count].line.where.place, &where->place,
-				   sizeof(where->place)) != 0)
+			if (compare_places(&row.counts[row.count].line.where, where) != 0)
 				break;
 		row.place = where->place.kind == PLACE_ALL ? placing->whole : where->place;
 		describe_place(placing->groups.import, where);
@@ -226,7 +233,7 @@ static int account_for_missing(struct import *import, const stat_run_list *runs,
 		import_unavailable(import, unsupported, why_unsupported, to_support);
 	array_each(run, runs)
 		array_each(count, &run->counts)
-			if (count->line.state == COUNT_VALID)
+			if (count->line.state == COUNT_VALID || count->line.state == COUNT_HIDDEN)
 				return 0;
 	error_set(err, EINVAL, "%s has no count of any event; %s", document->name,
 		  unscheduled ? why_unscheduled : why_unsupported);

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/array.h"
+#include "hardware/core_types.h"
 
 #define MODIFIERS "ukhIGHpPSDWebR"
 
@@ -79,17 +80,6 @@ static char strip_modifiers(char *name)
 	return mode;
 }
 
-static const char *hybrid_pmu(const char *text)
-{
-	static const char *const pmus[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
-
-	for (size_t i = 0; i < LENGTH(pmus); i++)
-		if (strcspn(text, "/") == strlen(pmus[i]) &&
-		    strncmp(text, pmus[i], strlen(pmus[i])) == 0)
-			return pmus[i];
-	return NULL;
-}
-
 static const char *pmu_of(const char *name)
 {
 	if (strchr(name, '/'))
@@ -103,13 +93,13 @@ static const char *pmu_of(const char *name)
 struct stat_event stat_event_parse(struct arena *arena, const char *word, const char *instance)
 {
 	char *name = arena_string(arena, word);
-	struct stat_event event = { .mode = strip_modifiers(name), .pmu = hybrid_pmu(name) };
+	struct stat_event event = { .mode = strip_modifiers(name), .pmu = core_type_named(name) };
 
 	for (char *at = name; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
 	event.name = name;
 	if (!event.pmu) {
-		event.pmu = hybrid_pmu(instance) ?: pmu_of(name);
+		event.pmu = core_type_named(instance) ?: pmu_of(name);
 		return event;
 	}
 

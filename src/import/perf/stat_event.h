@@ -10,6 +10,7 @@
 
 #define STAT_SOFTWARE "software"
 #define STAT_UNCORE "uncore"
+#define STAT_PRINTED "printed" /* no event, but a share of top-down */
 
 struct stat_event {
 	const char *name; /* in lower case, without modifiers or a hybrid's PMU */

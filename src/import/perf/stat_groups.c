@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "import/perf/shares.h"
 
 #define BYTES_PER_MIB 1048576.0
 #define LARGEST_COUNT 1e19
@@ -144,6 +145,20 @@ static void put_implied_groups(struct stat_groups *groups, const struct stat_row
 	array_free(&group);
 }
 
+static void put_share(struct stat_groups *groups, const struct stat_row *row,
+		      const struct stat_line *line)
+{
+	struct share share = {
+		.where.place = row->place,
+		.core_type = *line->instance ? line->instance : NULL,
+		.name = line->node,
+		.value = line->node_pct,
+		.coverage_pct = line->coverage_pct,
+	};
+
+	share_put(groups->import, &share, row->end_ns, row->span_ns);
+}
+
 void stat_groups_put(struct stat_groups *groups, const struct stat_row *row)
 {
 	static const char *const core_pmus[] = { "cpu", "cpu_core", "cpu_atom", "cpu_lowpower" };
@@ -154,6 +169,8 @@ void stat_groups_put(struct stat_groups *groups, const struct stat_row *row)
 	     count++)
 		if (count->line.state == COUNT_VALID)
 			*array_push(&members) = member_of(&groups->memory, count, row);
+		else if (count->line.state == COUNT_HIDDEN)
+			put_share(groups, row, &count->line);
 	array_each(member, &members) {
 		const char *key =
 			arena_printf(&groups->memory, "%s %s %s", member->name,

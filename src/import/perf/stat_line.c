@@ -4,7 +4,12 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "hardware/topdown.h"
+#include "import/perf/shares.h"
 #include "import/perf/stat_event.h"
+
+#define BLOCK_HEADING "TopdownL"
+#define LONGEST_THREAD_NAME 15
 
 static bool is_unit(const char *text)
 {
@@ -45,6 +50,35 @@ static void take_coverage(struct stat_line *parsed, const char *text)
 		parsed->coverage_pct = pct;
 }
 
+/* The unit is "%  tma_retiring", or on Arm "percent of slots  retiring". */
+static void take_node(struct stat_line *parsed, struct arena *arena, const char *value,
+		      const char *unit)
+{
+	struct fields words = fields_of_words(arena, unit);
+
+	for (size_t i = 0; i < words.count && !parsed->node; i++)
+		if ((strncmp(words.items[i], "tma_", strlen("tma_")) == 0 ||
+		     topdown_is_level_1(words.items[i])) &&
+		    number_printed(value, &parsed->node_pct))
+			parsed->node = share_name(arena, words.items[i]);
+}
+
+static void take_heading(struct stat_line *parsed, const char *text)
+{
+	if (strncmp(text, BLOCK_HEADING, strlen(BLOCK_HEADING)) == 0)
+		parsed->heading = text;
+}
+
+static enum stat_line_kind remark_if_any(const struct stat_line *parsed)
+{
+	return parsed->has_share || parsed->heading || parsed->node ? STAT_REMARK : STAT_OTHER;
+}
+
+static bool could_be_cgroup(const char *text)
+{
+	return isalpha(*text) || *text == '/';
+}
+
 static void take_instance(struct stat_line *parsed, struct arena *arena)
 {
 	const char *bracket = strstr(parsed->event, " [");
@@ -73,6 +107,23 @@ static void take_row_coverage(struct stat_line *parsed, struct arena *arena, str
 	take_coverage(parsed, pct);
 }
 
+static enum stat_line_kind parse_row_remark(struct stat_line *parsed, struct arena *arena,
+					    struct fields fields, size_t index,
+					    const struct line *line)
+{
+	if (is_digits(field_at(fields, index)))
+		take_row_coverage(parsed, arena, fields, index, line);
+	for (; index < fields.count; index++) {
+		const char *value = fields.items[index - 1];
+
+		if (index > 1 && is_digits(value) && is_digits(fields.items[index - 2]))
+			value = arena_printf(arena, "%s,%s", fields.items[index - 2], value);
+		take_heading(parsed, fields.items[index]);
+		take_node(parsed, arena, value, fields.items[index]);
+	}
+	return remark_if_any(parsed);
+}
+
 static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *arena,
 				     const struct line *line, char separator)
 {
@@ -83,7 +134,7 @@ static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *are
 	if (!*count) {
 		parsed->has_share = strstr(line->text, "%  ");
 		if (!stat_is_event(field_at(fields, index + 1)))
-			return parsed->has_share ? STAT_REMARK : STAT_OTHER;
+			return parse_row_remark(parsed, arena, fields, index, line);
 	}
 	/* -x, in a locale whose decimal mark is a comma too. */
 	if (separator == ',' && is_digits(field_at(fields, index)) &&
@@ -101,6 +152,8 @@ static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *are
 	take_instance(parsed, arena);
 	if (!stat_is_event(parsed->event))
 		return STAT_OTHER;
+	if (could_be_cgroup(field_at(fields, index)))
+		parsed->cgroup = fields.items[index];
 	take_row_coverage(parsed, arena, fields, index, line);
 	/* With a run time and a coverage it is perf's row, whatever has become of its count. */
 	return take_count(parsed, count)
@@ -131,11 +184,43 @@ static const char *take_plain_count(struct arena *arena, struct fields words, si
 	return count;
 }
 
+/* As take_when_where(), but a thread's name may hold spaces, as "CPU 0/KVM" does. */
+static size_t take_plain_place(struct stat_line *parsed, struct arena *arena, struct fields words)
+{
+	size_t taken = take_when_where(words, &parsed->where);
+	size_t index = !isnan(parsed->where.time_s);
+	const char *name = field_at(words, index);
+
+	while (++index + 1 < words.count && strlen(name) < LONGEST_THREAD_NAME) {
+		struct when_where where = { .time_s = parsed->where.time_s };
+		char next = *words.items[index + 1];
+
+		name = arena_printf(arena, "%s %s", name, words.items[index]);
+		if (isalpha(*name) && (isdigit(next) || next == '<') && parse_place(name, &where)) {
+			parsed->where = where;
+			return index + 1;
+		}
+	}
+	return taken;
+}
+
+static enum stat_line_kind parse_plain_remark(struct stat_line *parsed, struct arena *arena,
+					      const char *text)
+{
+	const char *metric = strchr(text, '#'), *heading = strstr(text, BLOCK_HEADING);
+	struct fields words = fields_of_words(arena, metric + 1);
+
+	parsed->has_share = strcmp(field_at(words, 1), "%") == 0;
+	parsed->heading = heading && heading < metric ? heading : NULL;
+	take_node(parsed, arena, field_at(words, 0), metric);
+	return isdigit(*field_at(words, 0)) ? STAT_REMARK : remark_if_any(parsed);
+}
+
 static enum stat_line_kind parse_plain(struct stat_line *parsed, struct arena *arena,
 				       const struct line *line)
 {
 	struct fields words = fields_of_words(arena, line->text);
-	size_t index = take_when_where(words, &parsed->where);
+	size_t index = take_plain_place(parsed, arena, words);
 
 	/* Old versions print task-clock to six decimals, which is no time. */
 	if (index == 1 && !isnan(parsed->where.time_s) && stat_is_event(field_at(words, 1))) {
@@ -143,10 +228,10 @@ static enum stat_line_kind parse_plain(struct stat_line *parsed, struct arena *a
 		index = 0;
 	}
 	take_plain_coverage(parsed, arena, line->text);
-	if (strcmp(field_at(words, index), "#") == 0) {
-		parsed->has_share = strcmp(field_at(words, index + 2), "%") == 0;
-		return isdigit(*field_at(words, index + 1)) ? STAT_REMARK : STAT_OTHER;
-	}
+	take_heading(parsed, field_at(words, index));
+	if (strchr(line->text, '#') &&
+	    (parsed->heading || strcmp(field_at(words, index), "#") == 0))
+		return parse_plain_remark(parsed, arena, line->text);
 
 	const char *count = take_plain_count(arena, words, &index);
 	if (is_unit(field_at(words, index)))
@@ -161,6 +246,8 @@ static enum stat_line_kind parse_plain(struct stat_line *parsed, struct arena *a
 	const char *next = field_at(words, index), *after = field_at(words, index + 1);
 	if (!stat_is_event(parsed->event) || (isalpha(*next) && isalpha(*after)))
 		return STAT_OTHER;
+	if (could_be_cgroup(next))
+		parsed->cgroup = next;
 	if (is_digits(next)) /* -x with a space */
 		take_row_coverage(parsed, arena, words, index, line);
 	return take_count(parsed, count);
@@ -179,9 +266,8 @@ static const char *json_text(struct arena *arena, const json_t *object, const ch
 static enum stat_line_kind parse_object(struct stat_line *parsed, struct arena *arena,
 					const json_t *object)
 {
-	static const char *const places[] = {
-		"core", "cluster", "cache", "die", "socket", "thread"
-	};
+	static const char *const places[] = { "core",	"cluster", "cache", "die",
+					      "socket", "node",	   "thread" };
 	const char *cpu = json_text(arena, object, "cpu");
 
 	parse_interval_time(json_text(arena, object, "interval"), &parsed->where.time_s);
@@ -190,13 +276,18 @@ static enum stat_line_kind parse_object(struct stat_line *parsed, struct arena *
 	for (size_t i = 0; i < LENGTH(places); i++)
 		parse_place(json_text(arena, object, places[i]), &parsed->where);
 	parsed->event = json_text(arena, object, "event");
+	take_coverage(parsed, json_text(arena, object, "pcnt-running"));
 	if (!*parsed->event) {
-		parsed->has_share = *json_text(arena, object, "metric-unit") == '%';
-		return parsed->has_share ? STAT_REMARK : STAT_OTHER;
+		const char *unit = json_text(arena, object, "metric-unit");
+
+		parsed->has_share = *unit == '%';
+		take_heading(parsed, json_text(arena, object, "metricgroup"));
+		take_node(parsed, arena, json_text(arena, object, "metric-value"), unit);
+		return remark_if_any(parsed);
 	}
 	take_instance(parsed, arena);
 	parsed->unit = json_text(arena, object, "unit");
-	take_coverage(parsed, json_text(arena, object, "pcnt-running"));
+	parsed->cgroup = json_text(arena, object, "cgroup");
 	return take_count(parsed, json_text(arena, object, "counter-value")) ?: STAT_BAD_COUNT;
 }
 

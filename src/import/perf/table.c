@@ -41,7 +41,7 @@ static bool parse_heading(struct heading *heading, struct arena *arena, const st
 {
 	bool known = false;
 
-	if (line->command ||
+	if (line->command || strstr(line->text, "TopdownL") ||
 	    (!strcasestr(line->text, "retiring") && !strstr(line->text, "insn per")))
 		return false;
 
@@ -85,6 +85,23 @@ static bool parse_figure(struct arena *arena, const char *text, double *value)
 	return number_printed(text, value);
 }
 
+/* A hybrid CPU has columns for each type of core, and perf does not say which are whose. */
+static int check_heading(const struct heading *heading, struct document *document,
+			 const struct line *line, struct error *err)
+{
+	size_t retiring = 0, ipc = 0;
+
+	array_each(name, &heading->names) {
+		retiring += strcmp(*name, "retiring") == 0;
+		ipc += strcmp(*name, IPC_HEADING) == 0;
+	}
+	if (retiring < 2 && ipc < 2)
+		return 0;
+	document_error(document, line, err, "two columns have the same heading");
+	error_remedy(err, "on a hybrid CPU, run perf stat with --cputype core or --cputype atom");
+	return -EINVAL;
+}
+
 static int take_row(share_list *shares, const struct heading *heading, struct document *document,
 		    const struct line *line, struct error *err)
 {
@@ -125,10 +142,12 @@ static int read_table(struct import *import, struct document *document, struct e
 	share_list shares = { 0 };
 	int rc = 0;
 
-	array_each(line, &document->lines)
-		if (rc == 0 && !parse_heading(&heading, &document->memory, line) &&
-		    heading.names.count)
-			rc = take_row(&shares, &heading, document, line, err);
+	array_each(line, &document->lines) {
+		if (parse_heading(&heading, &document->memory, line))
+			rc = rc ?: check_heading(&heading, document, line, err);
+		else if (heading.names.count)
+			rc = rc ?: take_row(&shares, &heading, document, line, err);
+	}
 	rc = rc ?: shares_put(import, document, &shares, err);
 	array_free(&heading.names);
 	array_free(&shares);

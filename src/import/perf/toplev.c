@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "hardware/core_types.h"
 #include "hardware/topdown.h"
 #include "import/perf/perf.h"
 #include "import/perf/shares.h"
@@ -36,11 +37,14 @@ static bool parse_cells(struct share *share, struct arena *arena, struct fields 
 	*share = (struct share){ .where.time_s = NAN, .line = line, .coverage_pct = NAN };
 	for (; index < cells.count && !parse_path(share, arena, cells.items[index]); index++) {
 		const char *cell = cells.items[index];
+		const char *core_type = core_type_named(arena_printf(arena, "cpu_%s", cell));
 		double number;
 
 		/* perf stat's remarks name nodes too, but after a count. */
 		if (!index && number_printed(cell, &number) && strpbrk(cell, ".,"))
 			share->where.time_s = number;
+		else if (core_type)
+			share->core_type = core_type;
 		else if (!parse_place(cell, &share->where) &&
 			 (index > 2 || (*cell && !isupper(*cell))))
 			return false;
@@ -57,7 +61,8 @@ static bool parse_cells(struct share *share, struct arena *arena, struct fields 
 
 static bool parse_line(struct share *share, struct arena *arena, const struct line *line)
 {
-	if (line->command || !strchr(line->text, '%'))
+	/* --summary repeats the intervals above it. */
+	if (line->command || !strchr(line->text, '%') || strstr(line->text, "SUMMARY"))
 		return false;
 
 	char separator = fields_separator(line->text);
