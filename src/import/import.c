@@ -1,13 +1,12 @@
 #include "import/import.h"
 
 #include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "import/importers.h"
 #include "import/scaling_table.h"
+#include "recording/in_memory.h"
 
 /* Far above the ids of any recording that the files are read with. */
 #define FIRST_COUNTER_GROUP_ID (UINT64_C(1) << 32)
@@ -110,31 +109,32 @@ static void describe_run(struct import *import, char *const *paths)
 	free(names);
 }
 
+struct job {
+	struct import import;
+	char *const *paths;
+	bool has_recording;
+};
+
+static int make_records(void *context, struct writer *writer, struct error *err)
+{
+	struct job *job = context;
+
+	job->import.writer = writer;
+	if (!job->has_recording)
+		describe_run(&job->import, job->paths);
+	return read_files(&job->import, job->paths, err);
+}
+
 int import_files(struct reader **out, char *const *paths, const struct import_options *options,
 		 const struct reader *recording, struct error *err)
 {
-	struct import import = {
-		.options = options,
-		.origin_ns = recording ? reader_extent(recording).from_ns : NS_PER_S,
-		.counter_group_ids = FIRST_COUNTER_GROUP_ID,
+	struct job job = {
+		.import.options = options,
+		.import.origin_ns = recording ? reader_extent(recording).from_ns : NS_PER_S,
+		.import.counter_group_ids = FIRST_COUNTER_GROUP_ID,
+		.paths = paths,
+		.has_recording = recording,
 	};
-	int fd = memfd_create("imported", MFD_CLOEXEC);
-	struct error closing;
 
-	if (fd < 0)
-		return error_errno(err, "cannot make room for the files");
-
-	int rc = writer_open(&import.writer, dup(fd), err);
-	if (rc == 0) {
-		if (!recording)
-			describe_run(&import, paths);
-		rc = read_files(&import, paths, err);
-	}
-
-	int closed = writer_close(import.writer, rc ? &closing : err);
-	if (rc < 0 || closed < 0) {
-		close(fd);
-		return rc ?: closed;
-	}
-	return reader_adopt(out, fd, "the imported files", err);
+	return record_in_memory(out, "the imported files", make_records, &job, err);
 }
