@@ -40,7 +40,8 @@ def recorded(tmp_path_factory):
     def record(scenario):
         path = tmp_path_factory.mktemp("xdp") / "run.why"
         with traffic(scenario) as process:
-            whystall("record", "-o", path, "-d", 0.3, "--nic", "veth1", "-p", process.pid)
+            whystall("record", "-o", path, "-d", 0.3, "--nic", "veth1", "-p", process.pid,
+                     preexec_fn=lambda: os.nice(-20))  # so that its two readings stay together
         return path
 
     return record

@@ -1,5 +1,6 @@
 #include "collect/napi/napi.h"
 
+#include "base/clock.h"
 #include "collect/napi/polls.h"
 #include "collect/napi/programs.h"
 #include "collect/napi/sockets.h"
@@ -28,9 +29,15 @@ static int open_watch(void **state, struct collection *collection, struct error 
 	return 0;
 }
 
-static void read_all(struct watch *watch, uint64_t now_ns, uint64_t span_ns)
+/* By its own clock: the sources before it may have been slow, and the counts do not wait. */
+static void read_all(void *state, uint64_t tick_ns)
 {
-	const struct napi_tick tick = { watch->collection, now_ns, span_ns };
+	(void)tick_ns;
+
+	struct watch *watch = state;
+	uint64_t now_ns = clock_now_ns();
+	const struct napi_tick tick = { watch->collection, now_ns,
+					watch->last_tick_ns ? now_ns - watch->last_tick_ns : 0 };
 
 	watch->last_tick_ns = now_ns;
 	if (watch->polls)
@@ -38,18 +45,6 @@ static void read_all(struct watch *watch, uint64_t now_ns, uint64_t span_ns)
 	cpu_times_tick(&watch->times, &tick);
 	xdp_sockets_tick(&watch->sockets, &tick);
 	xdp_programs_tick(&watch->programs, &tick);
-}
-
-static void start(void *state, uint64_t now_ns)
-{
-	read_all(state, now_ns, 0);
-}
-
-static void tick(void *state, uint64_t now_ns)
-{
-	struct watch *watch = state;
-
-	read_all(watch, now_ns, now_ns - watch->last_tick_ns);
 }
 
 static uint64_t wake(void *state, uint64_t now_ns)
@@ -72,8 +67,8 @@ static void close_watch(void *state)
 
 const struct source napi_source = {
 	.open = open_watch,
-	.start = start,
-	.tick = tick,
+	.start = read_all,
+	.tick = read_all,
 	.wake = wake,
 	.close = close_watch,
 	/* Once our BPF programs are gone, samples in them would be named after their neighbours. */
