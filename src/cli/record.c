@@ -344,7 +344,7 @@ static const struct cli_option options[] = {
 	{ OPTION_CALL_ARGS, "call-args", NULL, "keep the integer arguments of slow calls" },
 	{ OPTION_CALL_LATER, "call-later", NULL, "wait for a FUNCTION that is not loaded yet" },
 	{ OPTION_UPROBES, "uprobes", NULL, "time functions by uprobes, as on arm64: slower" },
-	{ 'e', "event", "EVENT", "count it; with --call, around each call (repeatable)" },
+	{ 'e', "event", "EVENT", "count it; with :p or period=, sample it too (repeatable)" },
 	{ OPTION_SAMPLE, "sample", "EVENT", "also sample on this event (repeatable)" },
 	{ OPTION_TOPDOWN, "topdown", "LEVEL", "depth of the top-down tree; 0 turns it off" },
 	{ OPTION_METRICS, "metrics", "PATH", "load perfmon or pmu-events files (repeatable)" },

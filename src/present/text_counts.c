@@ -1,8 +1,10 @@
 /* The text report's events and metrics that the user asked for by name. */
 #include "analyze/cpu/cpu.h"
+#include "analyze/sampled/events.h"
 #include "present/text_parts.h"
 
 #define SUMMARY_ROWS 12
+#define INDENT 2
 #define FULL_ROWS 100
 #define LARGEST_COUNT 1e19
 
@@ -26,6 +28,12 @@ static void write_events(struct page *page, const struct cpu *cpu)
 			 units_scaled(total->per_s, "/s").text,
 			 units_percent(total->coverage_pct).text);
 	page_grid(page, &grid, shown, cpu->events.count);
+	if (page->report->run.target_kind == TARGET_IMPORT ||
+	    report_event_for(page->report, SAMPLED_ON_REQUEST))
+		return;
+	terminal_wrap(&page->terminal, STYLE_PLAIN, INDENT,
+		      "'whystall record --sample EVENT' shows in which functions one happens.");
+	terminal_end_line(&page->terminal);
 }
 
 static void write_metrics(struct page *page, const struct cpu *cpu)

@@ -63,7 +63,7 @@ static void write_tree(struct page *page, const struct tree *tree)
 
 	if (!tree->nodes.count)
 		return;
-	terminal_heading(&page->terminal, "Top-down",
+	terminal_heading(&page->terminal, "Top-down analysis",
 			 "shares of the core's slots; from level 3, of its cycles");
 	grid_row(&grid, "node", "share", "counted", "", "");
 	array_each(node, &tree->nodes) {

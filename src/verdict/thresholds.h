@@ -112,6 +112,8 @@
 
 /* At 33% one program read as backend bound, and counted in full as frontend bound. */
 #define LOW_COVERAGE_PCT 50
+/* About a hundred turns of 4 ms, which leave a share a standard error of 5 points at worst. */
+#define ENOUGH_COUNTED_CYCLES 1e9
 #define FLATTERING_SPIN_PCT 50
 
 /* Descriptors. Drivers default to between the first and the last. */

@@ -52,6 +52,14 @@ static void blame_memory(struct verdict *verdict, const struct tree *tree,
 	finding_evidence(decisive, "memory bound", memory->pct, "%");
 }
 
+/* The kernel changes turns every few milliseconds, so enough of them are a fair sample. */
+static bool is_thinly_counted(const struct report *report, const struct cpu_figures *figures)
+{
+	return figures->coverage_pct < LOW_COVERAGE_PCT &&
+	       (report->run.target_kind == TARGET_IMPORT ||
+		!(figures->cycles * figures->coverage_pct / 100 >= ENOUGH_COUNTED_CYCLES));
+}
+
 void rule_topdown(struct verdict *verdict, const struct report *report)
 {
 	const struct cpu_figures *figures =
@@ -64,14 +72,14 @@ void rule_topdown(struct verdict *verdict, const struct report *report)
 	const struct finding *decisive = verdict_so_far(verdict);
 	bool cpu_limits = decisive && decisive->limit == LIMIT_CPU;
 	struct finding *finding = finding_add(
-		verdict, (struct finding){
-				 .id = "top-down",
-				 .severity = cpu_limits ? SEVERITY_WARNING : SEVERITY_INFO,
-				 .confidence = figures->coverage_pct < LOW_COVERAGE_PCT
-						       ? CONFIDENCE_INFERRED
-						       : CONFIDENCE_OBSERVED,
-				 .sums_up = true,
-			 });
+		verdict,
+		(struct finding){
+			.id = "top-down",
+			.severity = cpu_limits ? SEVERITY_WARNING : SEVERITY_INFO,
+			.confidence = is_thinly_counted(report, figures) ? CONFIDENCE_INFERRED
+									 : CONFIDENCE_OBSERVED,
+			.sums_up = true,
+		});
 
 	finding->summary =
 		say(verdict, "%s is %s.", say_subject(verdict, figures), say_path(verdict, tree));
@@ -92,7 +100,7 @@ void rule_low_coverage(struct verdict *verdict, const struct report *report)
 {
 	const struct cpu_figures *whole = report->cpu ? &report->cpu->whole : NULL;
 
-	if (!whole || !whole->tree.nodes.count || !(whole->coverage_pct < LOW_COVERAGE_PCT))
+	if (!whole || !whole->tree.nodes.count || !is_thinly_counted(report, whole))
 		return;
 
 	struct finding *finding =
@@ -103,9 +111,10 @@ void rule_low_coverage(struct verdict *verdict, const struct report *report)
 		    "The counters took turns, and top-down's ran for only %s of the time. "
 		    "If the work varies, its shares can be far out.",
 		    units_percent(whole->coverage_pct).text);
-	finding->advice = report->run.target_kind == TARGET_IMPORT
-				  ? "Count level 1 alone, as with 'toplev -l1 --no-multiplex'."
-				  : "Check them with 'whystall record --topdown 1'.";
+	finding->advice =
+		report->run.target_kind == TARGET_IMPORT
+			? "Count level 1 alone, as with 'toplev -l1 --no-multiplex'."
+			: "Record for longer, or check them with 'whystall record --topdown 1'.";
 	finding_evidence(finding, "coverage", whole->coverage_pct, "%");
 }
 

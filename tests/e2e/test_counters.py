@@ -7,7 +7,8 @@ import resource
 import subprocess
 
 import pytest
-from harness import needs_root, program, reference, report, running, unavailable, whystall
+from dpdk import FORWARD_STATIC, forward, needs_dpdk
+from harness import findings, needs_root, program, reference, report, running, unavailable, whystall
 from pmu import Machine
 
 BRIEFLY = ("-F", 0, "--", "true")
@@ -235,6 +236,32 @@ def test_metrics_from_a_file_of_ones_own(spr, tmp_path):
     assert metrics(result)["divides_pki"] == pytest.approx(200, rel=0.001)
     assert 0x77 not in {event.code for event in spr.opened()}
     assert "amd_l3" in unavailable(result)["metric impossible"]["why"]
+
+
+def test_report_works_out_new_metrics_from_an_old_recording(spr, tmp_path):
+    (tmp_path / "own.json").write_text(json.dumps([
+        {"MetricName": "cpi", "MetricExpr": "cycles / instructions"},
+        {"MetricName": "uncounted", "MetricExpr": "branches / cycles"}]))
+    assert "metrics" not in spr.record(*BRIEFLY)
+    result = report(spr.recording, "--metrics", tmp_path / "own.json")
+    assert metrics(result) == pytest.approx({"cpi": 1 / 1.5}, rel=0.001)
+
+
+@needs_dpdk
+def test_a_pollers_cycles_a_packet_its_stalls_and_its_spinning(tmp_path):
+    machine = Machine("spr", tmp_path)
+    with forward("work-ns=2000 start poll", FORWARD_STATIC) as target:
+        busy = machine.record("-F", 0, "-d", 0.4, "-p", target.pid)
+    assert busy["cpu"]["cycles_per_packet"] == pytest.approx(3 * 2000, rel=0.3)
+    assert busy["cpu"]["instructions_per_packet"] == pytest.approx(
+        1.5 * busy["cpu"]["cycles_per_packet"], rel=0.01)
+    assert "cycles and" in machine.summary and "spin-flatters-ipc" not in findings(busy)
+    assert busy["verdict"]["limit"] == "memory"
+
+    with forward("no-rx=1 start poll", FORWARD_STATIC) as target:
+        idle = machine.record("-F", 0, "-d", 0.2, "-p", target.pid)
+    assert "poller-0" in findings(idle)["spin-flatters-ipc"]["summary"]
+    assert "cycles_per_packet" not in idle["cpu"] and idle["verdict"]["limit"] != "memory"
 
 
 def test_deeper_levels_and_uncore_metrics_from_perfmon(spr):

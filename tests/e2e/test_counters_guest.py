@@ -38,6 +38,7 @@ def test_brief_children_are_in_the_total_without_privileges(outcome):
 @ARM64.runs("""
     counted 9000 &
     whystall record -a -F 0 -d 0.2 -o run.why
+    whystall record -C 0 -F 200 --topdown 0 --sample instructions -d 0.2 -o sampled.why
 """)
 def test_whole_system_is_counted_by_cpu(outcome):
     result = report(outcome / "run.why")
@@ -46,3 +47,6 @@ def test_whole_system_is_counted_by_cpu(outcome):
     assert 0.19 < cpu["cycles"] / 1e9 < 1.05 * result["run"]["duration_s"]  # it runs at 1 GHz
     # QEMU offers the stall events, and never counts them.
     assert "all counted 0" in unavailable(result)["top-down"]["why"]
+    (further,) = report(outcome / "sampled.why")["event_profiles"]
+    assert further["event"] == "instructions" and further["samples"] > 5
+    assert further["functions"][0]["module"] == "counted"

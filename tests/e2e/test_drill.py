@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from guest import ARM64
-from harness import findings, program, report, unavailable, whystall
+from harness import findings, program, report, running, unavailable, whystall
 from pmu import Machine
 
 SPOTS = program("sampled/spots")
@@ -176,6 +176,31 @@ def test_drill_follows_mispredicts_and_samples_no_addresses(tmp_path):
     assert (bottleneck["node"], bottleneck["event"]) == (
         "branch_mispredicts", "br_misp_retired.all_branches")
     assert sampled(machine, MISPREDICTS) and not sampled(machine, SLOW_LOADS)
+
+
+def test_an_event_with_a_period_or_precision_is_sampled_as_well_as_counted(tmp_path):
+    machine = Machine("spr", tmp_path)
+    machine.rate("cpu", MISPREDICTS, 1e6)
+    result = machine.record("-e", "branch-misses:pp,page-faults/period=10/,cs", "--", SPOTS,
+                            "chase", 50)
+    counts = {counter["event"]: counter["count"] for counter in result["counters"]}
+    profiles = {event["event"]: event["samples"] for event in result["event_profiles"]}
+    assert set(counts) - set(profiles) == {"cs"} and len(profiles) == 2
+    assert 0 < profiles["page-faults/period=10/"] <= counts["page-faults/period=10/"] / 10
+    assert "--sample" not in machine.summary
+    machine.record("-e", "cs", "--", "true")
+    assert "record --sample EVENT" in machine.summary
+
+
+def test_a_further_event_is_sampled_among_two_thousand_threads(recording):
+    with running(program("profile/crowd"), 2000, 1e5, stdout=subprocess.PIPE) as crowd:
+        assert crowd.stdout.readline() == "ready\n"
+        print(file=crowd.stdin, flush=True)
+        whystall("record", "-o", recording, "--sample", "task-clock", "-d", 0.3, "-p", crowd.pid)
+    result = report(recording)
+    (further,) = result["event_profiles"]
+    assert further["samples"] == pytest.approx(result["profile"]["samples"], rel=0.3)
+    assert further["samples"] > 0
 
 
 def test_without_counters_drill_and_the_cpi_graph_say_why(tmp_path):

@@ -4,8 +4,8 @@ Events are given by their config alone, so one that is encoded wrongly counts 0.
 """
 
 import pytest
-from harness import unavailable
-from pmu import Machine
+from harness import findings, unavailable
+from pmu import Machine, cores
 
 G = 1e9
 CYCLES = 3 * G
@@ -149,6 +149,28 @@ def test_shares_hold_beside_the_watchdog_and_the_sampler(model, tmp_path):
 def test_skylake_shares_its_slots_between_siblings(privileged, target, expected, tmp_path):
     machine = Machine("skx", tmp_path, smt=True, watchdog=True, privileged=privileged)
     check(machine, *expected, *target)
+
+
+def test_ice_lake_in_a_cloud_has_the_same_tree_without_slots(tmp_path):
+    machine = Machine("icx", tmp_path)
+    machine.pmus["cpu"] = cores.intel(machine.cpus, "icelake", 8)
+    machine.set_usual_rates()
+    rates, shares = ice_lake()
+    rates = {config: per_s for config, per_s in rates.items() if config not in slots_group(
+        15, *[0] * 4)} | {0x01a4: 15 * G, 0x019c: 3 * G, 0x02a4: shares["backend_bound"] * 15 * G}
+    check(machine, rates, shares, *BRIEFLY)
+
+
+def test_taking_turns_is_doubted_only_until_there_have_been_enough(tmp_path):
+    machine = Machine("zen4", tmp_path, threads_always_run=True)
+    rates, shares = CPUS["zen4"]
+    for speed, is_doubted in (1, True), (100, False):
+        faster = rates | {0x76: CYCLES, 0xc0: 1.5 * CYCLES}
+        result = check(machine, {config: speed * per_s for config, per_s in faster.items()}, shares,
+                       "-F", 0, "--", "sleep", 0.1)
+        assert result["cpu"]["coverage_pct"] < 50
+        assert ("low-coverage" in findings(result)) == is_doubted
+        assert (findings(result)["top-down"]["confidence"] == "inferred") == is_doubted
 
 
 def test_level_1_is_counted_all_the_time_where_there_are_slots(tmp_path):

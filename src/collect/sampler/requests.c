@@ -5,15 +5,44 @@
 
 #define MOST_PRECISE 3
 
+/* Precision and a period mean nothing to a count, so whoever gives one expects samples. */
+static bool asks_for_samples(const struct event_spec *spec)
+{
+	array_each(instance, &spec->instances)
+		if (instance->attr.precise_ip || instance->attr.sample_period)
+			return true;
+	return spec->most_precise;
+}
+
+static int parse_counted(struct requests *requests, const char *list, struct catalog *catalog,
+			 struct error *err)
+{
+	event_specs counted = { 0 };
+	int result = event_specs_parse(&counted, list, catalog, err);
+
+	array_each(spec, &counted) {
+		if (result < 0 || !asks_for_samples(spec))
+			continue;
+		*array_push(&requests->specs) = *spec;
+		*spec = (struct event_spec){ 0 };
+	}
+	event_specs_free(&counted);
+	return result;
+}
+
 int requests_parse(struct requests *requests, struct collection *collection, struct error *err)
 {
-	array_each(list, &collection->options.sample_events) {
-		int result = event_specs_parse(&requests->specs, *list, collection->catalog, err);
+	const struct collect_options *options = &collection->options;
+	int result = 0;
 
-		if (result < 0)
-			return result;
-	}
-	return 0;
+	array_each(list, &options->sample_events)
+		if (result == 0)
+			result = event_specs_parse(&requests->specs, *list, collection->catalog,
+						   err);
+	array_each(list, &options->events)
+		if (result == 0 && !options->calls.count)
+			result = parse_counted(requests, *list, collection->catalog, err);
+	return result;
 }
 
 static void explain(struct error *why, int result, const struct perf_event_attr *attr)

@@ -219,6 +219,10 @@ static void start_sampling(struct sampler *sampler)
 
 	/* The counter may work on the CPU that we tried it on, and not on all. */
 	if (result < 0 && sampler->plan.cycles) {
+		if (result == -ENOENT)
+			error_set(&why, ENOENT,
+				  "one event cannot sample all these CPUs, as when "
+				  "they are of two types, so a timer takes the samples");
 		source_unavailable(collection, WHAT_CYCLES, 0, &why);
 		result = try_sampling(sampler, false, &why);
 	}
