@@ -21,6 +21,7 @@ from pathlib import Path
 
 HEADER_BYTES = 500
 SETTLE_S = 0.15
+LONGEST_S = 70  # no round starts after this
 PROBE_FRAME = re.compile("__traceiter_|bpf_trace_")
 
 
@@ -75,7 +76,8 @@ def profile_probes(options: argparse.Namespace, pid: int, output: Path) -> None:
     total = sum(int(count) for _, count in stacks)
     probes = sum(int(count) for stack, count in stacks if PROBE_FRAME.search(stack))
     result = json.loads(subprocess.check_output([whystall, "report", "--json", output]))
-    print(f"{100 * probes / total:.1f}% of {total} samples were in the probes; "
+    print(f"In batches of {result['napi']['mean_batch']:.1f}, "
+          f"{100 * probes / total:.1f}% of {total} samples were in the probes; "
           f"whystall's own estimate is {result['overhead']['probes_pct']:.1f}%")
     output.unlink()
 
@@ -93,7 +95,10 @@ def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
     losses: dict[str, list[float]] = {name: [] for name in tools}
     estimates: dict[str, list[float]] = {name: [] for name in tools}
     controls = [rate(pid, thread, options.seconds)]
-    for _ in range(options.rounds):
+    deadline = time.monotonic() + LONGEST_S
+    for done in range(options.rounds):
+        if done >= 2 and time.monotonic() > deadline:
+            break
         for name, command in tools.items():
             with contextlib.ExitStack() as stack:
                 if command:
@@ -106,7 +111,8 @@ def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
                 estimates[name].append(result["overhead"]["estimated_pct"])
             output.unlink(missing_ok=True)
 
-    print(f"{statistics.median(controls) / 1e6:.2f} Mpps unwatched")
+    print(f"{statistics.median(controls) / 1e6:.2f} Mpps unwatched, "
+          f"in {len(controls) // len(tools)} rounds")
     print(f"{'rate lost to, %':24} {'median':>7} {'quartiles':>15} {'own estimate':>13}")
     for name, values in losses.items():
         low, median, high = statistics.quantiles(values)
