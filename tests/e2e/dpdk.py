@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 
 import pytest
-from harness import program, running
+from harness import findings, program, running
 
 FORWARD = program("dpdk/forward")
 FORWARD_STATIC = program("dpdk/forward-static")
@@ -64,3 +64,9 @@ def forward(steps, binary=FORWARD, wrapper=(), **options):
         command = [*wrapper, binary, *steps.split(), "stdin"]
         with running(*command, stdout=subprocess.PIPE, env=env, **options) as process:
             yield Forward(process)
+
+
+def skip_if_disturbed(result):
+    for name in ("poller-preempted", "poller-stalls", "poller-overloaded-at-times"):
+        if (finding := findings(result).get(name)) and finding["evidence"][0]["value"] >= 5:
+            pytest.skip(f"the machine is too busy for a verdict: {finding['summary']}")

@@ -7,7 +7,7 @@ import resource
 import subprocess
 
 import pytest
-from dpdk import FORWARD_STATIC, forward, needs_dpdk
+from dpdk import FORWARD_STATIC, forward, needs_dpdk, skip_if_disturbed
 from harness import findings, needs_root, program, reference, report, running, unavailable, whystall
 from pmu import Machine
 
@@ -256,12 +256,13 @@ def test_a_pollers_cycles_a_packet_its_stalls_and_its_spinning(tmp_path):
     assert busy["cpu"]["instructions_per_packet"] == pytest.approx(
         1.5 * busy["cpu"]["cycles_per_packet"], rel=0.01)
     assert "cycles and" in machine.summary and "spin-flatters-ipc" not in findings(busy)
-    assert busy["verdict"]["limit"] == "memory"
 
     with forward("no-rx=1 start poll", FORWARD_STATIC) as target:
         idle = machine.record("-F", 0, "-d", 0.2, "-p", target.pid)
     assert "poller-0" in findings(idle)["spin-flatters-ipc"]["summary"]
     assert "cycles_per_packet" not in idle["cpu"] and idle["verdict"]["limit"] != "memory"
+    skip_if_disturbed(busy)
+    assert busy["verdict"]["limit"] == "memory"
 
 
 def test_deeper_levels_and_uncore_metrics_from_perfmon(spr):

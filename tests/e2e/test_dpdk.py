@@ -11,7 +11,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from dpdk import FORWARD, FORWARD_STATIC, forward, needs_dpdk, pmd_command, run_folder
+from dpdk import (
+    FORWARD, FORWARD_STATIC, forward, needs_dpdk, pmd_command, run_folder, skip_if_disturbed,
+)
 from harness import (
     WHYSTALL, findings, needs_root, program, report, running, unavailable, wait_until, whystall,
 )
@@ -85,12 +87,6 @@ def assert_exact(result, status, before=None, tx_keys=TX_KEYS):
     for queue in result["dpdk"]["queues"]:
         assert sum(queue["batches"]) == queue["polls"]
     assert POLLING not in unavailable(result)
-
-
-def skip_if_disturbed(result):
-    for name in ("poller-preempted", "poller-stalls", "poller-overloaded-at-times"):
-        if (finding := findings(result).get(name)) and finding["evidence"][0]["value"] >= 5:
-            pytest.skip(f"the machine is too busy for a verdict: {finding['summary']}")
 
 
 def assert_testpmd_verdict(result, saturated):

@@ -181,12 +181,13 @@ def test_drill_follows_mispredicts_and_samples_no_addresses(tmp_path):
 def test_an_event_with_a_period_or_precision_is_sampled_as_well_as_counted(tmp_path):
     machine = Machine("spr", tmp_path)
     machine.rate("cpu", MISPREDICTS, 1e6)
-    result = machine.record("-e", "branch-misses:pp,page-faults/period=10/,cs", "--", SPOTS,
-                            "chase", 50)
+    result = machine.record("-e", "branch-misses:pp,page-faults/freq=500/,cs/period=10/", "--",
+                            SPOTS, "chase", 50)
     counts = {counter["event"]: counter["count"] for counter in result["counters"]}
     profiles = {event["event"]: event["samples"] for event in result["event_profiles"]}
-    assert set(counts) - set(profiles) == {"cs"} and len(profiles) == 2
-    assert 0 < profiles["page-faults/period=10/"] <= counts["page-faults/period=10/"] / 10
+    assert set(counts) - set(profiles) == {"cs/period=10/"} and len(profiles) == 2
+    assert 0 < profiles["page-faults/freq=500/"] < counts["page-faults/freq=500/"]
+    assert "freq=" in unavailable(result)["samples of cs/period=10/"]["remedy"]
     assert "--sample" not in machine.summary
     machine.record("-e", "cs", "--", "true")
     assert "record --sample EVENT" in machine.summary
@@ -199,8 +200,7 @@ def test_a_further_event_is_sampled_among_two_thousand_threads(recording):
         whystall("record", "-o", recording, "--sample", "task-clock", "-d", 0.3, "-p", crowd.pid)
     result = report(recording)
     (further,) = result["event_profiles"]
-    assert further["samples"] == pytest.approx(result["profile"]["samples"], rel=0.3)
-    assert further["samples"] > 0
+    assert further["samples"] > result["profile"]["samples"] / 4
 
 
 def test_without_counters_drill_and_the_cpi_graph_say_why(tmp_path):

@@ -84,7 +84,7 @@ def test_every_top_down_node_and_built_in_event():
 
 
 def test_every_column_of_other_tools():
-    pcm = in_source(r'\{ "([^"]+)", (?:\{ )?IO_', "import/io/pcm_iio.c", "import/io/pcm_pcie.c")
+    pcm = in_source(r'\{ "([^"]+)", (?:\{ )?IO_', "import/io/iio_columns.c", "import/io/pcm_pcie.c")
     assert not unexplained(pcm, 35)
     assert not unexplained(in_source(r'"(%[a-z]{3,}|\w+/s)"', "import/napi/mpstat.c"), 12)
     assert not unexplained(re.findall(r"[A-Z][\w ]*\(MB/s\)", pcm_screen(100)), 3)
@@ -110,5 +110,5 @@ def test_every_figure_of_a_report(record, tmp_path):
     reports = [imported("--link", "gen3x16", *save(tmp_path, *texts)) for texts in samples]
     reports.append(record("-d", 0.3, "--call", "libc:clock_nanosleep", "-F", 999, "--nic", "lo",
                           "--", "sleep", 0.2))
-    reports.append(json.loads(whystall("pcie", "--json").stdout))
+    reports.append(json.loads(whystall("pcie", "--link", "gen3x16", "--json").stdout))
     assert not unexplained(list(figure_keys(reports)), 150)

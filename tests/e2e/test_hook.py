@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import shutil
+import select
 import signal
 import subprocess
 import time
@@ -241,6 +242,13 @@ def test_the_guardian_restores_the_code(recording):
         wait_until(lambda: changed_bytes(busy.pid) <= HOST_BYTES, "the guardian")
 
 
+def kill_and_wait(pid):
+    """Until it is gone, it holds the lock that the next whystall needs."""
+    with open(os.pidfd_open(pid), "rb", buffering=0) as process:
+        os.kill(pid, signal.SIGKILL)
+        assert select.select([process], [], [], 20)[0]
+
+
 def test_kills_at_random_moments_with_the_guardian():
     with busy_program("lenient") as busy:
         for _ in range(6):
@@ -252,7 +260,7 @@ def test_kills_at_random_moments_with_the_guardian():
                 children = Path(f"/proc/{driver.pid}/task/{driver.pid}/children")
                 for guardian in children.read_text().split():
                     with contextlib.suppress(ProcessLookupError):
-                        os.kill(int(guardian), signal.SIGKILL)
+                        kill_and_wait(int(guardian))
             before = rounds(busy)
             wait_until(lambda: rounds(busy) > before, "progress")
         drive("cycle", busy.pid, 1, *BUSY_HOOKS)

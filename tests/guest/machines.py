@@ -175,7 +175,8 @@ X86_64 = Guest(
         -device pcie-root-port,id=rp1,bus=pxb1,chassis=1,x-speed=8,x-width=16
         -device e1000e,bus=rp1,romfile=
     """,
-    kernel_options="intel_iommu=on",
+    # On a busy host the emulated timer comes late, which the kernel would take for broken.
+    kernel_options="intel_iommu=on no_timer_check",
 )
 
 # Counting instructions is what gives QEMU's PMU its events: each one takes 2 ns and two cycles.

@@ -126,9 +126,18 @@ int side_open(struct sides *sides, struct side_group *group, unsigned hz, bool e
 	struct perf_extra *extra = &group->extra;
 
 	perf_extra_close(extra);
-	for (size_t i = 0; i < extra->count; i++)
-		if (extra->attrs[i].freq && !group->about[i].samples_per_s)
-			extra->attrs[i].sample_freq = hz;
+	for (size_t i = 0; i < extra->count; i++) {
+		struct perf_event_attr *attr = &extra->attrs[i];
+
+		if (attr->freq && !group->about[i].samples_per_s)
+			attr->sample_freq = hz;
+		/* Once asked to put the period in each sample, the kernel ignores it for these. */
+		if (!attr->freq && attr->sample_period > 1 && is_synchronous(attr)) {
+			error_set(err, EDOM, "a software event or a tracepoint takes no period but 1");
+			error_remedy(err, "give it a rate instead, as in /freq=100/");
+			return -EDOM;
+		}
+	}
 
 	int result = perf_extra_open(extra, sides->watch, enabled && sides->before_exec, err);
 	if (result < 0)

@@ -150,7 +150,8 @@ static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *are
 		event = arena_printf(arena, "%s,%s", event, fields.items[index++]);
 	parsed->event = event;
 	take_instance(parsed, arena);
-	if (!stat_is_event(parsed->event))
+	/* toplev's rows have the same shape, with a node where the event would be. */
+	if (!stat_is_event(parsed->event) || strstr(line->text, "% Slots"))
 		return STAT_OTHER;
 	if (could_be_cgroup(field_at(fields, index)))
 		parsed->cgroup = fields.items[index];
