@@ -133,7 +133,8 @@ int side_open(struct sides *sides, struct side_group *group, unsigned hz, bool e
 			attr->sample_freq = hz;
 		/* Once asked to put the period in each sample, the kernel ignores it for these. */
 		if (!attr->freq && attr->sample_period > 1 && is_synchronous(attr)) {
-			error_set(err, EDOM, "a software event or a tracepoint takes no period but 1");
+			error_set(err, EDOM,
+				  "a software event or a tracepoint takes no period but 1");
 			error_remedy(err, "give it a rate instead, as in /freq=100/");
 			return -EDOM;
 		}
