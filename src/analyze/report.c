@@ -14,6 +14,7 @@
 #include "analyze/overhead.h"
 #include "analyze/pci/pci.h"
 #include "analyze/phases/phases.h"
+#include "analyze/pipelines/pipelines.h"
 #include "analyze/sampled/events.h"
 #include "analyze/scaling/scaling.h"
 #include "analyze/selection.h"
@@ -26,6 +27,7 @@
 static const struct analysis *const analyses[] = {
 	&topology_analysis,
 	&counters_analysis,
+	&pipelines_analysis,
 
 	/* Samples of other events. */
 	&event_profiles_analysis,

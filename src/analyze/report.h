@@ -85,6 +85,7 @@ struct report {
 	struct memory *memory;
 	struct abilities *abilities;
 	struct nics *nics;
+	struct pipelines *pipelines;
 	struct napi *napi;
 	struct pci *pci;
 	struct io *io;

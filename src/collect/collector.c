@@ -201,6 +201,7 @@ void collector_close(struct collector *collector)
 				open->source->close(open->state);
 	array_free(&collector->open);
 	interfaces_free(&collector->collection.nics);
+	table_free(&collector->collection.dpdk_processes);
 	timed_calls_free(&collector->collection.timed);
 	catalog_free(collector->collection.catalog);
 	topology_free(&collector->collection.topology);

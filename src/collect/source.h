@@ -58,10 +58,11 @@ struct collection {
 	interface_list nics;	 /* those of options.nics, brought up to date before each tick */
 
 	/* What sources learn that matters to the others. */
-	bool found_dataplane;	 /* the target polls, so every sample costs it packets */
-	cpu_set_t polled_cpus;	 /* the collector keeps off these; emptied before each tick */
-	pid_t starting_tid;	 /* busy with start-up, not with polling; cleared likewise */
-	struct table pci_wanted; /* see pci_want() */
+	bool found_dataplane;	     /* the target polls, so every sample costs it packets */
+	cpu_set_t polled_cpus;	     /* the collector keeps off these; emptied before each tick */
+	pid_t starting_tid;	     /* busy with start-up, not with polling; cleared likewise */
+	struct table pci_wanted;     /* see pci_want() */
+	struct table dpdk_processes; /* of pid_t, by itself */
 	struct timed_calls timed;
 	uint64_t timed_function_ids; /* given out so far */
 	uint64_t counter_group_ids;  /* likewise */

@@ -12,6 +12,7 @@
 #include "collect/nic/nic.h"
 #include "collect/pci/source.h"
 #include "collect/processes.h"
+#include "collect/pipelines/pipelines.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
 #include "collect/uncore/sockets.h"
@@ -22,6 +23,7 @@ const struct source *const sources[] = {
 	&nic_source,
 	&dpdk_source,
 	&processes_source,
+	&pipelines_source,
 	&napi_source,
 	&region_hint_source,
 	&regions_source,

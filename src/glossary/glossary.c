@@ -13,6 +13,7 @@ extern const struct subject profile_terms;
 extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
 extern const struct subject squeeze_terms;
+extern const struct subject pipeline_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
 extern const struct subject event_terms;
@@ -29,6 +30,7 @@ static const struct subject *const subjects[] = {
 	&sampled_terms,
 	&dpdk_terms,
 	&squeeze_terms,
+	&pipeline_terms,
 	&call_terms,
 	&cpu_terms,
 	&event_terms,

@@ -13,6 +13,7 @@ sources += files(
   'terms_report.c',
   'terms_napi.c',
   'terms_pcie.c',
+  'terms_pipelines.c',
   'terms_io.c',
   'terms_phases.c',
   'terms_profile.c',

@@ -183,4 +183,5 @@ void json_put_dpdk(json_t *root, const struct report *report)
 	list = put_array(object, "ports");
 	array_each(port, &dpdk->ports)
 		put_port(push_object(list), *port);
+	json_put_pipelines(object, report);
 }

@@ -37,6 +37,7 @@ void json_put_memory(json_t *root, const struct report *report);
 void json_put_threads(json_t *root, const struct report *report);
 void json_put_cpu(json_t *root, const struct report *report);
 void json_put_pci(json_t *root, const struct report *report);
+void json_put_pipelines(json_t *dpdk, const struct report *report);
 void json_put_io(json_t *root, const struct report *report);
 void json_put_calls(json_t *root, const struct report *report);
 void json_put_nics(json_t *root, const struct report *report);

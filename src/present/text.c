@@ -202,6 +202,7 @@ static void (*const sections[])(struct page *) = {
 	text_pollers,
 	text_queues,
 	text_ports,
+	text_pipelines,
 	text_nics,
 	text_batches,
 	text_napi,

@@ -52,6 +52,7 @@ void text_squeeze(struct page *page);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);
+void text_pipelines(struct page *page);
 void text_nics(struct page *page);
 void text_batches(struct page *page);
 void text_napi(struct page *page);

@@ -1,6 +1,7 @@
 sources += files(
   'area.c',
   'area_file.c',
+  'gather.c',
   'guardian.c',
   'memory.c',
   'permission.c',

@@ -24,6 +24,7 @@
 #include "recording/nic_records.h"
 #include "recording/pci_records.h"
 #include "recording/process_records.h"
+#include "recording/pipeline_records.h"
 #include "recording/sample_records.h"
 #include "recording/scaling_records.h"
 #include "recording/squeeze_records.h"
@@ -97,6 +98,13 @@ enum record_type {
 	RECORD_XDP_COUNT = 51,
 	RECORD_XSK = 52,
 	RECORD_XSK_COUNTS = 53,
+
+	/* DPDK's rings and mempools. */
+	RECORD_RING = 57,
+	RECORD_RING_COUNTS = 58,
+	RECORD_RING_THREAD = 59,
+	RECORD_MEMPOOL = 60,
+	RECORD_MEMPOOL_COUNTS = 61,
 
 	/* Experiments. */
 	RECORD_SQUEEZE = 54,
@@ -357,6 +365,13 @@ struct record {
 		struct io_meter_record io_meter;
 		struct io_counts_record io_counts;
 		struct io_device_record io_device;
+
+		/* DPDK's rings and mempools. */
+		struct ring_record ring;
+		struct ring_counts_record ring_counts;
+		struct ring_thread_record ring_thread;
+		struct mempool_record mempool;
+		struct mempool_counts_record mempool_counts;
 
 		/* NICs. */
 		struct nic_record nic;

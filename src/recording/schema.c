@@ -173,6 +173,21 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(io_device.iommu_meter), F(io_device.socket_plus_one), F(io_device.part_plus_one),
 		F(io_device.name), F(io_device.gen), F(io_device.width)),
 
+	/* DPDK's rings and mempools. */
+	[RECORD_RING] = DESCRIPTION(2,
+		F(ring.pid), F(ring.name), F(ring.capacity), F(ring.kind)),
+	[RECORD_RING_COUNTS] = EVENT(
+		F(ring_counts.pid), F(ring_counts.name), F(ring_counts.enqueued),
+		F(ring_counts.dequeued), F(ring_counts.used_plus_one)),
+	[RECORD_RING_THREAD] = DESCRIPTION(4,
+		F(ring_thread.pid), F(ring_thread.name), F(ring_thread.end), F(ring_thread.tid)),
+	[RECORD_MEMPOOL] = DESCRIPTION(2,
+		F(mempool.pid), F(mempool.name), F(mempool.size), F(mempool.cache_size),
+		F(mempool.object_bytes), F(mempool.page_bytes), F(mempool.flags)),
+	[RECORD_MEMPOOL_COUNTS] = EVENT(
+		F(mempool_counts.pid), F(mempool_counts.name), F(mempool_counts.shared),
+		F(mempool_counts.cached_plus_one)),
+
 	/* NICs. */
 	[RECORD_NIC] = DESCRIPTION(2,
 		F(nic.name), F(nic.pid), F(nic.port), F(nic.driver), F(nic.firmware),

@@ -178,6 +178,8 @@ static struct program *adopt(const struct program *found, const struct maps *map
 	*program = *found;
 	program->found_ns = program->quiet_ns = clock_now_ns();
 	program->collection->found_dataplane = true;
+	*(pid_t *)table_get(&program->collection->dpdk_processes, &program->pid, sizeof(pid_t),
+			    sizeof(pid_t)) = program->pid;
 	program->ports = ports_open(program->collection, &program->memory, &program->tables);
 	if (!program->collection->options.probes)
 		explain_no_probes(program);
@@ -340,6 +342,9 @@ void program_close(struct program *program)
 {
 	if (!program)
 		return;
+
+	struct table *listed = &program->collection->dpdk_processes;
+	table_remove(listed, table_get(listed, &program->pid, sizeof(pid_t), sizeof(pid_t)));
 	ports_close(program->ports);
 	family_free(&program->family);
 	polls_close(program->polls);

@@ -2,8 +2,11 @@ sources += files(
   'cost.c',
   'find.c',
   'layout.c',
+  'pools.c',
   'probe.c',
+  'rings.c',
   'sides.c',
+  'zones.c',
 )
 
 stubs += {

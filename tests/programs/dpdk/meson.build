@@ -27,6 +27,14 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
     override_options: workload_options,
   )
 
+  executable(
+    'pipeline',
+    'pipeline.c',
+    link_args: ['-s', '-Wl,--export-dynamic-symbol=inspect_packets'],
+    dependencies: [dpdk, cc.find_library('rte_net_ring'), dependency('threads')],
+    override_options: workload_options,
+  )
+
   # pkg-config would link every driver, which takes far longer than these few.
   dpdk_archives = []
   foreach name : [

@@ -1,0 +1,103 @@
+/* Mempools that are exhausted, or on their way there. */
+#include "analyze/pipelines/pipelines.h"
+#include "analyze/report.h"
+
+#define EXHAUSTED_PCT 10
+/* A ring that has this share of an empty pool's objects is why it is empty. */
+#define HELD_PCT 25
+
+/* Bursts in flight come and go by less than this. */
+#define LEAST_LEAKED 128
+#define LEAST_LEAK_S 0.6
+/* A new pool also falls while the queues that it serves fill for the first time. */
+#define LEAST_NEW_POOL_LEAK_S 3
+/* Of the fall, what rings must have gained to account for it. */
+#define ACCOUNTED_PCT 50
+
+static bool may_hold(const struct ring *ring, const struct pool *pool)
+{
+	return ring->is.pid == pool->is.pid && ring->is.kind != RING_OF_LIBRARY;
+}
+
+static double used_at(const struct ring *ring, uint64_t start_ns)
+{
+	array_each(level, &ring->series)
+		if (level->start_ns >= start_ns)
+			return ring_mean_used(level);
+	return ring->used_last;
+}
+
+static double gained_by_rings(const struct pipelines *pipelines, const struct pool *pool,
+			      const struct trend *trend)
+{
+	double gained = 0;
+
+	array_each(ring, &pipelines->rings)
+		if (may_hold(*ring, pool))
+			gained += fmax(used_at(*ring, trend->last_ns) -
+					       used_at(*ring, trend->first_ns),
+				       0);
+	return gained;
+}
+
+static bool is_new(const struct pool *pool, const struct report *report)
+{
+	uint64_t from_ns = report->timeline.origin_ns + report->run.from_ns;
+
+	return pool->level.period.from_ns > from_ns + report->run.tick_ns * 3 / 2 ||
+	       (report->run.target_kind == TARGET_COMMAND && !report->run.from_ns);
+}
+
+static void find_leak(struct pool *pool, const struct pipelines *pipelines,
+		      const struct report *report)
+{
+	trend_points points = { 0 };
+	size_t count = pool->series.count;
+
+	/* It can fall no further once it is empty. */
+	while (count && pool->series.items[count - 1].empty_reads)
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		const struct pool_level *level = &pool->series.items[i];
+		uint64_t middle_ns = level->period.from_ns + period_ns(level->period) / 2;
+
+		*array_push(&points) =
+			(struct trend_point){ level->start_ns,
+					      timeline_seconds(&report->timeline, middle_ns),
+					      pool_mean_free(level) };
+	}
+
+	struct trend trend = trend_of(&points, LEAST_LEAKED,
+				      is_new(pool, report) ? LEAST_NEW_POOL_LEAK_S : LEAST_LEAK_S);
+	if (percent(gained_by_rings(pipelines, pool, &trend), trend.fall) < ACCOUNTED_PCT)
+		pool->leak = trend;
+	array_free(&points);
+}
+
+static void find_holder(struct pool *pool, const struct pipelines *pipelines)
+{
+	double most = (double)pool->is.size * HELD_PCT / 100;
+
+	array_each(ring, &pipelines->rings) {
+		double used = ring_mean_used(&(*ring)->level);
+
+		if (may_hold(*ring, pool) && used >= most && used <= (double)pool->is.size) {
+			most = used;
+			pool->holder = *ring;
+		}
+	}
+}
+
+void pipelines_judge_pools(struct pipelines *pipelines, const struct report *report)
+{
+	array_each(each, &pipelines->pools) {
+		struct pool *pool = *each;
+
+		find_leak(pool, pipelines, report);
+		pool->exhausted = pool_empty_pct(&pool->level) >= EXHAUSTED_PCT ||
+				  (pool->leak.fall > 0 &&
+				   pool->series.items[pool->series.count - 1].empty_reads);
+		if (pool->exhausted && !pool->leak.fall)
+			find_holder(pool, pipelines);
+	}
+}

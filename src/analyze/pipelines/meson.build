@@ -1,0 +1,7 @@
+sources += files(
+  'buffers.c',
+  'pipelines.c',
+  'stages.c',
+  'trend.c',
+  'users.c',
+)

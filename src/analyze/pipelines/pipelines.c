@@ -1,0 +1,264 @@
+#include "analyze/pipelines/pipelines.h"
+
+#include <sys/param.h>
+
+#include "analyze/report.h"
+
+/* A core needs about this many objects to serve a burst. */
+#define BURST_OBJECTS 32
+#define SMALL_POOL_SHARE 16
+
+struct key {
+	uint64_t pid;
+	char name[64];
+};
+
+static struct pipelines *pipelines_of(struct report *report)
+{
+	if (!report->pipelines)
+		report->pipelines = alloc_zeroed(1, sizeof(*report->pipelines));
+	return report->pipelines;
+}
+
+static struct key key_of(uint64_t pid, const char *name)
+{
+	struct key key = { .pid = pid };
+
+	memcpy(key.name, name, strnlen(name, sizeof(key.name)));
+	return key;
+}
+
+static void *find(const struct table *table, uint64_t pid, const char *name)
+{
+	struct key key = key_of(pid, name);
+
+	return table_find(table, &key, sizeof(key));
+}
+
+static struct ring *ring_of(struct report *report, uint64_t pid, const char *name)
+{
+	struct key key = key_of(pid, name);
+
+	return table_get(&pipelines_of(report)->ring_table, &key, sizeof(key), sizeof(struct ring));
+}
+
+static struct pool *pool_of(struct report *report, uint64_t pid, const char *name)
+{
+	struct key key = key_of(pid, name);
+
+	return table_get(&pipelines_of(report)->pool_table, &key, sizeof(key), sizeof(struct pool));
+}
+
+bool ring_has_user(const struct ring *ring, enum ring_end end, const struct thread *thread)
+{
+	array_each(user, &ring->users[end].threads)
+		if (*user == thread)
+			return true;
+	return false;
+}
+
+static void take_user(struct report *report, const struct ring_thread_record *seen)
+{
+	struct ring *ring = ring_of(report, seen->pid, seen->name);
+	struct thread *thread = threads_get(&report->threads, seen->tid);
+
+	if (seen->end >= RING_ENDS || ring_has_user(ring, seen->end, thread))
+		return;
+	*array_push(&ring->users[seen->end].threads) = thread;
+	ring->users[seen->end].basis = USERS_WATCHED;
+}
+
+/* Returns whether it was backed up at any read. */
+static bool add_to_ring(struct ring_level *level, const struct ring *ring,
+			const struct record *record)
+{
+	const struct ring_counts_record *counts = &record->ring_counts;
+	uint64_t before = level->backed_up_reads;
+
+	period_add(&level->period, record);
+	level->moved[RING_FEEDS] += counts->enqueued;
+	level->moved[RING_DRAINS] += counts->dequeued;
+	for (size_t i = 0; i < counts->used_plus_one.count; i++) {
+		uint64_t used = MIN(counts->used_plus_one.items[i] - 1, ring->is.capacity);
+
+		level->reads++;
+		level->backed_up_reads += ring_used_pct(ring, used) >= RING_BACKED_UP_PCT;
+		level->used_sum += (double)used;
+		level->used_most = MAX(level->used_most, used);
+	}
+	return level->backed_up_reads > before;
+}
+
+static void take_ring_counts(struct report *report, const struct record *record)
+{
+	const struct ring_counts_record *counts = &record->ring_counts;
+	struct ring *ring = find(&pipelines_of(report)->ring_table, counts->pid, counts->name);
+	struct counts used = counts->used_plus_one;
+
+	if (!ring || !used.count)
+		return;
+	add_to_ring(series_at(&ring->series, &report->timeline, record), ring, record);
+	if (add_to_ring(&ring->level, ring, record))
+		period_add(&ring->backed_up_period, record);
+	ring->used_last = MIN(used.items[used.count - 1] - 1, ring->is.capacity);
+}
+
+/* What lies in one core's cache is of no use to another. */
+static bool is_empty(const struct pool *pool, const struct mempool_counts_record *counts)
+{
+	uint64_t burst = MAX(MIN(BURST_OBJECTS, pool->is.size / SMALL_POOL_SHARE), 1);
+	struct counts cached = counts->cached_plus_one;
+	uint64_t poorest = UINT64_MAX;
+
+	for (size_t i = 0; i < cached.count; i++)
+		if (cached.items[i])
+			poorest = MIN(poorest, cached.items[i] - 1);
+	return counts->shared < burst && (poorest < burst || poorest == UINT64_MAX);
+}
+
+static void add_to_pool(struct pool_level *level, const struct pool *pool,
+			const struct record *record)
+{
+	period_cover(&level->period, record->time_ns, record->time_ns);
+	level->free_least =
+		level->reads++ ? MIN(level->free_least, pool->free_last) : pool->free_last;
+	level->free_most = MAX(level->free_most, pool->free_last);
+	level->free_sum += (double)pool->free_last;
+	level->empty_reads += is_empty(pool, &record->mempool_counts);
+}
+
+static void take_pool_counts(struct report *report, const struct record *record)
+{
+	const struct mempool_counts_record *counts = &record->mempool_counts;
+	struct pool *pool = find(&pipelines_of(report)->pool_table, counts->pid, counts->name);
+
+	if (!pool)
+		return;
+	pool->cached_plus_one.count = pool->cached_last = 0;
+	for (size_t i = 0; i < counts->cached_plus_one.count; i++) {
+		uint64_t plus_one = counts->cached_plus_one.items[i];
+
+		*array_push(&pool->cached_plus_one) = plus_one;
+		pool->cached_last += plus_one ? plus_one - 1 : 0;
+	}
+	/* Objects on their way between a cache and the rest can be counted twice. */
+	pool->free_last = MIN(counts->shared + pool->cached_last, pool->is.size);
+	pool->cached_last = MIN(pool->cached_last, pool->free_last);
+	if (!pool->level.reads)
+		pool->free_first = pool->free_last;
+	add_to_pool(&pool->level, pool, record);
+	add_to_pool(series_at(&pool->series, &report->timeline, record), pool, record);
+}
+
+static void take(struct report *report, const struct record *record)
+{
+	switch (record->type) {
+	case RECORD_RING:
+		ring_of(report, record->ring.pid, record->ring.name)->is = record->ring;
+		break;
+	case RECORD_RING_THREAD:
+		take_user(report, &record->ring_thread);
+		break;
+	case RECORD_MEMPOOL:
+		pool_of(report, record->mempool.pid, record->mempool.name)->is = record->mempool;
+		break;
+	case RECORD_RING_COUNTS:
+		take_ring_counts(report, record);
+		break;
+	case RECORD_MEMPOOL_COUNTS:
+		take_pool_counts(report, record);
+		break;
+	default:
+		break;
+	}
+}
+
+static int worst_ring_first(const void *left, const void *right)
+{
+	const struct ring *a = *(struct ring *const *)left, *b = *(struct ring *const *)right;
+	int order = COMPARE(ring_is_behind(b), ring_is_behind(a));
+
+	order = order ?: COMPARE(a->held_up, b->held_up);
+	order = order ?: COMPARE(b->condition, a->condition);
+	order = order ?: COMPARE(b->level.moved[RING_DRAINS], a->level.moved[RING_DRAINS]);
+	return order ?: strcmp(a->is.name, b->is.name);
+}
+
+static double least_free_pct(const struct pool *pool)
+{
+	return pool->level.reads && pool->is.size ? percent(pool->level.free_least, pool->is.size)
+						  : INFINITY;
+}
+
+static int emptiest_pool_first(const void *left, const void *right)
+{
+	const struct pool *a = *(struct pool *const *)left, *b = *(struct pool *const *)right;
+	int order = COMPARE(b->exhausted, a->exhausted);
+
+	order = order ?: COMPARE(b->leak.fall > 0, a->leak.fall > 0);
+	order = order ?: COMPARE(least_free_pct(a), least_free_pct(b));
+	return order ?: strcmp(a->is.name, b->is.name);
+}
+
+static bool has_selected_user(const struct ring *ring)
+{
+	for (size_t end = 0; end < RING_ENDS; end++)
+		array_each(thread, &ring->users[end].threads)
+			if ((*thread)->selected)
+				return true;
+	return false;
+}
+
+static void keep_selected_rings(struct pipelines *pipelines)
+{
+	size_t kept = 0;
+
+	array_each(ring, &pipelines->rings)
+		if (has_selected_user(*ring))
+			pipelines->rings.items[kept++] = *ring;
+	pipelines->rings.count = kept;
+}
+
+static void finish(struct report *report)
+{
+	struct pipelines *pipelines = report->pipelines;
+
+	if (!pipelines)
+		return;
+	table_each(struct ring, ring, &pipelines->ring_table)
+		if (ring->is.name && ring->level.reads)
+			*array_push(&pipelines->rings) = ring;
+	table_each(struct pool, pool, &pipelines->pool_table)
+		*array_push(&pipelines->pools) = pool;
+	pipelines_find_users(pipelines, report);
+	pipelines_judge_pools(pipelines, report);
+	pipelines_judge_rings(pipelines, report);
+	if (!report->run.all_threads)
+		keep_selected_rings(pipelines);
+	array_sort(&pipelines->rings, worst_ring_first);
+	array_sort(&pipelines->pools, emptiest_pool_first);
+}
+
+static void free_pipelines(struct report *report)
+{
+	struct pipelines *pipelines = report->pipelines;
+
+	if (!pipelines)
+		return;
+	table_each(struct ring, ring, &pipelines->ring_table) {
+		array_free(&ring->series);
+		array_free(&ring->users[RING_FEEDS].threads);
+		array_free(&ring->users[RING_DRAINS].threads);
+	}
+	table_each(struct pool, pool, &pipelines->pool_table) {
+		array_free(&pool->series);
+		array_free(&pool->cached_plus_one);
+	}
+	array_free(&pipelines->rings);
+	array_free(&pipelines->pools);
+	table_free(&pipelines->ring_table);
+	table_free(&pipelines->pool_table);
+	free(pipelines);
+}
+
+const struct analysis pipelines_analysis = { take, finish, free_pipelines };

@@ -1,0 +1,7 @@
+sources += files(
+  'inventory.c',
+  'levels.c',
+  'pages.c',
+  'pipelines.c',
+  'writers.c',
+)
