@@ -31,6 +31,8 @@ struct thread {
 	const char *name;
 	bool selected;
 	const struct poller *poller; /* NULL unless it was seen polling a DPDK queue */
+	const struct ring *drains;   /* the worst of a pipeline's rings that it does, or NULL */
+	bool feeds_slower_stage;
 
 	struct thread_time time;
 	ARRAY(struct thread_time) series;

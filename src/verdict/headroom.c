@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analyze/napi/napi.h"
+#include "analyze/pipelines/pipelines.h"
 #include "verdict/rules.h"
 
 /* It polls, but that is not where its time goes: it has other work in its loop, or has left it. */
@@ -19,6 +20,10 @@ static bool is_unobserved(const struct thread *thread, const struct report *repo
 {
 	const struct dpdk *dpdk = &report->dpdk;
 
+	/* A ring shows whether the stage after it keeps up. */
+	if (thread->feeds_slower_stage || ring_is_behind(thread->drains) ||
+	    (thread->drains && dpdk->pollers.count))
+		return false;
 	if (thread->poller)
 		return polls_in_passing(thread->poller, report);
 	if (!report_is_of_program(report) &&
@@ -48,10 +53,12 @@ void rule_unobserved_thread(struct verdict *verdict, const struct report *report
 	if (!busiest)
 		return;
 
-	const char *doubt = "was not seen polling an Rx queue. If a ring or vhost feeds it, it "
+	const char *doubt = "was not seen polling an Rx queue. If vhost or a queue of "
+			    "its own feeds it, it "
 			    "looks the same idle or saturated";
 	if (busiest->poller)
-		doubt = "not with its Rx queues. If it also serves a ring or vhost, it may be "
+		doubt = "not with its Rx queues. If it also serves vhost or a queue of its "
+			"own, it may be "
 			"saturated";
 	else if (!report->probes.count)
 		doubt = "its polls were not counted, and a polling thread looks the same idle or "
@@ -301,7 +308,9 @@ void rule_poller_idle(struct verdict *verdict, const struct report *report)
 {
 	struct worst_poller idlest = worst_poller(report, sure_room_pct, 100 - IDLE_LOAD_PCT);
 
-	if (!idlest.poller || polls_in_passing(idlest.poller, report))
+	/* More traffic for it would be more for the stages after it. */
+	if (!idlest.poller || polls_in_passing(idlest.poller, report) ||
+	    pipelines_worst_ring(report->pipelines))
 		return;
 
 	const struct poller *poller = idlest.poller;
@@ -352,8 +361,15 @@ void rule_keeping_up(struct verdict *verdict, const struct report *report)
 			       say_poller_load(verdict, busiest));
 	finding->advice = "If the rate is lower than you expect, look upstream: at the sender, the "
 			  "link and the NIC.";
-	if (headroom_has_capacity(&busiest->headroom))
+
+	const char *stages = say_later_stages(verdict, report);
+	if (stages) {
+		finding->confidence = CONFIDENCE_INFERRED;
+		finding->summary = say(verdict, "%s No ring backs up.", finding->summary);
+		finding->advice = say(verdict, "%s Raise the load until a ring backs up.", stages);
+	} else if (headroom_has_capacity(&busiest->headroom)) {
 		finding->advice =
 			say(verdict, "%s %s", say_growth(verdict, &busiest->headroom, pps),
 			    finding->advice);
+	}
 }

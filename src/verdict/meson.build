@@ -1,5 +1,6 @@
 sources += files(
   'balance.c',
+  'buffers.c',
   'call_advice.c',
   'calls.c',
   'cross_socket.c',
@@ -16,6 +17,7 @@ sources += files(
   'scaling.c',
   'sharing.c',
   'squeeze.c',
+  'stages.c',
   'topdown.c',
   'topdown_words.c',
   'verdict.c',

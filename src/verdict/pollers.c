@@ -39,9 +39,15 @@ double poller_backlog_pct(const struct poller *poller)
 	return poller_pct(poller, most_backlogged(poller)->backlog_ns);
 }
 
+/* One that waits for room in a ring has a backlog too, which the stage after it causes. */
+static double own_backlog_pct(const struct poller *poller)
+{
+	return poller->thread->feeds_slower_stage ? 0 : poller_backlog_pct(poller);
+}
+
 static double passing_backlog_pct(const struct poller *poller)
 {
-	return poller_backlog_pct(poller) < SATURATED_BACKLOG_PCT ? poller_backlog_pct(poller) : 0;
+	return poller_backlog_pct(poller) < SATURATED_BACKLOG_PCT ? own_backlog_pct(poller) : 0;
 }
 
 static double preempted_pct(const struct poller *poller)
@@ -152,7 +158,7 @@ static const char *say_cores_for_offered(struct verdict *verdict, const struct r
 
 void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 {
-	struct worst_poller worst = worst_poller(report, poller_backlog_pct, SATURATED_BACKLOG_PCT);
+	struct worst_poller worst = worst_poller(report, own_backlog_pct, SATURATED_BACKLOG_PCT);
 
 	if (!worst.poller)
 		return;

@@ -8,6 +8,12 @@ typedef void rule(struct verdict *verdict, const struct report *report);
 
 /* packets.c */
 rule rule_tx_refused, rule_mbuf_failures, rule_packet_drops;
+/* stages.c */
+rule rule_stage_behind, rule_ring_not_drained, rule_ring_full_at_times;
+/* A sentence on why the pollers' room is not the program's, or NULL if it has no pipeline. */
+const char *say_later_stages(struct verdict *verdict, const struct report *report);
+/* buffers.c */
+rule rule_pool_exhausted, rule_pool_leak;
 /* xdp.c */
 rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
 /* xdp_setup.c */

@@ -36,6 +36,12 @@
 #define TX_LIMITED_PCT 1
 #define MBUF_LIMITED_PCT 0.1
 
+/* A stage is told how many threads it needs only if it is offered this much more than it takes. */
+#define SURELY_MORE 1.05
+#define MOST_STAGE_THREADS 100
+/* Of an exhausted mempool. */
+#define STRANDED_IN_CACHES_PCT 10
+
 /* The share of packets that XDP or an AF_XDP socket must lose for that to be the limit. */
 #define XDP_LIMITED_PCT 0.1
 /* NAPI polls that use their whole budget, and how often the softirq gives up on them. */

@@ -38,15 +38,39 @@ static void *find(const struct table *table, uint64_t pid, const char *name)
 static struct ring *ring_of(struct report *report, uint64_t pid, const char *name)
 {
 	struct key key = key_of(pid, name);
+	struct ring *ring =
+		table_get(&pipelines_of(report)->ring_table, &key, sizeof(key), sizeof(*ring));
 
-	return table_get(&pipelines_of(report)->ring_table, &key, sizeof(key), sizeof(struct ring));
+	if (!ring->is.name)
+		ring->is.name = arena_string(&report->strings, name);
+	return ring;
+}
+
+static void describe_ring(struct report *report, struct ring_record said)
+{
+	struct ring *ring = ring_of(report, said.pid, said.name);
+
+	said.name = ring->is.name;
+	ring->is = said;
 }
 
 static struct pool *pool_of(struct report *report, uint64_t pid, const char *name)
 {
 	struct key key = key_of(pid, name);
+	struct pool *pool =
+		table_get(&pipelines_of(report)->pool_table, &key, sizeof(key), sizeof(*pool));
 
-	return table_get(&pipelines_of(report)->pool_table, &key, sizeof(key), sizeof(struct pool));
+	if (!pool->is.name)
+		pool->is.name = arena_string(&report->strings, name);
+	return pool;
+}
+
+static void describe_pool(struct report *report, struct mempool_record said)
+{
+	struct pool *pool = pool_of(report, said.pid, said.name);
+
+	said.name = pool->is.name;
+	pool->is = said;
 }
 
 bool ring_has_user(const struct ring *ring, enum ring_end end, const struct thread *thread)
@@ -154,13 +178,13 @@ static void take(struct report *report, const struct record *record)
 {
 	switch (record->type) {
 	case RECORD_RING:
-		ring_of(report, record->ring.pid, record->ring.name)->is = record->ring;
+		describe_ring(report, record->ring);
 		break;
 	case RECORD_RING_THREAD:
 		take_user(report, &record->ring_thread);
 		break;
 	case RECORD_MEMPOOL:
-		pool_of(report, record->mempool.pid, record->mempool.name)->is = record->mempool;
+		describe_pool(report, record->mempool);
 		break;
 	case RECORD_RING_COUNTS:
 		take_ring_counts(report, record);
@@ -219,6 +243,14 @@ static void keep_selected_rings(struct pipelines *pipelines)
 	pipelines->rings.count = kept;
 }
 
+static void tell_users(const struct ring *ring)
+{
+	array_each(thread, &ring->users[RING_FEEDS].threads)
+		(*thread)->feeds_slower_stage |= ring_is_behind(ring);
+	array_each(thread, &ring->users[RING_DRAINS].threads)
+		(*thread)->drains = (*thread)->drains ?: ring;
+}
+
 static void finish(struct report *report)
 {
 	struct pipelines *pipelines = report->pipelines;
@@ -226,7 +258,7 @@ static void finish(struct report *report)
 	if (!pipelines)
 		return;
 	table_each(struct ring, ring, &pipelines->ring_table)
-		if (ring->is.name && ring->level.reads)
+		if (ring->level.reads)
 			*array_push(&pipelines->rings) = ring;
 	table_each(struct pool, pool, &pipelines->pool_table)
 		*array_push(&pipelines->pools) = pool;
@@ -237,6 +269,9 @@ static void finish(struct report *report)
 		keep_selected_rings(pipelines);
 	array_sort(&pipelines->rings, worst_ring_first);
 	array_sort(&pipelines->pools, emptiest_pool_first);
+	array_each(ring, &pipelines->rings)
+		if ((*ring)->condition >= RING_FLOWING)
+			tell_users(*ring);
 }
 
 static void free_pipelines(struct report *report)

@@ -91,10 +91,6 @@ void pipelines_judge_rings(struct pipelines *pipelines, const struct report *rep
 
 bool ring_has_user(const struct ring *ring, enum ring_end end, const struct thread *thread);
 
-/* The worst of the stages' rings that the thread feeds, or drains; or NULL. Accepts NULL. */
-const struct ring *pipelines_ring_of(const struct pipelines *pipelines, enum ring_end end,
-				     const struct thread *thread);
-
 /* The worst ring that is a stage's, or NULL if the program has no pipeline. Accepts NULL. */
 const struct ring *pipelines_worst_ring(const struct pipelines *pipelines);
 

@@ -122,16 +122,6 @@ void pipelines_judge_rings(struct pipelines *pipelines, const struct report *rep
 				(*ring)->held_up |= joins(*ring, RING_DRAINS, *next, RING_FEEDS);
 }
 
-const struct ring *pipelines_ring_of(const struct pipelines *pipelines, enum ring_end end,
-				     const struct thread *thread)
-{
-	if (pipelines)
-		array_each(ring, &pipelines->rings)
-			if ((*ring)->condition >= RING_FLOWING && ring_has_user(*ring, end, thread))
-				return *ring;
-	return NULL;
-}
-
 const struct ring *pipelines_worst_ring(const struct pipelines *pipelines)
 {
 	if (pipelines)
