@@ -99,17 +99,17 @@ enum record_type {
 	RECORD_XSK = 52,
 	RECORD_XSK_COUNTS = 53,
 
+	/* Experiments. */
+	RECORD_SQUEEZE = 54,
+	RECORD_SQUEEZE_LANE = 55,
+	RECORD_SQUEEZE_TRIAL = 56,
+
 	/* DPDK's rings and mempools. */
 	RECORD_RING = 57,
 	RECORD_RING_COUNTS = 58,
 	RECORD_RING_THREAD = 59,
 	RECORD_MEMPOOL = 60,
 	RECORD_MEMPOOL_COUNTS = 61,
-
-	/* Experiments. */
-	RECORD_SQUEEZE = 54,
-	RECORD_SQUEEZE_LANE = 55,
-	RECORD_SQUEEZE_TRIAL = 56,
 
 	/* Several processes. */
 	RECORD_PROCESS = 65,

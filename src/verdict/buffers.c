@@ -73,10 +73,10 @@ static bool is_exhausted(const struct pool *pool, const struct report *report)
 static const char *advise_on_exhaustion(struct verdict *verdict, const struct pool *pool)
 {
 	if (pool->leak.fall > 0)
-		return say(
-			verdict,
-			"It fell steadily, by %s a second: look for a path that never frees them.",
-			units_scaled(pool->leak.fall_per_s, noun(pool)).text);
+		return say(verdict,
+			   "It fell steadily, by %s %s a second: look for a path that never frees "
+			   "them.",
+			   units_scaled(pool->leak.fall_per_s, "").text, noun(pool));
 	if (pool->holder)
 		return say(verdict,
 			   "Ring '%s' holds %s of them: drain it faster, or make it smaller.",
@@ -126,9 +126,9 @@ void rule_pool_leak(struct verdict *verdict, const struct report *report)
 	struct finding *finding = add_finding(verdict, "mempool-leak", pool);
 	finding->summary = say(
 		verdict,
-		"Mempool '%s' %s %s a second: with %s of %s left, it will be empty in about %s.",
+		"Mempool '%s' %s %s %s a second: with %s of %s left, it will be empty in about %s.",
 		pool->is.name, holds_mbufs(pool) ? "leaks" : "loses",
-		units_scaled(pool->leak.fall_per_s, noun(pool)).text,
+		units_scaled(pool->leak.fall_per_s, "").text, noun(pool),
 		units_count(pool->free_last).text, units_count(pool->is.size).text,
 		units_time(1e9 * pool_seconds_left(pool)).text);
 	finding->advice =

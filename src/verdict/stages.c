@@ -188,10 +188,11 @@ void rule_stage_behind(struct verdict *verdict, const struct report *report)
 	finding->place_kind = PLACE_THREAD;
 	finding->place = first_user(ring, RING_DRAINS)->tid;
 	finding->summary = say(
-		verdict, "%s %s does not keep up with ring '%s', which %s. It takes %s a second.%s",
+		verdict,
+		"%s %s does not keep up with ring '%s', which %s. It takes %s entries a second.%s",
 		finding->limit == LIMIT_CPU && !decided ? "The CPU is the limit: thread" : "Thread",
 		say_drainers(verdict, ring), ring->is.name, say_symptom(verdict, ring),
-		units_scaled(ring_per_s(&ring->level, RING_DRAINS), "entries").text, more);
+		units_scaled(ring_per_s(&ring->level, RING_DRAINS), "").text, more);
 	if (waits_to_send)
 		finding->advice = "It may only be waiting to send: deal with that first.";
 	if (may_be_free_list(pipelines, ring))

@@ -33,7 +33,7 @@ static int arm(pid_t tid, uint64_t address)
 	attr.bp_len = HW_BREAKPOINT_LEN_4;
 	attr.sample_period = 1;
 
-	int fd = perf_event_open(&attr, tid, PERF_ANY_CPU, &ignored);
+	int fd = perf_event_open_in_group(&attr, tid, PERF_ANY_CPU, -1, &ignored);
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0)
 		return fd;
 

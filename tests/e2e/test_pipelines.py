@@ -1,0 +1,157 @@
+"""Rings and mempools of a stripped DPDK pipeline, attached to late, with faults and without."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from dpdk import FORWARD_STATIC, forward, needs_dpdk, run_folder
+from harness import (
+    WHYSTALL, findings, program, report, running, unavailable, wait_until, whystall,
+)
+
+pytestmark = [needs_dpdk, pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")]
+
+ALARMS = {"stage-behind", "ring-not-drained", "mempool-leak", "mempool-exhausted"}
+SLOW = "work_ns=50000"  # 20,000 packets a second, of the 100,000 that come
+
+
+class Pipeline:
+    def __init__(self, process):
+        self.process = process
+        self.pid = process.pid
+        assert process.stdout.readline() == "ready\n"
+
+    def set(self, settings=""):
+        """Returns the pool's free count, by DPDK's own reckoning."""
+        print(settings, file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline())
+
+
+@contextlib.contextmanager
+def pipeline(settings="", eal=()):
+    command = [
+        program("dpdk/pipeline"), "--no-pci", "--no-huge", "-m96", "--log-level=3",
+        "--vdev=net_null0", f"--lcores=0@0,1@0,2@{os.cpu_count() - 1}", *eal,
+        "--", *settings.split(),
+    ]
+    with run_folder() as env, running(*command, stdout=subprocess.PIPE, env=env) as process:
+        yield Pipeline(process)
+
+
+def named(result, kind):
+    return {item["name"]: item for item in result["dpdk"][kind]}
+
+
+def assert_users(result, feeder="rx", drainer="worker"):
+    ring = named(result, "rings")["work"]
+    if "the threads that use each ring" in unavailable(result):
+        pytest.skip("this machine has no hardware watchpoints")
+    assert [(user["name"], user["known_by"]) for user in ring["fed_by"]] == [(feeder, "watchpoint")]
+    assert [user["name"] for user in ring["drained_by"]] == [drainer]
+
+
+def test_a_slow_worker_behind_a_ring_is_the_limit(record, recording):
+    with pipeline(f"{SLOW} ring=1024") as target:
+        time.sleep(0.1)
+        result = record("-d", 0.8, "-F", 200, "-p", target.pid)
+    ring = named(result, "rings")["work"]
+    assert (ring["capacity"], ring["condition"]) == (1023, "backed up")
+    assert ring["mean_used_pct"] > 75
+    assert 1000 < ring["dequeued_per_s"] < 21000
+    assert result["verdict"]["limit"] == "cpu"
+    assert f"thread worker ({ring['drained_by'][0]['tid']})" in result["verdict"]["summary"]
+    assert "ring 'work'" in result["verdict"]["summary"]
+    assert "Tune inspect_packets" in result["verdict"]["next_step"]
+    assert set(findings(result)) & (ALARMS | {"poller-idle", "unobserved-thread"}) == {
+        "stage-behind"}
+    assert "backed up" in whystall("report", recording).stdout
+    assert_users(result)
+
+
+def test_a_healthy_pipeline_raises_no_alarm(record):
+    with pipeline("work_ns=200 pps=20000") as target:
+        result = record("-d", 1, "-p", target.pid)
+    ring, (queue,) = named(result, "rings")["work"], result["dpdk"]["queues"]
+    assert list(named(result, "rings")) == ["work"], "the pool's own ring is no stage"
+    assert ring["condition"] == "flowing"
+    assert ring["dequeued_per_s"] == pytest.approx(queue["rx_pps"], rel=0.25)
+    assert not set(findings(result)) & (ALARMS | {"unobserved-thread"})
+    if "keeping-up" in findings(result):
+        assert "may be less than its pollers'" in result["verdict"]["next_step"]
+    else:
+        assert result["verdict"]["limit"] == "stalls", "only a busy machine may change the verdict"
+    assert_users(result)
+
+
+def test_a_leak_is_reported_in_time_and_then_the_empty_pool(record, tmp_path):
+    with pipeline("pps=20000 leak_every=4") as target:
+        leaking = record("-d", 1.3, "-p", target.pid)
+        target.set("leak_every=1 pps=2000000")
+        wait_until(lambda: target.set() < 400, "the pool to run out")
+        time.sleep(0.1)
+        whystall("record", "-o", tmp_path / "empty.why", "-d", 0.3, "-p", target.pid)
+        left = target.set()
+    pool = named(leaking, "mempools")["mbufs"]
+    assert pool["free_first"] > pool["free_last"] > pool["size"] / 2
+    assert pool["leaked_per_s"] == pytest.approx(
+        leaking["dpdk"]["queues"][0]["rx_pps"] / 4, rel=0.3)
+    assert pool["time_left_s"] == pytest.approx(pool["free_last"] / pool["leaked_per_s"], rel=0.01)
+    assert leaking["verdict"]["limit"] == "buffers"
+    assert "will be empty in" in leaking["verdict"]["summary"]
+
+    empty = report(tmp_path / "empty.why")
+    assert named(empty, "mempools")["mbufs"]["free_last"] == left
+    assert empty["verdict"]["limit"] == "buffers"
+    assert empty["findings"][0]["id"] == "mempool-exhausted"
+
+
+@pytest.mark.lengthy
+def test_a_ring_that_holds_the_pool_is_blamed_and_not_the_pool(record):
+    with pipeline(f"{SLOW} mbufs=2047") as target:
+        wait_until(lambda: target.set() < 400, "the ring to fill")
+        result = record("-d", 0.8, "-p", target.pid)
+    assert named(result, "rings")["work"]["condition"] == "holds the pool"
+    assert result["findings"][0]["id"] == "stage-behind"
+    assert "mempool-leak" not in findings(result)
+
+
+def test_everything_is_found_without_probes_or_shared_files_even_if_made_later(recording):
+    def has(ring):
+        done = whystall("report", "--json", recording, status=None)
+        return f'"{ring}"' in done.stdout
+
+    with pipeline("pps=20000", eal=["--no-shconf"]) as target:
+        command = [WHYSTALL, "record", "--no-probes", "-F", 0, "-o", recording, "-p", target.pid]
+        with running(*command, stderr=subprocess.DEVNULL) as collector:
+            wait_until(lambda: has("drained_by"), "the first ring")
+            target.set("extras=1 stop=1")
+            time.sleep(0.4)
+            collector.send_signal(signal.SIGINT)
+            assert collector.wait() == 0
+        assert "whystall" not in Path(f"/proc/{target.pid}/maps").read_text()
+    result = report(recording)
+    rings, pools = named(result, "rings"), named(result, "mempools")
+    assert {
+        name: (ring["capacity"], round(ring["max_used_pct"] * ring["capacity"] / 100))
+        for name, ring in rings.items() if name != "work"
+    } == {"exact": (1000, 250), "relaxed": (1023, 100), "in_step": (1023, 200), "wide": (63, 0),
+          "link": (255, 255)}
+    assert rings["link"]["condition"] == "port"
+    assert {name: pool["holds_mbufs"] for name, pool in pools.items()} == {
+        "mbufs": True, "stack": False, "lf_stack": False}
+    assert pools["stack"]["free_last"] == pools["lf_stack"]["free_last"] == 400
+    assert {cache["lcore"] for cache in pools["mbufs"]["caches"]} == {1, 2}
+    assert "some DPDK rings or mempools" not in unavailable(result)
+    assert_users(result)
+
+
+def test_the_pool_of_a_static_program_is_found(record):
+    with forward("start", binary=FORWARD_STATIC) as target:
+        result = record("-d", 0.2, "--no-probes", "-p", target.pid)
+    (pool,) = result["dpdk"]["mempools"]
+    assert (pool["name"], pool["size"], pool["free_last"]) == ("mbufs", 16383, 16383)
+    assert (pool["cache_size"], pool["page_bytes"]) == (256, os.sysconf("SC_PAGE_SIZE"))
