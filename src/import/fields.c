@@ -28,9 +28,15 @@ static struct cutting begin_cutting(struct arena *arena, size_t most)
 	return (struct cutting){ arena, { arena_alloc(arena, most * sizeof(char *)), 0 } };
 }
 
-static void add_field(void *text, size_t size, void *context)
+static void add_field(void *field, size_t size, void *context)
 {
 	struct cutting *cutting = context;
+	const char *text = field;
+
+	/* A spreadsheet puts a tool's padding inside the quotes. */
+	for (; size && *text == ' '; size--)
+		text++;
+
 	char *copy = arena_alloc(cutting->arena, size + 1);
 
 	cutting->fields.items[cutting->fields.count++] = size ? memcpy(copy, text, size) : copy;

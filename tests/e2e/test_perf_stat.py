@@ -181,6 +181,12 @@ def test_printed_shares_of_two_types_of_core_are_kept_apart(text, tmp_path):
         "cpu_core": (BLOCK, 98), "cpu_atom": (SMALL_BLOCK, 2)}
 
 
+def test_padding_that_a_spreadsheet_quoted(tmp_path):
+    text = "".join(f'"   1.0010","{count}","","{event}","1000","100.00"\n'
+                   for count, event in [(100, "cycles"), (200, "instructions")])
+    assert imported(*save(tmp_path, text))["cpu"]["ipc"] == 2
+
+
 def test_repeats_of_an_event_are_not_added(tmp_path):
     text = "100,,cycles,1,50.00\n200,,instructions,1,50.00\n110,,cycles,1,50.00\n"
     result = imported(*save(tmp_path, text))
