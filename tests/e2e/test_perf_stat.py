@@ -182,7 +182,7 @@ def test_printed_shares_of_two_types_of_core_are_kept_apart(text, tmp_path):
 
 
 def test_padding_that_a_spreadsheet_quoted(tmp_path):
-    text = "".join(f'"   1.0010","{count}","","{event}","1000","100.00"\n'
+    text = "".join(f'"   1.001047559","{count}","","{event}","1000","100.00"\n'
                    for count, event in [(100, "cycles"), (200, "instructions")])
     assert imported(*save(tmp_path, text))["cpu"]["ipc"] == 2
 
