@@ -101,6 +101,7 @@ static void take_process(struct report *report, const struct process_record *rec
 
 	*process = *record;
 	process->command = keep(report, record->command);
+	process->container = keep(report, record->container);
 }
 
 static void take_dpdk_port(struct report *report, const struct dpdk_port_record *record)

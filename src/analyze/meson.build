@@ -12,6 +12,7 @@ sources += files(
   'outliers.c',
   'overhead.c',
   'profile.c',
+  'quotas.c',
   'report.c',
   'selection.c',
   'series.c',

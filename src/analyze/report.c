@@ -15,6 +15,7 @@
 #include "analyze/pci/pci.h"
 #include "analyze/phases/phases.h"
 #include "analyze/pipelines/pipelines.h"
+#include "analyze/quotas.h"
 #include "analyze/sampled/events.h"
 #include "analyze/scaling/scaling.h"
 #include "analyze/selection.h"
@@ -28,6 +29,7 @@ static const struct analysis *const analyses[] = {
 	&topology_analysis,
 	&counters_analysis,
 	&pipelines_analysis,
+	&quotas_analysis,
 
 	/* Samples of other events. */
 	&event_profiles_analysis,

@@ -89,6 +89,7 @@ struct report {
 	struct napi *napi;
 	struct pci *pci;
 	struct io *io;
+	struct quotas *quotas;
 	struct phases *phases;
 	struct scaling *scaling;
 	struct squeeze *squeeze;

@@ -7,6 +7,7 @@ sources += files(
   'hash.c',
   'histogram.c',
   'near.c',
+  'privilege.c',
   'table.c',
   'text.c',
   'units.c',

@@ -76,7 +76,7 @@ static const struct cli_option options[] = {
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "show what this machine can measure, and audit how its NICs are set up",
+	.summary = "show what this machine can measure, its DPDK programs and its set-up",
 	.usage = "[OPTIONS]",
 	.options = options,
 	.examples = "  sudo whystall check\n"

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 
@@ -15,6 +16,21 @@ static bool lists(char *controllers, const char *controller)
 		if (strcmp(name, controller) == 0)
 			return true;
 	return false;
+}
+
+/*
+ * The process is outside our cgroup namespace, as in a pod's other container, so our mount has none
+ * of its cgroups. Its own mount, if that is another, has its container's at the top.
+ */
+static void visit_its_own_root(pid_t pid, const char *mount,
+			       void (*visit)(void *context, const char *folder), void *context)
+{
+	char folder[PATH_MAX];
+	struct stat theirs, ours;
+
+	snprintf(folder, sizeof(folder), "/proc/%d/root%.64s", pid, mount);
+	if (stat(folder, &theirs) == 0 && (stat(mount, &ours) < 0 || ours.st_ino != theirs.st_ino))
+		visit(context, folder);
 }
 
 void cgroup_each_folder(pid_t pid, const char *controller,
@@ -34,6 +50,10 @@ void cgroup_each_folder(pid_t pid, const char *controller,
 
 		size_t mount = snprintf(folder, sizeof(folder), ROOT "%s%s",
 					*controllers ? "/" : "", *controllers ? controller : "");
+		if (strncmp(line, "/..", strlen("/..")) == 0) {
+			visit_its_own_root(pid, folder, visit, context);
+			continue;
+		}
 		snprintf(folder + mount, sizeof(folder) - mount, "%s",
 			 strcmp(line, "/") ? line : "");
 		for (; strlen(folder) >= mount; *strrchr(folder, '/') = '\0')

@@ -1,6 +1,7 @@
 sources += files(
   'cgroup.c',
   'collector.c',
+  'container.c',
   'gate.c',
   'launch.c',
   'loading.c',
@@ -13,6 +14,7 @@ sources += files(
   'settings.c',
   'sources.c',
   'target.c',
+  'throttling.c',
   'tids.c',
   'topology.c',
 )

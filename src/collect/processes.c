@@ -1,5 +1,7 @@
 #include "collect/processes.h"
 
+#include "collect/container.h"
+
 struct roll {
 	struct collection *collection;
 	size_t described; /* of the target's roots */
@@ -8,10 +10,11 @@ struct roll {
 static void describe(const struct roll *roll, const struct root *root, uint64_t now_ns)
 {
 	char *command = proc_command(root->pid);
+	struct container_name container = container_of(root->pid);
 	struct record record = {
 		.type = RECORD_PROCESS,
 		.time_ns = now_ns,
-		.process = { root->pid, command, root->brought_by },
+		.process = { root->pid, command, root->brought_by, container.text },
 	};
 
 	writer_put(roll->collection->writer, &record);

@@ -12,6 +12,7 @@ static bool read_limit(struct quota *quota)
 	char text[64], *period;
 
 	if (file_read(text, sizeof(text), "%s/cpu.max", quota->folder) > 0) {
+		quota->cgroup_version = 2;
 		quota->quota_us = strtol(text, &period, 10);
 		quota->period_us = strtol(period, NULL, 10);
 	} else if (file_read_number(&quota->quota_us, "%s/cpu.cfs_quota_us", quota->folder) ||
@@ -27,19 +28,38 @@ static bool is_tighter(const struct quota *quota, const struct quota *other)
 					   (double)other->quota_us / other->period_us;
 }
 
-static void keep_tightest(void *context, const char *folder)
+struct visitor {
+	void (*visit)(void *context, const struct quota *quota);
+	void *context;
+};
+
+static void visit_if_limited(void *context, const char *folder)
 {
-	struct quota *tightest = context, quota;
+	const struct visitor *visitor = context;
+	struct quota quota = { .cgroup_version = 1 };
 
 	snprintf(quota.folder, sizeof(quota.folder), "%s", folder);
-	if (read_limit(&quota) && is_tighter(&quota, tightest))
-		*tightest = quota;
+	if (read_limit(&quota))
+		visitor->visit(visitor->context, &quota);
+}
+
+void quota_each(pid_t pid, void (*visit)(void *context, const struct quota *quota), void *context)
+{
+	cgroup_each_folder(pid, "cpu", visit_if_limited, &(struct visitor){ visit, context });
+}
+
+static void keep_tightest(void *context, const struct quota *quota)
+{
+	struct quota *tightest = context;
+
+	if (is_tighter(quota, tightest))
+		*tightest = *quota;
 }
 
 bool quota_find(struct quota *quota, pid_t pid)
 {
 	*quota = (struct quota){ 0 };
-	cgroup_each_folder(pid, "cpu", keep_tightest, quota);
+	quota_each(pid, keep_tightest, quota);
 	return quota->quota_us != 0;
 }
 
@@ -50,6 +70,7 @@ struct throttling quota_throttling(const struct quota *quota)
 	if (file_read(text, sizeof(text), "%s/cpu.stat", quota->folder) < 0)
 		return (struct throttling){ 0 };
 	return (struct throttling){
+		.all_periods = file_number_after(text, "nr_periods "),
 		.periods = file_number_after(text, "\nnr_throttled "),
 		.ns = file_number_after(text, "\nthrottled_usec ") * NS_PER_US
 			      ?: file_number_after(text, "\nthrottled_time "),

@@ -15,6 +15,7 @@
 #include "collect/processes.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
+#include "collect/throttling.h"
 #include "collect/uncore/sockets.h"
 
 /* clang-format off */
@@ -28,6 +29,7 @@ const struct source *const sources[] = {
 	&region_hint_source,
 	&regions_source,
 	&scheduling_source,
+	&throttling_source,
 	&counters_source,
 	&sockets_source,
 	&residence_source,

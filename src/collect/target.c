@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/file.h"
+#include "base/privilege.h"
 
 /* Two readings of a process's start differ by less than this. */
 #define START_SLACK_NS (2 * PROC_START_STEP_NS)
@@ -19,13 +20,23 @@ struct known_process {
 	bool listed;
 };
 
+static int refuse_unknown(pid_t pid, struct error *err)
+{
+	error_set(err, ESRCH, "there is no process %d", pid);
+	if (confinement_hides_processes())
+		error_remedy(
+			err,
+			"if it is outside this container, start that with " PRIVILEGE_PID_SETTING);
+	return -ESRCH;
+}
+
 static int check_process(pid_t pid, struct error *err)
 {
 	char status[4096];
 	uint64_t leader = pid;
 
 	if (file_read(status, sizeof(status), "/proc/%d/status", pid) <= 0)
-		return error_set(err, ESRCH, "there is no process %d", pid);
+		return refuse_unknown(pid, err);
 	file_field_number(status, "Tgid", &leader);
 	if ((pid_t)leader != pid) {
 		error_set(err, EINVAL, "%d is a thread of process %d", pid, (pid_t)leader);

@@ -14,6 +14,7 @@ extern const struct subject sampled_terms;
 extern const struct subject dpdk_terms;
 extern const struct subject squeeze_terms;
 extern const struct subject pipeline_terms;
+extern const struct subject process_terms;
 extern const struct subject call_terms;
 extern const struct subject cpu_terms;
 extern const struct subject event_terms;
@@ -31,6 +32,7 @@ static const struct subject *const subjects[] = {
 	&dpdk_terms,
 	&squeeze_terms,
 	&pipeline_terms,
+	&process_terms,
 	&call_terms,
 	&cpu_terms,
 	&event_terms,

@@ -16,6 +16,7 @@ sources += files(
   'terms_pipelines.c',
   'terms_io.c',
   'terms_phases.c',
+  'terms_processes.c',
   'terms_profile.c',
   'terms_sampled.c',
   'terms_squeeze.c',

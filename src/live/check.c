@@ -2,6 +2,7 @@
 
 #include "base/cpus.h"
 #include "collect/abilities/abilities.h"
+#include "collect/dpdk/census.h"
 #include "collect/io/place.h"
 #include "collect/machine.h"
 #include "collect/memory/residence.h"
@@ -105,6 +106,8 @@ static int describe(void *context, struct writer *writer, struct error *err)
 	io_describe_nics(&topology, writer);
 	topology_free(&topology);
 	rc = describe_devices(options, writer, err);
+	if (!options->pid && !options->nics.count)
+		census_describe(writer);
 	if (rc == 0)
 		abilities_describe(writer, options->self_test);
 	put(writer, (struct record){ .type = RECORD_END });

@@ -37,20 +37,6 @@ static void put_run(json_t *root, const struct report *report)
 	}
 }
 
-static void put_processes(json_t *root, const struct report *report)
-{
-	json_t *list = table_count(&report->processes) ? put_array(root, "processes") : NULL;
-
-	table_each(struct process_record, process, &report->processes) {
-		json_t *item = push_object(list);
-
-		put_count(item, "pid", process->pid);
-		put_known_text(item, "command", process->command);
-		if (process->brought_by)
-			put_count(item, "brought_by", process->brought_by);
-	}
-}
-
 static void put_machine(json_t *root, const struct machine_record *machine)
 {
 	if (!machine->hostname)
@@ -155,6 +141,7 @@ void json_check_write(FILE *out, const struct report *report, const struct verdi
 	put_count(root, "schema", SCHEMA);
 	put_machine(root, &report->machine);
 	json_put_abilities(root, report);
+	json_put_census(root, report);
 	json_put_pci(root, report);
 	json_put_nics(root, report);
 	put_findings(root, audit);
@@ -185,7 +172,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	put_cost(root, report);
 	put_machine(root, &report->machine);
 	put_settings(root, report);
-	put_processes(root, report);
+	json_put_processes(root, report);
 	json_put_phases(root, verdict);
 	json_put_scaling(root, report, verdict);
 	json_put_dpdk(root, report);

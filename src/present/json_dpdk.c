@@ -155,17 +155,8 @@ void json_put_dpdk(json_t *root, const struct report *report)
 
 	json_t *object = put_object(root, "dpdk");
 	json_t *list = put_array(object, "programs");
-	table_each(struct dpdk_program, program, &dpdk->programs) {
-		json_t *item = push_object(list);
-
-		put_count(item, "pid", program->pid);
-		put_known_text(item, "version", program->version);
-		put_known_text(item, "layout", program->layout);
-		put_known_text(item, "role", dpdk_role_name(program->role));
-		if (program->primary_pid)
-			put_count(item, "primary_pid", program->primary_pid);
-		put_known_text(item, "file_prefix", program->file_prefix);
-	}
+	table_each(struct dpdk_program, program, &dpdk->programs)
+		json_put_dpdk_program(push_object(list), program);
 	list = put_array(object, "queues");
 	array_each(queue, &dpdk->queues)
 		put_rx_queue(push_object(list), *queue);

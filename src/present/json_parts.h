@@ -46,4 +46,7 @@ void json_put_headroom(json_t *object, const struct headroom *headroom);
 /* Adds to the object's intervals, which must be there already. */
 void json_put_headroom_series(json_t *object, const headroom_series *series);
 void json_put_squeeze(json_t *root, const struct report *report);
+void json_put_dpdk_program(json_t *object, const struct dpdk_program *program);
+void json_put_processes(json_t *root, const struct report *report);
+void json_put_census(json_t *root, const struct report *report);
 void json_put_napi(json_t *root, const struct report *report);

@@ -19,6 +19,7 @@ sources += files(
   'json_pci.c',
   'json_phases.c',
   'json_pipelines.c',
+  'json_processes.c',
   'json_profile.c',
   'json_scaling.c',
   'json_squeeze.c',

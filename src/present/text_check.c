@@ -47,6 +47,7 @@ void text_check_write(FILE *out, const struct report *report, const struct verdi
 	terminal_init(&page.terminal, out);
 	write_machine(&page);
 	text_abilities(&page);
+	text_census(&page);
 	write_audit(&page);
 	text_unavailable(&page);
 	terminal_free(&page.terminal);

@@ -49,6 +49,7 @@ void text_processes(struct page *page);
 void text_phases(struct page *page);
 void text_scaling(struct page *page);
 void text_squeeze(struct page *page);
+void text_census(struct page *page);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);

@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/privilege.h"
 
 enum {
 	YAMA_DESCENDANTS_ONLY = 1,
@@ -125,5 +126,8 @@ int permission_explain(pid_t pid, pid_t tid, struct error *err)
 	if (theirs.has_ended)
 		return error_set(err, ESRCH, "thread %d of process %d has ended", tid, pid);
 	file_read_number(&yama_scope, "/proc/sys/kernel/yama/ptrace_scope");
-	return permission_judge(&ours, &theirs, yama_scope, pid, err);
+	permission_judge(&ours, &theirs, yama_scope, pid, err);
+	if (yama_scope < YAMA_NOBODY && !theirs.tracer)
+		privilege_advise(err, CAP_SYS_PTRACE);
+	return -EPERM;
 }

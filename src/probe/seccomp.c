@@ -15,6 +15,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "base/privilege.h"
 #include "probe/permission.h"
 
 /* A value is 32 bits, or this. */
@@ -198,6 +199,7 @@ static int refuse_unreadable(pid_t pid, const char *reason, struct error *err)
 		  pid, reason);
 	error_remedy(err, "run whystall as root outside any seccomp sandbox, "
 			  "or run the program without its filter");
+	privilege_advise(err, CAP_SYS_ADMIN);
 	return -EPERM;
 }
 

@@ -113,6 +113,7 @@ enum record_type {
 
 	/* Several processes. */
 	RECORD_PROCESS = 65,
+	RECORD_THROTTLING = 66,
 
 	RECORD_TYPE_COUNT
 };
@@ -325,6 +326,7 @@ struct record {
 		struct wait_record wait;
 		struct probe_record probe;
 		struct process_record process;
+		struct throttling_record throttling;
 		struct dpdk_program_record dpdk_program;
 		struct dpdk_port_record dpdk_port;
 		struct dpdk_rx_record dpdk_rx;

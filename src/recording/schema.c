@@ -51,7 +51,11 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(dpdk_program.pid), F(dpdk_program.version), F(dpdk_program.layout),
 		F(dpdk_program.role), F(dpdk_program.primary_pid), F(dpdk_program.file_prefix)),
 	[RECORD_PROCESS] = DESCRIPTION(1,
-		F(process.pid), F(process.command), F(process.brought_by)),
+		F(process.pid), F(process.command), F(process.brought_by), F(process.container)),
+	[RECORD_THROTTLING] = EVENT(
+		F(throttling.cgroup), F(throttling.cgroup_version), F(throttling.quota_us),
+		F(throttling.period_us), F(throttling.periods), F(throttling.throttled_periods),
+		F(throttling.throttled_ns), F(throttling.pids)),
 	[RECORD_DPDK_PORT] = DESCRIPTION(2,
 		F(dpdk_port.pid), F(dpdk_port.port), F(dpdk_port.name), F(dpdk_port.driver)),
 	[RECORD_DPDK_RX] = EVENT(

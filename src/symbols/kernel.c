@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/privilege.h"
 #include "symbols/labels.h"
 #include "symbols/shared.h"
 #include "symbols/sorted.h"
@@ -154,5 +155,6 @@ int kernel_check(const struct kernel *kernel, struct error *err)
 		error_remedy(err, "run 'sysctl kernel.kptr_restrict=1' and record as root");
 	else
 		error_remedy(err, "record as root, or with CAP_SYSLOG");
+	privilege_advise(err, CAP_SYSLOG);
 	return -EPERM;
 }

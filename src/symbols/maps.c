@@ -8,6 +8,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/privilege.h"
+
 static bool parse_line(char *line, struct mapping *mapping)
 {
 	char flags[5];
@@ -40,8 +42,10 @@ int maps_read(struct maps *maps, pid_t pid, struct error *err)
 	if (!file) {
 		int result = error_errno(err, "cannot read the memory map of process %d", pid);
 
-		if (result == -EACCES)
+		if (result == -EACCES) {
 			error_remedy(err, "run as the process's owner or as root");
+			privilege_advise(err, CAP_SYS_PTRACE);
+		}
 		return result;
 	}
 	while (getline(&line, &capacity, file) > 0) {

@@ -14,6 +14,7 @@ sources += files(
   'pollers.c',
   'program.c',
   'quality.c',
+  'quota.c',
   'scaling.c',
   'sharing.c',
   'squeeze.c',

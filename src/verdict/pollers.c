@@ -74,7 +74,7 @@ void rule_poller_preempted(struct verdict *verdict, const struct report *report)
 {
 	struct worst_poller worst = worst_poller(report, preempted_pct, PREEMPTED_PCT);
 
-	if (!worst.poller)
+	if (!worst.poller || quota_holds_back(report, worst.poller->thread))
 		return;
 
 	const struct poller *poller = worst.poller;
@@ -160,7 +160,9 @@ void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 {
 	struct worst_poller worst = worst_poller(report, own_backlog_pct, SATURATED_BACKLOG_PCT);
 
-	if (!worst.poller)
+	/* More cores would only share the same quota. */
+	if (!worst.poller ||
+	    (verdict_is(verdict, LIMIT_QUOTA) && quota_holds_back(report, worst.poller->thread)))
 		return;
 
 	const struct poller *poller = worst.poller;

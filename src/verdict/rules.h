@@ -30,6 +30,10 @@ rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up
 	rule_little_headroom, rule_move_queue;
 /* A sentence, after a space, on how many such cores a rate needs. Empty if that is unknown. */
 const char *say_cores_needed(struct verdict *verdict, const struct headroom *headroom, double pps);
+/* quota.c */
+rule rule_cpu_quota;
+/* Whether a CPU quota accounts for most of the thread's wait for a CPU. */
+bool quota_holds_back(const struct report *report, const struct thread *thread);
 /* calls.c */
 rule rule_slow_calls;
 /* balance.c */

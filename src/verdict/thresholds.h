@@ -32,6 +32,11 @@
 #define HELD_BACK_PCT 25
 #define SLEEPING_POLLER_PCT 30
 
+/* Shares of a thread's time that a CPU quota took, and of its wait that this must explain. */
+#define THROTTLED_PCT 1
+#define THROTTLED_LIMITED_PCT 10
+#define THROTTLED_SHARE_OF_WAIT_PCT 50
+
 #define TX_REFUSED_PCT 0.01
 #define TX_LIMITED_PCT 1
 #define MBUF_LIMITED_PCT 0.1

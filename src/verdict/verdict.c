@@ -8,6 +8,7 @@
 static rule *const rules[] = {
 	rule_program_failed,
 	rule_nic_quota,
+	rule_cpu_quota,
 	rule_tx_refused,
 	rule_nic_tx_full,
 	rule_stage_behind,

@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'base',
   'calls',
+  'containers',
   'dpdk',
   'recording',
   'slow_calls',

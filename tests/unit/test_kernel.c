@@ -165,9 +165,10 @@ TEST(throttling_is_told_from_preemption)
 {
 	strcpy(views.throttle.quota.folder, "/slice");
 	for (uint64_t i = 0; i < 3; i++)
-		throttle_add_reading(&views.throttle,
-				     (struct throttle_reading){ START_NS + 100 * MS * i,
-								{ i ? 2 : 0, i ? 60 * MS : 0 } });
+		throttle_add_reading(
+			&views.throttle,
+			(struct throttle_reading){ START_NS + 100 * MS * i,
+						   { i ? 2 : 0, .ns = i ? 60 * MS : 0 } });
 	preempt(MS, 2 * MS, 99);
 	preempt(10 * MS, 40 * MS, 0);
 	preempt(60 * MS, 90 * MS, 99);

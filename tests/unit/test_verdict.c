@@ -15,6 +15,7 @@ struct scene {
 	uint64_t burst_limit;
 	uint64_t busy_pct, runnable_pct, asleep_pct;
 	uint64_t missed, stall_ns;
+	uint64_t throttled_pct;
 	bool busy_worker;
 };
 
@@ -46,6 +47,22 @@ static void put_time(struct scratch *scratch, int tick, uint64_t tid, uint64_t r
 					 .flags = SCHEDULING_HAS_RUNNABLE } });
 }
 
+static void put_throttling(struct scratch *scratch, int tick, uint64_t throttled_pct)
+{
+	uint64_t pids[] = { 0, 1 }; /* the threads here have no process */
+
+	put_tick(scratch, tick,
+		 (struct record){ .type = RECORD_THROTTLING,
+				  .throttling = { "/small",
+						  2,
+						  50000,
+						  100000,
+						  1,
+						  1,
+						  TICK * throttled_pct / 100,
+						  { pids, LENGTH(pids) } } });
+}
+
 static void put_scene(struct scratch *scratch, int tick, struct scene scene)
 {
 	uint64_t batches[BURST + 1] = { scene.empty_polls },
@@ -70,6 +87,8 @@ static void put_scene(struct scratch *scratch, int tick, struct scene scene)
 		 (struct record){
 			 .type = RECORD_DPDK_PORT_STATS,
 			 .dpdk_port_stats = { .rx_packets = packets, .rx_missed = scene.missed } });
+	if (scene.throttled_pct)
+		put_throttling(scratch, tick, scene.throttled_pct);
 	put_time(scratch, tick, POLLER, scene.runnable_pct, scene.asleep_pct);
 	put_time(scratch, tick, WORKER, 0, scene.busy_worker ? 0 : 100);
 }
@@ -135,6 +154,19 @@ TEST(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it)
 	expect_steady(WITH(saturated, runnable_pct, 50), "stalls", "poller-preempted");
 	expect_steady(WITH(saturated, runnable_pct, 3), "cpu", "poller-saturated");
 	expect_steady(WITH(saturated, asleep_pct, 80), "blocked", "poller-sleeps");
+}
+
+TEST(a_quota_is_blamed_only_for_the_wait_that_it_explains)
+{
+	struct scene half = WITH(saturated, runnable_pct, 50), bit = WITH(light, runnable_pct, 3);
+
+	expect_steady(WITH(half, throttled_pct, 50), "quota", "cpu-quota");
+	expect_steady(WITH(half, throttled_pct, 5), "stalls", "poller-preempted");
+	/* Others in the cgroup were throttled, while this one did not want the CPU. */
+	expect_steady(WITH(saturated, throttled_pct, 50), "cpu", "poller-saturated");
+	bit.throttled_pct = 3;
+	expect_steady(bit, "none", "keeping-up");
+	expect_steady(WITH(bit, missed, 1000), "quota", "cpu-quota");
 }
 
 TEST(a_pause_in_forwarding_is_not_a_sleep_in_the_loop)
@@ -297,6 +329,7 @@ int main(void)
 		cmocka_unit_test(a_backlog_is_saturation_and_spin_is_not_load),
 		cmocka_unit_test(a_driver_that_caps_its_bursts_can_still_be_saturated),
 		cmocka_unit_test(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it),
+		cmocka_unit_test(a_quota_is_blamed_only_for_the_wait_that_it_explains),
 		cmocka_unit_test(a_pause_in_forwarding_is_not_a_sleep_in_the_loop),
 		cmocka_unit_test(drops_are_never_called_healthy),
 		cmocka_unit_test(work_that_cannot_be_seen_is_never_called_idle),

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/privilege.h"
 #include "collect/abilities/survey.h"
 #include "collect/calls/uprobes/thread.h"
 #include "collect/kernel/tracefs.h"
@@ -53,10 +54,12 @@ static int try_tracepoints(struct error *why)
 	struct tracefs tracefs;
 	int rc = tracefs_open(&tracefs, why);
 
-	if (rc < 0)
+	if (rc < 0) {
 		error_remedy(why, "run as root");
-	else
+		privilege_advise(why, CAP_SYS_ADMIN);
+	} else {
 		rc = try_switch_tracepoint(&tracefs, why);
+	}
 	tracefs_close(&tracefs);
 	return rc;
 }
@@ -120,6 +123,7 @@ int whole_cpus_allowed(struct error *why)
 		return try_kernel_stacks(why);
 	error_set(why, EACCES, "kernel.perf_event_paranoid is %ld", paranoia);
 	error_remedy(why, "run as root, or: sudo sysctl kernel.perf_event_paranoid=0");
+	privilege_advise(why, CAP_PERFMON);
 	return -EACCES;
 }
 

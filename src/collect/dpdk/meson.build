@@ -1,5 +1,6 @@
 libraries += dependency('jansson')
 sources += files(
+  'census.c',
   'dpdk.c',
   'family.c',
   'instance.c',

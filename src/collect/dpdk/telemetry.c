@@ -19,8 +19,7 @@ static bool is_socket(void *inode, const char *link __attribute__((unused)),
 	return S_ISSOCK(status->st_mode) && status->st_ino == *(unsigned long *)inode;
 }
 
-/* The path that the process bound its socket to. The caller frees it. */
-static char *find_socket(pid_t pid)
+char *telemetry_path(pid_t pid)
 {
 	char name[32], line[256], path[sizeof(line)], inode[sizeof(line)];
 	char *found = NULL;
@@ -67,7 +66,7 @@ static int connect_to(struct telemetry *telemetry, int handle)
 
 int telemetry_connect(struct telemetry *telemetry, pid_t pid, struct error *err)
 {
-	char *path = find_socket(pid);
+	char *path = telemetry_path(pid);
 
 	*telemetry = (struct telemetry){ .fd = -1, .pid = pid };
 	if (!path) {

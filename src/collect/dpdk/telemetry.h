@@ -16,6 +16,9 @@ struct telemetry {
 	pid_t server_tid;
 };
 
+/* The path that the process bound its socket to, or NULL. It only reads. The caller frees it. */
+char *telemetry_path(pid_t pid);
+
 int telemetry_connect(struct telemetry *telemetry, pid_t pid, struct error *err);
 void telemetry_disconnect(struct telemetry *telemetry);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/privilege.h"
 #include "collect/kernel/coverage.h"
 #include "collect/kernel/views.h"
 #include "collect/perf/decode.h"
@@ -149,6 +150,7 @@ static void explain_blindness(struct collection *collection, const struct error 
 	error_remedy(&why, "%s",
 		     geteuid() ? "run as root"
 			       : "mount tracefs on /sys/kernel/tracing, or grant CAP_SYS_ADMIN");
+	privilege_advise(&why, CAP_SYS_ADMIN);
 	source_unavailable(collection, WHAT, 0, &why);
 }
 

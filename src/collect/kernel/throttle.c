@@ -34,7 +34,8 @@ static struct throttling throttling_around(const struct throttle *throttle,
 	}
 	if (!after || after->ns <= before->ns || after->periods < before->periods)
 		return (struct throttling){ 0 };
-	return (struct throttling){ after->periods - before->periods, after->ns - before->ns };
+	return (struct throttling){ .periods = after->periods - before->periods,
+				    .ns = after->ns - before->ns };
 }
 
 void throttle_judge(const struct throttle *throttle, struct past_event *event)

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/cpus.h"
+#include "base/privilege.h"
 #include "collect/kernel/sample.h"
 #include "collect/kernel/taps.h"
 #include "collect/kernel/tracefs.h"
@@ -274,10 +275,12 @@ int traced_open(struct traced **out, struct collection *collection, struct error
 	int rc = tracefs_open(&traced->tracefs, err);
 
 	traced->collection = collection;
-	if (rc < 0)
+	if (rc < 0) {
 		error_remedy(err, "record as root");
-	else
+		privilege_advise(err, CAP_SYS_ADMIN);
+	} else {
 		rc = open_taps(traced, err);
+	}
 	if (rc < 0) {
 		traced_close(traced);
 		return rc;

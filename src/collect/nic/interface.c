@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "base/cpus.h"
+#include "base/privilege.h"
 
 #define OWN_NAMESPACE "/proc/self/ns/net"
 #define MOST_INDEXES_LISTED 256
@@ -128,6 +129,8 @@ int interface_open(struct interface *interface, const char *label, pid_t pid, st
 			  strerror(-rc));
 		error_remedy(err,
 			     rc == -ENOENT ? "`ip netns` lists the named ones" : "run as root");
+		if (rc == -EPERM)
+			privilege_advise(err, CAP_SYS_ADMIN);
 	} else {
 		interface_refresh(interface);
 	}

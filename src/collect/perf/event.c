@@ -9,6 +9,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/privilege.h"
+
+#define HIGHEST_UPSTREAM_PARANOIA 2
 
 /* PERF_FORMAT_LOST, which came with Linux 6.0. */
 #define FORMAT_LOST (1U << 4)
@@ -38,25 +41,34 @@ static int highest_paranoia_allowing(const struct perf_event_attr *attr, pid_t t
 	return attr->exclude_kernel ? 2 : 1;
 }
 
+/* Debian's and Ubuntu's levels above the kernel's own admit only CAP_SYS_ADMIN. */
+static int missing_capability(long paranoia)
+{
+	return paranoia > HIGHEST_UPSTREAM_PARANOIA ? CAP_SYS_ADMIN : CAP_PERFMON;
+}
+
 static void explain_refusal(int code, const struct perf_event_attr *attr, pid_t tid,
 			    struct error *err)
 {
 	int allowed = highest_paranoia_allowing(attr, tid);
 	long paranoia = allowed;
+	/* The kernel's own refusals are nearly all EACCES. */
+	bool is_filtered = code == EPERM && confinement_read().has_seccomp;
 
 	file_read_number(&paranoia, "/proc/sys/kernel/perf_event_paranoid");
-	if (paranoia > allowed) {
+	if (paranoia > allowed && !is_filtered) {
 		error_set(err, code, "kernel.perf_event_paranoid is %ld", paranoia);
 		error_remedy(err, "%s, or: sudo sysctl kernel.perf_event_paranoid=%d",
 			     geteuid() ? "run as root" : "grant CAP_PERFMON", allowed);
-	} else if (tid > 0) {
+	} else if (tid > 0 && !is_filtered) {
 		error_set(err, code, "process %d is another user's, or has privileges of its own",
 			  tid);
 		error_remedy(err, "run as root");
 	} else {
 		error_set(err, code, "a seccomp filter or security module forbids perf_event_open");
-		error_remedy(err, "in a container, start it with --cap-add PERFMON");
+		error_remedy(err, "see the audit log, or record from outside the sandbox");
 	}
+	privilege_advise(err, missing_capability(paranoia));
 }
 
 static int explain(int code, const struct perf_event_attr *attr, pid_t tid, struct error *err)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/privilege.h"
 
 static int explain_locked_memory(struct error *err)
 {
@@ -20,6 +21,7 @@ static int explain_locked_memory(struct error *err)
 		  "kernel.perf_event_mlock_kb is %ld",
 		  (uintmax_t)locked.rlim_cur / 1024, per_cpu_kb);
 	error_remedy(err, "run as root, or: sudo sysctl kernel.perf_event_mlock_kb=8196");
+	privilege_advise(err, CAP_IPC_LOCK);
 	return -EPERM;
 }
 

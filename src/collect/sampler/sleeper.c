@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
+#include "base/privilege.h"
 
 #define YAMA_ADMIN_ONLY 2
 
@@ -67,14 +68,17 @@ void sleeper_explain_refusal(pid_t pid, struct error *why)
 	file_read_number(&scope, "/proc/sys/kernel/yama/ptrace_scope");
 	if (scope == 0) {
 		error_set(why, EPERM, "reading the stacks of process %d is not permitted", pid);
-		error_remedy(why, "run as root; in a container, add --cap-add SYS_PTRACE");
+		error_remedy(why, "run as root");
+		privilege_advise(why, CAP_SYS_PTRACE);
 		return;
 	}
 	error_set(why, EPERM,
 		  "kernel.yama.ptrace_scope is %ld, which hides the stacks of process %d", scope,
 		  pid);
-	if (scope <= YAMA_ADMIN_ONLY)
+	if (scope <= YAMA_ADMIN_ONLY) {
 		error_remedy(why, "run as root, or: sudo sysctl kernel.yama.ptrace_scope=0");
+		privilege_advise(why, CAP_SYS_PTRACE);
+	}
 }
 
 /* Lines are like "[<0>] do_nanosleep+0x69/0x170". */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/privilege.h"
 
 static void close_group(struct uncore_group *group)
 {
@@ -37,8 +38,10 @@ int uncore_open(struct counter_group *counters, const struct pmu *pmu, int cpu,
 		rc = pmu_encode(pmu, events[i].terms, &attrs[i], err);
 	if (rc == 0)
 		rc = counter_group_open(counters, attrs, count, -1, cpu, err);
-	if (rc == -EACCES || rc == -EPERM)
+	if (rc == -EACCES || rc == -EPERM) {
 		error_remedy(err, "run as root, or set kernel.perf_event_paranoid to 0");
+		privilege_advise(err, CAP_PERFMON);
+	}
 	return rc;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/privilege.h"
 
 #define SECTION_PREFIX "tp_btf/"
 /* A queue has a tally on each CPU that polls it, and interrupts are moved about. */
@@ -76,12 +77,24 @@ static int choose_programs(struct napi_probe *probe, struct error *err)
 	return 0;
 }
 
+/* Tracing needs CAP_BPF and CAP_PERFMON, and reading about others' programs CAP_SYS_ADMIN. */
+static int missing_capability(void)
+{
+	uint64_t caps = confinement_read().bounding_caps;
+
+	if (!(caps >> CAP_BPF & 1))
+		return CAP_BPF;
+	return caps >> CAP_PERFMON & 1 ? CAP_SYS_ADMIN : CAP_PERFMON;
+}
+
 static int refused(struct error *err, const char *what)
 {
 	int rc = error_errno(err, "the kernel would not %s", what);
 
-	if (rc == -EPERM)
+	if (rc == -EPERM) {
 		error_remedy(err, "record as root");
+		privilege_advise(err, missing_capability());
+	}
 	return rc;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/privilege.h"
 #include "collect/perf/decode.h"
 #include "collect/perf/event.h"
 
@@ -96,6 +97,7 @@ int uprobes_available(struct error *err)
 		return rc;
 	error_set(err, EPERM, "timing functions by uprobes needs the capability CAP_SYS_ADMIN");
 	error_remedy(err, "run as root, or mark the code with whystall.h, which needs no rights");
+	privilege_advise(err, CAP_SYS_ADMIN);
 	return -EPERM;
 }
 
