@@ -24,14 +24,16 @@
 #define MOST_TIMING_NS 100
 #define SHARES 100
 #define TAIL 0.05
-#define CENTRING_ROUNDS 6
+#define CENTRING_ROUNDS 4
+#define CENTRING_STARTS 4
 
 /* Relative errors. */
 #define SIZE_ERROR 0.015       /* by which a size's true mean may lie off the line */
 #define USUAL_BURST_ERROR 0.07 /* of one timed burst that nothing disturbed */
 #define BURST_ERROR 0.3	       /* of any */
 #define SLOW_SIDE_ERRORS 4
-#define MODEL_MARGIN 0.1 /* caches and clocks are not at saturation what they are below it */
+#define LARGE_BATCH_EXCESS 0.04 /* large batches build up in slow spells, and so seem dearer */
+#define MODEL_MARGIN 0.1	/* caches and clocks are not at saturation what they are below it */
 #define ERRORS_IN_MARGIN 2
 #define DEGREES_OF_FREEDOM 3
 
@@ -85,17 +87,13 @@ static double surprise(const struct point *point, double centre)
 	       pow(point->log_scale - centre, 2) / (variance(point, centre) * DEGREES_OF_FREEDOM);
 }
 
-static double robust_centre(const point_list *points)
+static double nearest_centre(const point_list *points, double centre)
 {
-	double centre = 0;
-
 	for (int round = 0; round < CENTRING_ROUNDS; round++) {
 		double sum = 0, weights = 0;
 
 		array_each(point, points) {
-			double weight =
-				1 / (round ? variance(point, centre) * surprise(point, centre)
-					   : point->variance);
+			double weight = 1 / (variance(point, centre) * surprise(point, centre));
 
 			sum += weight * point->log_scale;
 			weights += weight;
@@ -105,19 +103,30 @@ static double robust_centre(const point_list *points)
 	return centre;
 }
 
-/* By Student's t. */
+/* By Student's t. It has many peaks, so a search starts from each of the best-timed sizes. */
 static double log_likelihood(point_list *points, double share)
 {
-	double sum = 0;
+	double most = -INFINITY;
 
 	array_each(point, points)
-		point->log_scale = log(point->ns / shape(share, point->packets));
+		point->log_scale = log(point->ns / shape(share, point->packets)) -
+				   LARGE_BATCH_EXCESS * (1 - 1 / point->packets);
+	for (size_t start = 0; start < CENTRING_STARTS && start < points->count; start++) {
+		double centre = nearest_centre(points, points->items[start].log_scale);
+		double sum = 0;
 
-	double centre = robust_centre(points);
+		array_each(point, points)
+			sum -= log(surprise(point, centre)) * (DEGREES_OF_FREEDOM + 1) / 2;
+		most = fmax(most, sum);
+	}
+	return most;
+}
 
-	array_each(point, points)
-		sum -= log(surprise(point, centre)) * (DEGREES_OF_FREEDOM + 1) / 2;
-	return sum;
+static int surest_first(const void *a, const void *b)
+{
+	const struct point *left = a, *right = b;
+
+	return COMPARE(left->variance, right->variance) ?: COMPARE(left->packets, right->packets);
 }
 
 static struct cost_line line_for(const point_list *points, double share)
@@ -154,6 +163,7 @@ static void fit_lines(struct cost *cost, point_list *points)
 	double least = fmin(cost->empty_ns / points->items[0].ns, 0.5);
 	double weights[SHARES], most = -INFINITY;
 
+	array_sort(points, surest_first);
 	for (size_t step = 0; step < SHARES; step++) {
 		weights[step] = log_likelihood(points, share_at(least, step));
 		most = fmax(most, weights[step]);
@@ -180,7 +190,7 @@ struct cost cost_fit(const struct batch_times *times, double timing_ns)
 		cost.timed_bursts += timed;
 		*array_push(&points) = (struct point){
 			.packets = (double)size,
-			.polls = (double)times->polls[size],
+			.polls = timed,
 			.ns = mean_ns(times, size) - timing_ns,
 			.variance = pow(SIZE_ERROR, 2) + pow(USUAL_BURST_ERROR, 2) / timed,
 		};
