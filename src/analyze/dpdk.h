@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/load/headroom.h"
+#include "analyze/load/move.h"
 #include "analyze/threads.h"
 
 struct poll_counts {
@@ -79,7 +80,7 @@ struct poller {
 struct queue_move {
 	const struct rx_queue *queue; /* NULL if no move is worth making */
 	const struct poller *from, *to;
-	double from_pct, to_pct; /* their loads afterwards */
+	struct move_loads loads;
 };
 
 struct port_counts {

@@ -86,8 +86,7 @@ static void put_move(json_t *object, const struct queue_move *move)
 	put_queue_id(object, &move->queue->id);
 	put_count(object, "to_tid", move->to->thread->tid);
 	put_count(object, "to_cpu", move->to->thread->cpu);
-	put_figure(object, "from_load_pct", move->from_pct);
-	put_figure(object, "to_load_pct", move->to_pct);
+	json_put_move_loads(object, &move->loads);
 }
 
 static void put_tx(json_t *object, const struct tx_counts *counts)

@@ -34,3 +34,9 @@ void json_put_headroom_series(json_t *object, const headroom_series *series)
 	for (size_t i = 0; i < series->count; i++)
 		put_load(json_array_get(intervals, i), &series->items[i]);
 }
+
+void json_put_move_loads(json_t *object, const struct move_loads *loads)
+{
+	put_figure(object, "from_load_pct", loads->from_pct);
+	put_figure(object, "to_load_pct", loads->to_pct);
+}

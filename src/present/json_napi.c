@@ -144,6 +144,15 @@ static void put_socket(json_t *object, const struct xsk *socket)
 		put_socket_counts(push_interval(intervals, counts->start_ns), counts);
 }
 
+static void put_move(json_t *object, const struct napi_move *move)
+{
+	put_text(object, "nic", move->nic->name);
+	put_count(object, "queue", move->queue->queue);
+	put_count(object, "cpu", move->queue->cpu);
+	put_count(object, "to_cpu", move->to->cpu);
+	json_put_move_loads(object, &move->loads);
+}
+
 void json_put_napi(json_t *root, const struct report *report)
 {
 	const struct napi *napi = report->napi;
@@ -161,6 +170,8 @@ void json_put_napi(json_t *root, const struct report *report)
 		put_cpu(push_object(cpus), *cpu);
 	array_each(nic, &napi->nics)
 		put_nic(push_object(nics), *nic);
+	if (napi->move.queue)
+		put_move(put_object(object, "move"), &napi->move);
 	array_each(socket, &napi->sockets)
 		put_socket(push_object(sockets), *socket);
 }

@@ -43,6 +43,7 @@ void json_put_calls(json_t *root, const struct report *report);
 void json_put_nics(json_t *root, const struct report *report);
 void json_put_dpdk(json_t *root, const struct report *report);
 void json_put_headroom(json_t *object, const struct headroom *headroom);
+void json_put_move_loads(json_t *object, const struct move_loads *loads);
 /* Adds to the object's intervals, which must be there already. */
 void json_put_headroom_series(json_t *object, const headroom_series *series);
 void json_put_squeeze(json_t *root, const struct report *report);

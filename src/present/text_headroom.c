@@ -8,7 +8,7 @@ const char *page_load(struct page *page, const struct headroom *headroom)
 {
 	const struct bounds *pct = &headroom->load_pct;
 
-	if (!(pct->high > 0))
+	if (!(pct->high > pct->low))
 		return page_printf(page, "%s", units_percent(pct->best).text);
 	return page_printf(page, "%.0f%% (%.0f-%.0f)", pct->best, floor(pct->low), ceil(pct->high));
 }
@@ -36,20 +36,24 @@ static const char *say_trend(struct page *page, const headroom_series *series)
 	return text;
 }
 
+static const char *say_capacity(struct page *page, const struct bounds *pps)
+{
+	if (pps->low == pps->high)
+		return page_printf(page, "%s", units_scaled(pps->best, "pps").text);
+	return page_printf(page, "%s to %s", units_scaled(pps->low, "pps").text,
+			   units_scaled(pps->high, "pps").text);
+}
+
 static void add_core(struct page *page, struct grid *grid, const char *name,
 		     const struct headroom *headroom, const headroom_series *series)
 {
-	const struct bounds *pps = &headroom->capacity_pps;
-
 	if (!headroom_has_capacity(headroom))
 		return;
 	if (!grid->cells.count)
 		grid_row(grid, "core", "a packet", "a burst", "capacity", "load over time, %");
 	grid_row(grid, name, units_time(headroom->packet_ns.best).text,
 		 units_time(headroom->burst_ns.best).text,
-		 page_printf(page, "%s to %s", units_scaled(pps->low, "pps").text,
-			     units_scaled(pps->high, "pps").text),
-		 say_trend(page, series));
+		 say_capacity(page, &headroom->capacity_pps), say_trend(page, series));
 }
 
 void text_headroom(struct page *page)
@@ -67,8 +71,9 @@ void text_headroom(struct page *page)
 	for (size_t i = 0; report->napi && i < report->napi->cpus.count; i++) {
 		const struct napi_cpu *cpu = report->napi->cpus.items[i];
 
-		add_core(page, &grid, page_printf(page, "CPU %" PRIu64, cpu->cpu), &cpu->headroom,
-			 &cpu->headroom_series);
+		if (cpu->serves_queue)
+			add_core(page, &grid, page_printf(page, "CPU %" PRIu64, cpu->cpu),
+				 &cpu->headroom, &cpu->headroom_series);
 	}
 	if (!grid.cells.count)
 		return;

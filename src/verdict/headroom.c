@@ -1,8 +1,8 @@
 /* Dataplanes that show no backlog: how much room they have, or why that cannot be seen. */
 #include <inttypes.h>
 
-#include "analyze/napi/napi.h"
 #include "analyze/pipelines/pipelines.h"
+#include "verdict/load.h"
 #include "verdict/rules.h"
 
 /* It polls, but that is not where its time goes: it has other work in its loop, or has left it. */
@@ -95,71 +95,11 @@ static double likely_load_pct(const struct poller *poller)
 	return fmin(poller->headroom.load_pct.best, most_load_pct(poller));
 }
 
-static bool has_little_room(const struct headroom *headroom)
-{
-	return headroom->load_pct.best >= LITTLE_ROOM_LOAD_PCT &&
-	       headroom->load_pct.low >= LITTLE_ROOM_LEAST_LOAD_PCT;
-}
-
-static const char *say_load(struct verdict *verdict, const struct headroom *headroom)
-{
-	const struct bounds *pct = &headroom->load_pct;
-
-	return say(verdict, "%s load (%.0f to %.0f%%)", units_percent(pct->best).text,
-		   floor(pct->low), ceil(pct->high));
-}
-
 static const char *say_poller_load(struct verdict *verdict, const struct poller *poller)
 {
 	if (!poller->headroom.declined)
 		return say(verdict, "at %s", say_load(verdict, &poller->headroom));
 	return say(verdict, "at no more than %s load", units_percent(most_load_pct(poller)).text);
-}
-
-/* Traffic is taken to grow alike on every queue, until the most loaded core is full. */
-static const char *say_room(struct verdict *verdict, const struct headroom *busiest, double pps)
-{
-	const struct bounds *pct = &busiest->load_pct;
-
-	return say(verdict, "It can take about %s more of this traffic, up to %s (%s to %s).",
-		   units_scaled(percent(pps, pct->best) - pps, "pps").text,
-		   units_scaled(percent(pps, pct->best), "pps").text,
-		   units_scaled(percent(pps, pct->high), "pps").text,
-		   units_scaled(percent(pps, pct->low), "pps").text);
-}
-
-const char *say_cores_needed(struct verdict *verdict, const struct headroom *headroom, double pps)
-{
-	double each_pps = headroom->capacity_pps.best * PLANNED_LOAD_PCT / 100;
-	double cores = ceil(pps / each_pps);
-
-	if (!headroom_has_capacity(headroom))
-		return "";
-	return say(verdict, " At %d%% load a core takes %s, so %s needs %.0f core%s.",
-		   PLANNED_LOAD_PCT, units_scaled(each_pps, "pps").text,
-		   units_scaled(pps, "pps").text, cores, cores == 1 ? "" : "s");
-}
-
-static const char *say_growth(struct verdict *verdict, const struct headroom *busiest, double pps)
-{
-	return say(verdict, "%s%s", say_room(verdict, busiest, pps),
-		   say_cores_needed(verdict, busiest, PLANNED_GROWTH * pps));
-}
-
-static double polled_pps(const struct dpdk *dpdk)
-{
-	uint64_t packets = 0;
-
-	array_each(poller, &dpdk->pollers)
-		packets += (*poller)->counts.packets;
-	return per_second(packets, period_ns(dpdk->polling));
-}
-
-static void add_cost_evidence(struct finding *finding, const struct headroom *headroom)
-{
-	finding_evidence(finding, "load", headroom->load_pct.best, "%");
-	finding_evidence(finding, "cost of a packet", headroom->packet_ns.best, "ns");
-	finding_evidence(finding, "cost of a burst", headroom->burst_ns.best, "ns");
 }
 
 static void add_load_evidence(struct finding *finding, const struct poller *poller)
@@ -208,84 +148,6 @@ void rule_poller_busy(struct verdict *verdict, const struct report *report)
 		    "%" PRIu64 "'.",
 		    worst.poller->thread->pid);
 	add_load_evidence(finding, worst.poller);
-}
-
-/* A backlog has findings of its own. */
-static double tight_load_pct(const struct poller *poller)
-{
-	if (!has_little_room(&poller->headroom) ||
-	    poller_backlog_pct(poller) >= SATURATED_BACKLOG_PCT)
-		return 0;
-	return poller->headroom.load_pct.best;
-}
-
-static struct finding *add_little_headroom(struct verdict *verdict, const char *who,
-					   const struct headroom *headroom, double pps)
-{
-	struct finding *finding = finding_add(
-		verdict, (struct finding){ .id = "little-headroom", .severity = SEVERITY_WARNING });
-
-	finding->summary = say(verdict, "%s has little room left: it is at %s.", who,
-			       say_load(verdict, headroom));
-	finding->advice = say(verdict, "Add a core or tune it before the traffic grows.%s",
-			      say_cores_needed(verdict, headroom, pps));
-	return finding;
-}
-
-static void warn_of_receiving_cpu(struct verdict *verdict, const struct napi *napi)
-{
-	const struct napi_cpu *tightest = NULL;
-
-	array_each(cpu, &napi->cpus)
-		if (has_little_room(&(*cpu)->headroom) && !napi_cpu_is_saturated(*cpu) &&
-		    (!tightest ||
-		     (*cpu)->headroom.load_pct.best > tightest->headroom.load_pct.best))
-			tightest = *cpu;
-	if (tightest)
-		add_cost_evidence(
-			add_little_headroom(verdict, say(verdict, "CPU %" PRIu64, tightest->cpu),
-					    &tightest->headroom, napi_pps(&napi->total.counts)),
-			&tightest->headroom);
-}
-
-void rule_little_headroom(struct verdict *verdict, const struct report *report)
-{
-	struct worst_poller worst = worst_poller(report, tight_load_pct, LITTLE_ROOM_LOAD_PCT);
-
-	if (report->napi)
-		warn_of_receiving_cpu(verdict, report->napi);
-	if (!worst.poller)
-		return;
-
-	struct finding *finding = add_little_headroom(
-		verdict, say(verdict, "Thread %s", say_thread(verdict, worst.poller->thread)),
-		&worst.poller->headroom, polled_pps(&report->dpdk));
-
-	finding->summary = say(verdict, "%s%s", finding->summary, say_others(verdict, worst.count));
-	add_load_evidence(finding, worst.poller);
-}
-
-void rule_move_queue(struct verdict *verdict, const struct report *report)
-{
-	const struct queue_move *move = &report->dpdk.move;
-
-	if (!move->queue)
-		return;
-
-	struct finding *finding = finding_add(
-		verdict, (struct finding){ .id = "move-queue", .severity = SEVERITY_WARNING });
-
-	finding->summary =
-		say(verdict, "Thread %s is %s, while thread %s is at %s.",
-		    say_thread(verdict, move->from->thread), say_poller_load(verdict, move->from),
-		    say_thread(verdict, move->to->thread),
-		    units_percent(move->to->headroom.load_pct.best).text);
-	finding->advice = say(verdict,
-			      "Move port %" PRIu64 " queue %" PRIu64 " from CPU %" PRIu64
-			      " to CPU %" PRIu64 ": their loads would be about %.0f%% and %.0f%%.",
-			      move->queue->id.port, move->queue->id.queue, move->from->thread->cpu,
-			      move->to->thread->cpu, move->from_pct, move->to_pct);
-	finding_evidence(finding, "the queue's load", move->queue->headroom.load_pct.best, "%");
 }
 
 /* Only the ports' own counters can show that nothing was dropped. */
@@ -367,9 +229,8 @@ void rule_keeping_up(struct verdict *verdict, const struct report *report)
 		finding->confidence = CONFIDENCE_INFERRED;
 		finding->summary = say(verdict, "%s No ring backs up.", finding->summary);
 		finding->advice = say(verdict, "%s Raise the load until a ring backs up.", stages);
-	} else if (headroom_has_capacity(&busiest->headroom)) {
-		finding->advice =
-			say(verdict, "%s %s", say_growth(verdict, &busiest->headroom, pps),
-			    finding->advice);
+	} else {
+	finding->advice =
+		say(verdict, "%s%s", say_room(verdict, &busiest->headroom, pps), finding->advice);
 	}
 }

@@ -6,6 +6,7 @@ sources += files(
   'cross_socket.c',
   'frequency.c',
   'headroom.c',
+  'load.c',
   'memory.c',
   'io.c',
   'packets.c',

@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "verdict/load.h"
 #include "verdict/rules.h"
 
 struct worst_poller worst_poller(const struct report *report,

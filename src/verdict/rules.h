@@ -34,6 +34,9 @@ const char *say_cores_needed(struct verdict *verdict, const struct headroom *hea
 rule rule_cpu_quota;
 /* Whether a CPU quota accounts for most of the thread's wait for a CPU. */
 bool quota_holds_back(const struct report *report, const struct thread *thread);
+rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up;
+/* load.c */
+rule rule_little_headroom, rule_move_queue;
 /* calls.c */
 rule rule_slow_calls;
 /* balance.c */

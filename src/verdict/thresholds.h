@@ -22,9 +22,8 @@
 /* The best figure, and the bottom of its range. */
 #define LITTLE_ROOM_LOAD_PCT 80
 #define LITTLE_ROOM_LEAST_LOAD_PCT 60
-/* Advice on cores leaves room for bursts, and looks ahead to this many times the traffic. */
+/* Advice on cores leaves room for bursts. */
 #define PLANNED_LOAD_PCT 80
-#define PLANNED_GROWTH 2
 
 /* Shares of a poller's time that it was kept from polling. */
 #define PREEMPTED_PCT 1

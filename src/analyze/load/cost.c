@@ -216,11 +216,13 @@ void cost_note_pace(struct cost *cost, struct timed_bursts timed)
 {
 	cost->pace_squares += (double)timed.packets * pow(log(cost_pace(cost, timed)), 2);
 	cost->pace_weight += (double)timed.packets;
+	cost->paces += timed.packets > 0;
 }
 
 double cost_margin(const struct cost *cost)
 {
-	double drift = fmax(ratio(cost->pace_squares, cost->pace_weight), 0);
+	double drift = fmax(
+		ratio(cost->pace_squares * cost->paces, cost->pace_weight * (cost->paces - 1)), 0);
 	double chance = pow(BURST_ERROR, 2) / cost->timed_bursts;
 
 	return exp(hypot(MODEL_MARGIN, ERRORS_IN_MARGIN * sqrt(drift + chance)));

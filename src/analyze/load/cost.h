@@ -36,6 +36,7 @@ struct cost {
 	/* From cost_note_pace(). */
 	double pace_squares;
 	double pace_weight;
+	double paces;
 };
 
 /* The timed polls that returned packets, in some part of the run. */

@@ -14,6 +14,13 @@ struct headroom headroom_declined(const char *why)
 	return (struct headroom){ why, unknown, unknown, unknown, unknown };
 }
 
+void headroom_use_up(struct headroom *headroom, double pps)
+{
+	headroom->declined = NULL;
+	headroom->load_pct = (struct bounds){ 100, 100, 100 };
+	headroom->capacity_pps = (struct bounds){ pps, pps, pps };
+}
+
 /* The time that the packets would take if the busiest queue's bursts were full. */
 struct demand {
 	double packets_ns;

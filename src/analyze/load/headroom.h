@@ -36,6 +36,9 @@ struct headroom headroom_of(const struct queue_work *queues, size_t count, doubl
 
 struct headroom headroom_declined(const char *why);
 
+/* For a core that always had packets waiting: the rate that it took is its capacity. */
+void headroom_use_up(struct headroom *headroom, double pps);
+
 static inline bool headroom_has_capacity(const struct headroom *headroom)
 {
 	return headroom->capacity_pps.best > 0;

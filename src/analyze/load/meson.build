@@ -1,1 +1,1 @@
-sources += files('cost.c', 'headroom.c', 'pollers.c')
+sources += files('cost.c', 'headroom.c', 'move.c', 'pollers.c', 'receivers.c')

@@ -1,17 +1,12 @@
 #include "analyze/load/pollers.h"
 
-#include <sys/param.h>
-
 #include "analyze/report.h"
-#include "analyze/topology.h"
 
 /* An empty poll takes tens of nanoseconds. A loop this slow is doing something else as well. */
 #define OTHER_WORK_NS_PER_EMPTY_POLL 2000
 #define OTHER_WORK_PCT 10
 
-/* A move is worth making from this load, if it takes this much off the highest. */
-#define MOVING_LOAD_PCT 50
-#define MOVING_GAIN_POINTS 10
+#define USED_UP_BACKLOG_PCT 99
 
 static bool has_other_work(const struct poller *poller)
 {
@@ -123,45 +118,49 @@ static void decline(struct poller *poller, const char *why)
 		*array_push(&poller->headroom_series) = poller->headroom;
 }
 
+/* Where packets were always waiting, nothing need be estimated. */
+static void note_backlogs(struct poller *poller)
+{
+	array_each(queue, &poller->queues) {
+		if (poller_pct(poller, (*queue)->backlog_ns) >= USED_UP_BACKLOG_PCT)
+			headroom_use_up(&poller->headroom, polls_rx_pps(&poller->counts));
+	}
+	for (size_t i = 0; i < poller->series.count; i++)
+		if (polls_full_pct(&poller->series.items[i]) >= USED_UP_BACKLOG_PCT)
+			headroom_use_up(&poller->headroom_series.items[i],
+					polls_rx_pps(&poller->series.items[i]));
+}
+
 static double load_pct(const struct poller *poller)
 {
 	return poller->headroom.load_pct.best;
 }
 
-/* A queue's packets would otherwise have to cross to another socket, or to another program. */
-static bool could_take_from(const struct report *report, const struct poller *to,
-			    const struct poller *from)
+static const struct poller *least_loaded(const struct report *report, const struct poller *from)
 {
-	const struct cpu_record *here = report_cpu(report, from->thread->cpu);
-	const struct cpu_record *there = report_cpu(report, to->thread->cpu);
+	const struct poller *least = NULL;
 
-	return to->thread->pid == from->thread->pid && to->thread->cpu != from->thread->cpu &&
-	       !to->headroom.declined && (!here || !there || here->socket == there->socket);
+	array_each(each, &report->dpdk.pollers) {
+		const struct thread *thread = (*each)->thread;
+
+		if (thread->pid == from->thread->pid && load_pct(*each) < load_pct(least ?: from) &&
+		    move_is_possible(report, from->thread->cpu, thread->cpu))
+			least = *each;
+	}
+	return least;
 }
 
 static struct queue_move best_move(const struct report *report, const struct poller *from)
 {
-	const struct poller *to = NULL;
-	struct queue_move best = { 0 };
-	double least_pct = load_pct(from) - MOVING_GAIN_POINTS;
+	struct queue_move move = { .from = from, .to = least_loaded(report, from) };
 
-	array_each(poller, &report->dpdk.pollers)
-		if (could_take_from(report, *poller, from) &&
-		    (!to || load_pct(*poller) < load_pct(to)))
-			to = *poller;
-	if (!to)
-		return best;
-	array_each(queue, &from->queues) {
-		double moved_pct = (*queue)->headroom.load_pct.best;
-		struct queue_move move = { *queue, from, to, fmax(load_pct(from) - moved_pct, 0),
-					   load_pct(to) + moved_pct };
-
-		if (moved_pct > 0 && MAX(move.from_pct, move.to_pct) <= least_pct) {
-			least_pct = MAX(move.from_pct, move.to_pct);
-			best = move;
-		}
-	}
-	return best;
+	if (!move.to)
+		return move;
+	array_each(queue, &from->queues)
+		if (move_weigh(&move.loads, (*queue)->headroom.load_pct.best, load_pct(from),
+			       load_pct(move.to)))
+			move.queue = *queue;
+	return move;
 }
 
 void pollers_find_headroom(struct report *report)
@@ -176,10 +175,11 @@ void pollers_find_headroom(struct report *report)
 			decline(poller, "it has other work than its Rx queues");
 		else
 			find_headroom(poller);
+		note_backlogs(poller);
 		if (!poller->headroom.declined &&
 		    (!dpdk->most_loaded || load_pct(poller) > load_pct(dpdk->most_loaded)))
 			dpdk->most_loaded = poller;
 	}
-	if (dpdk->most_loaded && load_pct(dpdk->most_loaded) >= MOVING_LOAD_PCT)
+	if (dpdk->most_loaded)
 		dpdk->move = best_move(report, dpdk->most_loaded);
 }

@@ -102,42 +102,6 @@ static bool is_busier(const struct napi_cpu *a, const struct napi_cpu *b)
 	return napi_pps(&a->load.counts) > napi_pps(&b->load.counts);
 }
 
-static struct timed_bursts timed_bursts(const struct napi_counts *counts)
-{
-	return (struct timed_bursts){ counts->timed_polls, counts->timed_packets,
-				      counts->timed_ns };
-}
-
-static struct headroom headroom_in(const struct napi_counts *counts, const struct cost *cost,
-				   double pace)
-{
-	const struct queue_work work = { cost, (double)counts->packets,
-					 ratio(counts->allowed_packets, counts->polls), pace };
-
-	if (!counts->polls)
-		return headroom_declined(NULL);
-	if (counts->polls_in[NAPI_IN_SOFTIRQ] < counts->polls - counts->polls / 2)
-		return headroom_declined("most of its polls are made outside the softirq, where "
-					 "they cannot be timed");
-	return headroom_of(&work, 1, (double)period_ns(counts->period), 0);
-}
-
-/* A CPU's queues are fitted as one, since each may be drained without a look at the others. */
-static void find_headroom(struct napi_cpu *cpu)
-{
-	const struct napi_load *load = &cpu->load;
-	const struct batch_times times = { load->batches, load->timed_polls, load->timed_ns,
-					   LENGTH(load->batches) };
-	struct cost cost = cost_fit(&times, 0);
-
-	array_each(counts, &load->series)
-		cost_note_pace(&cost, timed_bursts(counts));
-	cpu->headroom = headroom_in(&load->counts, &cost, 1);
-	array_each(counts, &load->series)
-		*array_push(&cpu->headroom_series) =
-			headroom_in(counts, &cost, cost_pace(&cost, timed_bursts(counts)));
-}
-
 void napi_judge_cpus(struct napi *napi)
 {
 	double most_pps = 0;
@@ -154,7 +118,6 @@ void napi_judge_cpus(struct napi *napi)
 		cpu->serves_queue = serves_queue(napi, cpu, most_pps);
 		cpu->busy_polls = busy_polls(&cpu->load.counts);
 		cpu->state = state_of(cpu);
-		find_headroom(cpu);
 		if (!cpu->serves_queue)
 			continue;
 		napi->serving_cpus++;

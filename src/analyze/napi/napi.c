@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "analyze/load/receivers.h"
 #include "analyze/napi/cpus.h"
 #include "analyze/napi/load.h"
 #include "analyze/napi/xdp.h"
@@ -176,6 +177,7 @@ static void finish(struct report *report)
 		if (socket->about.nic)
 			*array_push(&napi->sockets) = socket;
 	napi_judge_cpus(napi);
+	receivers_find_headroom(report);
 	/* What the kernel's timing of programs costs cannot be told from inside. */
 	array_each(nic, &napi->nics)
 		array_each(program, &(*nic)->programs)

@@ -9,6 +9,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/load/headroom.h"
+#include "analyze/load/move.h"
 #include "analyze/series.h"
 #include "base/table.h"
 
@@ -119,6 +120,13 @@ struct xsk {
 	ARRAY(struct xsk_counts) series;
 };
 
+struct napi_move {
+	const struct napi_nic *nic;
+	const struct napi_queue *queue; /* NULL if no move is worth making */
+	const struct napi_cpu *to;
+	struct move_loads loads;
+};
+
 struct napi {
 	struct napi_load total;
 	ARRAY(struct napi_cpu *) cpus; /* in order, whether or not they serve a queue */
@@ -131,6 +139,8 @@ struct napi {
 	size_t idle_cpus; /* clearly so */
 	double mean_idle_pct;
 	const struct napi_cpu *busiest; /* a saturated one if there is one; NULL if none serves */
+	const struct napi_cpu *most_loaded; /* NULL if no load is known */
+	struct napi_move move;		    /* from that CPU */
 
 	double watch_pct; /* what watching took from the most affected CPU */
 

@@ -1,5 +1,8 @@
 /* NICs and receive paths that lose little or nothing: a full link, a full CPU, or room to spare. */
+#include <inttypes.h>
+
 #include "analyze/napi/napi.h"
+#include "verdict/load.h"
 #include "verdict/path/path.h"
 
 static double arrivals(const struct nic *nic)
@@ -132,6 +135,21 @@ void rule_receiver_saturated(struct verdict *verdict, const struct report *repor
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }
 
+static void tell_room(struct verdict *verdict, const struct napi *napi, struct finding *finding)
+{
+	if (!napi || !napi->most_loaded)
+		return;
+
+	const struct headroom *headroom = &napi->most_loaded->headroom;
+
+	finding->summary =
+		say(verdict, "%s The busiest CPU that receives, %" PRIu64 ", is at %s.",
+		    finding->summary, napi->most_loaded->cpu, say_load(verdict, headroom));
+	finding->advice =
+		say(verdict, "%s%s", say_room(verdict, headroom, napi_pps(&napi->total.counts)),
+		    finding->advice);
+}
+
 static void find_keeping_up(struct verdict *verdict, const struct report *report,
 			    const struct nic *nic)
 {
@@ -153,6 +171,8 @@ static void find_keeping_up(struct verdict *verdict, const struct report *report
 				      "Its CPUs may yet be full, since TCP slows down sooner than "
 				      "lose packets. %s %s",
 				      experiment_measure(verdict, nic), finding->advice);
+	if (!nic_is_dpdk(nic))
+		tell_room(verdict, report->napi, finding);
 	finding_rule_out(finding, "the NIC and PCIe, since under 0.1% of the packets are lost");
 	add_flow_evidence(finding, nic);
 	receiver_back_up(verdict, report, finding, &receiver, nic);
