@@ -21,9 +21,8 @@ static const struct term terms[] = {
 	  "there is none.",
 	  NULL },
 	{ "load", "load over time|load_declined",
-	  "The rate that a poller or a receiving CPU takes, over its capacity. It is worked out "
-	  "from "
-	  "what a packet and a burst cost, and comes with a range.",
+	  "The rate that a poller or a receiving CPU takes, over its capacity. It is worked "
+	  "out from what a packet and a burst cost, and comes with a range.",
 	  "From 80%, add a core or tune it. 'whystall squeeze' measures it by experiment." },
 	{ "capacity", "headroom",
 	  "The most that a core could take of the same traffic, with its busiest queue's bursts "
@@ -34,9 +33,8 @@ static const struct term terms[] = {
 	  "polls that were timed.",
 	  "Larger batches save only the burst's cost." },
 	{ "move", "from_load|to_load|to_tid|to_cpu",
-	  "The queue that, given to another poller on the same socket, would most lower the "
-	  "highest "
-	  "load.",
+	  "The queue that, given to another core on the same socket, would most lower the "
+	  "highest load.",
 	  NULL },
 	{ "batch", "batches|mean_batch",
 	  "The packets that one poll returned. Batches grow as the load nears the limit.", NULL },

@@ -230,7 +230,7 @@ void rule_keeping_up(struct verdict *verdict, const struct report *report)
 		finding->summary = say(verdict, "%s No ring backs up.", finding->summary);
 		finding->advice = say(verdict, "%s Raise the load until a ring backs up.", stages);
 	} else {
-	finding->advice =
-		say(verdict, "%s%s", say_room(verdict, &busiest->headroom, pps), finding->advice);
+		finding->advice = say(verdict, "%s%s", say_room(verdict, &busiest->headroom, pps),
+				      finding->advice);
 	}
 }

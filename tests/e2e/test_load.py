@@ -1,5 +1,7 @@
 """Passive load on real DPDK, loosely: bench/load.py holds it to its goals."""
 
+import contextlib
+import os
 import time
 from pathlib import Path
 
@@ -33,10 +35,10 @@ def undisturbed(result):
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     """Recordings by their true load."""
-    paths = {pct: tmp_path_factory.mktemp("load") / "run.why" for pct in (10, 40, 83)}
+    paths = {pct: tmp_path_factory.mktemp("load") / "run.why" for pct in (10, 40, 83, 200)}
     with rig.start("forward", *PLANTED) as target:
-        target.ring_packets = 1 << 20
         for pct, path in paths.items():
+            target.ring_packets = 1 << 20 if pct < 100 else rig.RING_PACKETS
             target.offer(CAPACITY_PPS * pct / 100, "poisson")
             record(target, path)
     return paths
@@ -54,7 +56,7 @@ def test_planted_costs_and_load_are_found_where_busy_cycles_mislead(planted):
     assert thread["burst_cost_ns"]["best"] == pytest.approx(BURST_NS, rel=0.4)
     assert not {"poller-busy", "poller-idle", "little-headroom"} & findings(result).keys()
     assert result["verdict"]["limit"] == "none"
-    assert "more of this traffic" in findings(result)["keeping-up"]["advice"]
+    assert "There is CPU for about" in findings(result)["keeping-up"]["advice"]
     text = whystall("report", planted[40]).stdout
     assert f"{load['best']:.0f}% (" in text and "load over time" in text
 
@@ -69,6 +71,14 @@ def test_little_room_is_warned_of(planted):
     result = report(planted[83])
     undisturbed(result)
     assert "needs 2 cores" in findings(result)["little-headroom"]["advice"]
+
+
+def test_a_backlog_is_full_load_and_the_drops_tell_the_cores_needed(planted):
+    result = report(planted[200])
+    (thread,) = undisturbed(result)
+    assert thread["load_pct"] == {"low": 100, "best": 100, "high": 100}
+    assert thread["capacity_pps"]["best"] == thread["rx_pps"]
+    assert "needs 3 cores" in findings(result)["poller-saturated"]["advice"]
 
 
 def test_load_follows_the_traffic_over_time(recording):
@@ -111,7 +121,12 @@ def test_thin_data_is_declined_with_the_reason(recording):
 @needs_two_cpus
 def test_the_queue_to_move_is_named(recording):
     """The first thread has queues 0 and 2."""
-    with rig.start("forward", *PLANTED, "queues=4", "threads=2", "cpu=-1") as target:
+    with rig.start("forward", *PLANTED, "queues=4", "threads=2") as target:
+        # The idle thread shares whystall's CPU, and must give way to it.
+        with contextlib.suppress(OSError):
+            Path(f"/proc/{target.pid}/autogroup").write_text("0")
+        os.sched_setaffinity(max(target.tids), {rig.SPARE_CPU})
+        os.setpriority(os.PRIO_PROCESS, max(target.tids), 19)
         target.offer(0.7 * CAPACITY_PPS, "bursty", shares=(5, 0, 5, 0))
         result = record(target, recording)
     first, second = sorted(result["dpdk"]["threads"], key=lambda each: each["name"])

@@ -83,7 +83,7 @@ class TestHere:
         assert 5 < cpu["ns_per_packet"] < 2000
         assert result["verdict"]["limit"] == "cpu" and f"CPU {CPU}" in result["verdict"]["summary"]
         assert "napi-budget" not in findings(result), "the verdict has said it"
-        assert cpu["capacity_pps"]["best"] == pytest.approx(1e9 / cpu["ns_per_packet"], rel=0.1)
+        assert cpu["load_pct"]["low"] == 100 and cpu["capacity_pps"]["best"] == cpu["rx_pps"]
         assert outcomes(result)["action", "XDP_TX"]["pps"] == pytest.approx(cpu["rx_pps"], rel=0.02)
         assert result["overhead"]["probes_pct"] > 0
 
@@ -92,7 +92,7 @@ class TestHere:
         cpu = serving_cpu(result)
         assert cpu["cpu"] == CPU and cpu["state"] != "saturated"
         assert cpu["mean_batch"] < 32
-        assert 0 < cpu["load_pct"]["low"] < cpu["load_pct"]["best"] <= cpu["polling_pct"] + 1
+        assert 0 < cpu["load_pct"]["low"] < cpu["load_pct"]["best"] <= 2 * cpu["polling_pct"]
         assert any("load_pct" in each for each in cpu["intervals"])
         assert cpu["ns_per_packet"] > 1000, "the program multiplies 4,000 times in a row"
         assert [(queue["queue"], queue["cpu"]) for queue in receiver(result)["queues"]

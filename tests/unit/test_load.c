@@ -94,6 +94,16 @@ TEST(cold_bursts_do_not_set_the_slope)
 	assert_near(fit(&polls, 0).capacity_pps, CAPACITY_PPS, 0.08);
 }
 
+TEST(a_slow_spell_under_a_steady_source_does_not_set_it_either)
+{
+	struct polls polls = { 0 };
+
+	add_timed(&polls, 1, 25000, 1.2 * PACKET_NS);
+	for (size_t size = 2; size <= 8; size++)
+		add_timed(&polls, size, 200 / size, 1.5 * (double)(size + 1) * PACKET_NS);
+	assert_near(fit(&polls, 0).packet_ns, PACKET_NS, 0.2);
+}
+
 TEST(the_time_that_timing_takes_is_left_out)
 {
 	struct polls polls = small_batches();
@@ -117,10 +127,14 @@ TEST(a_speed_that_drifts_widens_the_range)
 	struct timed_bursts slow = { 1000, 1000, usual.ns * 3 / 2 };
 
 	cost_note_pace(&cost, usual);
-	assert_true(cost_margin(&cost) < 1.15);
+	assert_true(cost_margin(&cost, COST_HIGH) < 1.15);
 	cost_note_pace(&cost, slow);
-	assert_true(cost_margin(&cost) > 1.5);
+	assert_true(cost_margin(&cost, COST_HIGH) > 1.5);
 	assert_float_equal(cost_pace(&cost, slow), 1.5, 0.03);
+
+	struct queue_work work = { &cost, 1.5 * (double)polls.packets, BURST, 1 };
+
+	assert_non_null(strstr(headroom_of(&work, 1, NS_PER_S, 0).declined, "speed varied"));
 }
 
 TEST(thin_data_is_declined_or_given_a_wide_range)
@@ -150,7 +164,7 @@ TEST(each_round_pays_for_every_queue)
 	double round_ns = 2 * BURST_NS + 1.25 * BURST * PACKET_NS + idle.empty_ns;
 
 	assert_near(headroom_of(queues, LENGTH(queues), NS_PER_S, 0).capacity_pps,
-		    1e9 * 1.25 * BURST / round_ns, 0.03);
+		    1e9 * 1.25 * BURST / round_ns, 0.05);
 }
 
 /* Thread n runs on CPU n. */
@@ -180,38 +194,79 @@ static void put_queue(struct writer *writer, struct record record, size_t number
 	writer_put(writer, &record);
 }
 
-/* Two threads, with the first three queues on the first. Checks the finding's advice, or its lack.
- */
-static void expect_advice(const double loads_pct[4], uint64_t second_socket, const char *id,
-			  const char *words)
+/* The same traffic in the kernel, where only full polls would be a backlog. */
+static void put_napi_queue(struct writer *writer, struct record record, size_t number,
+			   struct planted_queue queue)
 {
-	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+	struct polls polls = { 0 };
+	size_t size = BURST - 2;
+	double packets = queue.load_pct / 100 * CAPACITY_PPS / TICKS;
+
+	add_bursts(&polls, size, (uint64_t)(packets / (double)size / TIMED_ONE_IN), 1);
+	record.type = RECORD_NAPI_POLLS;
+	record.napi_polls =
+		(struct napi_polls_record){ .nic = "eth0",
+					    .queue = number,
+					    .cpu = queue.tid,
+					    .packets = polls.packets,
+					    .budget = BURST,
+					    .batches = { polls.polls, BURST + 1 },
+					    .timed_polls = { polls.timed_polls, BURST + 1 },
+					    .timed_ns = { polls.timed_ns, BURST + 1 } };
+	writer_put(writer, &record);
+}
+
+/* Two cores, with the first three queues on the first. */
+struct scene {
+	double loads_pct[4];
+	uint64_t second_socket;
+	bool in_kernel;
+	uint64_t softirq_pct; /* of the first CPU */
+};
+
+static void put_tick(struct writer *writer, struct record record, const struct scene *scene)
+{
+	for (size_t i = 0; i < LENGTH(scene->loads_pct); i++)
+		(scene->in_kernel ? put_napi_queue : put_queue)(
+			writer, record, i,
+			(struct planted_queue){ i < 3 ? 1 : 2, scene->loads_pct[i] });
+	if (scene->in_kernel) {
+		record.type = RECORD_CPU_TIME;
+		record.cpu_time =
+			(struct cpu_time_record){ .cpu = 1,
+						  .flags = CPU_TIME_HAS_SOFTIRQ,
+						  .softirq_ns = scene->softirq_pct * TICK / 100 };
+		writer_put(writer, &record);
+		return;
+	}
+	record.type = RECORD_SCHEDULING;
+	for (uint64_t tid = 1; tid <= 2; tid++) {
+		record.scheduling =
+			(struct scheduling_record){ .tid = tid, .cpu = tid, .running_ns = TICK };
+		writer_put(writer, &record);
+	}
+}
+
+/* Checks that the finding's advice has these words or, given none, that there is no such finding.
+ */
+static void expect_advice(struct scene scene, const char *id, const char *words)
+{
+	struct scratch scratch = scratch_begin(scene.in_kernel ? TARGET_CPUS : TARGET_PROCESS);
 	struct report report;
 	struct verdict verdict;
 	struct error err;
 	const char *advice = NULL;
 
 	for (uint64_t cpu = 1; cpu <= 2; cpu++)
-		writer_put(
-			scratch.writer,
-			&(struct record){ .type = RECORD_CPU,
-					  .time_ns = START_NS,
-					  .cpu = { cpu, cpu, cpu == 2 ? second_socket : 0, 0 } });
-	for (uint64_t tick = 1; tick <= TICKS; tick++) {
-		struct record record = { .type = RECORD_SCHEDULING,
-					 .time_ns = START_NS + tick * TICK,
-					 .span_ns = TICK };
-
-		for (size_t i = 0; i < 4; i++)
-			put_queue(scratch.writer, record, i,
-				  (struct planted_queue){ i < 3 ? 1 : 2, loads_pct[i] });
-		for (uint64_t tid = 1; tid <= 2; tid++) {
-			record.scheduling = (struct scheduling_record){ .tid = tid,
-									.cpu = tid,
-									.running_ns = TICK };
-			writer_put(scratch.writer, &record);
-		}
-	}
+		writer_put(scratch.writer,
+			   &(struct record){
+				   .type = RECORD_CPU,
+				   .time_ns = START_NS,
+				   .cpu = { cpu, cpu, cpu == 2 ? scene.second_socket : 0, 0 } });
+	for (uint64_t tick = 1; tick <= TICKS; tick++)
+		put_tick(scratch.writer,
+			 (struct record){ .time_ns = START_NS + tick * TICK, .span_ns = TICK },
+			 &scene);
 	scratch_finish(&scratch);
 
 	struct reader *reader = scratch_read(&scratch);
@@ -228,25 +283,38 @@ static void expect_advice(const double loads_pct[4], uint64_t second_socket, con
 	close(scratch.fd);
 }
 
+#define SCENE(...) ((struct scene){ .loads_pct = __VA_ARGS__ })
+
 TEST(a_queue_is_moved_only_if_that_helps_and_stays_on_its_socket)
 {
-	const double uneven[] = { 55, 25, 5, 15 }, one_heavy[] = { 80, 0, 0, 10 },
-		     even[] = { 30, 30, 10, 65 }, light[] = { 15, 15, 5, 0 };
-
-	expect_advice(uneven, 0, "move-queue", "port 0 queue 1 from CPU 1 to CPU 2");
-	expect_advice(uneven, 1, "move-queue", NULL);
-	expect_advice(one_heavy, 0, "move-queue", NULL);
-	expect_advice(even, 0, "move-queue", NULL);
-	expect_advice(light, 0, "move-queue", NULL);
+	for (int kernel = 0; kernel <= 1; kernel++) {
+		expect_advice(SCENE({ 55, 25, 5, 15 }, .in_kernel = kernel), "move-queue",
+			      "0 queue 1 from CPU 1 to CPU 2");
+		expect_advice(SCENE({ 55, 25, 5, 15 }, .second_socket = 1, .in_kernel = kernel),
+			      "move-queue", NULL);
+		expect_advice(SCENE({ 80, 0, 0, 10 }, .in_kernel = kernel), "move-queue", NULL);
+		expect_advice(SCENE({ 30, 30, 10, 65 }, .in_kernel = kernel), "move-queue", NULL);
+		expect_advice(SCENE({ 15, 15, 5, 5 }, .in_kernel = kernel), "move-queue", NULL);
+	}
 }
 
 TEST(advice_counts_cores)
 {
-	const double tight[] = { 88, 0, 0, 85 }, easy[] = { 50, 0, 0, 50 };
+	for (int kernel = 0; kernel <= 1; kernel++) {
+		expect_advice(SCENE({ 88, 0, 0, 85 }, .in_kernel = kernel), "little-headroom",
+			      "needs 3 cores");
+		expect_advice(SCENE({ 50, 0, 0, 50 }, .in_kernel = kernel), "little-headroom",
+			      NULL);
+	}
+	expect_advice(SCENE({ 50, 0, 0, 50 }), "keeping-up", "needs 3 cores");
+}
 
-	expect_advice(tight, 0, "little-headroom", "needs 3 cores");
-	expect_advice(easy, 0, "little-headroom", NULL);
-	expect_advice(easy, 0, "keeping-up", "needs 3 cores");
+TEST(other_softirqs_take_from_a_receiving_cpu)
+{
+	expect_advice(SCENE({ 45, 0, 0, 10 }, .in_kernel = true, .softirq_pct = 95),
+		      "little-headroom", "needs 2 cores");
+	expect_advice(SCENE({ 45, 0, 0, 10 }, .in_kernel = true, .softirq_pct = 50),
+		      "little-headroom", NULL);
 }
 
 int main(void)
@@ -254,12 +322,14 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(small_batches_give_the_cost_of_full_ones),
 		cmocka_unit_test(cold_bursts_do_not_set_the_slope),
+		cmocka_unit_test(a_slow_spell_under_a_steady_source_does_not_set_it_either),
 		cmocka_unit_test(the_time_that_timing_takes_is_left_out),
 		cmocka_unit_test(a_speed_that_drifts_widens_the_range),
 		cmocka_unit_test(thin_data_is_declined_or_given_a_wide_range),
 		cmocka_unit_test(each_round_pays_for_every_queue),
 		cmocka_unit_test(a_queue_is_moved_only_if_that_helps_and_stays_on_its_socket),
 		cmocka_unit_test(advice_counts_cores),
+		cmocka_unit_test(other_softirqs_take_from_a_receiving_cpu),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

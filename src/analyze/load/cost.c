@@ -7,9 +7,10 @@
  * Least squares finds that badly. Under a steady source nearly every batch has one size, and the
  * few others follow an interrupt, with cold caches, or fall in a spell in which the machine is
  * slow. So each possible share is weighed by how well it explains the mean time of each size, with
- * errors that are relative, heavy-tailed, larger on the slow side, and never nil however many polls
- * were timed. Quantiles of those weights give a low, a best and a high share. Where the sizes say
- * nothing, the three lie far apart by themselves.
+ * errors that are relative, heavy-tailed, larger for rare sizes and on the slow side, and never nil
+ * however many polls were timed. Quantiles of those weights give a low, a best and a high share.
+ * Where the sizes say nothing, the three lie far apart by themselves. The errors' sizes were chosen
+ * with bench/load.py.
  *
  * Each share is then scaled so that its line adds up to the time that all the bursts really took.
  */
@@ -24,24 +25,24 @@
 #define MOST_TIMING_NS 100
 #define SHARES 100
 #define TAIL 0.05
-#define CENTRING_ROUNDS 4
-#define CENTRING_STARTS 4
 
 /* Relative errors. */
-#define SIZE_ERROR 0.015       /* by which a size's true mean may lie off the line */
+#define SIZE_ERROR 0.015       /* off the line, of the commonest size; more of rarer ones */
 #define USUAL_BURST_ERROR 0.07 /* of one timed burst that nothing disturbed */
 #define BURST_ERROR 0.3	       /* of any */
-#define SLOW_SIDE_ERRORS 4
-#define LARGE_BATCH_EXCESS 0.04 /* large batches build up in slow spells, and so seem dearer */
-#define MODEL_MARGIN 0.1	/* caches and clocks are not at saturation what they are below it */
+#define SLOW_SIDE_ERRORS 8
+#define LARGE_BATCH_EXCESS 0.03 /* large batches build up in slow spells, and so seem dearer */
+/* Caches and clocks are not at saturation what they are below it, and more often better. */
+#define CHEAPER_MARGIN 0.11
+#define DEARER_MARGIN 0.07
 #define ERRORS_IN_MARGIN 2
 #define DEGREES_OF_FREEDOM 3
 
 struct point {
 	double packets;
-	double polls;
+	double weight; /* its share of the timed bursts */
 	double ns;
-	double variance;
+	double error;
 	double log_scale; /* of the line through it, for the share being weighed */
 };
 
@@ -75,58 +76,24 @@ static double shape(double share, double packets)
 	return share + (1 - share) * packets;
 }
 
-/* Much can slow a burst, and little can hurry one. */
-static double variance(const struct point *point, double centre)
-{
-	return point->variance * (point->log_scale > centre ? pow(SLOW_SIDE_ERRORS, 2) : 1);
-}
-
-static double surprise(const struct point *point, double centre)
-{
-	return 1 +
-	       pow(point->log_scale - centre, 2) / (variance(point, centre) * DEGREES_OF_FREEDOM);
-}
-
-static double nearest_centre(const point_list *points, double centre)
-{
-	for (int round = 0; round < CENTRING_ROUNDS; round++) {
-		double sum = 0, weights = 0;
-
-		array_each(point, points) {
-			double weight = 1 / (variance(point, centre) * surprise(point, centre));
-
-			sum += weight * point->log_scale;
-			weights += weight;
-		}
-		centre = sum / weights;
-	}
-	return centre;
-}
-
-/* By Student's t. It has many peaks, so a search starts from each of the best-timed sizes. */
+/* By Student's t, about the pace of the usual burst. Much can slow a burst, and little hurry one.
+ */
 static double log_likelihood(point_list *points, double share)
 {
-	double most = -INFINITY;
+	double usual = 0, sum = 0;
 
-	array_each(point, points)
+	array_each(point, points) {
 		point->log_scale = log(point->ns / shape(share, point->packets)) -
 				   LARGE_BATCH_EXCESS * (1 - 1 / point->packets);
-	for (size_t start = 0; start < CENTRING_STARTS && start < points->count; start++) {
-		double centre = nearest_centre(points, points->items[start].log_scale);
-		double sum = 0;
-
-		array_each(point, points)
-			sum -= log(surprise(point, centre)) * (DEGREES_OF_FREEDOM + 1) / 2;
-		most = fmax(most, sum);
+		usual += point->weight * point->log_scale;
 	}
-	return most;
-}
+	array_each(point, points) {
+		double off = point->log_scale - usual;
+		double errors = off / point->error / (off > 0 ? SLOW_SIDE_ERRORS : 1);
 
-static int surest_first(const void *a, const void *b)
-{
-	const struct point *left = a, *right = b;
-
-	return COMPARE(left->variance, right->variance) ?: COMPARE(left->packets, right->packets);
+		sum -= log1p(errors * errors / DEGREES_OF_FREEDOM) * (DEGREES_OF_FREEDOM + 1) / 2;
+	}
+	return sum;
 }
 
 static struct cost_line line_for(const point_list *points, double share)
@@ -134,8 +101,8 @@ static struct cost_line line_for(const point_list *points, double share)
 	double ns = 0, units = 0;
 
 	array_each(point, points) {
-		ns += point->polls * point->ns;
-		units += point->polls * shape(share, point->packets);
+		ns += point->weight * point->ns;
+		units += point->weight * shape(share, point->packets);
 	}
 	return (struct cost_line){ share * ns / units, (1 - share) * ns / units };
 }
@@ -163,7 +130,6 @@ static void fit_lines(struct cost *cost, point_list *points)
 	double least = fmin(cost->empty_ns / points->items[0].ns, 0.5);
 	double weights[SHARES], most = -INFINITY;
 
-	array_sort(points, surest_first);
 	for (size_t step = 0; step < SHARES; step++) {
 		weights[step] = log_likelihood(points, share_at(least, step));
 		most = fmax(most, weights[step]);
@@ -171,8 +137,16 @@ static void fit_lines(struct cost *cost, point_list *points)
 	for (size_t step = 0; step < SHARES; step++)
 		weights[step] = exp(weights[step] - most);
 	cost->lines[COST_LOW] = line_for(points, share_at(least, quantile(weights, 1 - TAIL)));
-	cost->lines[COST_BEST] = line_for(points, share_at(least, quantile(weights, 0.5)));
 	cost->lines[COST_HIGH] = line_for(points, share_at(least, quantile(weights, TAIL)));
+	/* Where the sizes leave it open, it is safer to expect little from larger batches. */
+	for (size_t step = 0; step < SHARES; step++)
+		weights[step] *= pow(1 - share_at(least, step), 2);
+	cost->lines[COST_BEST] = line_for(points, share_at(least, quantile(weights, 0.5)));
+}
+
+static bool was_timed(const struct batch_times *times, size_t size, double timing_ns)
+{
+	return mean_ns(times, size) > timing_ns && times->polls[size];
 }
 
 struct cost cost_fit(const struct batch_times *times, double timing_ns)
@@ -182,18 +156,21 @@ struct cost cost_fit(const struct batch_times *times, double timing_ns)
 
 	if (times->sizes)
 		cost.empty_ns = fmax(mean_ns(times, 0) - timing_ns, 0);
+	for (size_t size = 1; size < times->sizes; size++)
+		if (was_timed(times, size, timing_ns))
+			cost.timed_bursts += (double)times->timed_polls[size];
 	for (size_t size = 1; size < times->sizes; size++) {
 		double timed = (double)times->timed_polls[size];
+		double weight = timed / cost.timed_bursts;
 
-		if (!(mean_ns(times, size) > timing_ns) || !times->polls[size])
-			continue;
-		cost.timed_bursts += timed;
-		*array_push(&points) = (struct point){
-			.packets = (double)size,
-			.polls = timed,
-			.ns = mean_ns(times, size) - timing_ns,
-			.variance = pow(SIZE_ERROR, 2) + pow(USUAL_BURST_ERROR, 2) / timed,
-		};
+		if (was_timed(times, size, timing_ns))
+			*array_push(&points) = (struct point){
+				.packets = (double)size,
+				.weight = weight,
+				.ns = mean_ns(times, size) - timing_ns,
+				.error = sqrt(pow(SIZE_ERROR, 2) / sqrt(weight) +
+					      pow(USUAL_BURST_ERROR, 2) / timed),
+			};
 	}
 	cost.fitted = points.count && cost.timed_bursts >= LEAST_TIMED_BURSTS;
 	if (cost.fitted)
@@ -219,11 +196,14 @@ void cost_note_pace(struct cost *cost, struct timed_bursts timed)
 	cost->paces += timed.packets > 0;
 }
 
-double cost_margin(const struct cost *cost)
+double cost_margin(const struct cost *cost, enum cost_case which)
 {
 	double drift = fmax(
 		ratio(cost->pace_squares * cost->paces, cost->pace_weight * (cost->paces - 1)), 0);
 	double chance = pow(BURST_ERROR, 2) / cost->timed_bursts;
+	double noise = ERRORS_IN_MARGIN * sqrt(drift + chance);
 
-	return exp(hypot(MODEL_MARGIN, ERRORS_IN_MARGIN * sqrt(drift + chance)));
+	if (which == COST_LOW)
+		return exp(-hypot(CHEAPER_MARGIN, noise));
+	return which == COST_HIGH ? exp(hypot(DEARER_MARGIN, noise)) : 1;
 }

@@ -57,5 +57,6 @@ double cost_pace(const struct cost *cost, struct timed_bursts timed);
 /* Give it each interval of the run, to learn how far the machine's speed wandered. */
 void cost_note_pace(struct cost *cost, struct timed_bursts timed);
 
-/* The factor by which the cost at saturation may lie outside the low and the high line. */
-double cost_margin(const struct cost *cost);
+/* The factor on a line for what the fit cannot see: under 1 for the low one, over 1 for the high.
+ */
+double cost_margin(const struct cost *cost, enum cost_case which);

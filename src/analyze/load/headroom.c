@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 #define WIDEST_RANGE_POINTS 60
+#define UNSTEADY_MARGIN 1.4
 /* How far the cost of a queue that was hardly timed may be from that of the busiest one. */
 #define BORROWED_MARGIN 3
 #define MOST_LOST_SHARE 0.99
@@ -57,8 +58,8 @@ static struct demand demand_of(const struct queue_work *queues, size_t count,
 		const struct queue_work *model =
 			queue->cost->fitted ? queue : traffic->busiest_fitted;
 		const struct cost_line *line = &model->cost->lines[which];
-		double margin = cost_margin(model->cost) * (model == queue ? 1 : BORROWED_MARGIN);
-		double scale = model->pace * pow(margin, (int)which - COST_BEST);
+		double doubt = model == queue ? 1 : pow(BORROWED_MARGIN, (int)which - COST_BEST);
+		double scale = model->pace * cost_margin(model->cost, which) * doubt;
 		double bursts = fmin(queue->packets, traffic->rounds);
 
 		demand.packets_ns += scale * line->packet_ns * queue->packets;
@@ -72,6 +73,14 @@ static struct demand demand_of(const struct queue_work *queues, size_t count,
 static double load_pct(const struct demand *demand, double span_ns)
 {
 	return share_pct(demand->packets_ns + demand->rounds_ns, span_ns);
+}
+
+static const char *why_too_wide(const struct cost *cost)
+{
+	if (cost_margin(cost, COST_HIGH) >= UNSTEADY_MARGIN)
+		return "its speed varied too much during the run";
+	return "its batches vary too little in size to tell the cost of a packet from that of a "
+	       "burst";
 }
 
 struct headroom headroom_of(const struct queue_work *queues, size_t count, double span_ns,
@@ -97,8 +106,7 @@ struct headroom headroom_of(const struct queue_work *queues, size_t count, doubl
 	double pps = per_second(traffic.packets, span_ns);
 
 	if (pct.high - pct.low > WIDEST_RANGE_POINTS)
-		return headroom_declined("its batches vary too little in size to tell the cost of "
-					 "a packet from that of a burst");
+		return headroom_declined(why_too_wide(traffic.busiest_fitted->cost));
 	headroom.load_pct = pct;
 	headroom.capacity_pps = (struct bounds){ percent(pps, pct.high), percent(pps, pct.best),
 						 percent(pps, pct.low) };
