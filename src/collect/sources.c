@@ -47,7 +47,7 @@ bool source_is_wanted(const struct source *source, const struct collect_options 
 {
 	if (!options->squeezing)
 		return true;
-	if (source == &dpdk_source || source == &scheduling_source)
+	if (source == &dpdk_source || source == &pipelines_source || source == &scheduling_source)
 		return options->probes;
 	return source == &nic_source || source == &napi_source || source == &pci_source ||
 	       source == &io_source;

@@ -5,6 +5,7 @@
  */
 #include <inttypes.h>
 
+#include "analyze/pipelines/pipelines.h"
 #include "analyze/squeeze.h"
 #include "verdict/path/path.h"
 
@@ -192,7 +193,9 @@ static void give_capacity(struct verdict *verdict, const struct report *report,
 
 	finding->summary =
 		say(verdict, "%s: %s%s is at %.0f%% load, with %s of the %s that it took %s.",
-		    has_room ? "There is room" : "The CPU is at its limit",
+		    !has_room				      ? "The CPU is at its limit"
+		    : pipelines_worst_ring(report->pipelines) ? "There is room in the first stage"
+							      : "There is room",
 		    say_lane(verdict, report, lane),
 		    table_count(&report->squeeze->lanes) > 1 ? ", the busiest," : "",
 		    lane->load_pct.best, say_pps(lane->pps), say_pps(lane->capacity_pps.best),
@@ -202,9 +205,30 @@ static void give_capacity(struct verdict *verdict, const struct report *report,
 					 "any later stage can.",
 					 say_pps(lane->capacity_pps.best - lane->pps))
 				   : "Add cores, and spread the traffic over more queues.";
+	if (has_room && pipelines_worst_ring(report->pipelines)) {
+		finding->confidence = CONFIDENCE_INFERRED;
+		finding->advice = say_later_stages(verdict, report);
+	}
 	finding_evidence(finding, "load", lane->load_pct.best, "%");
 	if (!passive || is_guess_at_room(passive) || (!has_room && passive->limit == LIMIT_CPU))
 		decide(verdict, finding, has_room ? LIMIT_NONE : LIMIT_CPU);
+}
+
+/* The experiment tries only pollers, so it can neither clear a later stage nor outrank it. */
+static void defer_to_stage(struct verdict *verdict, const struct report *report,
+			   const struct squeezed *lane)
+{
+	struct finding *finding = add_finding(verdict, "first-stage-only", lane);
+	const char *who = say_lane(verdict, report, lane);
+
+	finding->confidence = CONFIDENCE_OBSERVED;
+	finding->summary = say(verdict,
+			       "The experiment tried only %s. What it can take is not what the "
+			       "program can, since ring '%s' is behind.",
+			       who, pipelines_worst_ring(report->pipelines)->is.name);
+	finding->advice =
+		say(verdict, "'whystall record -d 5 %s' shows that stage's hot functions.",
+		    say_target(verdict, report->squeeze->said.pid, NULL));
 }
 
 static void cannot_tell(struct verdict *verdict, const struct report *report,
@@ -301,7 +325,9 @@ void rule_squeeze(struct verdict *verdict, const struct report *report)
 			first = lane;
 	if (!first)
 		return;
-	if (is_saturated(verdict, report, first))
+	if (ring_is_behind(pipelines_worst_ring(report->pipelines)))
+		defer_to_stage(verdict, report, first);
+	else if (is_saturated(verdict, report, first))
 		blame_cpu(verdict, report, first);
 	else if (first->outcome == SQUEEZE_MEASURED || first->outcome == SQUEEZE_FOLLOWS)
 		give_capacity(verdict, report, first);

@@ -12,6 +12,7 @@ from dpdk import FORWARD_STATIC, forward, needs_dpdk, run_folder
 from harness import (
     WHYSTALL, findings, program, report, running, unavailable, wait_until, whystall,
 )
+from test_explain import figure_keys, unexplained
 
 pytestmark = [needs_dpdk, pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")]
 
@@ -68,6 +69,7 @@ def test_a_slow_worker_behind_a_ring_is_the_limit(record, recording):
     assert "Tune inspect_packets" in result["verdict"]["next_step"]
     assert set(findings(result)) & (ALARMS | {"poller-idle", "unobserved-thread"}) == {
         "stage-behind"}
+    assert not unexplained(list(figure_keys([result["dpdk"]])), 30)
     assert "backed up" in whystall("report", recording).stdout
     assert_users(result)
 
@@ -87,6 +89,16 @@ def test_a_healthy_pipeline_raises_no_alarm(record):
     assert_users(result)
 
 
+@pytest.mark.lengthy
+def test_squeeze_does_not_take_the_pollers_room_for_the_programs(recording):
+    with pipeline(f"{SLOW} ring=1024 pps=1000000") as target:
+        whystall("squeeze", "--yes", "-o", recording, "-d", 0.5, "-p", target.pid)
+    result = report(recording)
+    assert result["verdict"]["limit"] == "cpu" and "ring 'work'" in result["verdict"]["summary"]
+    assert "first-stage-only" in findings(result)
+    assert "capacity-measured" not in findings(result)
+
+
 def test_a_leak_is_reported_in_time_and_then_the_empty_pool(record, tmp_path):
     with pipeline("pps=20000 leak_every=4") as target:
         leaking = record("-d", 1.3, "-p", target.pid)
@@ -102,6 +114,7 @@ def test_a_leak_is_reported_in_time_and_then_the_empty_pool(record, tmp_path):
     assert pool["time_left_s"] == pytest.approx(pool["free_last"] / pool["leaked_per_s"], rel=0.01)
     assert leaking["verdict"]["limit"] == "buffers"
     assert "will be empty in" in leaking["verdict"]["summary"]
+    assert not unexplained(list(figure_keys([pool])), 10)
 
     empty = report(tmp_path / "empty.why")
     assert named(empty, "mempools")["mbufs"]["free_last"] == left

@@ -56,6 +56,7 @@ def test_a_primary_brings_its_secondary(pair, when):
     assert "DPDK port counters" not in unavailable(result)
     (port,) = result["dpdk"]["ports"]
     assert len(result["nics"]) == 1 and port["pid"] == primary
+    assert [pool["pid"] for pool in result["dpdk"]["mempools"]] == [primary]
     assert port["polled"]["rx_packets"] == sum(q["rx_packets"] for q in result["dpdk"]["queues"])
     assert port["rx_pps"] < 1.4 * port["polled"]["rx_pps"]
     pollers = {thread["tid"] for thread in result["dpdk"]["threads"]}

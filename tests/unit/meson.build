@@ -20,6 +20,8 @@ unit_tests = [
   'io',
   'hostile',
   'perf',
+  'pipelines',
+  'rings',
   'phases',
   'planner',
   'sampled',

@@ -17,7 +17,6 @@
 struct look {
 	struct inventory *inventory;
 	zone_list zones;
-	bool unfinished;
 	struct error missed; /* the first thing that cannot be read */
 };
 
@@ -31,9 +30,10 @@ static void miss(struct look *look, const char *kind, const char *name, const ch
 
 static bool is_recognised(struct look *look, int rc, const char *kind, const char *name)
 {
-	look->unfinished |= rc < 0;
-	if (rc == -ENOTSUP)
-		miss(look, kind, name, "has a layout that whystall does not know");
+	if (rc < 0)
+		miss(look, kind, name,
+		     rc == -EAGAIN ? "is not in use yet, and cannot be read until it is"
+				   : "has a layout that whystall does not know");
 	return rc == 0;
 }
 
@@ -72,14 +72,15 @@ static void take_ring(struct look *look, const struct zone *zone, const char *na
 	struct watched_ring *ring = table_find(&inventory->rings, name, strlen(name));
 	struct found_ring found;
 
-	table_each(struct watched_pool, pool, &inventory->pools)
-		if (pool->found.ring.address == zone->is.address)
-			return;
-	/* Its pool is still being filled. */
+	/* It is a mempool's own. */
 	if (zone_named(zone, "RG_MP_"))
 		return;
-	if (!ring || ring->found.address != zone->is.address) {
-		if (!ring && table_count(&inventory->rings) >= MOST_RINGS) {
+	if (ring && ring->found.address != zone->is.address) {
+		inventory_drop_ring(inventory, ring);
+		ring = NULL;
+	}
+	if (!ring) {
+		if (table_count(&inventory->rings) >= MOST_RINGS) {
 			miss(look, "ring", name, "is one too many");
 			return;
 		}
@@ -218,14 +219,36 @@ void inventory_update(struct inventory *inventory, uint64_t now_ns)
 
 	/* Seen once, it may only have been half made. */
 	bool incomplete = *look.missed.message;
-	if (incomplete && inventory->was_incomplete)
+	if (inventory->was_incomplete)
 		source_unavailable(inventory->collection, WHAT_SOME_RINGS, inventory->pid,
-				   &look.missed);
+				   incomplete ? &look.missed : NULL);
 	inventory->was_incomplete = incomplete;
-	if ((look.unfinished || incomplete) && inventory->hurried_looks++ < MOST_HURRIED_LOOKS)
+	if (incomplete && inventory->hurried_looks++ < MOST_HURRIED_LOOKS)
 		inventory->due_ns = now_ns;
 	else
 		inventory->due_ns = now_ns + LOOK_INTERVAL_NS;
+}
+
+static struct record user_description(const struct inventory *inventory,
+				      const struct watched_ring *ring, enum ring_end end, pid_t tid)
+{
+	return (struct record){
+		.type = RECORD_RING_THREAD,
+		.time_ns = clock_now_ns(),
+		.ring_thread = { inventory->pid, ring->name, end, tid },
+	};
+}
+
+void inventory_add_user(struct inventory *inventory, struct watched_ring *ring, enum ring_end end,
+			pid_t tid)
+{
+	struct record record = user_description(inventory, ring, end, tid);
+
+	array_each(known, &ring->users[end])
+		if (*known == tid)
+			return;
+	*array_push(&ring->users[end]) = tid;
+	writer_put(inventory->collection->writer, &record);
 }
 
 void inventory_drop_ring(struct inventory *inventory, struct watched_ring *ring)
@@ -233,6 +256,13 @@ void inventory_drop_ring(struct inventory *inventory, struct watched_ring *ring)
 	struct record record = ring_description(inventory, ring);
 
 	writer_retire(inventory->collection->writer, &record);
+	for (enum ring_end end = 0; end < RING_ENDS; end++) {
+		array_each(tid, &ring->users[end]) {
+			record = user_description(inventory, ring, end, *tid);
+			writer_retire(inventory->collection->writer, &record);
+		}
+		array_free(&ring->users[end]);
+	}
 	table_remove(&inventory->rings, ring);
 	inventory->due_ns = 0;
 }
@@ -252,6 +282,10 @@ void inventory_free(struct inventory *inventory)
 {
 	table_each(struct watched_pool, pool, &inventory->pools)
 		array_free(&pool->caches);
+	table_each(struct watched_ring, ring, &inventory->rings) {
+		array_free(&ring->users[RING_FEEDS]);
+		array_free(&ring->users[RING_DRAINS]);
+	}
 	table_free(&inventory->pools);
 	table_free(&inventory->rings);
 	array_free(&inventory->pieces);

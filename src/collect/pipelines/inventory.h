@@ -24,9 +24,9 @@ struct watched_ring {
 	bool moving[RING_ENDS]; /* in the last tick */
 
 	/* writers.c */
-	uint64_t survey_due_ns;
-	unsigned surveys_in_vain;
-	bool has_thread[RING_ENDS];
+	uint64_t surveyed_ns;
+	unsigned surveys;
+	pid_list users[RING_ENDS];
 };
 
 struct watched_cache {
@@ -65,6 +65,10 @@ struct inventory {
 
 /* Looks for rings and pools that have come or gone, if it is time to, and describes them. */
 void inventory_update(struct inventory *inventory, uint64_t now_ns);
+
+/* Records that the thread moves that end of the ring. */
+void inventory_add_user(struct inventory *inventory, struct watched_ring *ring, enum ring_end end,
+			pid_t tid);
 
 /* For one whose memory is no longer what it was. It is looked for again. */
 void inventory_drop_ring(struct inventory *inventory, struct watched_ring *ring);

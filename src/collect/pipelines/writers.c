@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "collect/perf/event.h"
@@ -19,9 +20,10 @@
 #define THREADS_AT_ONCE 48
 
 /* A ring that is seldom used may not be while it is watched. */
-#define MOST_SURVEYS_IN_VAIN 5
-/* Programs hand rings from thread to thread, though seldom. */
-#define SURVEY_INTERVAL_NS (30 * NS_PER_S)
+#define MOST_HURRIED_SURVEYS 5
+/* Threads join in late, or hand rings over. The time between surveys doubles up to the longest. */
+#define FIRST_INTERVAL_NS NS_PER_S
+#define MOST_DOUBLINGS 5
 
 static int arm(pid_t tid, uint64_t address)
 {
@@ -51,17 +53,10 @@ static void harvest(struct writers *writers, struct inventory *inventory)
 {
 	array_each(point, &writers->armed) {
 		struct watched_ring *ring = ring_named(inventory, point->ring);
-		struct record record = {
-			.type = RECORD_RING_THREAD,
-			.time_ns = clock_now_ns(),
-			.ring_thread = { inventory->pid, point->ring, point->end, point->tid },
-		};
 		uint64_t hits = 0;
 
-		if (ring && read(point->fd, &hits, sizeof(hits)) == sizeof(hits) && hits) {
-			writer_put(inventory->collection->writer, &record);
-			ring->has_thread[point->end] = true;
-		}
+		if (ring && read(point->fd, &hits, sizeof(hits)) == sizeof(hits) && hits)
+			inventory_add_user(inventory, ring, point->end, point->tid);
 		close(point->fd);
 	}
 	writers->armed.count = 0;
@@ -69,12 +64,15 @@ static void harvest(struct writers *writers, struct inventory *inventory)
 
 static bool wants_survey(const struct watched_ring *ring, uint64_t now_ns)
 {
-	if (ring->kind != RING_OF_PROGRAM)
+	bool due = !ring->surveys ||
+		   now_ns >= ring->surveyed_ns +
+				     (FIRST_INTERVAL_NS << MIN(ring->surveys - 1, MOST_DOUBLINGS));
+
+	if (ring->kind != RING_OF_PROGRAM || ring->surveyed_ns == now_ns)
 		return false;
 	for (size_t end = 0; end < RING_ENDS; end++)
 		if (ring->moving[end] &&
-		    (now_ns >= ring->survey_due_ns ||
-		     (!ring->has_thread[end] && ring->surveys_in_vain < MOST_SURVEYS_IN_VAIN)))
+		    (due || (!ring->users[end].count && ring->surveys < MOST_HURRIED_SURVEYS)))
 			return true;
 	return false;
 }
@@ -82,27 +80,24 @@ static bool wants_survey(const struct watched_ring *ring, uint64_t now_ns)
 /* Those that have waited longest, and of those the fullest: a short run needs them most. */
 static bool comes_before(const struct watched_ring *a, const struct watched_ring *b)
 {
-	if (a->survey_due_ns != b->survey_due_ns)
-		return a->survey_due_ns < b->survey_due_ns;
+	if (a->surveyed_ns != b->surveyed_ns)
+		return a->surveyed_ns < b->surveyed_ns;
 	return (uint64_t)a->last.used * b->found.capacity >
 	       (uint64_t)b->last.used * a->found.capacity;
 }
 
 static void choose_rings(struct writers *writers, struct inventory *inventory, uint64_t now_ns)
 {
-	uint64_t due_ns = now_ns + SURVEY_INTERVAL_NS;
-
 	for (writers->rings.count = 0; writers->rings.count < RINGS_AT_ONCE;) {
 		struct watched_ring *next = NULL;
 
 		table_each(struct watched_ring, ring, &inventory->rings)
-			if (ring->survey_due_ns != due_ns && wants_survey(ring, now_ns) &&
-			    (!next || comes_before(ring, next)))
+			if (wants_survey(ring, now_ns) && (!next || comes_before(ring, next)))
 				next = ring;
 		if (!next)
 			return;
-		next->survey_due_ns = due_ns;
-		next->surveys_in_vain++;
+		next->surveyed_ns = now_ns;
+		next->surveys++;
 		memcpy(array_push(&writers->rings)->name, next->name, ZONE_NAME_BYTES);
 	}
 }

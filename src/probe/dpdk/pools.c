@@ -27,13 +27,21 @@ struct pool_start {
 	uint64_t first_object; /* its header */
 };
 
-/* The size of struct rte_mempool_cache. RTE_MAX_LCORE of them follow the pool. */
-static const size_t cache_sizes[] = {
-	12352, /* 19.11 to 22.07, 64-byte lines */
-	12416, /* and 128-byte lines */
-	8256,  /* 22.11 to 26.07 */
-	8320,
+/* struct rte_mempool_cache is one cache line and its slots. RTE_MAX_LCORE of them follow the pool.
+ */
+static const struct cache_layout {
+	size_t line_bytes;
+	size_t slots_per_object; /* of RTE_MEMPOOL_CACHE_MAX_SIZE */
+} cache_layouts[] = {
+	{ 64, 2 }, /* 22.11 to 26.07 */
+	{ 128, 2 },
+	{ 64, 3 }, /* 19.11 to 22.07 */
+	{ 128, 3 },
 };
+
+/* RTE_MEMPOOL_CACHE_MAX_SIZE is 512 unless it was changed. */
+#define LEAST_CACHE_MAX 32
+#define MOST_CACHE_MAX 8192
 
 /* Where an mbuf points to its pool, from the object's header, which debug builds make longer. */
 static const size_t mbuf_pool_offsets[] = {
@@ -93,12 +101,18 @@ static bool find_caches(struct found_pool *pool, const struct memory *memory, ui
 {
 	if (!pool->cache_size)
 		return room == 0;
-	for (size_t i = 0; i < LENGTH(cache_sizes); i++) {
-		pool->cache_bytes = cache_sizes[i];
-		pool->cache_count = room / cache_sizes[i];
-		if (room && room % cache_sizes[i] == 0 && pool->cache_count <= MOST_LCORES &&
-		    has_caches_of(pool, memory))
-			return true;
+	/* Smallest first, since a multiple of the right size fits too. */
+	for (size_t most = LEAST_CACHE_MAX; most <= MOST_CACHE_MAX; most *= 2) {
+		for (size_t i = 0; i < LENGTH(cache_layouts); i++) {
+			const struct cache_layout *layout = &cache_layouts[i];
+
+			pool->cache_bytes = layout->line_bytes +
+					    most * layout->slots_per_object * sizeof(uint64_t);
+			pool->cache_count = room / pool->cache_bytes;
+			if (room && room % pool->cache_bytes == 0 && pool->cache_size <= most &&
+			    pool->cache_count <= MOST_LCORES && has_caches_of(pool, memory))
+				return true;
+		}
 	}
 	return false;
 }

@@ -14,6 +14,7 @@
 #define STEP_BYTES (8 << 20)
 /* Libraries are linked last, so the EAL's variables lie near the end of a program's. */
 #define MOST_BYTES_PER_MAPPING (256 << 20)
+#define MOST_MAPPINGS_OF_MODULE 16
 
 struct fbarray {
 	char name[64];
@@ -40,20 +41,37 @@ enum likelihood {
 	LIKELIHOODS
 };
 
+static bool is_config(const char *path)
+{
+	const char *name = strrchr(path, '/') ?: "";
+
+	return strcmp(name, "/config") == 0 || strcmp(name, "/config (deleted)") == 0;
+}
+
+/* Other files hold packets, or are a device's registers, which must never be read. */
+static bool is_module(const struct maps *maps, const struct mapping *file)
+{
+	size_t index = file - maps->list.items;
+
+	for (size_t back = 1; back <= MIN(index, MOST_MAPPINGS_OF_MODULE); back++) {
+		const struct mapping *code = file - back;
+
+		if (code->inode == file->inode && code->device == file->device &&
+		    (code->protection & (PROT_EXEC | PROT_WRITE)) == PROT_EXEC)
+			return true;
+	}
+	return false;
+}
+
 static enum likelihood likelihood(const struct maps *maps, const struct mapping *file, pid_t pid)
 {
-	if (strstr(file->path, "/config"))
+	if (is_config(file->path))
 		return IN_CONFIG_FILE;
+	if (!is_module(maps, file))
+		return LIKELIHOODS;
 	if (strstr(file->path, "/librte_eal."))
 		return IN_EAL;
-	if (maps_is_program(file, pid))
-		return IN_PROGRAM;
-	/* What holds no code is data, or a device's registers, which must never be read. */
-	array_each(mapping, &maps->list)
-		if (mapping->inode == file->inode && mapping->device == file->device &&
-		    mapping->protection & PROT_EXEC && !strstr(file->path, "/memfd:"))
-			return IN_OTHER_MODULE;
-	return LIKELIHOODS;
+	return maps_is_program(file, pid) ? IN_PROGRAM : IN_OTHER_MODULE;
 }
 
 static struct stretch tail_of(const struct mapping *mapping)

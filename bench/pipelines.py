@@ -1,0 +1,76 @@
+#!/usr/bin/python3
+"""How often a pipeline gets the right verdict, with a fault and without.
+
+Usage: bench/pipelines.py [RUNS]. Needs a build with -Dtests=true, and two CPUs.
+"""
+
+import contextlib
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import rig
+
+# The settings of tests/programs/dpdk/pipeline.c, and the finding that each should give.
+CASES = {
+    "worker at 200% load": ("work_ns=20000", "stage-behind"),
+    "worker at 110% load": ("work_ns=11000", "stage-behind"),
+    "worker at 70% load": ("work_ns=7000", None),
+    "a leak of 1 packet in 200": ("leak_every=200", "mempool-leak"),
+    "an empty pool": ("leak_every=2 mbufs=2047", "mempool-exhausted"),
+    "no fault": ("", None),
+}
+ALARMS = {"stage-behind", "ring-not-drained", "ring-full-at-times", "mempool-leak",
+          "mempool-exhausted"}
+
+
+@contextlib.contextmanager
+def pipeline(settings: str) -> Iterator[int]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(rig.PROGRAMS / "pipeline"), "--no-pci", "--no-huge", "-m96",
+                   f"--lcores=0@{rig.SPARE_CPU},1@{rig.SPARE_CPU},2@{rig.POLLER_CPU}",
+                   "--vdev=net_null0", "--", *settings.split()]
+        with rig.running(command, {"RUNTIME_DIRECTORY": folder, "PATH": "/usr/bin"}) as pid:
+            time.sleep(0.5)
+            yield pid
+
+
+def record(pid: int) -> Any:
+    whystall = str(rig.BUILD / "whystall")
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([whystall, "record", "-o", f"{folder}/run.why", "-d", "1", "-p", str(pid)],
+                       check=True, stderr=subprocess.DEVNULL)
+        return json.loads(subprocess.check_output(
+            [whystall, "report", "--json", f"{folder}/run.why"]))
+
+
+def main() -> None:
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 5
+    leak_errors_pct = []
+    for name, (settings, expected) in CASES.items():
+        outcomes: Counter[str] = Counter()
+        for _ in range(runs):
+            with pipeline(settings) as pid:
+                result = record(pid)
+            alarms = {finding["id"] for finding in result["findings"]} & ALARMS
+            right = alarms == ({expected} if expected else set())
+            outcomes["right" if right else f"wrong ({', '.join(alarms) or 'no alarm'})"] += 1
+            outcomes[f"limit {result['verdict']['limit']}"] += 1
+            if right and expected == "mempool-leak":
+                planted = result["dpdk"]["queues"][0]["rx_pps"] / 200
+                measured = result["dpdk"]["mempools"][0]["leaked_per_s"]
+                leak_errors_pct.append(100 * abs(measured / planted - 1))
+        print(f"{name}: {dict(outcomes)}", flush=True)
+    if leak_errors_pct:
+        print(f"the leak's rate: median error {statistics.median(leak_errors_pct):.1f}%, "
+              f"worst {max(leak_errors_pct):.1f}%")
+
+
+if __name__ == "__main__":
+    main()
