@@ -458,11 +458,11 @@ def test_refused_tx(launch):
 
 
 @needs_two_cpus
-def test_a_worker_behind_a_ring_is_unobserved(record):
+def test_a_worker_behind_a_ring_is_judged_by_the_ring(record):
     with forward("worker=1 work-ns=2000 rates=1e6 start poll", FORWARD_STATIC) as target:
         result = record("-d", 0.5, "-p", target.pid)
     assert [thread["name"] for thread in result["dpdk"]["threads"]] == ["poller-0"]
-    assert "worker-1" in findings(result)["unobserved-thread"]["summary"]
+    assert "worker-1" in findings(result)["stage-behind"]["summary"]
     assert result["verdict"]["limit"] != "none"
 
 

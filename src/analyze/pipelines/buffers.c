@@ -19,25 +19,24 @@ static bool may_hold(const struct ring *ring, const struct pool *pool)
 	return ring->is.pid == pool->is.pid && ring->is.kind != RING_OF_LIBRARY;
 }
 
-static double used_at(const struct ring *ring, uint64_t start_ns)
+static double mean_ringed(const struct pool_level *level)
 {
-	array_each(level, &ring->series)
-		if (level->start_ns >= start_ns)
-			return ring_mean_used(level);
-	return ring->used_last;
+	return ratio(level->ringed_sum, level->reads);
 }
 
-static double gained_by_rings(const struct pipelines *pipelines, const struct pool *pool,
-			      const struct trend *trend)
+/* What the rings gained during the fall, as a share of it, by comparing its two halves. */
+static double ringed_pct(const struct pool *pool, const struct trend *trend)
 {
-	double gained = 0;
+	uint64_t middle_ns = trend->first_ns + (trend->last_ns - trend->first_ns) / 2;
+	double sums[2] = { 0 }, counts[2] = { 0 };
 
-	array_each(ring, &pipelines->rings)
-		if (may_hold(*ring, pool))
-			gained += fmax(used_at(*ring, trend->last_ns) -
-					       used_at(*ring, trend->first_ns),
-				       0);
-	return gained;
+	array_each(level, &pool->series) {
+		if (level->start_ns < trend->first_ns || level->start_ns > trend->last_ns)
+			continue;
+		sums[level->start_ns > middle_ns] += mean_ringed(level);
+		counts[level->start_ns > middle_ns]++;
+	}
+	return percent(2 * (ratio(sums[1], counts[1]) - ratio(sums[0], counts[0])), trend->fall);
 }
 
 static bool is_new(const struct pool *pool, const struct report *report)
@@ -48,8 +47,7 @@ static bool is_new(const struct pool *pool, const struct report *report)
 	       (report->run.target_kind == TARGET_COMMAND && !report->run.from_ns);
 }
 
-static void find_leak(struct pool *pool, const struct pipelines *pipelines,
-		      const struct report *report)
+static struct trend fall_of(const struct pool *pool, bool with_rings, const struct report *report)
 {
 	trend_points points = { 0 };
 	size_t count = pool->series.count;
@@ -64,14 +62,27 @@ static void find_leak(struct pool *pool, const struct pipelines *pipelines,
 		*array_push(&points) =
 			(struct trend_point){ level->start_ns,
 					      timeline_seconds(&report->timeline, middle_ns),
-					      pool_mean_free(level) };
+					      pool_mean_free(level) + (with_rings ? mean_ringed(level) : 0) };
 	}
 
 	struct trend trend = trend_of(&points, LEAST_LEAKED,
 				      is_new(pool, report) ? LEAST_NEW_POOL_LEAK_S : LEAST_LEAK_S);
-	if (percent(gained_by_rings(pipelines, pool, &trend), trend.fall) < ACCOUNTED_PCT)
-		pool->leak = trend;
 	array_free(&points);
+	return trend;
+}
+
+/*
+ * Counting what waits in rings as free takes the noise out. But a ring may hold other things, so
+ * neither way of counting is believed if the rings account for its fall.
+ */
+static void find_leak(struct pool *pool, const struct report *report)
+{
+	struct trend with_rings = fall_of(pool, true, report), alone = fall_of(pool, false, report);
+
+	if (ringed_pct(pool, &with_rings) > -ACCOUNTED_PCT)
+		pool->leak = with_rings;
+	else if (ringed_pct(pool, &alone) < ACCOUNTED_PCT)
+		pool->leak = alone;
 }
 
 static void find_holder(struct pool *pool, const struct pipelines *pipelines)
@@ -93,7 +104,7 @@ void pipelines_judge_pools(struct pipelines *pipelines, const struct report *rep
 	array_each(each, &pipelines->pools) {
 		struct pool *pool = *each;
 
-		find_leak(pool, pipelines, report);
+		find_leak(pool, report);
 		pool->exhausted = pool_empty_pct(&pool->level) >= EXHAUSTED_PCT ||
 				  (pool->leak.fall > 0 &&
 				   pool->series.items[pool->series.count - 1].empty_reads);

@@ -113,6 +113,11 @@ static bool add_to_ring(struct ring_level *level, const struct ring *ring,
 	return level->backed_up_reads > before;
 }
 
+static double *ringed(struct report *report, uint64_t pid)
+{
+	return table_get(&pipelines_of(report)->ringed, &pid, sizeof(pid), sizeof(double));
+}
+
 static void take_ring_counts(struct report *report, const struct record *record)
 {
 	const struct ring_counts_record *counts = &record->ring_counts;
@@ -124,7 +129,11 @@ static void take_ring_counts(struct report *report, const struct record *record)
 	add_to_ring(series_at(&ring->series, &report->timeline, record), ring, record);
 	if (add_to_ring(&ring->level, ring, record))
 		period_add(&ring->backed_up_period, record);
-	ring->used_last = MIN(used.items[used.count - 1] - 1, ring->is.capacity);
+
+	uint64_t last = MIN(used.items[used.count - 1] - 1, ring->is.capacity);
+	if (ring->is.kind != RING_OF_LIBRARY)
+		*ringed(report, counts->pid) += (double)last - (double)ring->used_last;
+	ring->used_last = last;
 }
 
 /* What lies in one core's cache is of no use to another. */
@@ -171,7 +180,10 @@ static void take_pool_counts(struct report *report, const struct record *record)
 	if (!pool->level.reads)
 		pool->free_first = pool->free_last;
 	add_to_pool(&pool->level, pool, record);
-	add_to_pool(series_at(&pool->series, &report->timeline, record), pool, record);
+
+	struct pool_level *level = series_at(&pool->series, &report->timeline, record);
+	add_to_pool(level, pool, record);
+	level->ringed_sum += *ringed(report, counts->pid);
 }
 
 static void take(struct report *report, const struct record *record)
@@ -293,6 +305,7 @@ static void free_pipelines(struct report *report)
 	array_free(&pipelines->pools);
 	table_free(&pipelines->ring_table);
 	table_free(&pipelines->pool_table);
+	table_free(&pipelines->ringed);
 	free(pipelines);
 }
 

@@ -60,6 +60,7 @@ struct pool_level {
 	uint64_t reads;
 	uint64_t empty_reads; /* at which some core could not have had a burst */
 	double free_sum;
+	double ringed_sum; /* the entries in all the program's rings at the same moments */
 	uint64_t free_least, free_most;
 };
 
@@ -79,7 +80,9 @@ struct pipelines {
 	ARRAY(struct ring *) rings; /* the worst first */
 	ARRAY(struct pool *) pools; /* the emptiest first */
 
-	struct table ring_table, pool_table; /* private */
+	/* Private. */
+struct table ring_table, pool_table;
+struct table ringed; /* by pid: the entries in its rings at the latest read */
 };
 
 extern const struct analysis pipelines_analysis;

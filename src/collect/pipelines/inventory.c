@@ -244,10 +244,10 @@ void inventory_add_user(struct inventory *inventory, struct watched_ring *ring, 
 {
 	struct record record = user_description(inventory, ring, end, tid);
 
-	array_each(known, &ring->users[end])
+	array_each(known, &ring->ends[end].users)
 		if (*known == tid)
 			return;
-	*array_push(&ring->users[end]) = tid;
+	*array_push(&ring->ends[end].users) = tid;
 	writer_put(inventory->collection->writer, &record);
 }
 
@@ -257,11 +257,11 @@ void inventory_drop_ring(struct inventory *inventory, struct watched_ring *ring)
 
 	writer_retire(inventory->collection->writer, &record);
 	for (enum ring_end end = 0; end < RING_ENDS; end++) {
-		array_each(tid, &ring->users[end]) {
+		array_each(tid, &ring->ends[end].users) {
 			record = user_description(inventory, ring, end, *tid);
 			writer_retire(inventory->collection->writer, &record);
 		}
-		array_free(&ring->users[end]);
+		array_free(&ring->ends[end].users);
 	}
 	table_remove(&inventory->rings, ring);
 	inventory->due_ns = 0;
@@ -283,8 +283,8 @@ void inventory_free(struct inventory *inventory)
 	table_each(struct watched_pool, pool, &inventory->pools)
 		array_free(&pool->caches);
 	table_each(struct watched_ring, ring, &inventory->rings) {
-		array_free(&ring->users[RING_FEEDS]);
-		array_free(&ring->users[RING_DRAINS]);
+		array_free(&ring->ends[RING_FEEDS].users);
+		array_free(&ring->ends[RING_DRAINS].users);
 	}
 	table_free(&inventory->pools);
 	table_free(&inventory->rings);

@@ -7,11 +7,20 @@
 
 #define MOST_READS_PER_TICK 8
 
+/* What writers.c has learned of one end of a ring. */
+struct watched_end {
+	pid_list users;
+	uint64_t surveyed_ns;
+	unsigned surveys;
+};
+
 struct watched_ring {
 	char name[ZONE_NAME_BYTES];
 	struct found_ring found;
 	enum ring_kind kind;
 	bool listed;
+
+	struct watched_end ends[RING_ENDS];
 
 	/* levels.c */
 	uint8_t bytes[RING_MOST_HEADER_BYTES];
@@ -22,11 +31,6 @@ struct watched_ring {
 	uint64_t used_plus_one[MOST_READS_PER_TICK];
 	size_t reads;
 	bool moving[RING_ENDS]; /* in the last tick */
-
-	/* writers.c */
-	uint64_t surveyed_ns;
-	unsigned surveys;
-	pid_list users[RING_ENDS];
 };
 
 struct watched_cache {

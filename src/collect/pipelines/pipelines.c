@@ -148,9 +148,12 @@ static void take_roll(struct pipelines *pipelines, uint64_t now_ns)
 }
 
 /* As with probes, a recording of the whole system leaves its programs alone unless asked. */
-static bool may_interrupt(const struct collection *collection)
+static void survey(struct family *family, uint64_t now_ns)
 {
-	return target_is_program(collection->target) || collection->options.probes;
+	const struct collection *collection = family->inventory.collection;
+
+	if (target_is_program(collection->target) || collection->options.probes)
+		writers_step(&family->writers, &family->inventory, &family->members, now_ns);
 }
 
 static void pipelines_tick(void *state, uint64_t now_ns)
@@ -169,8 +172,7 @@ static void pipelines_tick(void *state, uint64_t now_ns)
 		inventory_update(inventory, now_ns);
 		if (!levels_tick(inventory) || pipelines->stopped)
 			continue;
-		if (may_interrupt(pipelines->collection))
-			writers_tick(&family->writers, inventory, &family->members, now_ns);
+		survey(family, now_ns);
 		if (levels_are_moving(inventory))
 			pipelines->glance_due_ns = now_ns + GLANCE_NS;
 	}
@@ -181,8 +183,10 @@ static uint64_t pipelines_wake(void *state, uint64_t now_ns)
 	struct pipelines *pipelines = state;
 
 	if (now_ns >= pipelines->glance_due_ns) {
-		table_each(struct family, family, &pipelines->families)
+		table_each(struct family, family, &pipelines->families) {
 			levels_glance(&family->inventory);
+			survey(family, now_ns);
+		}
 		pipelines->glance_due_ns = now_ns + GLANCE_NS;
 	}
 	return pipelines->glance_due_ns;
@@ -203,6 +207,7 @@ static void pipelines_stop(void *state)
 	struct pipelines *pipelines = state;
 
 	pipelines->stopped = true;
+	pipelines->glance_due_ns = UINT64_MAX;
 	table_each(struct family, family, &pipelines->families)
 		writers_finish(&family->writers, &family->inventory);
 }

@@ -1,8 +1,9 @@
 /*
  * Enqueues and dequeues are inline, so no function tells of them. But each writes its end's tail,
- * and the CPU's debug registers can watch for that. Each thread gets a watchpoint on each tail, as
- * a perf event that turns itself off at its first hit. That costs the thread a few microseconds
- * once, sends it no signal, and ends with whystall however that ends.
+ * and the CPU's debug registers can watch for that. In a survey each thread gets a watchpoint on
+ * one tail, as a perf event that turns itself off at its first hit, sends no signal, and ends with
+ * whystall however that ends. Setting, hitting and removing one each interrupt the thread, so
+ * surveys are spread out, and are repeated only for a ring that is in trouble already.
  */
 #include "collect/pipelines/writers.h"
 
@@ -12,18 +13,21 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "collect/perf/event.h"
 #include "collect/pipelines/pipelines.h"
 
-/* A CPU has four watchpoints. */
-#define RINGS_AT_ONCE 2
-#define THREADS_AT_ONCE 48
+/* A CPU has four watchpoints. A thread gets one in each step, and keeps it for this many. */
+#define STEPS_ARMED 4
+#define THREADS_PER_STEP 48
 
 /* A ring that is seldom used may not be while it is watched. */
 #define MOST_HURRIED_SURVEYS 5
+#define HURRIED_INTERVAL_NS (150 * NS_PER_MS)
 /* Threads join in late, or hand rings over. The time between surveys doubles up to the longest. */
 #define FIRST_INTERVAL_NS NS_PER_S
 #define MOST_DOUBLINGS 5
+#define TROUBLED_SHARE 0.5
 
 static int arm(pid_t tid, uint64_t address)
 {
@@ -49,57 +53,70 @@ static struct watched_ring *ring_named(const struct inventory *inventory, const 
 	return table_find(&inventory->rings, name, strlen(name));
 }
 
-static void harvest(struct writers *writers, struct inventory *inventory)
+static void harvest(struct writers *writers, struct inventory *inventory, size_t steps_armed)
 {
+	size_t kept = 0;
+
 	array_each(point, &writers->armed) {
-		struct watched_ring *ring = ring_named(inventory, point->ring);
+		struct watched_ring *ring = ring_named(inventory, point->of.ring);
 		uint64_t hits = 0;
 
+		if (writers->step - point->step < steps_armed) {
+			writers->armed.items[kept++] = *point;
+			continue;
+		}
 		if (ring && read(point->fd, &hits, sizeof(hits)) == sizeof(hits) && hits)
-			inventory_add_user(inventory, ring, point->end, point->tid);
+			inventory_add_user(inventory, ring, point->of.end, point->tid);
 		close(point->fd);
 	}
-	writers->armed.count = 0;
+	writers->armed.count = kept;
 }
 
-static bool wants_survey(const struct watched_ring *ring, uint64_t now_ns)
+static double used_share(const struct watched_ring *ring)
 {
-	bool due = !ring->surveys ||
-		   now_ns >= ring->surveyed_ns +
-				     (FIRST_INTERVAL_NS << MIN(ring->surveys - 1, MOST_DOUBLINGS));
+	return ratio(ring->last.used, ring->found.capacity);
+}
 
-	if (ring->kind != RING_OF_PROGRAM || ring->surveyed_ns == now_ns)
+static bool wants_survey(const struct watched_ring *ring, enum ring_end end, uint64_t now_ns)
+{
+	const struct watched_end *known = &ring->ends[end];
+	uint64_t age_ns = now_ns - known->surveyed_ns;
+
+	if (ring->kind != RING_OF_PROGRAM || !ring->moving[end])
 		return false;
-	for (size_t end = 0; end < RING_ENDS; end++)
-		if (ring->moving[end] &&
-		    (due || (!ring->users[end].count && ring->surveys < MOST_HURRIED_SURVEYS)))
-			return true;
-	return false;
+	if (!known->surveys)
+		return true;
+	if (!known->users.count && known->surveys < MOST_HURRIED_SURVEYS)
+		return age_ns >= HURRIED_INTERVAL_NS;
+	return used_share(ring) >= TROUBLED_SHARE &&
+	       age_ns >= FIRST_INTERVAL_NS << MIN(known->surveys - 1, MOST_DOUBLINGS);
 }
 
-/* Those that have waited longest, and of those the fullest: a short run needs them most. */
-static bool comes_before(const struct watched_ring *a, const struct watched_ring *b)
+/* The end that has waited longest, and of those the fullest ring's: a short run needs it most. */
+static bool choose(struct survey *survey, struct inventory *inventory, uint64_t now_ns)
 {
-	if (a->surveyed_ns != b->surveyed_ns)
-		return a->surveyed_ns < b->surveyed_ns;
-	return (uint64_t)a->last.used * b->found.capacity >
-	       (uint64_t)b->last.used * a->found.capacity;
-}
+	struct watched_end *next = NULL;
+	double next_share = 0;
 
-static void choose_rings(struct writers *writers, struct inventory *inventory, uint64_t now_ns)
-{
-	for (writers->rings.count = 0; writers->rings.count < RINGS_AT_ONCE;) {
-		struct watched_ring *next = NULL;
+	table_each(struct watched_ring, ring, &inventory->rings) {
+		for (int end = RING_DRAINS; end >= RING_FEEDS; end--) {
+			struct watched_end *known = &ring->ends[end];
 
-		table_each(struct watched_ring, ring, &inventory->rings)
-			if (wants_survey(ring, now_ns) && (!next || comes_before(ring, next)))
-				next = ring;
-		if (!next)
-			return;
+			if (!wants_survey(ring, end, now_ns) ||
+			    (next && (COMPARE(known->surveyed_ns, next->surveyed_ns)
+					      ?: COMPARE(next_share, used_share(ring))) >= 0))
+				continue;
+			next = known;
+			next_share = used_share(ring);
+			survey->end = end;
+			memcpy(survey->ring, ring->name, ZONE_NAME_BYTES);
+		}
+	}
+	if (next) {
 		next->surveyed_ns = now_ns;
 		next->surveys++;
-		memcpy(array_push(&writers->rings)->name, next->name, ZONE_NAME_BYTES);
 	}
+	return next;
 }
 
 static void list_threads(pid_list *all, const pid_list *processes)
@@ -131,50 +148,35 @@ static void give_up(struct writers *writers, struct inventory *inventory, int co
 	writers->waiting.count = 0;
 }
 
-/* Returns 0 or a negative errno. */
-static int watch_thread(struct writers *writers, const struct inventory *inventory, pid_t tid)
-{
-	array_each(surveyed, &writers->rings) {
-		const struct watched_ring *ring = ring_named(inventory, surveyed->name);
-
-		for (enum ring_end end = 0; ring && end < RING_ENDS; end++) {
-			int fd = arm(tid, ring_tail_address(&ring->found, end == RING_DRAINS));
-
-			if (fd < 0)
-				return fd;
-
-			struct watchpoint *point = array_push(&writers->armed);
-			*point = (struct watchpoint){ .fd = fd, .tid = tid, .end = end };
-			memcpy(point->ring, ring->name, ZONE_NAME_BYTES);
-		}
-	}
-	return 0;
-}
-
-void writers_tick(struct writers *writers, struct inventory *inventory, const pid_list *processes,
+void writers_step(struct writers *writers, struct inventory *inventory, const pid_list *processes,
 		  uint64_t now_ns)
 {
-	harvest(writers, inventory);
-	if (writers->refused)
-		return;
-	if (!writers->waiting.count) {
-		choose_rings(writers, inventory, now_ns);
-		if (writers->rings.count)
-			list_threads(&writers->waiting, processes);
-	}
-	for (size_t i = 0; i < THREADS_AT_ONCE && writers->waiting.count; i++) {
-		int rc = watch_thread(writers, inventory,
-				      writers->waiting.items[--writers->waiting.count]);
+	struct survey *survey = &writers->survey;
+	pid_list *waiting = &writers->waiting;
 
-		if (rc < 0 && rc != -ESRCH)
-			give_up(writers, inventory, -rc);
+	writers->step++;
+	harvest(writers, inventory, STEPS_ARMED);
+	if (!writers->refused && !waiting->count && choose(survey, inventory, now_ns))
+		list_threads(waiting, processes);
+
+	const struct watched_ring *ring = ring_named(inventory, survey->ring);
+	if (!ring)
+		waiting->count = 0;
+	for (size_t i = 0; i < THREADS_PER_STEP && waiting->count; i++) {
+		pid_t tid = waiting->items[--waiting->count];
+		int fd = arm(tid, ring_tail_address(&ring->found, survey->end == RING_DRAINS));
+
+		if (fd >= 0)
+			*array_push(&writers->armed) =
+				(struct watchpoint){ fd, tid, *survey, writers->step };
+		else if (fd != -ESRCH)
+			give_up(writers, inventory, -fd);
 	}
 }
 
 void writers_finish(struct writers *writers, struct inventory *inventory)
 {
-	harvest(writers, inventory);
+	harvest(writers, inventory, 0);
 	array_free(&writers->armed);
-	array_free(&writers->rings);
 	array_free(&writers->waiting);
 }

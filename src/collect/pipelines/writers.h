@@ -3,23 +3,29 @@
 
 #include "collect/pipelines/inventory.h"
 
-struct watchpoint {
-	int fd;
-	pid_t tid;
+struct survey {
 	char ring[ZONE_NAME_BYTES];
 	enum ring_end end;
 };
 
+struct watchpoint {
+	int fd;
+	pid_t tid;
+	struct survey of;
+	uint64_t step; /* in which it was set */
+};
+
 /* Zeroed, it is ready. */
 struct writers {
-	ARRAY(struct watchpoint) armed;
-	ARRAY(struct surveyed { char name[ZONE_NAME_BYTES]; }) rings;
-	pid_list waiting; /* the threads that have not had their turn at those rings */
+	ARRAY(struct watchpoint) armed; /* the oldest first */
+	struct survey survey;
+	pid_list waiting; /* the threads that have not had their turn in it */
+	uint64_t step;
 	bool refused;
 };
 
-/* Puts what the last tick's watchpoints saw, and arms others on the threads of these processes. */
-void writers_tick(struct writers *writers, struct inventory *inventory, const pid_list *processes,
+/* Puts what the oldest watchpoints saw, and sets one more on the threads of these processes. */
+void writers_step(struct writers *writers, struct inventory *inventory, const pid_list *processes,
 		  uint64_t now_ns);
 
 /* Puts what they saw, disarms and frees. */
