@@ -17,6 +17,7 @@ sources += files(
   'selection.c',
   'series.c',
   'squeeze.c',
+  'setup.c',
   'threads.c',
   'throughput.c',
   'topology.c',

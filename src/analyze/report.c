@@ -19,6 +19,7 @@
 #include "analyze/sampled/events.h"
 #include "analyze/scaling/scaling.h"
 #include "analyze/selection.h"
+#include "analyze/setup.h"
 #include "analyze/squeeze.h"
 #include "analyze/topology.h"
 
@@ -56,6 +57,7 @@ static const struct analysis *const analyses[] = {
 
 	&phases_analysis,
 	&scaling_analysis,
+	&setup_analysis,
 };
 /* clang-format on */
 

@@ -93,6 +93,7 @@ struct report {
 	struct phases *phases;
 	struct scaling *scaling;
 	struct squeeze *squeeze;
+	struct setup *setup;
 
 	struct arena strings;
 

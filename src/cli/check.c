@@ -67,7 +67,7 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{ 'p', "pid", "PID", "also see whether its threads and memory are near the NICs" },
+	{ 'p', "pid", "PID", "also audit its pollers, mbuf pools and distance from the NICs" },
 	{ OPTION_NIC, "nic", "IFACE", "only this NIC (repeatable)" },
 	{ OPTION_SELF_TEST, "self-test", NULL, "try the counters on loops with known answers" },
 	{ OPTION_JSON, "json", NULL, "print one JSON object" },

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/file.h"
+#include "collect/setup/power.h"
 
 #define CPUS "/sys/devices/system/cpu"
 #define TEXT_BYTES 4096
@@ -85,40 +86,35 @@ void settings_describe_irq(struct writer *writer, int irq)
 	settings_put_file(writer, name, path);
 }
 
-static void put_idle_states(struct writer *writer, int cpu)
+static void put_power(struct writer *writer, int cpu)
 {
-	char states[512] = "", folder[96], name[32];
-	long disabled, latency_us;
-	int state = 0;
+	char states[512] = "";
+	struct power power;
 
-	for (;; state++) {
+	power_read(&power, cpu);
+	array_each(state, &power.idle_states) {
 		size_t used = strlen(states);
 
-		snprintf(folder, sizeof(folder), CPUS "/cpu%d/cpuidle/state%d", cpu, state);
-		if (file_read(name, sizeof(name), "%s/name", folder) < 0 ||
-		    file_read_number(&disabled, "%s/disable", folder) < 0 ||
-		    file_read_number(&latency_us, "%s/latency", folder) < 0)
-			break;
-		if (!disabled)
-			snprintf(states + used, sizeof(states) - used, "%s%.*s:%ld",
-				 used ? " " : "", (int)strcspn(name, " \n"), name, latency_us);
+		snprintf(states + used, sizeof(states) - used, "%s%s:%ld", used ? " " : "",
+			 state->name, state->exit_us);
 	}
-	if (state)
+	if (power.knows_idle_states)
 		settings_put(writer, SETTING_IDLE_STATES, "%s", states);
+	if (*power.governor)
+		settings_put(writer, SETTING_GOVERNOR, "%s", power.governor);
+	power_free(&power);
 }
 
 static void put_cpus(struct writer *writer, const cpu_set_t *cpus)
 {
-	char *list = cpus_format(cpus), path[96];
+	char *list = cpus_format(cpus);
 	int first = 0;
 
 	settings_put(writer, SETTING_TARGET_CPUS, "%s", list);
 	free(list);
 	while (!CPU_ISSET(first, cpus))
 		first++;
-	put_idle_states(writer, first);
-	snprintf(path, sizeof(path), CPUS "/cpu%d/cpufreq/scaling_governor", first);
-	settings_put_file(writer, SETTING_GOVERNOR, path);
+	put_power(writer, first);
 }
 
 /* Returns whether the thread may wander. */

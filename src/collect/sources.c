@@ -15,6 +15,7 @@
 #include "collect/processes.h"
 #include "collect/sampler/sampler.h"
 #include "collect/scheduling.h"
+#include "collect/setup/setup.h"
 #include "collect/throttling.h"
 #include "collect/uncore/sockets.h"
 
@@ -38,6 +39,7 @@ const struct source *const sources[] = {
 	&sampler_source,
 	&pci_source,
 	&io_source,
+	&setup_source,
 };
 /* clang-format on */
 

@@ -23,6 +23,7 @@ extern const struct subject counting_terms;
 extern const struct subject memory_terms;
 extern const struct subject io_terms;
 extern const struct subject phase_terms;
+extern const struct subject setup_terms;
 
 static const struct subject *const subjects[] = {
 	&verdict_terms,
@@ -44,6 +45,7 @@ static const struct subject *const subjects[] = {
 	&ability_terms,
 	&io_terms,
 	&phase_terms,
+	&setup_terms,
 };
 /* clang-format on */
 

@@ -17,6 +17,7 @@ sources += files(
   'terms_io.c',
   'terms_phases.c',
   'terms_processes.c',
+  'terms_setup.c',
   'terms_profile.c',
   'terms_sampled.c',
   'terms_squeeze.c',

@@ -8,6 +8,7 @@
 #include "collect/memory/residence.h"
 #include "collect/nic/setup.h"
 #include "collect/pci/holders.h"
+#include "live/glance.h"
 #include "recording/in_memory.h"
 
 static void put(struct writer *writer, struct record record)
@@ -104,6 +105,7 @@ static int describe(void *context, struct writer *writer, struct error *err)
 	topology_read(&topology);
 	topology_describe(&topology, writer);
 	io_describe_nics(&topology, writer);
+	glance_describe(options->pid, &topology, writer);
 	topology_free(&topology);
 	rc = describe_devices(options, writer, err);
 	if (!options->pid && !options->nics.count)

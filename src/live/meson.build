@@ -1,5 +1,6 @@
 sources += files(
   'check.c',
+  'glance.c',
   'output.c',
   'peak.c',
   'recorder.c',

@@ -144,6 +144,7 @@ void json_check_write(FILE *out, const struct report *report, const struct verdi
 	json_put_census(root, report);
 	json_put_pci(root, report);
 	json_put_nics(root, report);
+	json_put_setup(root, report);
 	put_findings(root, audit);
 	put_unavailable(root, report);
 	json_write(out, root);
@@ -176,6 +177,7 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_phases(root, verdict);
 	json_put_scaling(root, report, verdict);
 	json_put_dpdk(root, report);
+	json_put_setup(root, report);
 	json_put_nics(root, report);
 	json_put_napi(root, report);
 	json_put_squeeze(root, report);

@@ -26,6 +26,7 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns);
 
 void json_put_verdict(json_t *root, const struct finding *decisive);
 void json_put_abilities(json_t *root, const struct report *report);
+void json_put_setup(json_t *root, const struct report *report);
 void json_put_phases(json_t *root, const struct verdict *verdict);
 void json_put_scaling(json_t *root, const struct report *report, const struct verdict *verdict);
 void json_put_profile(json_t *root, const struct report *report);

@@ -23,6 +23,7 @@ sources += files(
   'json_profile.c',
   'json_scaling.c',
   'json_squeeze.c',
+  'json_setup.c',
   'json_threads.c',
   'terminal.c',
   'text.c',
@@ -45,6 +46,7 @@ sources += files(
   'text_profile.c',
   'text_scaling.c',
   'text_squeeze.c',
+  'text_setup.c',
   'text_threads.c',
 )
 subdir('sampled')

@@ -119,7 +119,12 @@ static bool repeats_advice(const struct verdict *verdict, size_t index)
 
 static void write_other_findings(struct page *page)
 {
-	size_t count = page->verdict->findings.count - 1;
+	const char *gists = text_setup_gists(page);
+	size_t count = 0;
+
+	array_each(finding, &page->verdict->findings)
+		count += *finding != page->verdict->decisive && !(*finding)->setup_gist;
+
 	size_t shown = page_rows(page, count, SUMMARY_FINDINGS, count);
 
 	for (size_t i = 1; i <= shown; i++) {
@@ -135,6 +140,10 @@ static void write_other_findings(struct page *page)
 	if (shown < count)
 		write_labelled(page, "Also",
 			       page_printf(page, "%zu more in 'whystall report'.", count - shown));
+	if (gists)
+		write_labelled(page, "Set-up",
+			       page_printf(page, "Risks: %s (see %s).", gists,
+					   page->full ? "below" : "'whystall report'"));
 }
 
 void text_unavailable(struct page *page)
@@ -220,6 +229,7 @@ static void (*const sections[])(struct page *) = {
 	text_waits,
 	text_callers,
 	text_call_tree,
+	text_setup,
 	text_unavailable,
 	write_cost,
 };

@@ -14,7 +14,7 @@ static void write_machine(struct page *page)
 	terminal_end_line(&page->terminal);
 }
 
-static void write_finding(struct terminal *terminal, const struct finding *finding)
+void text_audit_finding(struct terminal *terminal, const struct finding *finding)
 {
 	terminal_put(terminal, finding->severity == SEVERITY_INFO ? STYLE_PLAIN : STYLE_WARNING,
 		     terminal_printf(terminal, "  %s", severity_name(finding->severity)));
@@ -28,15 +28,16 @@ static void write_audit(struct page *page)
 {
 	struct terminal *terminal = &page->terminal;
 	bool has_nics = text_pci_tree(page);
+	bool has_pollers = text_poller_cpus(page);
 
 	terminal_heading(terminal, "Audit", NULL);
 	array_each(finding, &page->verdict->findings)
-		write_finding(terminal, *finding);
+		text_audit_finding(terminal, *finding);
 	if (page->verdict->findings.count)
 		return;
 	terminal_put(terminal, STYLE_PLAIN,
-		     has_nics ? "  No fault was found in what could be read."
-			      : "  There is no PCI NIC to audit.");
+		     has_nics || has_pollers ? "  No fault was found in what could be read."
+					     : "  There is no PCI NIC or polling thread to audit.");
 	terminal_end_line(terminal);
 }
 

@@ -50,6 +50,10 @@ void text_phases(struct page *page);
 void text_scaling(struct page *page);
 void text_squeeze(struct page *page);
 void text_census(struct page *page);
+void text_setup(struct page *page);
+bool text_poller_cpus(struct page *page);	 /* returns whether there are any pollers */
+const char *text_setup_gists(struct page *page); /* "device IRQs, deep C-states", or NULL */
+void text_audit_finding(struct terminal *terminal, const struct finding *finding);
 void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);

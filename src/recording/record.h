@@ -27,6 +27,7 @@
 #include "recording/process_records.h"
 #include "recording/sample_records.h"
 #include "recording/scaling_records.h"
+#include "recording/setup_records.h"
 #include "recording/squeeze_records.h"
 #include "recording/stack.h"
 
@@ -114,6 +115,10 @@ enum record_type {
 	/* Several processes. */
 	RECORD_PROCESS = 65,
 	RECORD_THROTTLING = 66,
+
+	/* The set-up. */
+	RECORD_CPU_SETUP = 68,
+	RECORD_CPU_IRQ = 69,
 
 	RECORD_TYPE_COUNT
 };
@@ -381,6 +386,10 @@ struct record {
 		struct nic_counts_record nic_counts;
 
 		struct scaling_point_record scaling_point;
+
+		/* The set-up. */
+		struct cpu_setup_record cpu_setup;
+		struct cpu_irq_record cpu_irq;
 
 		/* The kernel's packet path. */
 		struct cpu_time_record cpu_time;

@@ -212,6 +212,15 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(scaling_point.speed_bits_per_s), F(scaling_point.frame_bytes),
 		F(scaling_point.nic_model), F(scaling_point.forwards)),
 
+	/* The set-up. */
+	[RECORD_CPU_SETUP] = DESCRIPTION(1,
+		F(cpu_setup.cpu), F(cpu_setup.governor), F(cpu_setup.frequency_driver),
+		F(cpu_setup.knows_idle_states), F(cpu_setup.idle_state), F(cpu_setup.idle_exit_us),
+		F(cpu_setup.busy_ns), F(cpu_setup.watched_ns)),
+	[RECORD_CPU_IRQ] = DESCRIPTION(2,
+		F(cpu_irq.cpu), F(cpu_irq.irq), F(cpu_irq.name), F(cpu_irq.count),
+		F(cpu_irq.watched_ns)),
+
 	/* The kernel's packet path. */
 	[RECORD_CPU_TIME] = EVENT(
 		F(cpu_time.cpu), F(cpu_time.flags), F(cpu_time.idle_ns), F(cpu_time.softirq_ns),

@@ -29,3 +29,4 @@ sources += files(
 
 subdir('pci')
 subdir('path')
+subdir('setup')

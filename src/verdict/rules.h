@@ -43,6 +43,8 @@ rule rule_slow_calls;
 rule rule_queue_imbalance, rule_nic_imbalance;
 /* pci/audit.c */
 rule rule_pci_audit;
+/* setup/setup.c */
+rule rule_setup;
 /* io.c */
 rule rule_io_traffic;
 /* program.c */

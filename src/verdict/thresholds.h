@@ -135,6 +135,11 @@
 #define REMOTE_MEMORY_PCT 50
 #define LEAST_REMOTE_BYTES (16 << 20)
 
+/* The set-up of pollers' CPUs. */
+#define CONTENDED_CPU_PCT 20
+#define BUSY_SIBLING_PCT 30
+#define MANY_IRQS_PER_S 5000 /* about 1% of a core */
+
 /* Sampled loads that took one line from another core, and their share of all sampled loads. */
 #define CONTENDED_LINE_SAMPLES 10
 #define CONTENDED_LINE_PCT 2

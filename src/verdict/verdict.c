@@ -1,5 +1,7 @@
 #include "verdict/rules.h"
 
+#define SEVERITIES (SEVERITY_CRITICAL + 1)
+
 /*
  * The first finding that names a limit is the verdict. So causes come before their symptoms, and
  * every reason for doubt comes before any rule that could say all is well.
@@ -58,6 +60,7 @@ static rule *const rules[] = {
 	rule_partial_profile,
 	rule_lost_samples,
 	rule_truncated_stacks,
+	rule_setup,
 };
 /* clang-format on */
 
@@ -127,14 +130,20 @@ static struct finding *cannot_tell(struct verdict *verdict, const struct report 
 	return finding;
 }
 
+/* The set-up's risks come after all that was measured. */
+static int rank_of(const struct finding *finding)
+{
+	return (finding->setup_gist ? SEVERITIES : 0) + SEVERITY_CRITICAL - (int)finding->severity;
+}
+
 static void order_findings(struct verdict *verdict, struct finding *decisive)
 {
 	typeof(verdict->findings) ordered = { 0 };
 
 	*array_push(&ordered) = decisive;
-	for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
+	for (int rank = 0; rank < 2 * SEVERITIES; rank++)
 		array_each(finding, &verdict->findings)
-			if (*finding != decisive && (int)(*finding)->severity == severity)
+			if (*finding != decisive && rank_of(*finding) == rank)
 				*array_push(&ordered) = *finding;
 	array_free(&verdict->findings);
 	verdict->findings = ordered;

@@ -49,6 +49,7 @@ struct finding {
 	enum place_kind place_kind;    /* the thread or CPU that it blames, if any */
 	uint64_t place;
 	const struct curve *curve; /* the scaling curve that it is about, if any */
+	const char *setup_gist;	   /* a few words, if it is a risk in the set-up */
 	bool sums_up; /* it says what the figures show, for when nothing names a limit */
 };
 

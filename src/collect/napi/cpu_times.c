@@ -52,7 +52,7 @@ static void take_times(struct cpu_times *times, const uint64_t *columns)
 	present->irq_ns = columns[STAT_IRQ] * step_ns;
 }
 
-static void read_times(struct cpu_times *times)
+void cpu_times_read(struct cpu_times *times)
 {
 	FILE *file = fopen("/proc/stat", "re");
 	uint64_t columns[MAX_COLUMNS];
@@ -111,7 +111,7 @@ static void put_growth(struct cpu_clock *clock, const struct napi_tick *tick)
 
 void cpu_times_tick(struct cpu_times *times, const struct napi_tick *tick)
 {
-	read_times(times);
+	cpu_times_read(times);
 	read_squeezes(times);
 	array_each(clock, &times->by_cpu)
 		put_growth(clock, tick);

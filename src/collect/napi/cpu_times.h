@@ -16,4 +16,7 @@ struct cpu_times {
 /* Tells the next tick what watching has taken from a CPU so far. */
 void cpu_times_charge(struct cpu_times *times, size_t cpu, uint64_t watch_ns);
 
+/* Only brings each clock's `present` up to date, with totals since boot. */
+void cpu_times_read(struct cpu_times *times);
+
 void cpu_times_tick(struct cpu_times *times, const struct napi_tick *tick);

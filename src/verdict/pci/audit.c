@@ -135,4 +135,5 @@ void verdict_audit(struct verdict *verdict, const struct report *report)
 {
 	*verdict = (struct verdict){ 0 };
 	rule_pci_audit(verdict, report);
+	rule_setup(verdict, report);
 }

@@ -1,0 +1,6 @@
+sources += files(
+  'interrupts.c',
+  'partitions.c',
+  'power.c',
+  'setup.c',
+)

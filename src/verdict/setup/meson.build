@@ -1,0 +1,6 @@
+sources += files(
+  'cores.c',
+  'isolation.c',
+  'power.c',
+  'setup.c',
+)
