@@ -28,6 +28,10 @@ static const struct term terms[] = {
 	  "The interrupts of disks, other NICs and the like that a poller's CPU takes. Each stops "
 	  "the poller for microseconds, and its softirq for longer.",
 	  "Send them to another CPU through /proc/irq/N/smp_affinity_list." },
+	{ "small pages", "mbufs-on-small-pages|huge pages",
+	  "A core remembers where only a thousand or two pages are. A pool on more pages than that "
+	  "makes it look one up for many packets.",
+	  "Give DPDK huge pages." },
 	{ "governor", "governor-saves-power", "The kernel's policy for a CPU's frequency.",
 	  "Use 'performance' for a poller." },
 	{ "C-state", "C-states|deepest C-state|idle_state|idle_exit_ns|deep-c-states",

@@ -1,9 +1,11 @@
 #include "live/glance.h"
 
 #include "collect/dpdk/instance.h"
+#include "collect/pipelines/pipelines.h"
 #include "collect/scheduling.h"
 #include "collect/settings.h"
 #include "collect/setup/setup.h"
+#include "probe/dpdk/find.h"
 
 /* A poller may nap in one of these, and still be known by the others. */
 #define TICKS 4
@@ -18,13 +20,30 @@ struct glance {
 	open;
 };
 
-static void add(struct glance *glance, const struct source *source)
+/* None of these sources can fail to open. */
+static void *add(struct glance *glance, const struct source *source)
 {
 	struct error ignored;
 	void *state = NULL;
 
-	if (source->open(&state, &glance->collection, &ignored) == 0 && state)
-		*array_push(&glance->open) = (struct open_source){ source, state };
+	source->open(&state, &glance->collection, &ignored);
+	*array_push(&glance->open) = (struct open_source){ source, state };
+	return state;
+}
+
+/* A source that is stopped from the start still reads, but arms no watchpoint. */
+static void add_pools(struct glance *glance)
+{
+	struct collection *collection = &glance->collection;
+	struct maps maps = { 0 };
+	struct error ignored;
+
+	array_each(pid, &collection->target->processes)
+		if (maps_read(&maps, *pid, &ignored) == 0 && dpdk_sign(&maps) != DPDK_NO_SIGN)
+			*(pid_t *)table_get(&collection->dpdk_processes, pid, sizeof(*pid),
+					    sizeof(*pid)) = *pid;
+	maps_free(&maps);
+	pipelines_source.stop(add(glance, &pipelines_source));
 }
 
 static void tick(struct glance *glance, bool is_last)
@@ -50,6 +69,8 @@ static void watch(struct target *target, const struct topology *topology, struct
 	settings_put(writer, SETTING_SPINNERS_POLL, "1");
 	if (target)
 		add(&glance, &scheduling_source);
+	if (target)
+		add_pools(&glance);
 	add(&glance, &setup_source);
 	tick(&glance, false);
 	for (int i = 1; target && i <= TICKS; i++) {
@@ -59,6 +80,7 @@ static void watch(struct target *target, const struct topology *topology, struct
 	array_each(open, &glance.open)
 		open->source->close(open->state);
 	array_free(&glance.open);
+	table_free(&glance.collection.dpdk_processes);
 }
 
 static void find_relatives(pid_t pid, pid_list *pids)

@@ -139,6 +139,7 @@
 #define CONTENDED_CPU_PCT 20
 #define BUSY_SIBLING_PCT 30
 #define MANY_IRQS_PER_S 5000 /* about 1% of a core */
+#define TLB_ENTRIES 1024     /* for 2 MiB pages, on a server's core of the smaller kind */
 
 /* Sampled loads that took one line from another core, and their share of all sampled loads. */
 #define CONTENDED_LINE_SAMPLES 10

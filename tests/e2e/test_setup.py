@@ -14,7 +14,8 @@ from pmu import Machine, namespace
 
 CPUS = "sys/devices/system/cpu"
 SETUP = {"pollers-share-cpu", "pollers-share-core", "poller-not-pinned", "poller-not-isolated",
-         "poller-takes-irqs", "governor-saves-power", "deep-c-states", "poller-sibling-busy"}
+         "poller-takes-irqs", "governor-saves-power", "deep-c-states", "poller-sibling-busy",
+         "mbufs-on-small-pages"}
 INTERRUPTS = """\
            CPU0       CPU1       CPU3
   0:         44       2000          0   IO-APIC    2-edge      timer
@@ -70,6 +71,11 @@ def spoil(host):
     host.write("irq/40/smp_affinity_list", "0-1")
 
 
+def pretend_huge_pages(host, pid):
+    smaps = Path(f"/proc/{pid}/smaps").read_text()
+    host.write(f"proc/{pid}/smaps", re.sub(r"(KernelPageSize:) +\d+", r"\1 2048", smaps))
+
+
 def spinner(*cpus):
     return running(sys.executable, "-c", "while True: pass",
                    preexec_fn=lambda: os.sched_setaffinity(0, cpus))
@@ -79,11 +85,13 @@ def spinner(*cpus):
 def test_a_program_on_a_good_host_and_on_a_bad_one(tmp_path):
     host = Host(tmp_path)
     with forward("cpu=1 start poll") as target:
+        pretend_huge_pages(host, target.pid)
         good = host.check("-p", target.pid)
         assert not faults(good)
         assert [(each["name"], each["cpu"], each["isolated"]) for each in good["poller_cpus"]] == [
             ("poller-0", 1, True)]
         spoil(host)
+        (host.root / f"proc/{target.pid}/smaps").unlink()
         checked = faults(host.check("-p", target.pid))
         assert "memfd:whystall" not in Path(f"/proc/{target.pid}/maps").read_text()
         result = host.record("-d", 0.4, "-p", target.pid)
@@ -93,6 +101,7 @@ def test_a_program_on_a_good_host_and_on_a_bad_one(tmp_path):
         "poller-takes-irqs": "nvme0q1, quiet just then). Move each, as in: echo 0,2 > /proc/irq/40",
         "governor-saves-power": "cpupower -c 1 frequency-set -g performance",
         "deep-c-states": "C6, which takes 170 us",
+        "mbufs-on-small-pages": "pages of 4 KiB",
     }
     assert checked.keys() == fixes.keys()
     assert all(words in checked[name] for name, words in fixes.items()), checked
@@ -112,7 +121,7 @@ def test_two_pollers_on_one_cpu(tmp_path):
     with forward("cpu=1 queues=2 threads=2 start poll") as target:
         checked = host.check("-p", target.pid)
         result = host.record("-d", 0.4, "-p", target.pid)
-    assert faults(checked).keys() == {"pollers-share-cpu"}
+    assert faults(checked).keys() == {"pollers-share-cpu", "mbufs-on-small-pages"}
     assert f"taskset -pc 3 {checked['poller_cpus'][1]['tid']}" in str(faults(checked))
     assert faults(result) == faults(checked)
     assert result["findings"][0]["id"] == "poller-preempted"
@@ -128,7 +137,7 @@ def test_two_pollers_on_one_core_and_on_two(tmp_path):
         siblings = faults(Host(tmp_path, cores=1, smt=True).check("-p", target.pid))
         apart = faults(Host(tmp_path).check("-p", target.pid))
     assert "CPUs 0 and 1, which are SMT siblings" in siblings["pollers-share-core"]
-    assert apart.keys() == {"poller-not-isolated"}
+    assert apart.keys() == {"poller-not-isolated", "mbufs-on-small-pages"}
     assert "another CPU than 0" in apart["poller-not-isolated"]
     assert "isolcpus" not in apart["poller-not-isolated"]
 

@@ -59,13 +59,15 @@ static void join_family(struct pipelines *pipelines, struct member *member)
 	source_unavailable(pipelines->collection, WHAT_RINGS, member->pid, NULL);
 }
 
-static void begin_search(struct member *member, uint64_t now_ns)
+static void begin_search(struct member *member, bool is_attached, uint64_t now_ns)
 {
+	bool may_have_started =
+		(is_attached && !member->searches) || now_ns > member->seen_ns + START_UP_NS;
 	struct maps maps = { 0 };
 	struct error ignored;
 
 	if (maps_read(&maps, member->pid, &ignored) == 0 &&
-	    (zones_shared_file(&maps) || now_ns > member->seen_ns + START_UP_NS)) {
+	    (zones_shared_file(&maps) || may_have_started)) {
 		member->searches++;
 		zone_search_begin(&member->search, &maps, member->pid);
 	}
@@ -80,7 +82,7 @@ static void search(struct pipelines *pipelines, struct member *member, uint64_t 
 		if (member->searches >= MOST_SEARCHES || now_ns < member->due_ns)
 			return;
 		member->due_ns = now_ns + (now_ns - member->seen_ns) / PAUSES_PER_AGE;
-		begin_search(member, now_ns);
+		begin_search(member, pipelines->collection->target->kind == TARGET_PROCESS, now_ns);
 	}
 	member->header = zone_search_step(&member->search, &member->memory);
 	if (member->header) {

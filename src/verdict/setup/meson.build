@@ -1,6 +1,7 @@
 sources += files(
   'cores.c',
   'isolation.c',
+  'pages.c',
   'power.c',
   'setup.c',
 )

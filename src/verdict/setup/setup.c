@@ -62,8 +62,9 @@ const char *say_cpus(struct verdict *verdict, const cpu_set_t *cpus)
 void rule_setup(struct verdict *verdict, const struct report *report)
 {
 	static rule *const audits[] = {
-		audit_shared_cpus, audit_contended_cpus, audit_siblings, audit_pinning,
-		audit_isolation,   audit_device_irqs,	 audit_governor, audit_idle_states,
+		audit_shared_cpus, audit_contended_cpus, audit_siblings,
+		audit_pinning,	   audit_isolation,	 audit_device_irqs,
+		audit_governor,	   audit_idle_states,	 audit_pool_pages,
 	};
 
 	for (size_t i = 0; report->setup && i < LENGTH(audits); i++)

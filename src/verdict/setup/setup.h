@@ -9,6 +9,8 @@
 rule audit_shared_cpus, audit_contended_cpus, audit_siblings, audit_pinning;
 /* isolation.c */
 rule audit_isolation, audit_device_irqs;
+/* pages.c */
+rule audit_pool_pages;
 /* power.c */
 rule audit_governor, audit_idle_states;
 
