@@ -105,7 +105,7 @@ static int describe(void *context, struct writer *writer, struct error *err)
 	topology_read(&topology);
 	topology_describe(&topology, writer);
 	io_describe_nics(&topology, writer);
-	glance_describe(options->pid, &topology, writer);
+	glance_describe(options, &topology, writer);
 	topology_free(&topology);
 	rc = describe_devices(options, writer, err);
 	if (!options->pid && !options->nics.count)

@@ -1,11 +1,12 @@
 #include "live/glance.h"
 
-#include "collect/dpdk/instance.h"
+#include <errno.h>
+
+#include "collect/dpdk/census.h"
 #include "collect/pipelines/pipelines.h"
 #include "collect/scheduling.h"
 #include "collect/settings.h"
 #include "collect/setup/setup.h"
-#include "probe/dpdk/find.h"
 
 /* A poller may nap in one of these, and still be known by the others. */
 #define TICKS 4
@@ -35,14 +36,17 @@ static void *add(struct glance *glance, const struct source *source)
 static void add_pools(struct glance *glance)
 {
 	struct collection *collection = &glance->collection;
-	struct maps maps = { 0 };
-	struct error ignored;
+	struct error not_yet;
 
-	array_each(pid, &collection->target->processes)
-		if (maps_read(&maps, *pid, &ignored) == 0 && dpdk_sign(&maps) != DPDK_NO_SIGN)
-			*(pid_t *)table_get(&collection->dpdk_processes, pid, sizeof(*pid),
-					    sizeof(*pid)) = *pid;
-	maps_free(&maps);
+	error_set(&not_yet, ENOENT, "they were not found in so brief a look");
+	error_remedy(&not_yet, "record the program for a few seconds");
+	array_each(pid, &collection->target->processes) {
+		if (!census_runs_dpdk(*pid))
+			continue;
+		*(pid_t *)table_get(&collection->dpdk_processes, pid, sizeof(*pid), sizeof(*pid)) =
+			*pid;
+		source_unavailable(collection, WHAT_RINGS, *pid, &not_yet); /* until they are */
+	}
 	pipelines_source.stop(add(glance, &pipelines_source));
 }
 
@@ -57,7 +61,8 @@ static void tick(struct glance *glance, bool is_last)
 	}
 }
 
-static void watch(struct target *target, const struct topology *topology, struct writer *writer)
+static void watch(struct target *target, bool reads_pools, const struct topology *topology,
+		  struct writer *writer)
 {
 	struct glance glance = { .collection = { .target = target,
 						 .writer = writer,
@@ -69,7 +74,7 @@ static void watch(struct target *target, const struct topology *topology, struct
 	settings_put(writer, SETTING_SPINNERS_POLL, "1");
 	if (target)
 		add(&glance, &scheduling_source);
-	if (target)
+	if (target && reads_pools)
 		add_pools(&glance);
 	add(&glance, &setup_source);
 	tick(&glance, false);
@@ -92,20 +97,34 @@ static void find_relatives(pid_t pid, pid_list *pids)
 	*array_push(pids) = pid;
 }
 
-void glance_describe(pid_t pid, const struct topology *topology, struct writer *writer)
+static void find_dpdk_programs(pid_list *pids)
+{
+	pid_list all = { 0 };
+
+	proc_processes(&all);
+	array_each(pid, &all)
+		if (census_runs_dpdk(*pid))
+			*array_push(pids) = *pid;
+	array_free(&all);
+}
+
+void glance_describe(const struct check_options *options, const struct topology *topology,
+		     struct writer *writer)
 {
 	struct target target = { 0 };
 	pid_list pids = { 0 };
 	struct error ignored;
 
-	if (pid)
-		find_relatives(pid, &pids);
+	if (options->pid)
+		find_relatives(options->pid, &pids);
+	else if (!options->nics.count)
+		find_dpdk_programs(&pids);
 	/* Any of them may have ended by now. */
 	if (pids.count)
 		target_init(&target, TARGET_PROCESS, pids.items[0], NULL, &ignored);
 	for (size_t i = 1; i < pids.count; i++)
 		target_add(&target, pids.items[i], &ignored);
-	watch(target.processes.count ? &target : NULL, topology, writer);
+	watch(target.processes.count ? &target : NULL, options->pid, topology, writer);
 	target_free(&target);
 	array_free(&pids);
 }

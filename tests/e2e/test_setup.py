@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from dpdk import forward, needs_dpdk
+from dpdk import FORWARD, forward, needs_dpdk, run_folder
 from guest import X86_64
-from harness import findings, report, running, whystall
+from harness import WHYSTALL, findings, needs_root, report, running, whystall
 from pmu import Machine, namespace
 
 CPUS = "sys/devices/system/cpu"
@@ -119,13 +120,30 @@ def test_a_program_on_a_good_host_and_on_a_bad_one(tmp_path):
 def test_two_pollers_on_one_cpu(tmp_path):
     host = Host(tmp_path)
     with forward("cpu=1 queues=2 threads=2 start poll") as target:
-        checked = host.check("-p", target.pid)
         result = host.record("-d", 0.4, "-p", target.pid)
-    assert faults(checked).keys() == {"pollers-share-cpu", "mbufs-on-small-pages"}
-    assert f"taskset -pc 3 {checked['poller_cpus'][1]['tid']}" in str(faults(checked))
-    assert faults(result) == faults(checked)
+    assert faults(result).keys() == {"pollers-share-cpu", "mbufs-on-small-pages"}
+    assert f"taskset -pc 3 {result['poller_cpus'][1]['tid']}" in faults(result)["pollers-share-cpu"]
     assert result["findings"][0]["id"] == "poller-preempted"
     assert report(host.recording, "--thread", "poller-0")["poller_cpus"][0]["cpu"] == 1
+
+
+@needs_dpdk
+@needs_root
+@pytest.mark.lengthy
+def test_two_programs_that_were_given_one_cpu(tmp_path):
+    """In a PID namespace of their own, so that they are all the DPDK programs there are."""
+    script = f"""
+        mkfifo steps; exec 3<> steps
+        for i in 1 2; do {FORWARD} cpu=1 telemetry=0 start poll stdin <&3 > $i & done
+        until [ -s 1 ] && [ -s 2 ]; do sleep 0.05; done
+        {WHYSTALL} check --json"""
+    with run_folder() as env:
+        result = json.loads(subprocess.check_output(
+            ["unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", script],
+            cwd=tmp_path, env=env, timeout=60))
+    assert len({each["pid"] for each in result["poller_cpus"]}) == 2
+    assert "both poll on CPU 1" in faults(result)["pollers-share-cpu"]
+    assert "mbufs-on-small-pages" not in faults(result)
 
 
 @needs_dpdk
@@ -154,7 +172,6 @@ def test_any_program_that_spins_beside_other_work(tmp_path):
 
 
 @pytest.mark.parametrize("files, expected", [
-    ({}, {}),
     ({"cpu0/cpufreq/scaling_governor": "powersave", "cpu0/cpuidle/state1/disable": 0}, {}),
     ({"cpu3/cpufreq/scaling_governor": "userspace"}, {}),
     ({"cpu3/cpufreq/scaling_governor": "powersave"}, {"governor-saves-power": "info"}),

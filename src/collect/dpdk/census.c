@@ -26,7 +26,7 @@ static bool is_interrupt_thread(pid_t pid, pid_t tid)
 	       (strcmp(name, "eal-intr-thread\n") == 0 || strcmp(name, "dpdk-intr\n") == 0);
 }
 
-static bool runs_dpdk(pid_t pid)
+bool census_runs_dpdk(pid_t pid)
 {
 	pid_list tids = { 0 };
 	struct instance instance;
@@ -113,7 +113,7 @@ void census_take(census *programs)
 	census_free(programs);
 	proc_processes(&pids);
 	array_each(pid, &pids)
-		if (runs_dpdk(*pid))
+		if (census_runs_dpdk(*pid))
 			pids.items[kept++] = *pid;
 	pids.count = kept;
 	array_each(pid, &pids)

@@ -19,6 +19,8 @@ struct census_entry {
 /* In order of process id. A zeroed census is empty. */
 typedef ARRAY(struct census_entry) census;
 
+bool census_runs_dpdk(pid_t pid);
+
 /* Replaces the contents. */
 void census_take(census *programs);
 void census_free(census *programs);
