@@ -136,6 +136,8 @@ static void take_description(void *context, const struct record *record)
 	case RECORD_END:
 		report->run.ended = true;
 		report->run.exit_status = record->end.exit_status;
+		report->run.program_exited = record->end.reason == END_TARGET_EXITED &&
+					     report->run.target_kind == TARGET_COMMAND;
 		seen->end_ns = record->time_ns;
 		seen->collector_cpu_ns = record->end.collector_cpu_ns;
 		break;

@@ -25,6 +25,7 @@ sources += files(
 subdir('load')
 subdir('napi')
 subdir('cpu')
+subdir('diff')
 subdir('memory')
 subdir('pci')
 subdir('phases')

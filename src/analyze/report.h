@@ -34,7 +34,8 @@ struct run {
 	uint64_t from_ns; /* the selection, from the start of the run */
 	uint64_t duration_ns;
 	bool all_threads;
-	bool ended; /* properly, by a collector that lived to say so */
+	bool ended;	     /* properly, by a collector that lived to say so */
+	bool program_exited; /* it was launched, and ran to its own end */
 	size_t damaged_chunks;
 	uint64_t exit_status;
 };

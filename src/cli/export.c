@@ -67,21 +67,6 @@ static int take_option(void *context, int key, const char *value, struct error *
 	return 0;
 }
 
-static int open_output(const char *path, FILE **out, struct error *err)
-{
-	struct reader *recording = NULL;
-	int rc = reader_open(&recording, path, err);
-
-	reader_close(recording);
-	if (rc == 0 || rc == -ENOTSUP) { /* the latter is one in a newer format */
-		error_set(err, EEXIST, "%s is a recording, and exporting would destroy it", path);
-		error_remedy(err, "give -o another name");
-		return -EEXIST;
-	}
-	*out = fopen(path, "we");
-	return *out ? 0 : error_errno(err, "cannot create %s", path);
-}
-
 static int check_ipc(const struct report *report, struct error *err)
 {
 	if (profile_has_ipc(&report->profile))
@@ -103,7 +88,7 @@ static int write_export(const struct settings *settings, struct error *err)
 {
 	const struct report *report = &settings->input.report;
 	FILE *out = stdout;
-	int rc = settings->path ? open_output(settings->path, &out, err) : 0;
+	int rc = settings->path ? input_open_export(settings->path, "-o", &out, err) : 0;
 
 	if (rc < 0)
 		return rc;

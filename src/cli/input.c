@@ -183,3 +183,18 @@ void input_free(struct input *input)
 	array_free(&input->selection.threads);
 	array_free(&input->selection.metric_paths);
 }
+
+int input_open_export(const char *path, const char *option, FILE **out, struct error *err)
+{
+	struct reader *recording = NULL;
+	int rc = reader_open(&recording, path, err);
+
+	reader_close(recording);
+	if (rc == 0 || rc == -ENOTSUP) { /* the latter is one in a newer format */
+		error_set(err, EEXIST, "%s is a recording, and exporting would destroy it", path);
+		error_remedy(err, "give %s another name", option);
+		return -EEXIST;
+	}
+	*out = fopen(path, "we");
+	return *out ? 0 : error_errno(err, "cannot create %s", path);
+}

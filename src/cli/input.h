@@ -61,3 +61,6 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 void input_judge(const struct input *input, struct verdict *verdict);
 
 void input_free(struct input *input);
+
+/* Creates the file that the option names, unless that would destroy a recording. */
+int input_open_export(const char *path, const char *option, FILE **out, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
+#include "cli/diff.h"
 #include "cli/peak.h"
 
 /* clang-format off */
@@ -9,6 +10,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&squeeze_command,
+	&diff_command,
 	&export_command,
 	&check_command,
 	&pcie_command,

@@ -2,6 +2,8 @@ cli_sources = files(
   'check.c',
   'cli.c',
   'demo.c',
+  'diff.c',
+  'diff_side.c',
   'explain.c',
   'export.c',
   'input.c',

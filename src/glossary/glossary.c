@@ -16,6 +16,7 @@ extern const struct subject squeeze_terms;
 extern const struct subject pipeline_terms;
 extern const struct subject process_terms;
 extern const struct subject call_terms;
+extern const struct subject diff_terms;
 extern const struct subject cpu_terms;
 extern const struct subject event_terms;
 extern const struct subject report_terms;
@@ -35,6 +36,7 @@ static const struct subject *const subjects[] = {
 	&pipeline_terms,
 	&process_terms,
 	&call_terms,
+	&diff_terms,
 	&cpu_terms,
 	&event_terms,
 	&counting_terms,

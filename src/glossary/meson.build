@@ -6,6 +6,7 @@ sources += files(
   'lookup.c',
   'terms_calls.c',
   'terms_counting.c',
+  'terms_diff.c',
   'terms_cpu.c',
   'terms_dpdk.c',
   'terms_events.c',

@@ -2,6 +2,7 @@ libraries += dependency('jansson')
 sources += files(
   'explanations.c',
   'flame.c',
+  'flame_graph.c',
   'flame_palette.c',
   'folded.c',
   'json.c',
@@ -49,4 +50,5 @@ sources += files(
   'text_setup.c',
   'text_threads.c',
 )
+subdir('diff')
 subdir('sampled')

@@ -27,6 +27,7 @@ sources += files(
   'xdp_setup.c',
 )
 
+subdir('diff')
 subdir('pci')
 subdir('path')
 subdir('setup')

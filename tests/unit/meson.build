@@ -4,6 +4,7 @@ unit_tests = [
   'base',
   'calls',
   'containers',
+  'diff',
   'dpdk',
   'recording',
   'slow_calls',

@@ -19,6 +19,8 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
     override_options: workload_options,
   )
 
+  executable('stages', 'stages.c', dependencies: dpdk, override_options: workload_options)
+
   shared_module(
     'wire',
     'wire.c',

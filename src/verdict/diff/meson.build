@@ -1,0 +1,7 @@
+sources += files(
+  'caveats.c',
+  'conclusion.c',
+  'experiment.c',
+  'gates.c',
+  'words.c',
+)
