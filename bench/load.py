@@ -20,8 +20,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import mean, median
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from bench import rig  # noqa: E402
+import rig
 
 WHYSTALL = str(rig.BUILD / "whystall")
 SATURATION_WINDOWS = 6

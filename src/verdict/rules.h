@@ -26,15 +26,11 @@ rule rule_nic_quota, rule_nic_tx_full, rule_nic_allocation, rule_nic_errors, rul
 rule rule_poller_preempted, rule_poller_saturated, rule_poller_stalls,
 	rule_poller_overloaded_at_times;
 /* headroom.c */
-rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up,
-	rule_little_headroom, rule_move_queue;
-/* A sentence, after a space, on how many such cores a rate needs. Empty if that is unknown. */
-const char *say_cores_needed(struct verdict *verdict, const struct headroom *headroom, double pps);
+rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up;
 /* quota.c */
 rule rule_cpu_quota;
 /* Whether a CPU quota accounts for most of the thread's wait for a CPU. */
 bool quota_holds_back(const struct report *report, const struct thread *thread);
-rule rule_unobserved_thread, rule_poller_busy, rule_poller_idle, rule_keeping_up;
 /* load.c */
 rule rule_little_headroom, rule_move_queue;
 /* calls.c */
