@@ -189,7 +189,8 @@ def ovs_database(folder: str, env: dict[str, str]) -> Iterator[None]:
 
 
 def is_available(kind: str) -> bool:
-    programs = {"forward": PROGRAMS / "forward", "testpmd": "dpdk-testpmd", "ovs": OVS_SWITCH}
+    programs: dict[str, str | Path] = {"forward": PROGRAMS / "forward", "testpmd": "dpdk-testpmd",
+                                       "ovs": OVS_SWITCH}
     return (PROGRAMS / "wire.so").exists() and shutil.which(programs[kind]) is not None
 
 
