@@ -1,7 +1,59 @@
+# The report page's styles, in order, and its modules.
+page_files = [
+  'page/tokens.css',
+  'page/shell.css',
+  'page/widgets/widgets.css',
+  'page/timeline/timeline.css',
+
+  'page/app.js',
+  'page/data.js',
+  'page/dom.js',
+  'page/format.js',
+  'page/header.js',
+  'page/offline.js',
+  'page/samples.js',
+  'page/series.js',
+  'page/state.js',
+  'page/tabs.js',
+  'page/view.js',
+  'page/timeline/gestures.js',
+  'page/timeline/plot.js',
+  'page/timeline/rows.js',
+  'page/timeline/ruler.js',
+  'page/timeline/timeline.js',
+  'page/widgets/card.js',
+  'page/widgets/controls.js',
+  'page/widgets/histogram.js',
+  'page/widgets/table.js',
+  'page/widgets/term.js',
+  'page/widgets/tooltip.js',
+
+  # The Summary tab.
+  'page/summary/summary.css',
+  'page/summary/summary.js',
+  'page/summary/verdict.js',
+
+  # The Bottom-up tab.
+
+  # The Platform tab.
+
+  # The Slow calls tab.
+
+  # Comparisons and scaling.
+
+  # The served page.
+]
+
+page_list = ''
+foreach path : page_files
+  page_list += ' X(web_@0@, "@1@")'.format(path.underscorify(), path)
+endforeach
+configure_file(output: 'page_files.h', configuration: {'PAGE_FILES(X)': page_list})
+
 # The compiler does not report what .incbin reads. So base/embed.h includes an empty file that is
 # touched whenever one of these changes.
 embedded_stamp = custom_target(
-  input: files('flame.css', 'flame.js'),
+  input: files('flame.css', 'flame.js', page_files),
   output: 'embedded_stamp.h',
   command: ['touch', '@OUTPUT@'],
 )

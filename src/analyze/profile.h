@@ -80,6 +80,13 @@ const struct function *profile_add(struct profile *profile, const struct stack *
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
 
+/* Where a stack that was added ends. */
+static inline const struct call_node *profile_node(const struct profile *profile,
+						   const struct stack *stack)
+{
+	return profile->node_of_stack.items[stack->id];
+}
+
 /* The same function as one of another profile's, or NULL. */
 const struct function *profile_find(const struct profile *profile, const struct function *other);
 

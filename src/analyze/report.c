@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analyze/abilities.h"
+#include "analyze/buckets/buckets.h"
 #include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
 #include "analyze/io/io.h"
@@ -58,6 +59,9 @@ static const struct analysis *const analyses[] = {
 	&phases_analysis,
 	&scaling_analysis,
 	&setup_analysis,
+
+	/* Last, since it reads the others. */
+	&buckets_analysis,
 };
 /* clang-format on */
 
@@ -234,6 +238,8 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 	if (rc < 0)
 		return rc;
 	report->calls.kernel.from_ns = range.from_ns;
+	if (selection->with_buckets)
+		buckets_begin(report);
 	for (size_t i = 0; i < count; i++)
 		reader_events(readers[i], range, add_event, report);
 	profile_finish(&report->profile);

@@ -15,6 +15,7 @@ struct selection {
 	double to_s;			  /* 0 for its end */
 	ARRAY(const char *) threads;	  /* ids or names; none for all */
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
+	bool with_buckets;		  /* for the page; its intervals are shorter too */
 };
 
 struct unavailable {
@@ -80,6 +81,7 @@ struct report {
 	struct calls calls;
 
 	/* Each of these has an analysis of its own, and is NULL if nothing of it was measured. */
+	struct buckets *buckets;
 	struct counters *counters;
 	struct cpu *cpu;
 	struct event_profiles *event_profiles;

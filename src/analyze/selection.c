@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "analyze/buckets/buckets.h"
+
 #define THREADS_OFFERED 6
 
 static bool is_called(const struct thread *thread, const char *wanted)
@@ -68,7 +70,9 @@ int selection_apply(struct report *report, const struct selection *selection,
 	run->duration_ns =
 		(ends_early ? (uint64_t)llround(selection->to_s * 1e9) : run->recorded_ns) -
 		run->from_ns;
-	report->timeline = timeline_for(origin_ns, run->duration_ns, run->tick_ns);
+	report->timeline = timeline_for(
+		origin_ns, run->duration_ns / (selection->with_buckets ? BUCKETS_PER_INTERVAL : 1),
+		run->tick_ns);
 
 	/* Open ends also take in what sources put while they started and stopped. */
 	range->from_ns = run->from_ns ? origin_ns + run->from_ns : 0;

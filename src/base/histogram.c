@@ -11,7 +11,7 @@ double histogram_quantile(const uint64_t *counts, size_t buckets, double share)
 	for (unsigned i = 0; i < buckets; i++) {
 		below += counts[i];
 		if (below && (double)below >= share * (double)total)
-			return (double)(histogram_floor(i) + histogram_floor(i + 1) - 1) / 2;
+			return histogram_middle(i);
 	}
 	return NAN;
 }

@@ -27,5 +27,10 @@ static inline uint64_t histogram_floor(unsigned bucket)
 	return (uint64_t)(bucket - shift * HISTOGRAM_STEPS) << shift;
 }
 
+static inline double histogram_middle(unsigned bucket)
+{
+	return (double)(histogram_floor(bucket) + histogram_floor(bucket + 1) - 1) / 2;
+}
+
 /* The middle of the bucket that holds this share (0 to 1) of the counts; NAN if there are none. */
 double histogram_quantile(const uint64_t *counts, size_t buckets, double share);

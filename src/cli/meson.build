@@ -6,6 +6,7 @@ cli_sources = files(
   'diff_side.c',
   'explain.c',
   'export.c',
+  'html.c',
   'input.c',
   'main.c',
   'pcie.c',

@@ -1,4 +1,5 @@
 #include "analyze/sampled/annotate.h"
+#include "cli/html.h"
 #include "cli/input.h"
 #include "cli/scaling.h"
 #include "present/json.h"
@@ -7,6 +8,7 @@
 
 enum {
 	OPTION_JSON = OPTION_AFTER_SELECTION,
+	OPTION_HTML,
 	OPTION_SUMMARY,
 	OPTION_ANNOTATE,
 	OPTION_EVENT,
@@ -15,6 +17,7 @@ enum {
 struct settings {
 	struct input input;
 	bool json;
+	const char *html;
 	enum detail detail;
 	const char *function; /* to annotate */
 	const char *event;
@@ -26,6 +29,8 @@ static int take_option(void *context, int key, const char *value, struct error *
 
 	if (key == OPTION_JSON)
 		settings->json = true;
+	else if (key == OPTION_HTML)
+		settings->html = value;
 	else if (key == OPTION_SUMMARY)
 		settings->detail = DETAIL_SUMMARY;
 	else if (key == OPTION_ANNOTATE)
@@ -53,11 +58,32 @@ static int write_report(const struct settings *settings, struct error *err)
 	return cli_finish_output(stdout, "the report", err);
 }
 
+static int write_page(const struct settings *settings, struct error *err)
+{
+	struct verdict verdict;
+	struct page_data data;
+
+	input_judge(&settings->input, &verdict);
+
+	int rc = html_data_of(&data, &settings->input, &verdict, err);
+	if (rc == 0)
+		rc = html_write(settings->html, &data, err);
+	page_data_free(&data);
+	verdict_free(&verdict);
+	return rc;
+}
+
 static int run(int argc, char **argv)
 {
 	struct settings settings = { .detail = DETAIL_FULL };
 	struct error err;
 	int first = cli_parse(&report_command, argc, argv, take_option, &settings);
+
+	if (settings.html && (settings.json || settings.function || settings.event ||
+			      settings.detail == DETAIL_SUMMARY))
+		cli_usage_error(&report_command, "--html holds the whole report, and does not go "
+						 "with --json, --summary, --annotate or --event");
+
 	int rc = scaling_is_asked(argc - first, argv + first)
 			 ? scaling_load(&settings.input, argc - first, argv + first, &err)
 			 : input_load(&settings.input, &report_command, argc - first, argv + first,
@@ -68,7 +94,7 @@ static int run(int argc, char **argv)
 	if (rc == 0 && settings.function)
 		rc = report_annotate(&settings.input.report, settings.function, &err);
 	if (rc == 0)
-		rc = write_report(&settings, &err);
+		rc = settings.html ? write_page(&settings, &err) : write_report(&settings, &err);
 	if (rc < 0)
 		cli_print_error(&err);
 	input_free(&settings.input);
@@ -77,6 +103,7 @@ static int run(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	{ OPTION_JSON, "json", NULL, "print one JSON object" },
+	{ OPTION_HTML, "html", "FILE", "write a web page that opens offline" },
 	{ OPTION_SUMMARY, "summary", NULL, "print only the screen that 'record' ends with" },
 	{ OPTION_ANNOTATE, "annotate", "FUNCTION", "show its samples by line and instruction" },
 	{ OPTION_EVENT, "event", "NAME", "show this sampled event in place of time" },
@@ -93,6 +120,7 @@ const struct command report_command = {
 	.options = options,
 	.examples = "  whystall report run.why\n"
 		    "  whystall report --from 2 --to 3.5 --thread rte-worker-1 run.why\n"
+		    "  whystall report --html run.html run.why\n"
 		    "  whystall report --json run.why | jq -r .verdict.limit\n"
 		    "  whystall report 1-core.why 2-cores.why 4-cores.why\n"
 		    "  whystall report --cpu GenuineIntel-6-6A perf-stat.txt\n"

@@ -44,26 +44,29 @@ void explanations_write(FILE *out, const explanation_list *explanations)
 	terminal_free(&terminal);
 }
 
+void explanation_put_json(json_t *object, struct explanation explanation)
+{
+	const struct term *term = explanation.term;
+
+	put_text(object, "name", term->name);
+	put_text(object, "subject", explanation.subject->name);
+	put_text(object, "meaning", term->meaning);
+	put_text(object, "advice", term->advice);
+
+	json_t *aliases = put_array(object, "aliases");
+	for (const char *alias = term->aliases; alias && *alias; alias += *alias == '|') {
+		json_array_append_new(aliases, json_stringn(alias, strcspn(alias, "|")));
+		alias += strcspn(alias, "|");
+	}
+}
+
 void explanations_write_json(FILE *out, const explanation_list *explanations)
 {
 	json_t *root = alloc_check(json_object());
 	json_t *list = put_array(root, "terms");
 
-	array_each(explanation, explanations) {
-		const struct term *term = explanation->term;
-		json_t *item = push_object(list);
-
-		put_text(item, "name", term->name);
-		put_text(item, "subject", explanation->subject->name);
-		put_text(item, "meaning", term->meaning);
-		put_text(item, "advice", term->advice);
-
-		json_t *aliases = put_array(item, "aliases");
-		for (const char *alias = term->aliases; alias && *alias; alias += *alias == '|') {
-			json_array_append_new(aliases, json_stringn(alias, strcspn(alias, "|")));
-			alias += strcspn(alias, "|");
-		}
-	}
+	array_each(explanation, explanations)
+		explanation_put_json(push_object(list), *explanation);
 	json_write(out, root);
 }
 

@@ -161,7 +161,7 @@ void json_peak_write(FILE *out, const struct report *report)
 	json_write(out, root);
 }
 
-void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict)
+json_t *json_report(const struct report *report, const struct verdict *verdict)
 {
 	json_t *root = alloc_check(json_object());
 
@@ -191,5 +191,10 @@ void json_report_write(FILE *out, const struct report *report, const struct verd
 	json_put_events(root, report);
 	json_put_annotation(root, report);
 	json_put_waits(root, report);
-	json_write(out, root);
+	return root;
+}
+
+void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict)
+{
+	json_write(out, json_report(report, verdict));
 }

@@ -52,3 +52,4 @@ sources += files(
 )
 subdir('diff')
 subdir('sampled')
+subdir('page')

@@ -1,0 +1,9 @@
+sources += files(
+  'buckets.c',
+  'samples.c',
+  'track.c',
+  'track_calls.c',
+  'track_packets.c',
+  'track_platform.c',
+  'track_threads.c',
+)

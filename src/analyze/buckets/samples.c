@@ -1,0 +1,92 @@
+#include "analyze/buckets/samples.h"
+
+/* Merging whenever the rows have doubled bounds them by how many differ, not by the samples. */
+#define LEAST_ROWS_TO_MERGE ((size_t)1 << 20)
+
+static int by_place(const void *left, const void *right)
+{
+	const struct sample_row *a = left, *b = right;
+
+	return COMPARE(a->bucket, b->bucket) ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->site, b->site);
+}
+
+static void merge_rows(struct bucketed_samples *samples)
+{
+	struct sample_row *kept = samples->rows.items;
+
+	if (!samples->rows.count)
+		return;
+	array_sort(&samples->rows, by_place);
+	for (size_t i = 1; i < samples->rows.count; i++) {
+		const struct sample_row *row = &samples->rows.items[i];
+
+		if (by_place(kept, row) == 0) {
+			kept->samples += row->samples;
+			kept->amount += row->amount;
+		} else {
+			*++kept = *row;
+		}
+	}
+	samples->merged_rows = samples->rows.count = kept + 1 - samples->rows.items;
+}
+
+void bucketed_samples_add(struct bucketed_samples *samples, size_t bucket,
+			  const struct sample_record *sample)
+{
+	*array_slot(&samples->stacks, sample->stack->id) = sample->stack;
+	*array_push(&samples->rows) = (struct sample_row){
+		bucket, sample->tid, sample->cpu, 1, sample->period ?: 1, sample->stack->id,
+	};
+	if (samples->rows.count >= LEAST_ROWS_TO_MERGE + 2 * samples->merged_rows)
+		merge_rows(samples);
+}
+
+/* Stacks that differ only in their segment, or in where their callers called from, share one. */
+static struct sample_site *site_of(struct bucketed_samples *samples, const struct profile *profile,
+				   const struct stack *stack)
+{
+	const struct call_node *node = profile_node(profile, stack);
+	uint64_t key[] = { (uintptr_t)node, stack->frame->offset, stack->frame->line };
+	struct sample_site *site = table_get(&samples->site_table, key, sizeof(key), sizeof(*site));
+
+	if (!site->node) {
+		*site = (struct sample_site){ node, stack->frame, .index = samples->sites.count };
+		*array_push(&samples->sites) = site;
+	}
+	return site;
+}
+
+static int commonest_first(const void *left, const void *right)
+{
+	const struct sample_site *a = *(struct sample_site *const *)left,
+				 *b = *(struct sample_site *const *)right;
+
+	return COMPARE(b->samples, a->samples) ?: COMPARE(a->index, b->index);
+}
+
+void bucketed_samples_finish(struct bucketed_samples *samples, const struct profile *profile)
+{
+	struct sample_site **by_stack = alloc_zeroed(samples->stacks.count + 1, sizeof(void *));
+
+	array_each(row, &samples->rows) {
+		if (!by_stack[row->site])
+			by_stack[row->site] =
+				site_of(samples, profile, samples->stacks.items[row->site]);
+		by_stack[row->site]->samples += row->samples;
+	}
+	array_sort(&samples->sites, commonest_first);
+	for (size_t i = 0; i < samples->sites.count; i++)
+		samples->sites.items[i]->index = i;
+	array_each(row, &samples->rows)
+		row->site = by_stack[row->site]->index;
+	merge_rows(samples);
+	free(by_stack);
+}
+
+void bucketed_samples_free(struct bucketed_samples *samples)
+{
+	array_free(&samples->rows);
+	array_free(&samples->sites);
+	array_free(&samples->stacks);
+	table_free(&samples->site_table);
+}

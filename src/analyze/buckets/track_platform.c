@@ -1,0 +1,95 @@
+/* Tracks of the hardware's own counters: the cores, memory and PCIe. */
+#include <inttypes.h>
+
+#include "analyze/buckets/buckets.h"
+#include "analyze/cpu/cpu.h"
+#include "analyze/io/io.h"
+#include "analyze/memory/memory.h"
+#include "analyze/report.h"
+
+/* clang-format off */
+static const struct measure
+	ipc = { "ipc", SUM_RATIO, "", "IPC", "IPC", "IPC", false },
+	core_ghz = { "ghz", SUM_RATIO, "GHz", "frequency", "frequency", "GHz", false },
+
+	dram_total = { "total_bytes_per_s", SUM_RATE, "B/s", "DRAM", "total", "DRAM bandwidth", false },
+	dram_read = { "read_bytes_per_s", SUM_RATE, "B/s", "DRAM", "read", "DRAM bandwidth", false },
+	dram_write = { "write_bytes_per_s", SUM_RATE, "B/s", "DRAM", "write", "DRAM bandwidth", false },
+	upi = { "upi_bytes_per_s", SUM_RATE, "B/s", "UPI", "UPI", "UPI", false },
+	socket_ghz = { "ghz", SUM_RATIO, "GHz", "frequency", "frequency", "socket frequency", false },
+
+	pcie[] = {
+	[IO_WRITE_BYTES] = { "inbound_write_bytes_per_s", SUM_RATE, "B/s", "PCIe", "writes", "inbound write", false },
+	[IO_READ_BYTES] = { "inbound_read_bytes_per_s", SUM_RATE, "B/s", "PCIe", "reads", "inbound read", false },
+	[IO_MMIO_WRITE_BYTES] = { "outbound_write_bytes_per_s", SUM_RATE, "B/s", "MMIO", "writes", "outbound write", false },
+	[IO_MMIO_READ_BYTES] = { "outbound_read_bytes_per_s", SUM_RATE, "B/s", "MMIO", "reads", "outbound read", false },
+	};
+/* clang-format on */
+
+static void add_cores(struct tracks *tracks, const struct cpu *cpu)
+{
+	struct track *track = track_get(tracks, "cpu");
+
+	track_show(tracks, track, GROUP_PLATFORM, "cores");
+	array_each(figures, &cpu->intervals) {
+		uint64_t at = figures->place.id;
+
+		/* A file may give the figures without the counts behind them. */
+		track_add_mean(track, &ipc, at, figures->ipc,
+			       figures->cycles > 0 ? round(figures->cycles) : 1);
+		track_add_mean(track, &core_ghz, at, figures->ghz,
+			       figures->cycles > 0 ? figures->cycles / figures->ghz : 1);
+	}
+}
+
+static void add_memory(struct track *track, const struct memory_place *place)
+{
+	double span_ns = track->all->bucket_ns;
+
+	array_each(use, &place->series) {
+		track_add_mean(track, &dram_total, use->start_ns, use->total_bytes_per_s, span_ns);
+		track_add_mean(track, &dram_read, use->start_ns, use->read_bytes_per_s, span_ns);
+		track_add_mean(track, &dram_write, use->start_ns, use->write_bytes_per_s, span_ns);
+		track_add_mean(track, &upi, use->start_ns, use->upi_bytes_per_s, span_ns);
+		track_add_mean(track, &socket_ghz, use->start_ns, use->ghz, 1);
+	}
+}
+
+static void add_sockets(struct tracks *tracks, const struct memory *memory)
+{
+	struct track *track = track_get(tracks, "memory");
+
+	track_show(tracks, track, GROUP_PLATFORM, "machine");
+	add_memory(track, &memory->machine);
+	if (memory->sockets.count < 2)
+		return;
+	array_each(socket, &memory->sockets) {
+		track = track_get(tracks, "memory.sockets/%" PRIu64, socket->socket);
+		track_show(tracks, track, GROUP_PLATFORM, "socket %" PRIu64, socket->socket);
+		add_memory(track, socket);
+	}
+}
+
+static void add_device(struct tracks *tracks, const struct io_device *device)
+{
+	struct track *track = track_get(tracks, "pcie/%s", device->address ?: device->label);
+
+	track_show(tracks, track, GROUP_PLATFORM, "%s", device->label);
+	array_each(rates, &device->series)
+		for (size_t i = 0; i < LENGTH(pcie); i++)
+			track_add_mean(track, &pcie[i], rates->start_ns, rates->per_s[i],
+				       tracks->bucket_ns);
+}
+
+static void finish(struct tracks *tracks, const struct report *report)
+{
+	if (report->cpu)
+		add_cores(tracks, report->cpu);
+	if (report->io)
+		array_each(device, &report->io->devices)
+			add_device(tracks, device);
+	if (report->memory)
+		add_sockets(tracks, report->memory);
+}
+
+const struct tracker platform_tracker = { .finish = finish };

@@ -1,0 +1,94 @@
+/* Tracks of threads, with their polls and load, and of the CPUs that receive for the kernel. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "analyze/buckets/buckets.h"
+#include "analyze/buckets/track_polls.h"
+#include "analyze/napi/napi.h"
+#include "analyze/report.h"
+
+/* clang-format off */
+static const struct measure
+	running = { "cpu_pct", SUM_PERCENT, "%", "", "CPU", "running", false },
+	spin = { "spin_pct", SUM_PERCENT, "%", "", "spin", "spin", false },
+	load = { "load_pct_best", SUM_PERCENT, "%", "", "load", "load", false },
+	runnable = { "runnable_pct", SUM_PERCENT, "%", "", "runnable", "runnable", true },
+	voluntary = { .key = "voluntary_switches", .sum = SUM_TOTAL },
+	involuntary = { .key = "involuntary_switches", .sum = SUM_TOTAL },
+	migrations = { .key = "migrations", .sum = SUM_TOTAL },
+	busy = { .key = "busy_pct", .sum = SUM_PERCENT },
+	softirq = { "softirq_pct", SUM_PERCENT, "%", "", "softirq", "softirq time", false },
+	idle = { "idle_pct", SUM_PERCENT, "%", "", "idle", "idle", false };
+/* clang-format on */
+
+static void add_share(struct track *track, const struct measure *measure,
+		      const struct thread_time *time, uint64_t ns)
+{
+	track_add(track, measure, time->start_ns, ns, time->watched_ns)->least_whole +=
+		time->running_ns + time->runnable_ns;
+}
+
+static void add_poller(struct track *track, const struct poller *poller)
+{
+	for (size_t i = 0; i < poller->series.count; i++) {
+		const struct poll_counts *counts = &poller->series.items[i];
+
+		track_add_polls(track, counts, &spin);
+		track_add(track, &busy, counts->start_ns, counts->timed_busy_ns, counts->timed_ns);
+		track_add_mean(track, &load, counts->start_ns,
+			       poller->headroom_series.items[i].load_pct.best,
+			       period_ns(counts->period));
+	}
+}
+
+static void add_thread(struct tracks *tracks, const struct thread *thread)
+{
+	struct track *track = track_get(tracks, "threads/%" PRIu64, thread->tid);
+
+	track_show(tracks, track, GROUP_THREADS, "%s", thread->name);
+	track->tid = thread->tid;
+	array_each(time, &thread->series) {
+		add_share(track, &running, time, time->running_ns);
+		if (thread->has_runnable)
+			add_share(track, &runnable, time, time->runnable_ns);
+		if (thread->has_migrations)
+			track_add(track, &migrations, time->start_ns, time->migrations, 0);
+		track_add(track, &voluntary, time->start_ns, time->voluntary_switches, 0);
+		track_add(track, &involuntary, time->start_ns, time->involuntary_switches, 0);
+	}
+	if (thread->poller)
+		add_poller(track, thread->poller);
+}
+
+static void add_cpu(struct tracks *tracks, const struct napi_cpu *cpu)
+{
+	struct track *track = track_get(tracks, "napi.cpus/%" PRIu64, cpu->cpu);
+
+	track_show(tracks, track, GROUP_CPUS, "CPU %" PRIu64, cpu->cpu);
+	array_each(times, &cpu->time_series) {
+		track_add(track, &softirq, times->start_ns, times->softirq_ns.sum,
+			  times->softirq_ns.span_ns);
+		track_add(track, &idle, times->start_ns, times->idle_ns.sum,
+			  times->idle_ns.span_ns);
+	}
+	for (size_t i = 0; i < MIN(cpu->load.series.count, cpu->headroom_series.count); i++)
+		track_add_mean(track, &load, cpu->load.series.items[i].start_ns,
+			       cpu->headroom_series.items[i].load_pct.best,
+			       period_ns(cpu->load.series.items[i].period));
+}
+
+static void finish(struct tracks *tracks, const struct report *report)
+{
+	array_each(poller, &report->dpdk.pollers)
+		add_thread(tracks, (*poller)->thread);
+	array_each(thread, &report->threads.active)
+		if (!(*thread)->poller)
+			add_thread(tracks, *thread);
+	if (!report->napi)
+		return;
+	array_each(cpu, &report->napi->cpus)
+		if ((*cpu)->serves_queue)
+			add_cpu(tracks, *cpu);
+}
+
+const struct tracker thread_tracker = { .finish = finish };

@@ -1,0 +1,88 @@
+#include <zlib.h>
+
+#include "present/explanations.h"
+#include "present/json.h"
+#include "present/page/parts.h"
+
+#define SIGNIFICANT_DIGITS 10
+#define LARGEST_EXACT_NUMBER 0x1p53
+
+void push_number(json_t *array, double number)
+{
+	if (!isfinite(number))
+		json_array_append_new(array, json_null());
+	else if (number == floor(number) && fabs(number) < LARGEST_EXACT_NUMBER)
+		json_array_append_new(array, json_integer((json_int_t)number));
+	else
+		json_array_append_new(array, json_real(number));
+}
+
+static void put_glossary(json_t *root)
+{
+	json_t *list = put_array(root, "glossary");
+	const struct subject *subject;
+
+	for (size_t i = 0; (subject = glossary_subject(i)); i++)
+		for (size_t term = 0; term < subject->count; term++)
+			explanation_put_json(
+				push_object(list),
+				(struct explanation){ subject, &subject->terms[term] });
+}
+
+/* The tracks hold the same over time, and these would double the file. */
+static void drop_intervals(json_t *list)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		json_object_del(json_array_get(list, i), "intervals");
+}
+
+void page_data_build(struct page_data *data, const struct report *report,
+		     const struct verdict *verdict, const struct report *bucketed)
+{
+	json_t *figures = json_report(report, verdict);
+	json_t *dpdk = json_object_get(figures, "dpdk");
+
+	*data = (struct page_data){ .root = alloc_check(json_object()) };
+	json_object_set_new(data->root, "report", figures);
+	put_glossary(data->root);
+	if (!bucketed)
+		return;
+	drop_intervals(json_object_get(figures, "threads"));
+	drop_intervals(json_object_get(dpdk, "threads"));
+	drop_intervals(json_object_get(dpdk, "queues"));
+	drop_intervals(json_object_get(dpdk, "tx_queues"));
+	page_put_tracks(data->root, &bucketed->buckets->tracks);
+	page_put_samples(data, bucketed);
+}
+
+static int append(const char *text, size_t size, void *buffer)
+{
+	wire_put_bytes(buffer, text, size);
+	return 0;
+}
+
+byte_buffer page_data_pack(const struct page_data *data)
+{
+	byte_buffer plain = { 0 }, packed = { 0 };
+
+	json_dump_callback(data->root, append, &plain,
+			   JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+	*array_push(&plain) = 0;
+	if (data->samples.count)
+		wire_put_bytes(&plain, data->samples.items, data->samples.count);
+
+	uLongf size = compressBound(plain.count);
+
+	/* With that much room, only a lack of memory can fail it. */
+	if (compress(array_extend(&packed, size), &size, plain.items, plain.count) != Z_OK)
+		packed.items = alloc_check(NULL);
+	packed.count = size;
+	array_free(&plain);
+	return packed;
+}
+
+void page_data_free(struct page_data *data)
+{
+	json_decref(data->root);
+	array_free(&data->samples);
+}

@@ -1,0 +1,152 @@
+/*
+ * The page's samples. Names go in the JSON, and the rest is columns of LEB128 numbers, which
+ * web/page/samples.js reads in the same order:
+ *
+ *	nodes:  how far back the parent is, function	(node 0 is the root, and is left out)
+ *	spots:  function, file, line, offset
+ *	sites:  node, spot
+ *	groups: bucket, tid, CPU, rows
+ *	rows:   site less that of the group's row before, samples, weight of each
+ */
+#include <sys/param.h>
+
+#include "present/page/parts.h"
+
+/* The weight of a sample with the mean period. Rounding to it moves no share by 0.05 points. */
+#define MEAN_WEIGHT 1000
+
+enum column {
+	NODE_PARENT,
+	NODE_FUNCTION,
+	SPOT_FUNCTION,
+	SPOT_FILE,
+	SPOT_LINE,
+	SPOT_OFFSET,
+	SITE_NODE,
+	SITE_SPOT,
+	GROUP_BUCKET,
+	GROUP_TID,
+	GROUP_CPU,
+	GROUP_ROWS,
+	ROW_SITE,
+	ROW_SAMPLES,
+	ROW_WEIGHT,
+	COLUMNS
+};
+
+struct packer {
+	byte_buffer columns[COLUMNS];
+	struct table functions, nodes, files, spots; /* of their index */
+	json_t *file_names;
+};
+
+/* Numbers things from 0 as they come. Returns whether it is new. */
+static bool number(struct table *table, const void *key, size_t key_size, uint64_t *index)
+{
+	size_t before = table_count(table);
+	uint64_t *known = table_get(table, key, key_size, sizeof(*known));
+	bool is_new = table_count(table) > before;
+
+	if (is_new)
+		*known = before;
+	*index = *known;
+	return is_new;
+}
+
+static uint64_t index_of(struct table *table, const void *thing)
+{
+	uint64_t index;
+
+	number(table, &thing, sizeof(thing), &index);
+	return index;
+}
+
+static void put(struct packer *packer, enum column column, uint64_t value)
+{
+	wire_put_number(&packer->columns[column], value);
+}
+
+static void pack_callees(struct packer *packer, const struct call_node *parent)
+{
+	uint64_t parent_index = index_of(&packer->nodes, parent);
+
+	for (const struct call_node *node = parent->first_child; node; node = node->next_sibling) {
+		put(packer, NODE_PARENT, index_of(&packer->nodes, node) - parent_index);
+		put(packer, NODE_FUNCTION, index_of(&packer->functions, node->function));
+		pack_callees(packer, node);
+	}
+}
+
+static void pack_site(struct packer *packer, const struct sample_site *site)
+{
+	const struct frame *frame = site->frame;
+	uint64_t file, spot, function = index_of(&packer->functions, site->node->function);
+
+	if (number(&packer->files, frame->file, strlen(frame->file) + 1, &file))
+		json_array_append_new(packer->file_names, json_string(frame->file) ?: json_null());
+
+	uint64_t key[] = { function, file, frame->line, frame->offset };
+	if (number(&packer->spots, key, sizeof(key), &spot))
+		for (size_t i = 0; i < LENGTH(key); i++)
+			put(packer, SPOT_FUNCTION + i, key[i]);
+	put(packer, SITE_NODE, index_of(&packer->nodes, site->node));
+	put(packer, SITE_SPOT, spot);
+}
+
+/* Returns the number of groups. */
+static size_t pack_rows(struct packer *packer, const struct bucketed_samples *samples,
+			double mean_period)
+{
+	const struct sample_row *rows = samples->rows.items;
+	size_t groups = 0;
+
+	for (size_t first = 0, i = 0; first < samples->rows.count; first = i, groups++) {
+		for (; i < samples->rows.count && sample_rows_are_one_group(&rows[first], &rows[i]);
+		     i++) {
+			double period = ratio(rows[i].amount, rows[i].samples);
+
+			put(packer, ROW_SITE, rows[i].site - (i > first ? rows[i - 1].site : 0));
+			put(packer, ROW_SAMPLES, rows[i].samples);
+			put(packer, ROW_WEIGHT,
+			    MAX(llround(MEAN_WEIGHT * period / mean_period), 1));
+		}
+		put(packer, GROUP_BUCKET, rows[first].bucket);
+		put(packer, GROUP_TID, rows[first].tid);
+		put(packer, GROUP_CPU, rows[first].cpu);
+		put(packer, GROUP_ROWS, i - first);
+	}
+	return groups;
+}
+
+void page_put_samples(struct page_data *data, const struct report *bucketed)
+{
+	const struct bucketed_samples *samples = &bucketed->buckets->samples;
+	const struct profile *profile = &bucketed->profile;
+	struct weight all = profile->root.total;
+
+	if (!all.samples)
+		return;
+
+	json_t *object = put_object(data->root, "samples");
+	struct packer packer = { .file_names = put_array(object, "files") };
+
+	/* So a function's index is its place in the JSON report. */
+	array_each(function, &profile->functions)
+		index_of(&packer.functions, *function);
+	pack_callees(&packer, &profile->root);
+	array_each(site, &samples->sites)
+		pack_site(&packer, *site);
+	put_count(object, "groups", pack_rows(&packer, samples, ratio(all.amount, all.samples)));
+	put_count(object, "rows", samples->rows.count);
+	put_count(object, "nodes", table_count(&packer.nodes));
+	put_count(object, "spots", table_count(&packer.spots));
+	put_count(object, "sites", samples->sites.count);
+	for (size_t i = 0; i < COLUMNS; i++) {
+		wire_put_bytes(&data->samples, packer.columns[i].items, packer.columns[i].count);
+		array_free(&packer.columns[i]);
+	}
+	table_free(&packer.functions);
+	table_free(&packer.nodes);
+	table_free(&packer.files);
+	table_free(&packer.spots);
+}

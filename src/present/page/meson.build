@@ -1,0 +1,7 @@
+libraries += dependency('zlib')
+sources += files(
+  'data.c',
+  'html.c',
+  'json_samples.c',
+  'json_tracks.c',
+)

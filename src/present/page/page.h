@@ -1,0 +1,31 @@
+/* The web page, and the data that it shows. docs/architecture.md says how they fit. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "recording/wire.h"
+#include "verdict/verdict.h"
+
+/* web/page/data.js has the types. Zeroed and given a root, it has no buckets. */
+struct page_data {
+	json_t *root;	     /* a command may add keys of its own */
+	byte_buffer samples; /* too many numbers for JSON */
+};
+
+/*
+ * `bucketed` is of the same selection, built with buckets. It may be the same report, or NULL for a
+ * page without a timeline.
+ */
+void page_data_build(struct page_data *data, const struct report *report,
+		     const struct verdict *verdict, const struct report *bucketed);
+
+/* The JSON, a NUL and the samples, deflated. The caller frees it. */
+byte_buffer page_data_pack(const struct page_data *data);
+void page_data_free(struct page_data *data);
+
+/*
+ * One file that holds all it needs, and may ask for nothing. With a `served_by`, that module of
+ * web/page starts it in place of offline.js, data may be NULL, and it may ask its own server.
+ */
+void page_write(FILE *out, const struct page_data *data, const char *served_by);

@@ -1,0 +1,12 @@
+/* The parts of the page's data. */
+#pragma once
+
+#include "analyze/buckets/buckets.h"
+#include "present/json_parts.h"
+#include "present/page/page.h"
+
+void page_put_tracks(json_t *root, const struct tracks *tracks);
+void page_put_samples(struct page_data *data, const struct report *bucketed);
+
+/* As an integer if it is one, which is shorter, and as null if it is NAN. */
+void push_number(json_t *array, double number);

@@ -1,0 +1,94 @@
+// What src/present/page packs: a report, the glossary, and the same selection in buckets of time.
+import { Samples } from "page/samples.js";
+
+/** @typedef {Record<string, any>} Json a part of the JSON report; docs/json.md has the keys */
+
+/**
+ * @typedef {object} Series one figure, by bucket; see src/analyze/buckets/track.h
+ * @property {string} key
+ * @property {"ratio" | "total" | "most" | "least"} sum
+ * @property {number} scale
+ * @property {(number | null)[]} part null where nothing was measured
+ * @property {number[]} [whole]
+ * @property {number[]} [least_whole]
+ * @property {string} [unit]
+ * @property {string} [row] it is drawn on the timeline if it has one
+ * @property {string} [label]
+ * @property {string} [term]
+ * @property {boolean} is_bad
+ */
+
+/**
+ * @typedef {object} Histogram
+ * @property {number[]} edges one more than there are bins
+ * @property {number[]} middles what a value in each bin is taken to be
+ * @property {number[][]} buckets a bin and its count in turn; those at the end may be missing
+ */
+
+/**
+ * @typedef {object} Track
+ * @property {string} id such as "threads/4242" or "dpdk.ports/41/0"
+ * @property {string} label
+ * @property {string} group
+ * @property {number} [tid]
+ * @property {Series[]} series
+ * @property {Histogram} [histogram]
+ */
+
+/** @typedef {{first: number, end: number}} Range of buckets; end is the one after the last */
+
+export class Data {
+  /**
+   * @param {Json} root
+   * @param {Uint8Array} packedSamples
+   */
+  constructor(root, packedSamples) {
+    /** With whatever keys the command added. */
+    this.root = root;
+    /** @type {Json} */
+    this.report = root.report;
+    /** @type {Map<string, Track>} */
+    this.tracks = new Map((root.tracks ?? []).map((/** @type {Track} */ track) => [track.id, track]));
+    /** @type {Map<number, Json>} */
+    this.threads = new Map((this.report.threads ?? []).map((/** @type {Json} */ thread) => [thread.tid, thread]));
+    this.samples = root.samples ? new Samples(root.samples, packedSamples, this.report.profile.functions) : undefined;
+
+    const { count = 1, first_ns: firstNs = 0, bucket_ns: bucketNs = 0 } = root.buckets ?? {};
+    const { from_s: from, duration_s: duration } = this.report.run;
+    /** In seconds from the start of the run. The first and last buckets may differ in length. */
+    this.edges = Array.from({ length: count + 1 }, (_, index) => (firstNs + index * bucketNs) / 1e9);
+    this.edges[0] = from;
+    this.edges[count] = from + duration;
+    /** @type {Range} */
+    this.all = { first: 0, end: count };
+  }
+
+  /** @param {number} moment in seconds */
+  bucketAt(moment) {
+    const next = this.edges.findIndex((edge) => edge > moment);
+    return next < 0 ? this.all.end - 1 : Math.max(next - 1, 0);
+  }
+
+  /**
+   * Between the nearest edges, and never empty.
+   * @param {number} from
+   * @param {number} to
+   * @returns {Range}
+   */
+  snap(from, to) {
+    const nearest = (/** @type {number} */ moment) => {
+      const bucket = this.bucketAt(moment);
+      return bucket + Number(this.edges[bucket + 1] - moment < moment - this.edges[bucket]);
+    };
+    const first = Math.min(nearest(from), this.all.end - 1);
+    return { first, end: Math.max(nearest(to), first + 1) };
+  }
+}
+
+/** @param {Blob} packed by page_data_pack() */
+export async function unpack(packed) {
+  const stream = packed.stream().pipeThrough(new DecompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const end = bytes.indexOf(0);
+  return new Data(JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), bytes.subarray(end + 1));
+}

@@ -1,0 +1,172 @@
+// Samples by bucket, thread, CPU and stack. src/present/page/json_samples.c has the layout.
+
+/** @import { Json, Range } from "page/data.js" */
+
+/** Samples and their weights, by some index. Shares come from weights. */
+export class Weights {
+  /** @param {number} size */
+  constructor(size) {
+    this.samples = new Float64Array(size);
+    this.weights = new Float64Array(size);
+  }
+
+  /**
+   * @param {number} index
+   * @param {Weights} other
+   * @param {number} otherIndex
+   */
+  add(index, other, otherIndex) {
+    this.samples[index] += other.samples[otherIndex];
+    this.weights[index] += other.weights[otherIndex];
+  }
+}
+
+/** @param {Uint8Array} bytes */
+function columnReader(bytes) {
+  let at = 0;
+  /**
+   * @template {Uint32Array | Float64Array} Column
+   * @param {Column} column
+   */
+  return (column, first = 0) => {
+    for (let index = first; index < column.length; index++) {
+      let byte = bytes[at++];
+      let value = byte & 127;
+      for (let factor = 128; byte & 128; factor *= 128) {
+        byte = bytes[at++];
+        value += (byte & 127) * factor;
+      }
+      column[index] = value;
+    }
+    return column;
+  };
+}
+
+/** @typedef {{range: Range, tids?: Set<number>, cpu?: number}} Filter */
+
+export class Samples {
+  /**
+   * @param {Json} about
+   * @param {Uint8Array} bytes
+   * @param {Json[]} functions the report's
+   */
+  constructor(about, bytes, functions) {
+    const read = columnReader(bytes);
+    const column = (/** @type {number} */ size, first = 0) => read(new Uint32Array(size), first);
+    const { nodes, spots, sites, groups, rows } = about;
+
+    this.functions = functions;
+    /** @type {string[]} */
+    this.files = about.files;
+    /** The call tree, depth first. Node 0 is the root, which has no function. */
+    this.nodes = { parent: column(nodes, 1).map((back, node) => node - back), function: column(nodes, 1) };
+    /** Instructions on which samples ended. */
+    this.spots = { function: column(spots), file: column(spots), line: column(spots), offset: read(new Float64Array(spots)) };
+    this.sites = { node: column(sites), spot: column(sites) };
+    this.groups = { bucket: column(groups), tid: column(groups), cpu: column(groups), rows: column(groups) };
+    this.rows = { siteStep: column(rows), samples: column(rows), weight: column(rows) };
+  }
+
+  /**
+   * @param {Filter} filter
+   * @param {(group: number, firstRow: number, endRow: number) => void} visit
+   */
+  #eachGroup({ range, tids, cpu }, visit) {
+    const { groups } = this;
+    for (let group = 0, row = 0; group < groups.rows.length; row += groups.rows[group++]) {
+      if (groups.bucket[group] < range.first || groups.bucket[group] >= range.end) continue;
+      if ((tids && !tids.has(groups.tid[group])) || (cpu !== undefined && cpu !== groups.cpu[group])) continue;
+      visit(group, row, row + groups.rows[group]);
+    }
+  }
+
+  /** @param {Filter} filter */
+  bySite(filter) {
+    const sums = new Weights(this.sites.node.length);
+    const { siteStep, samples, weight } = this.rows;
+    this.#eachGroup(filter, (_, firstRow, endRow) => {
+      for (let row = firstRow, site = 0; row < endRow; row++) {
+        site += siteStep[row];
+        sums.samples[site] += samples[row];
+        sums.weights[site] += samples[row] * weight[row];
+      }
+    });
+    return sums;
+  }
+
+  /**
+   * @param {Filter} filter
+   * @param {"tid" | "cpu" | "bucket"} by
+   */
+  totalsBy(filter, by) {
+    /** @type {Map<number, {samples: number, weight: number}>} */
+    const totals = new Map();
+    const { samples, weight } = this.rows;
+    this.#eachGroup(filter, (group, firstRow, endRow) => {
+      const key = this.groups[by][group];
+      const total = totals.get(key) ?? { samples: 0, weight: 0 };
+      for (let row = firstRow; row < endRow; row++) {
+        total.samples += samples[row];
+        total.weight += samples[row] * weight[row];
+      }
+      totals.set(key, total);
+    });
+    return totals;
+  }
+}
+
+/** The samples that pass a filter, summed by site, by node and by function. */
+export class Profile {
+  /**
+   * @param {Samples} samples
+   * @param {Filter} filter
+   */
+  constructor(samples, filter) {
+    const { nodes, sites, functions } = samples;
+    const nodeCount = nodes.parent.length;
+
+    this.samples = samples;
+    this.filter = filter;
+    this.sites = samples.bySite(filter);
+    this.nodeSelf = new Weights(nodeCount);
+    this.nodeTotal = new Weights(nodeCount);
+    this.self = new Weights(functions.length);
+    /** Recursion counts once. */
+    this.total = new Weights(functions.length);
+
+    for (let site = 0; site < sites.node.length; site++) this.nodeSelf.add(sites.node[site], this.sites, site);
+    for (let node = nodeCount - 1; node > 0; node--) {
+      this.self.add(nodes.function[node], this.nodeSelf, node);
+      this.nodeTotal.add(node, this.nodeSelf, node);
+      this.nodeTotal.add(nodes.parent[node], this.nodeTotal, node);
+    }
+    const path = [0];
+    const onPath = new Uint32Array(functions.length);
+    for (let node = 1; node < nodeCount; node++) {
+      while (path[path.length - 1] !== nodes.parent[node]) onPath[nodes.function[path.pop() ?? 0]]--;
+      if (!onPath[nodes.function[node]]++) this.total.add(nodes.function[node], this.nodeTotal, node);
+      path.push(node);
+    }
+    this.count = this.nodeTotal.samples[0];
+    this.weight = this.nodeTotal.weights[0];
+  }
+
+  /**
+   * Every function with samples in it or under it, hottest first, with the JSON report's keys.
+   * @param {number} [whole] the weight that is 100%
+   */
+  functions(whole = this.weight) {
+    const { self, total } = this;
+    return [...this.samples.functions.keys()]
+      .filter((index) => total.samples[index])
+      .sort((a, b) => self.weights[b] - self.weights[a] || total.weights[b] - total.weights[a])
+      .map((index) => ({
+        index,
+        about: this.samples.functions[index],
+        self_samples: self.samples[index],
+        total_samples: total.samples[index],
+        self_pct: (100 * self.weights[index]) / whole,
+        total_pct: (100 * total.weights[index]) / whole,
+      }));
+  }
+}

@@ -1,0 +1,20 @@
+// The tabs, in their order. The first that applies opens first.
+import { summary } from "page/summary/summary.js";
+
+/** @import { Data } from "page/data.js" */
+/** @import { Content } from "page/dom.js" */
+/** @import { View } from "page/view.js" */
+
+/**
+ * @typedef {object} Tab
+ * @property {string} id in the URL
+ * @property {string} title
+ * @property {(view: View) => Content} draw called afresh for every change of state, size or theme
+ * @property {(run: Data) => boolean} [applies] whether this kind of page has the tab at all
+ * @property {(run: Data) => boolean} [hasData] if not, it is dimmed, and should draw an emptyNote()
+ */
+
+/** @type {Tab[]} */
+export const TABS = [
+  summary,
+];

@@ -1,0 +1,102 @@
+// Draws series over the view's range. A bucket is a flat step, since nothing is known within one.
+import { el, penFor, token } from "page/dom.js";
+import * as format from "page/format.js";
+import { figuresOver } from "page/series.js";
+
+/** @import { Line } from "page/timeline/rows.js" */
+/** @import { View } from "page/view.js" */
+
+const DASHES = { filled: [], plain: [], dashed: [5, 2], dotted: [1.5, 2] };
+const TOP_PX = 3;
+const LEAST_LABELLED_PX = 26;
+const TICK_EVERY_PX = 110;
+
+/**
+ * Round moments of the range, in seconds.
+ * @param {View} view
+ * @param {number} widthPx
+ */
+export function ticksOf({ from, to }, widthPx) {
+  const step = format.roundUp(((to - from) * TICK_EVERY_PX) / Math.max(widthPx, TICK_EVERY_PX) / 1.5);
+  const first = Math.ceil(from / step - 1e-6);
+  return Array.from({ length: Math.floor(to / step + 1e-6) - first + 1 }, (_, index) => (first + index) * step);
+}
+
+/**
+ * Where a moment lies, from 0 to 1.
+ * @param {View} view
+ * @param {number} moment
+ */
+export function placeOf({ from, to }, moment) {
+  return (moment - from) / (to - from);
+}
+
+/**
+ * A reading that came late covers two buckets and is counted in one. The other is no gap.
+ * @param {import("page/data.js").Series} series
+ * @param {number[]} figures
+ */
+function bridged(series, figures) {
+  if (series.sum === "total") return figures;
+  return figures.map((figure, at) => (Number.isNaN(figure) && format.isKnown(figures[at + 1]) ? (figures[at - 1] ?? NaN) : figure));
+}
+
+/**
+ * @param {number[]} xs of the buckets' edges
+ * @param {number[]} ys NaN leaves a gap
+ * @param {number} floor
+ */
+function steps(xs, ys, floor) {
+  const [line, area] = [new Path2D(), new Path2D()];
+  ys.forEach((y, at) => {
+    if (Number.isNaN(y)) return;
+    line[at && !Number.isNaN(ys[at - 1]) ? "lineTo" : "moveTo"](xs[at], y);
+    line.lineTo(xs[at + 1], y);
+    area.rect(xs[at], y, xs[at + 1] - xs[at], floor - y);
+  });
+  return { line, area };
+}
+
+/** @param {Line} line */
+export function swatch({ colour, style }) {
+  return el("i", { class: `swatch ${style}-line`, style: { color: `var(${colour})` } });
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {View} view
+ * @param {Line[]} lines of one unit
+ * @param {{width: number, height: number}} size
+ */
+export function plot(canvas, view, lines, { width, height }) {
+  const pen = penFor(canvas, width, height);
+  const { unit } = lines[0].series;
+  const figures = lines.map(({ series }) => bridged(series, figuresOver(series, view.range)));
+  const most = Math.max(0, ...figures.flat().filter(format.isKnown));
+  const top = unit === "%" ? Math.max(100, most) : most || 1;
+  const xs = view.data.edges.slice(view.range.first, view.range.end + 1).map((edge) => width * placeOf(view, edge));
+
+  pen.fillStyle = token("--line-soft");
+  for (const tick of ticksOf(view, width)) pen.fillRect(Math.round(width * placeOf(view, tick)), 0, 1, height);
+  pen.lineJoin = "round";
+  lines.forEach(({ series, colour, style }, index) => {
+    const values = figures[index].map((value) => (series.is_bad && !value ? NaN : value));
+    const { line, area } = steps(xs, values.map((value) => height - 1 - ((height - 1 - TOP_PX) * value) / top), height);
+    pen.fillStyle = pen.strokeStyle = token(colour);
+    pen.globalAlpha = series.is_bad ? 0.55 : 0.2;
+    if (style === "filled") pen.fill(area);
+    pen.globalAlpha = 1;
+    pen.lineWidth = style === "filled" ? 1.25 : 1.5;
+    pen.setLineDash(DASHES[style]);
+    pen.stroke(line);
+  });
+  if (unit === "%" || !most || height < LEAST_LABELLED_PX) return;
+  const label = format.inUnit(top, unit);
+  pen.font = `10px ${token("--font")}`;
+  pen.fillStyle = token("--surface");
+  pen.globalAlpha = 0.8;
+  pen.fillRect(0, 0, pen.measureText(label).width + 7, 13);
+  pen.globalAlpha = 1;
+  pen.fillStyle = token("--quiet");
+  pen.fillText(label, 3, 10);
+}
