@@ -113,7 +113,7 @@ TEST(each_layout_of_pool_is_read)
 					    { 256, 8320, 56 },
 					    { 192, 4160, 56 } };
 	struct found_pool pool;
-	uint32_t shared;
+	uint32_t shared = 0;
 
 	for (size_t i = 0; i < LENGTH(shapes); i++) {
 		assert_int_equal(

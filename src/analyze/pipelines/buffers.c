@@ -59,10 +59,10 @@ static struct trend fall_of(const struct pool *pool, bool with_rings, const stru
 		const struct pool_level *level = &pool->series.items[i];
 		uint64_t middle_ns = level->period.from_ns + period_ns(level->period) / 2;
 
-		*array_push(&points) =
-			(struct trend_point){ level->start_ns,
-					      timeline_seconds(&report->timeline, middle_ns),
-					      pool_mean_free(level) + (with_rings ? mean_ringed(level) : 0) };
+		*array_push(&points) = (struct trend_point){
+			level->start_ns, timeline_seconds(&report->timeline, middle_ns),
+			pool_mean_free(level) + (with_rings ? mean_ringed(level) : 0)
+		};
 	}
 
 	struct trend trend = trend_of(&points, LEAST_LEAKED,

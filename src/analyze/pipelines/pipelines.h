@@ -81,8 +81,8 @@ struct pipelines {
 	ARRAY(struct pool *) pools; /* the emptiest first */
 
 	/* Private. */
-struct table ring_table, pool_table;
-struct table ringed; /* by pid: the entries in its rings at the latest read */
+	struct table ring_table, pool_table;
+	struct table ringed; /* by pid: the entries in its rings at the latest read */
 };
 
 extern const struct analysis pipelines_analysis;
