@@ -339,7 +339,8 @@ bool scaling_table_is_certain(struct document *document)
 static int read_sheet(struct import *import, struct sheet *sheet, bool among_files,
 		      struct error *err)
 {
-	find_header(sheet);
+	if (!find_header(sheet))
+		return error_set(err, EINVAL, "%s has no header", sheet->document->name);
 	if (sheet->cores_column != NO_COLUMN)
 		return read_rows(sheet, err) ?: put_curves(import, sheet, among_files, err);
 	document_error(sheet->document, sheet->header, err,

@@ -202,12 +202,12 @@ static void list_phases(struct report *report, const stretch_list *all, const st
 
 static void find_phases(struct report *report)
 {
-	if (!report->phases || !report->phases->signals.moments.count)
+	if (report->phases)
+		signals_place_coarse_loss(&report->phases->signals);
+	if (!report->phases || !report->phases->signals.moments.items)
 		return;
 
 	struct signals *signals = &report->phases->signals;
-	signals_place_coarse_loss(signals);
-
 	size_t count = signals->moments.count;
 	struct scale scale = scale_of(signals);
 	struct split_step *steps = alloc_zeroed(count, sizeof(*steps));
