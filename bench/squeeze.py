@@ -1,46 +1,42 @@
 #!/usr/bin/env python3
 """How right `whystall squeeze` is, against the saturation rate just before and after. Needs root.
 
-capacity  holds at 10 to 70% load, and the packets lost beside a control with no whystall
+capacity  what holds find at 10 to 70% load
+loss      the packets lost meanwhile, beside a control of the same length with no whystall
 verdict   whether a delay tells a saturated poller from a source at 60% of that rate
 xdp       the cost of a packet that circles on veth, against its rate with nothing watching
 
-A run is made again if the host took 1% of the poller's time, and is left out after TRIES of those.
+A run is made again if the host took 1% of the poller's time, and is left out after three of those.
 """
 
 import argparse
+import itertools
 import json
+import math
 import statistics
 import subprocess
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import rig
 import xdp
 
-PARTS = ["capacity", "verdict", "xdp"]
+PARTS = ["capacity", "loss", "verdict", "xdp"]
 GOALS_PCT = {"forward": 5, "testpmd": 10, "ovs": 10}
 XDP_GOAL_PCT = 10
-LIMITED_SHARE = 0.6
+LIMITED_SHARE, SATURATING_SHARE = 0.6, 2
 SATURATE_S = 0.02
-CONTROL_S = 0.1
+XDP_RATE_S = 0.1
+XDP_SQUEEZE_S = 0.25
 LEAST_GAP_NS = 100_000  # of those that the wire counts
+LARGE_RING = 4096  # for verdicts, whose runs are longer; the rest have 1,024
 TRIES = 3
 
 Result = TypeVar("Result")
 discarded: Counter[bool] = Counter()
-
-
-@dataclass(frozen=True)
-class Held:
-    error_pct: float  # infinite if it gave no capacity
-    window: rig.Window
-    control: rig.Window
 
 
 def squeeze(seconds: float, *arguments: str) -> dict[str, Any]:
@@ -83,58 +79,75 @@ def saturation_pps(target: rig.Target) -> float | None:
     return next((window.received_pps for window in windows if not window.preempted), None)
 
 
-def hold(target: rig.Target, pattern: str, load_pct: int, seconds: float) -> Held | None:
+def capacity_error_pct(target: rig.Target, pattern: str, load_pct: int,
+                       seconds: float) -> float | None:
+    """Infinite if squeeze gave no capacity."""
     before_pps = saturation_pps(target)
     if not before_pps:
         return None
     target.offer(before_pps * load_pct / 100, pattern)
-    control = target.watch(CONTROL_S)
-    if control.preempted:
-        return None
     lane, window = squeeze_poller(target, seconds)
     after_pps = saturation_pps(target)
     if window.preempted or not after_pps:
         return None
-    found_pps = lane["capacity_pps"]["best"] if "capacity_pps" in lane else float("inf")
-    return Held(100 * found_pps / statistics.mean([before_pps, after_pps]) - 100, window, control)
-
-
-def say_loss(windows: list[rig.Window]) -> str:
-    per_million = 1e6 * sum(each.missed for each in windows) / sum(each.offered for each in windows)
-    return f"{per_million:.0f} in a million"
+    found_pps: float = lane["capacity_pps"]["best"] if "capacity_pps" in lane else math.inf
+    return 100 * found_pps / statistics.mean([before_pps, after_pps]) - 100
 
 
 def measure_capacity(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
-    print(f"{kind}, {target.saturate().received_pps / 1e6:.1f} Mpps: median size of the error in "
-          f"capacity, % (runs); the goal is {GOALS_PCT[kind]}")
-    everything: list[Held] = []
+    print(f"{kind}, {target.saturate().received_pps / 1e6:.1f} Mpps: median error in capacity, "
+          f"% (runs); the goal is {GOALS_PCT[kind]}")
+    sizes: list[float] = []
     for pattern in options.patterns:
         cells = []
         for load in options.loads:
-            runs = undisturbed(options.runs, lambda _: hold(target, pattern, load, options.hold_s))
-            error = statistics.median([abs(run.error_pct) for run in runs] or [float("nan")])
-            cells.append(f"{load}% load {error:5.1f} ({len(runs)})")
-            everything += runs
+            errors = undisturbed(options.runs, lambda _: capacity_error_pct(
+                target, pattern, load, options.hold_s))
+            median = statistics.median(errors or [math.nan])
+            cells.append(f"{load}% load {median:+5.1f} ({len(errors)})")
+            sizes += map(abs, errors)
         print(f"  {pattern:8}", *cells, sep="   ", flush=True)
-    if everything:
-        errors = [run.error_pct for run in everything]
-        print(f"  {sum(abs(error) <= GOALS_PCT[kind] for error in errors)} of {len(errors)} runs "
-              f"within the goal, {errors.count(float('inf'))} with no answer; median error "
-              f"{statistics.median(errors):+.1f}%\n"
-              f"  lost {say_loss([run.window for run in everything])}, "
-              f"and the controls {say_loss([run.control for run in everything])}")
+    print(f"  single runs: {sum(size <= GOALS_PCT[kind] for size in sizes)} of {len(sizes)} within "
+          f"the goal, {sizes.count(math.inf)} with no answer, median size of the error "
+          f"{statistics.median(sizes or [math.nan]):.1f}%")
+
+
+def losses(target: rig.Target, pattern: str, load_pct: int,
+           seconds: float) -> tuple[int, int] | None:
+    """In a squeeze, and in as long a time without one."""
+    capacity_pps = saturation_pps(target)
+    if not capacity_pps:
+        return None
+    target.offer(capacity_pps * load_pct / 100, pattern)
+    _, window = squeeze_poller(target, seconds)
+    if window.preempted:
+        return None
+    controls = (target.watch(window.seconds) for _ in range(TRIES))
+    return next(((window.missed, each.missed) for each in controls if not each.preempted), None)
+
+
+def measure_loss(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
+    cases = list(itertools.product(options.patterns, options.loads))
+    pairs = undisturbed(options.runs, lambda run: losses(
+        target, *cases[run % len(cases)], options.hold_s))
+    for name, lost in zip(("squeezed", "control"), zip(*pairs)):
+        print(f"{kind}, {name}: {statistics.median(lost):.0f} packets lost in the median run, "
+              f"{sum(lost)} in all, by {sum(map(bool, lost))} of {len(lost)} runs", flush=True)
 
 
 def judge(target: rig.Target, saturated: bool, pattern: str, seconds: float) -> str | None:
     capacity_pps = saturation_pps(target)
     if not capacity_pps:
         return None
-    target.offer(capacity_pps * (1.3 if saturated else LIMITED_SHARE), pattern)
+    target.offer(capacity_pps * (SATURATING_SHARE if saturated else LIMITED_SHARE), pattern)
     lane, window = squeeze_poller(target, seconds, "--experiment", "delay")
-    return None if window.preempted else str(lane["outcome"])
+    # A gap that fills the ring costs packets, and so ends the squeeze, however brief it is.
+    overran = window.missed and window.gaps_s * window.received_pps >= LARGE_RING
+    return None if window.preempted or (overran and not saturated) else str(lane["outcome"])
 
 
 def measure_verdict(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
+    target.ring_packets = LARGE_RING
     for saturated in (True, False):
         outcomes = undisturbed(options.verdicts, lambda run: judge(
             target, saturated, options.patterns[run % len(options.patterns)], options.delay_s))
@@ -148,14 +161,14 @@ def measure_xdp(options: argparse.Namespace) -> None:
     thread = xdp.find_softirq_thread(rig.POLLER_CPU)
     with xdp.running(["nice", "-n", "-20", str(traffic), "saturated", str(rig.POLLER_CPU)]) as each:
         assert each.stdout and each.stdout.readline() == b"ready\n"
-        costs_ns, errors = [1e9 / xdp.rate(each.pid, thread, CONTROL_S)], []
+        costs_ns, errors = [1e9 / xdp.rate(each.pid, thread, XDP_RATE_S)], []
         for _ in range(options.runs):
-            lane = squeeze(options.delay_s, "--nic", f"{each.pid}/veth1")
-            costs_ns.append(1e9 / xdp.rate(each.pid, thread, CONTROL_S))
-            found_ns = lane.get("ns_per_packet", float("inf"))
+            lane = squeeze(XDP_SQUEEZE_S, "--nic", f"{each.pid}/veth1")
+            costs_ns.append(1e9 / xdp.rate(each.pid, thread, XDP_RATE_S))
+            found_ns = lane.get("ns_per_packet", math.inf)
             errors.append(100 * found_ns / statistics.mean(costs_ns[-2:]) - 100)
-    print(f"xdp, {statistics.median(costs_ns):.0f} ns a packet: median size of the error "
-          f"{statistics.median(map(abs, errors)):.1f}%, from {min(errors):+.1f} to "
+    print(f"xdp, {statistics.median(costs_ns):.0f} ns a packet: median error "
+          f"{statistics.median(errors):+.1f}%, from {min(errors):+.1f} to "
           f"{max(errors):+.1f}; the goal is {XDP_GOAL_PCT}")
 
 
@@ -166,10 +179,10 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=rig.KINDS, default=rig.KINDS)
     parser.add_argument("--patterns", nargs="+", choices=rig.PATTERNS, default=rig.PATTERNS)
     parser.add_argument("--loads", nargs="+", type=int, default=[10, 40, 70], metavar="PCT")
-    parser.add_argument("--runs", type=int, default=10, help="of each case of capacity, and of xdp")
+    parser.add_argument("--runs", type=int, default=10, help="for each median")
     parser.add_argument("--verdicts", type=int, default=7, help="runs of each kind, each way")
     parser.add_argument("--hold-s", type=float, default=0.2, help="squeeze's -d, for holds")
-    parser.add_argument("--delay-s", type=float, default=0.6, help="squeeze's -d, for delays")
+    parser.add_argument("--delay-s", type=float, default=1, help="squeeze's -d, for delays")
     options = parser.parse_args()
 
     start_s = time.monotonic()
@@ -181,6 +194,8 @@ def main() -> None:
         with rig.start(kind) as target:
             if "capacity" in options.parts:
                 measure_capacity(options, kind, target)
+            if "loss" in options.parts:
+                measure_loss(options, kind, target)
             if "verdict" in options.parts:
                 measure_verdict(options, kind, target)
     if "xdp" in options.parts:

@@ -87,7 +87,9 @@ static int record_started(struct recorder *recorder, const struct record_request
 		cli_say("the earlier %s is now %s", recorder->output.path,
 			recorder->output.moved_aside);
 	if (request->kind != TARGET_COMMAND && isatty(STDERR_FILENO))
-		cli_say("recording; Ctrl-C stops the recording and nothing else");
+		cli_say(request->options.squeezing
+				? "squeezing; Ctrl-C ends the delays"
+				: "recording; Ctrl-C stops the recording and nothing else");
 
 	bool failed = recorder_run(recorder, &err) < 0;
 	if (failed) {

@@ -265,20 +265,19 @@ static void cannot_tell(struct verdict *verdict, const struct report *report,
 
 static void note_stop(struct verdict *verdict, uint64_t flags)
 {
-	if (!(flags & (SQUEEZE_STOPPED_BY_DROP | SQUEEZE_STOPPED_BLIND)))
-		return;
-	finding_add(
-		verdict,
-		(struct finding){
-			.id = "squeeze-stopped",
-			.severity = SEVERITY_WARNING,
-			.confidence = CONFIDENCE_OBSERVED,
-			.summary = flags & SQUEEZE_STOPPED_BY_DROP
-					   ? "The experiment stopped early, at the first new drop."
-					   : "The experiment stopped early, when drops could no "
-					     "longer be read.",
-			.advice = "If it happens again, lower --budget, or enlarge the Rx rings.",
-		});
+	struct finding stop = { .id = "squeeze-stopped",
+				.severity = SEVERITY_WARNING,
+				.confidence = CONFIDENCE_OBSERVED };
+
+	if (flags & SQUEEZE_STOPPED_BY_DROP) {
+		stop.summary = "The experiment stopped early, at the first new drop.";
+		stop.advice = "If it happens again, lower --budget, or enlarge the Rx rings.";
+	} else if (flags & SQUEEZE_STOPPED_BLIND) {
+		stop.summary = "The experiment stopped early, when drops could no longer be read.";
+		stop.advice = "Check that the program still runs, and that its ports are up.";
+	}
+	if (stop.summary)
+		finding_add(verdict, stop);
 }
 
 /* A rate follows within long bursts too, however idle the CPU is between them. */

@@ -147,11 +147,14 @@ class TestDpdk:
         assert verdict(result) == ("not-this-cpu", "none", "confirmed")
 
     @pytest.mark.lengthy
-    def test_a_quarter_of_the_ring(self, recording):
-        said, result = squeeze_forward(recording, f"{LIGHT} tell-ring=384")
+    def test_a_quarter_of_the_ring_of_the_busier_queue(self, recording):
+        steps = f"{PLANTED} queues=2 rates=3e5,3e4 start poll tell-ring=384"
+        said, result = squeeze_forward(recording, steps)
         lane = only_lane(result)
         assert "at most 96 waiting, in a ring of 384" in said
-        assert 0 < lane["spin_ns"] <= 1.1 * 96e9 / lane["rx_pps"]
+        assert 0 < lane["spin_ns"] <= 1.1 * 96e9 / 3e5
+        round_pps = 35.2e9 / (2 * BURST_NS + 35.2 * PACKET_NS)
+        assert lane["capacity_pps"]["best"] == pytest.approx(round_pps, rel=0.15)
 
     @pytest.mark.lengthy
     def test_the_budget_and_unreadable_drops(self, recording):

@@ -89,7 +89,8 @@ static int refuse_idle(const struct squeeze_request *request, struct error *err)
 		error_set(err, ENODATA, "process %d is not polling any port", request->pid);
 	else
 		error_set(err, ENODATA, "no NAPI poll of %s brought a packet", request->nic);
-	error_remedy(err, "squeeze it while it is receiving traffic");
+	error_remedy(err, request->pid ? "give the process that polls, which may be a secondary"
+				       : "squeeze it while it is receiving traffic");
 	return -ENODATA;
 }
 
