@@ -6,13 +6,15 @@ loss      the packets lost meanwhile, beside a control of the same length with n
 verdict   whether a delay tells a saturated poller from a source at 60% of that rate
 xdp       the cost of a packet that circles on veth, against its rate with nothing watching
 
-A run is made again if the host took 1% of the poller's time, and is left out after three of those.
+Time that the host took from the poller is left out of the saturation rate. A run is made again if
+squeeze stopped at a drop while the host took enough to fill the ring, or for loss, if it took 1%.
 """
 
 import argparse
 import itertools
 import json
 import math
+import os
 import statistics
 import subprocess
 import tempfile
@@ -29,26 +31,27 @@ GOALS_PCT = {"forward": 5, "testpmd": 10, "ovs": 10}
 XDP_GOAL_PCT = 10
 LIMITED_SHARE, SATURATING_SHARE = 0.6, 2
 SATURATE_S = 0.02
+ORDINARY_S = 0.052
 XDP_RATE_S = 0.1
-XDP_SQUEEZE_S = 0.25
+XDP_SQUEEZE_S = 0.6
 LEAST_GAP_NS = 100_000  # of those that the wire counts
 LARGE_RING = 4096  # for verdicts, whose runs are longer; the rest have 1,024
-TRIES = 3
+TRIES = 5
 
 Result = TypeVar("Result")
 discarded: Counter[bool] = Counter()
 
 
 def squeeze(seconds: float, *arguments: str) -> dict[str, Any]:
-    """The one lane of its report."""
+    """The busiest lane of its report, and whether it stopped early."""
     whystall = rig.BUILD / "whystall"
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/run.why"
         subprocess.run([whystall, "squeeze", "--yes", "-o", path, "-d", str(seconds), *arguments],
                        check=True, capture_output=True)
         found = json.loads(subprocess.check_output([whystall, "report", "--json", path]))["squeeze"]
-    lane: dict[str, Any] = max(found.get("threads") or found["cpus"], key=lambda x: x["rx_pps"])
-    return lane
+    lane = max(found.get("threads") or found["cpus"], key=lambda each: each["rx_pps"])
+    return {**lane, "stopped": "stopped" in found}
 
 
 def squeeze_poller(target: rig.Target, seconds: float,
@@ -74,21 +77,36 @@ def undisturbed(runs: int, attempt: Callable[[int], Result | None]) -> list[Resu
     return results
 
 
-def saturation_pps(target: rig.Target) -> float | None:
-    windows = (target.saturate(SATURATE_S) for _ in range(TRIES))
-    return next((window.received_pps for window in windows if not window.preempted), None)
+def run_ahead(target: rig.Target, ahead: bool = True) -> None:
+    """Of all ordinary tasks, for 0.95 s: Linux owes those 50 ms a second, so they get it first."""
+    for tid in target.tids:
+        os.sched_setscheduler(tid, os.SCHED_OTHER, os.sched_param(0))
+        if ahead:
+            time.sleep(ORDINARY_S)
+            os.sched_setscheduler(tid, os.SCHED_FIFO, os.sched_param(1))
+
+
+def saturation_pps(target: rig.Target) -> float:
+    while True:
+        window = target.saturate(SATURATE_S)
+        if window.gaps_s < window.seconds / 2:
+            return window.received / (window.seconds - window.gaps_s)
+
+
+def host_stopped_it(target: rig.Target, lane: dict[str, Any], window: rig.Window) -> bool:
+    arrived = window.gaps_s * window.offered / window.seconds
+    return bool(lane["stopped"]) and arrived >= target.ring_packets
 
 
 def capacity_error_pct(target: rig.Target, pattern: str, load_pct: int,
                        seconds: float) -> float | None:
     """Infinite if squeeze gave no capacity."""
+    run_ahead(target)
     before_pps = saturation_pps(target)
-    if not before_pps:
-        return None
     target.offer(before_pps * load_pct / 100, pattern)
     lane, window = squeeze_poller(target, seconds)
     after_pps = saturation_pps(target)
-    if window.preempted or not after_pps:
+    if host_stopped_it(target, lane, window):
         return None
     found_pps: float = lane["capacity_pps"]["best"] if "capacity_pps" in lane else math.inf
     return 100 * found_pps / statistics.mean([before_pps, after_pps]) - 100
@@ -115,15 +133,12 @@ def measure_capacity(options: argparse.Namespace, kind: str, target: rig.Target)
 def losses(target: rig.Target, pattern: str, load_pct: int,
            seconds: float) -> tuple[int, int] | None:
     """In a squeeze, and in as long a time without one."""
-    capacity_pps = saturation_pps(target)
-    if not capacity_pps:
-        return None
-    target.offer(capacity_pps * load_pct / 100, pattern)
+    run_ahead(target)
+    target.offer(saturation_pps(target) * load_pct / 100, pattern)
     _, window = squeeze_poller(target, seconds)
-    if window.preempted:
-        return None
-    controls = (target.watch(window.seconds) for _ in range(TRIES))
-    return next(((window.missed, each.missed) for each in controls if not each.preempted), None)
+    run_ahead(target)
+    control = target.watch(window.seconds)
+    return None if window.preempted or control.preempted else (window.missed, control.missed)
 
 
 def measure_loss(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
@@ -137,20 +152,18 @@ def measure_loss(options: argparse.Namespace, kind: str, target: rig.Target) -> 
 
 def judge(target: rig.Target, saturated: bool, pattern: str, seconds: float) -> str | None:
     capacity_pps = saturation_pps(target)
-    if not capacity_pps:
-        return None
     target.offer(capacity_pps * (SATURATING_SHARE if saturated else LIMITED_SHARE), pattern)
     lane, window = squeeze_poller(target, seconds, "--experiment", "delay")
-    # A gap that fills the ring costs packets, and so ends the squeeze, however brief it is.
-    overran = window.missed and window.gaps_s * window.received_pps >= LARGE_RING
-    return None if window.preempted or (overran and not saturated) else str(lane["outcome"])
+    return None if host_stopped_it(target, lane, window) else str(lane["outcome"])
 
 
 def measure_verdict(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
+    run_ahead(target, False)
     target.ring_packets = LARGE_RING
     for saturated in (True, False):
+        seconds = options.delay_s / 2 if saturated else options.delay_s  # it has less noise
         outcomes = undisturbed(options.verdicts, lambda run: judge(
-            target, saturated, options.patterns[run % len(options.patterns)], options.delay_s))
+            target, saturated, options.patterns[run % len(options.patterns)], seconds))
         print(f"{kind}, {'saturated' if saturated else 'limited source'}:",
               ", ".join(f"{count} {name}" for name, count in Counter(outcomes).most_common()),
               flush=True)

@@ -1,4 +1,4 @@
-/* Everything here is a median over trials, since one that was interrupted can read anything. */
+/* Every figure leaves out the extreme trials, since one that was interrupted can read anything. */
 #include "analyze/squeeze.h"
 
 #include "analyze/report.h"
@@ -89,6 +89,19 @@ static struct spread spread_of(trial_figures *figures, double outside)
 				sorted[last - left_out] };
 }
 
+/* A core that shares its hardware has two speeds, and a median would pick one of them. */
+static struct spread capacity_of(trial_figures *rates)
+{
+	struct spread capacity = spread_of(rates, DECILE);
+	size_t quarter = rates->count / 4;
+	double sum = 0;
+
+	for (size_t i = quarter; i < rates->count - quarter; i++)
+		sum += rates->items[i];
+	capacity.best = sum / (double)(rates->count - 2 * quarter);
+	return capacity;
+}
+
 static enum squeeze_outcome judge_delays(struct squeezed *lane)
 {
 	if (lane->useful_trials < LEAST_DELAYS)
@@ -125,7 +138,7 @@ static void finish_lane(struct squeezed *lane)
 	lane->following = lane->capacity_pps = lane->load_pct = unknown;
 	lane->outcome = judge(lane);
 	if (lane->outcome == SQUEEZE_MEASURED || lane->outcome == SQUEEZE_FOLLOWS)
-		lane->capacity_pps = spread_of(&lane->plain_pps, DECILE);
+		lane->capacity_pps = capacity_of(&lane->plain_pps);
 	lane->ns_per_packet = per_second(1, lane->capacity_pps.best);
 	if (!isnan(lane->capacity_pps.best))
 		lane->load_pct = (struct spread){ share_pct(lane->pps, lane->capacity_pps.high),

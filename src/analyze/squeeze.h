@@ -33,7 +33,7 @@ struct squeezed {
 	double spin_ns;	 /* in the median trial */
 	double delay_ns; /* for each packet, as it was really spent */
 
-	struct spread capacity_pps; /* the median trial, between the first and last deciles */
+	struct spread capacity_pps; /* the middle half's mean, within the outer deciles */
 	struct spread load_pct;
 	double ns_per_packet; /* at capacity */
 	/* The rise in the time for a packet, over the delay: the median and its 95% interval. */

@@ -232,7 +232,7 @@ class TestDpdk:
 class TestXdp:
     def test_a_saturated_cpu_follows_the_delay(self, recording):
         with traffic("saturated") as nic:
-            said, result = squeeze(recording, "--nic", nic)
+            said, result = squeeze(recording, "--nic", nic, seconds=0.8)
         lane = only_lane(result)
         assert f"CPU {CPU}" in said and lane["cpu"] == CPU
         assert verdict(result) == ("rate-follows-cpu", "cpu", "confirmed")
