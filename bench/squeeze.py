@@ -20,7 +20,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import rig
@@ -40,6 +40,10 @@ TRIES = 5
 
 Result = TypeVar("Result")
 discarded: Counter[bool] = Counter()
+
+
+def median(values: Iterable[float]) -> float:
+    return statistics.median(list(values) or [math.nan])
 
 
 def squeeze(seconds: float, *arguments: str) -> dict[str, Any]:
@@ -99,8 +103,8 @@ def host_stopped_it(target: rig.Target, lane: dict[str, Any], window: rig.Window
 
 
 def capacity_error_pct(target: rig.Target, pattern: str, load_pct: int,
-                       seconds: float) -> float | None:
-    """Infinite if squeeze gave no capacity."""
+                       seconds: float) -> tuple[float, float] | None:
+    """Infinite if squeeze gave no capacity. And by how much the truth itself moved."""
     run_ahead(target)
     before_pps = saturation_pps(target)
     target.offer(before_pps * load_pct / 100, pattern)
@@ -109,25 +113,27 @@ def capacity_error_pct(target: rig.Target, pattern: str, load_pct: int,
     if host_stopped_it(target, lane, window):
         return None
     found_pps: float = lane["capacity_pps"]["best"] if "capacity_pps" in lane else math.inf
-    return 100 * found_pps / statistics.mean([before_pps, after_pps]) - 100
+    true_pps = (before_pps + after_pps) / 2
+    return 100 * found_pps / true_pps - 100, 100 * abs(after_pps - before_pps) / true_pps
 
 
 def measure_capacity(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
     print(f"{kind}, {target.saturate().received_pps / 1e6:.1f} Mpps: median error in capacity, "
           f"% (runs); the goal is {GOALS_PCT[kind]}")
-    sizes: list[float] = []
+    everything: list[tuple[float, float]] = []
     for pattern in options.patterns:
         cells = []
         for load in options.loads:
-            errors = undisturbed(options.runs, lambda _: capacity_error_pct(
+            runs = undisturbed(options.runs, lambda _: capacity_error_pct(
                 target, pattern, load, options.hold_s))
-            median = statistics.median(errors or [math.nan])
-            cells.append(f"{load}% load {median:+5.1f} ({len(errors)})")
-            sizes += map(abs, errors)
+            cells.append(f"{load}% load {median(error for error, _ in runs):+5.1f} ({len(runs)})")
+            everything += runs
         print(f"  {pattern:8}", *cells, sep="   ", flush=True)
+    sizes = [abs(error) for error, _ in everything]
     print(f"  single runs: {sum(size <= GOALS_PCT[kind] for size in sizes)} of {len(sizes)} within "
-          f"the goal, {sizes.count(math.inf)} with no answer, median size of the error "
-          f"{statistics.median(sizes or [math.nan]):.1f}%")
+          f"the goal, {sizes.count(math.inf)} with no answer; median size of the error "
+          f"{median(sizes):.1f}%, and of the truth's own change "
+          f"{median(moved for _, moved in everything):.1f}%")
 
 
 def losses(target: rig.Target, pattern: str, load_pct: int,
@@ -146,7 +152,7 @@ def measure_loss(options: argparse.Namespace, kind: str, target: rig.Target) -> 
     pairs = undisturbed(options.runs, lambda run: losses(
         target, *cases[run % len(cases)], options.hold_s))
     for name, lost in zip(("squeezed", "control"), zip(*pairs)):
-        print(f"{kind}, {name}: {statistics.median(lost):.0f} packets lost in the median run, "
+        print(f"{kind}, {name}: {median(lost):.0f} packets lost in the median run, "
               f"{sum(lost)} in all, by {sum(map(bool, lost))} of {len(lost)} runs", flush=True)
 
 
@@ -180,8 +186,8 @@ def measure_xdp(options: argparse.Namespace) -> None:
             costs_ns.append(1e9 / xdp.rate(each.pid, thread, XDP_RATE_S))
             found_ns = lane.get("ns_per_packet", math.inf)
             errors.append(100 * found_ns / statistics.mean(costs_ns[-2:]) - 100)
-    print(f"xdp, {statistics.median(costs_ns):.0f} ns a packet: median error "
-          f"{statistics.median(errors):+.1f}%, from {min(errors):+.1f} to "
+    print(f"xdp, {median(costs_ns):.0f} ns a packet: median error "
+          f"{median(errors):+.1f}%, from {min(errors):+.1f} to "
           f"{max(errors):+.1f}; the goal is {XDP_GOAL_PCT}")
 
 
