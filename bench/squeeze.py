@@ -21,6 +21,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import rig
@@ -35,7 +36,7 @@ ORDINARY_S = 0.052
 XDP_RATE_S = 0.1
 XDP_SQUEEZE_S = 0.6
 LEAST_GAP_NS = 100_000  # of those that the wire counts
-LARGE_RING = 4096  # for verdicts, whose runs are longer; the rest have 1,024
+LARGE_RING = 65536  # for verdicts, whose longer runs the host would end; the rest have 1,024
 TRIES = 5
 
 Result = TypeVar("Result")
@@ -54,7 +55,7 @@ def squeeze(seconds: float, *arguments: str) -> dict[str, Any]:
         subprocess.run([whystall, "squeeze", "--yes", "-o", path, "-d", str(seconds), *arguments],
                        check=True, capture_output=True)
         found = json.loads(subprocess.check_output([whystall, "report", "--json", path]))["squeeze"]
-    lane = max(found.get("threads") or found["cpus"], key=lambda each: each["rx_pps"])
+    lane = max(found.get("threads") or found["cpus"], key=itemgetter("rx_pps"))
     return {**lane, "stopped": "stopped" in found}
 
 
@@ -136,8 +137,8 @@ def measure_capacity(options: argparse.Namespace, kind: str, target: rig.Target)
           f"{median(moved for _, moved in everything):.1f}%")
 
 
-def losses(target: rig.Target, pattern: str, load_pct: int,
-           seconds: float) -> tuple[int, int] | None:
+def losses(target: rig.Target, seconds: float, pattern: str,
+           load_pct: int) -> tuple[int, int] | None:
     """In a squeeze, and in as long a time without one."""
     run_ahead(target)
     target.offer(saturation_pps(target) * load_pct / 100, pattern)
@@ -150,7 +151,7 @@ def losses(target: rig.Target, pattern: str, load_pct: int,
 def measure_loss(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
     cases = list(itertools.product(options.patterns, options.loads))
     pairs = undisturbed(options.runs, lambda run: losses(
-        target, *cases[run % len(cases)], options.hold_s))
+        target, options.hold_s, *cases[run % len(cases)]))
     for name, lost in zip(("squeezed", "control"), zip(*pairs)):
         print(f"{kind}, {name}: {median(lost):.0f} packets lost in the median run, "
               f"{sum(lost)} in all, by {sum(map(bool, lost))} of {len(lost)} runs", flush=True)

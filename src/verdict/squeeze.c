@@ -127,7 +127,7 @@ static bool stalls_fall_short(const struct report *report, const struct finding 
 	array_each(poller, &report->dpdk.pollers)
 		if (poller_stall_pct(*poller) >= loss_pct / 2)
 			return false;
-	return passive && strcmp(passive->id, "packet-drops") == 0;
+	return strcmp(passive->id, "packet-drops") == 0;
 }
 
 static void clear_cpu_of_loss(struct verdict *verdict, const struct report *report,
@@ -144,7 +144,7 @@ static void clear_cpu_of_loss(struct verdict *verdict, const struct report *repo
 	finding->advice = "Look at the NIC and PCIe: 'whystall check' audits their set-up.";
 	if (limit == LIMIT_IO_PATH)
 		finding->advice = passive->advice;
-	if (stalls_fall_short(report, passive, percent(loss_pps, loss_pps + lane->pps)))
+	if (passive && stalls_fall_short(report, passive, percent(loss_pps, loss_pps + lane->pps)))
 		limit = passive->limit = LIMIT_IO_PATH; /* and so it gives way */
 	if (limit == LIMIT_IO_PATH || limit == LIMIT_CPU || limit == LIMIT_NONE ||
 	    limit == LIMIT_UNKNOWN) {

@@ -44,8 +44,8 @@ struct squeezer {
 int squeezer_open(struct squeezer *squeezer, const struct squeeze_request *request,
 		  struct error *err);
 
-/* A recorder's companion, which carries the plans out. */
-uint64_t squeezer_step(void *squeezer, struct writer *writer);
+/* A recorder's companion, which carries out the plans of the squeezer that is its context. */
+uint64_t squeezer_step(void *context, struct writer *writer);
 
 void squeezer_close(struct squeezer *squeezer);
 
