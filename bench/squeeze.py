@@ -8,6 +8,7 @@ xdp       the cost of a packet that circles on veth, against its rate with nothi
 
 Time that the host took from the poller is left out of the saturation rate. A run is made again if
 squeeze stopped at a drop while the host took enough to fill the ring, or for loss, if it took 1%.
+So is one in which the host slowed the poller until a limited source was over 90% of its rate.
 """
 
 import argparse
@@ -161,14 +162,15 @@ def judge(target: rig.Target, saturated: bool, pattern: str, seconds: float) -> 
     capacity_pps = saturation_pps(target)
     target.offer(capacity_pps * (SATURATING_SHARE if saturated else LIMITED_SHARE), pattern)
     lane, window = squeeze_poller(target, seconds, "--experiment", "delay")
-    return None if host_stopped_it(target, lane, window) else str(lane["outcome"])
+    host_slowed = not saturated and LIMITED_SHARE * capacity_pps > 0.9 * saturation_pps(target)
+    return None if host_slowed or host_stopped_it(target, lane, window) else str(lane["outcome"])
 
 
 def measure_verdict(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
     run_ahead(target, False)
     target.ring_packets = LARGE_RING
     for saturated in (True, False):
-        seconds = options.delay_s / 2 if saturated else options.delay_s  # it has less noise
+        seconds = options.delay_s / 4 if saturated else options.delay_s  # it has less noise
         outcomes = undisturbed(options.verdicts, lambda run: judge(
             target, saturated, options.patterns[run % len(options.patterns)], seconds))
         print(f"{kind}, {'saturated' if saturated else 'limited source'}:",
@@ -198,11 +200,11 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--kinds", nargs="+", choices=rig.KINDS, default=rig.KINDS)
     parser.add_argument("--patterns", nargs="+", choices=rig.PATTERNS, default=rig.PATTERNS)
-    parser.add_argument("--loads", nargs="+", type=int, default=[10, 40, 70], metavar="PCT")
+    parser.add_argument("--loads", nargs="+", type=int, default=[10, 70], metavar="PCT")
     parser.add_argument("--runs", type=int, default=10, help="for each median")
     parser.add_argument("--verdicts", type=int, default=7, help="runs of each kind, each way")
     parser.add_argument("--hold-s", type=float, default=0.2, help="squeeze's -d, for holds")
-    parser.add_argument("--delay-s", type=float, default=1, help="squeeze's -d, for delays")
+    parser.add_argument("--delay-s", type=float, default=2, help="squeeze's -d, for delays")
     options = parser.parse_args()
 
     start_s = time.monotonic()
