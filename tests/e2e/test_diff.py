@@ -197,6 +197,14 @@ def test_two_ranges_and_their_flame_graph(recording, tmp_path):
         assert phrase in whystall("diff", *args, status=status).stderr
 
 
+def test_a_program_that_ends_is_judged_by_its_run_time(tmp_path):
+    for seconds in "0.01", "1":
+        whystall("record", "-F", 0, "-o", tmp_path / seconds, "--", "sleep", seconds)
+    result = diff("--fail-on", "run_time_ns=50", tmp_path / "0.01", tmp_path / "1", status=FAILED)
+    assert figure(result, "run_time_ns")["outcome"] == "worse"
+    assert result["setup"] == [{"name": "command", "before": "sleep 0.01", "after": "sleep 1"}]
+
+
 @needs_dpdk
 def test_a_planted_regression_in_a_live_forwarder(tmp_path):
     for name, lookups in ("usual", 40), ("slow", 1000):
@@ -216,7 +224,7 @@ def test_a_planted_regression_in_a_live_forwarder(tmp_path):
 def test_latency_and_the_cause_of_new_slow_calls(tmp_path):
     for recipe in "none", "page-fault":
         plants.record_plants(whystall, plants.PLANT, tmp_path / recipe, os.geteuid() == 0,
-                             2_000_000, recipe)
+                             1_000_000, recipe)
     result = diff(tmp_path / "none", tmp_path / "page-fault")
     faults = figure(result, "slow_per_million", detail="page-fault", subject="work")
     assert faults["outcome"] == "changed"

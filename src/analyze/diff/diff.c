@@ -73,9 +73,14 @@ static double bias_of(const struct diff *diff, const struct diff_figure *figure)
 		       : 0;
 }
 
-/* Where little is lost, a hundredth of a point matters. Where much is, it does not. */
-static double least_of(const struct diff_figure *figure)
+static double least_of(const struct diff *diff, const struct diff_figure *figure)
 {
+	/* A program that mostly waits is not judged by a few milliseconds of work. */
+	if (figure->measure == MEASURE_CPU_TIME)
+		return figure->type->least * fmax(ratio(diff->sides[BEFORE].report->run.duration_ns,
+							figure->sides[BEFORE].value),
+						  1);
+	/* Where little is lost, a hundredth of a point matters. Where much is, it does not. */
 	if (figure->measure != MEASURE_LOST_PCT && figure->measure != MEASURE_REFUSED_PCT)
 		return figure->type->least;
 	return fmax(figure->type->least, fmin(figure->sides[BEFORE].value * SLIGHT_SHARE_OF_LOSS,
@@ -86,7 +91,7 @@ static void test(const struct diff *diff, struct diff_figure *figure, double ris
 {
 	const struct measured *before = &figure->sides[BEFORE], *after = &figure->sides[AFTER];
 	double margin = noise_margin(before->spread, after->spread, risk) + bias_of(diff, figure);
-	double difference = after->value - before->value, least = least_of(figure);
+	double difference = after->value - before->value, least = least_of(diff, figure);
 
 	figure->is_tested = !isnan(before->spread.variance + after->spread.variance);
 	if (!figure->is_tested)

@@ -134,6 +134,10 @@ static void judge_any(struct gate *gate, struct conclusion *conclusion)
 		settle(gate, GATE_UNDECIDED,
 		       say(conclusion, "%s, but that may be the machine",
 			   say_movement(&conclusion->memory, worse)));
+	else if (worse && !worse->movement && conclusion->culprit)
+		settle(gate, GATE_FAILED,
+		       say(conclusion, "%s grew, and %s", conclusion->culprit->function->name,
+			   say_movement(&conclusion->memory, worse)));
 	else if (worse)
 		settle(gate, GATE_FAILED, say_movement(&conclusion->memory, worse));
 	array_each(each, &conclusion->diff->figures) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #define FACTOR_FROM_PCT 200
+#define NO_CHANGE 0.005 /* it would be rounded to 0 */
 
 #define FIGURE(...)                                                        \
 	({                                                                 \
@@ -45,15 +46,13 @@ struct figure say_change(const struct diff_figure *figure)
 {
 	double change = figure->change;
 
+	if (fabs(change) < NO_CHANGE)
+		return FIGURE("none");
 	if (isinf(change))
 		return FIGURE("from 0");
 	if (change >= FACTOR_FROM_PCT && figure->type->unit != UNIT_PCT)
 		return FIGURE("x%.3g", 1 + change / 100);
-	return FIGURE("%s%.30s",
-		      change > 0   ? "+"
-		      : change < 0 ? "-"
-				   : "",
-		      say_amount(figure, change).text);
+	return FIGURE("%s%.30s", change > 0 ? "+" : "-", say_amount(figure, change).text);
 }
 
 const char *say_figure(struct arena *memory, const struct diff_figure *figure)
