@@ -41,6 +41,7 @@ START_TIMEOUT_S = 30
 PORTS, QUEUES, WIRE_BYTES = 4, 4, 128
 SETTINGS = struct.Struct("dQQ")
 COUNTS = struct.Struct("6Q")
+LINK, LINK_OFFSET = struct.Struct("d"), 104
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,11 @@ class Target:
             start = (port * QUEUES + queue) * WIRE_BYTES
             self.wires[start:start + SETTINGS.size] = SETTINGS.pack(
                 rate_pps * share / sum(shares), PATTERNS.index(pattern), self.ring_packets)
+
+    def limit_link(self, rate_pps: float, port: int = 0, queue: int = 0) -> None:
+        """Sets what the link partner takes from a Tx queue. 0 lifts the limit."""
+        start = (port * QUEUES + queue) * WIRE_BYTES + LINK_OFFSET
+        self.wires[start:start + LINK.size] = LINK.pack(rate_pps)
 
     def waited_s(self) -> float:
         stats = (Path(f"/proc/{self.pid}/task/{tid}/schedstat").read_text() for tid in self.tids)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/beat.h"
-#include "analyze/cause.h"
+#include "analyze/cause_totals.h"
 #include "analyze/series.h"
 
 typedef ARRAY(uint64_t) count_list;
@@ -26,16 +26,6 @@ struct outlier {
 	uint64_t duration_ns;
 	struct slow_call_record call;
 	struct attribution why;
-};
-
-struct cause_total {
-	enum cause cause;
-	uint64_t count;
-	uint64_t observed;
-	uint64_t lost_ns; /* beyond the median */
-	uint64_t longest_ns;
-	const char *culprit; /* the commonest; may be empty */
-	uint64_t culprit_count;
 };
 
 /* The calls that followed a gap of from_ns up to twice that. */
@@ -75,7 +65,7 @@ struct timed_function {
 
 	ARRAY(struct outlier) outliers;	     /* in order of time */
 	ARRAY(const struct outlier *) worst; /* the same, longest first */
-	ARRAY(struct cause_total) causes;    /* commonest first */
+	cause_totals causes;		     /* commonest first */
 	uint64_t lost_ns;
 	ARRAY(struct gap_row) gaps;
 	double cold_gap_ns; /* that nine in ten cold calls waited at least; NAN if none was cold */

@@ -127,7 +127,8 @@ static const struct cause_event *answerable_for(const struct kernel_view *view,
 /* Whether it happens often enough that usual calls may well have it too. */
 static bool is_routine(const struct inquiry *inquiry, const struct cause_event *event)
 {
-	return event->occurrences > 1 && 2 * event->occurrences > inquiry->call->index;
+	return inquiry->interval->call && event->occurrences > 1 &&
+	       2 * event->occurrences > inquiry->call->index;
 }
 
 static void gather_claims(struct inquiry *inquiry)
@@ -215,6 +216,7 @@ static bool blame_event(struct inquiry *inquiry)
 	const char *space = *culprit && *chief->detail ? " " : "";
 
 	inquiry->result.observed = !(chief->flags & KERNEL_EVENT_INFERRED);
+	inquiry->result.culprit_is_guess = chief->flags & KERNEL_EVENT_GUESSED;
 	return conclude(inquiry, cause, claim_ns(inquiry, cause), culprit,
 			arena_printf(inquiry->strings, "%s%s%s", culprit, space, chief->detail));
 }
@@ -377,6 +379,7 @@ struct attribution cause_attribute(struct kernel_events *events,
 
 	inquiry.result.events = inquiry.view->events.items;
 	inquiry.result.event_count = inquiry.view->events.count;
+	inquiry.result.was_watched = view_is_complete(inquiry.view, BASIC_KINDS);
 	gather_claims(&inquiry);
 	if (!blame_event(&inquiry) && !blame_callee(&inquiry) && !blame_marker(&inquiry) &&
 	    !blame_what_leaves_no_event(&inquiry))

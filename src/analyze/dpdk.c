@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "analyze/refusals.h"
 #include "base/clock.h"
 
 #define BACKLOG_FULL_PCT 90
@@ -174,6 +175,8 @@ static void add_tx(struct tx_counts *sum, const struct record *record)
 	sum->offered_packets += record->dpdk_tx.offered_packets;
 	sum->accepted_packets += record->dpdk_tx.accepted_packets;
 	sum->unanswered_packets += record->dpdk_tx.unanswered_packets;
+	sum->retried_packets += record->dpdk_tx.retried_packets;
+	sum->abandoned_packets += record->dpdk_tx.abandoned_packets;
 }
 
 void dpdk_add_tx(struct dpdk *dpdk, const struct record *record, const struct timeline *timeline)
@@ -305,6 +308,7 @@ static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct
 	array_each(queue, &dpdk->tx_queues)
 		if ((*queue)->id.tid == poller->thread->tid)
 			poller->tx_calls += (*queue)->counts.calls;
+	refusals_settle(dpdk, poller);
 }
 
 static void set_aside(struct poller *poller, struct dpdk *dpdk)

@@ -55,6 +55,8 @@ struct tx_counts {
 	uint64_t offered_packets;
 	uint64_t accepted_packets;
 	uint64_t unanswered_packets; /* neither known to be accepted nor to be refused */
+	uint64_t retried_packets;    /* refused, and offered again at once */
+	uint64_t abandoned_packets;  /* refused, and not */
 };
 
 struct tx_queue {
@@ -183,6 +185,18 @@ static inline double tx_refused_pct(const struct tx_counts *counts)
 {
 	return 100 - percent(counts->accepted_packets,
 			     counts->offered_packets - counts->unanswered_packets);
+}
+
+static inline uint64_t tx_refused_packets(const struct tx_counts *counts)
+{
+	return counts->offered_packets - counts->accepted_packets - counts->unanswered_packets;
+}
+
+/* Of all packets, each counted once however often it was offered. */
+static inline double tx_dropped_pct(const struct tx_counts *counts)
+{
+	return percent(counts->abandoned_packets,
+		       (double)counts->abandoned_packets + (double)counts->accepted_packets);
 }
 
 static inline double tx_accepted_pps(const struct tx_counts *counts)

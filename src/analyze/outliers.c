@@ -39,41 +39,19 @@ static int longest_first(const void *left, const void *right)
 	return COMPARE(b->duration_ns, a->duration_ns) ?: earliest_first(a, b);
 }
 
-static int commonest_first(const void *left, const void *right)
-{
-	const struct cause_total *a = left, *b = right;
-
-	return COMPARE(b->count, a->count) ?: COMPARE(b->lost_ns, a->lost_ns) ?: COMPARE(a->cause, b->cause);
-}
-
 static void total_causes(struct timed_function *function, double usual_ns)
 {
-	struct cause_total totals[CAUSE_COUNT] = { 0 };
-	struct table culprits[CAUSE_COUNT] = { 0 };
+	struct cause_tally tally = { 0 };
 
 	array_each(outlier, &function->outliers) {
-		const struct attribution *why = &outlier->why;
-		struct cause_total *total = &totals[why->cause];
-		uint64_t *count = table_get(&culprits[why->cause], why->culprit,
-					    strlen(why->culprit) + 1, sizeof(*count));
+		const struct slow_call_record *call = &outlier->call;
 
-		total->cause = why->cause;
-		total->count++;
-		total->observed += why->observed;
-		total->lost_ns += (uint64_t)fmax(outlier->duration_ns - usual_ns, 0);
-		total->longest_ns = MAX(total->longest_ns, outlier->duration_ns);
-		if (++*count > total->culprit_count) {
-			total->culprit = why->culprit;
-			total->culprit_count = *count;
-		}
+		cause_tally_add(&tally, &outlier->why, outlier->duration_ns, usual_ns,
+				call->flags & SLOW_CALL_HAS_CPU ? call->cpu : UINT64_MAX);
 	}
-	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (totals[cause].count)
-			*array_push(&function->causes) = totals[cause];
-		function->lost_ns += totals[cause].lost_ns;
-		table_free(&culprits[cause]);
-	}
-	array_sort(&function->causes, commonest_first);
+	cause_tally_finish(&tally, &function->causes);
+	array_each(total, &function->causes)
+		function->lost_ns += total->lost_ns;
 }
 
 static void tabulate_gaps(struct timed_function *function, const struct usual *usual)

@@ -7,6 +7,7 @@
 #include "analyze/buckets/buckets.h"
 #include "analyze/cpu/cpu.h"
 #include "analyze/describe.h"
+#include "analyze/gaps/gaps.h"
 #include "analyze/io/io.h"
 #include "analyze/load/pollers.h"
 #include "analyze/memory/memory.h"
@@ -44,6 +45,7 @@ static const struct analysis *const analyses[] = {
 
 	/* NICs. */
 	&nics_analysis,
+	&gaps_analysis,
 
 	/* The kernel's packet path. */
 	&napi_analysis,

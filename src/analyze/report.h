@@ -89,6 +89,7 @@ struct report {
 	struct abilities *abilities;
 	struct nics *nics;
 	struct pipelines *pipelines;
+	struct gaps *gaps;
 	struct napi *napi;
 	struct pci *pci;
 	struct io *io;

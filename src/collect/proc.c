@@ -22,6 +22,7 @@ enum stat_field {
 	STAT_PARENT = 4,
 	STAT_FLAGS = 9,
 	STAT_USER_TIME = 14,
+	STAT_SYSTEM_TIME = 15,
 	STAT_CHILDREN_SYSTEM_TIME = 17,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
@@ -55,6 +56,7 @@ int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	stat->threads = (int)fields[STAT_THREADS];
 	stat->kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
 	stat->start_ns = fields[STAT_START_TIME] * ns_per_tick;
+	stat->system_ns = fields[STAT_SYSTEM_TIME] * ns_per_tick;
 	for (int field = STAT_USER_TIME; field <= STAT_CHILDREN_SYSTEM_TIME; field++)
 		stat->cpu_ns += fields[field] * ns_per_tick;
 	return 0;

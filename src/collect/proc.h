@@ -22,6 +22,7 @@ struct proc_stat {
 	bool kernel_thread;
 	uint64_t start_ns; /* on CLOCK_BOOTTIME, in steps; tells it from a later one with its id */
 	uint64_t cpu_ns;   /* for a process: its own, its dead threads' and its reaped children's */
+	uint64_t system_ns; /* of that, its own in the kernel */
 };
 
 /* Of one thread, or with tid 0 of the whole process. Returns 0 or a negative errno. */

@@ -46,6 +46,22 @@ static const struct term terms[] = {
 	{ "refused", "accepted|offered_packets",
 	  "Packets that the program gave to rte_eth_tx_burst() and the driver did not take.",
 	  "Check the link's speed, pause frames and the receiver." },
+	{ "retried", "abandoned|on_refusal",
+	  "Refused packets that led the thread's next burst on that queue again. Those that did "
+	  "not are abandoned: the program dropped them.",
+	  "Retrying rides out a burst, but behind a slow link it only moves the loss to Rx." },
+	{ "gap between polls", "arrived|lost_packets|other_pollers",
+	  "One stall, with its cause. What arrived in it is the queue's rate times its length, and "
+	  "what was lost is its share of the port's drops at that time.",
+	  NULL },
+	{ "fill time", "fill|fills in|needed_ring|advised_ring|rx_ring_fitted",
+	  "How long the Rx ring takes to fill at this rate. A longer gap between polls loses "
+	  "packets. The ring needed holds all that arrives in the worst gap.",
+	  "Remove the gap's cause, or enlarge the ring." },
+	{ "bystander", "bystanders|suspect|running_ns",
+	  "A thread that does not poll, and ran during a gap between polls. One that seldom runs, "
+	  "yet ran through most gaps that lost packets, is a suspect.",
+	  "Look for a lock that it shares with the poller." },
 	{ "missed", NULL,
 	  "Packets that reached a DPDK port and were dropped before a poll took them: its imissed.",
 	  NULL },

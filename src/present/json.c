@@ -178,6 +178,7 @@ json_t *json_report(const struct report *report, const struct verdict *verdict)
 	json_put_scaling(root, report, verdict);
 	json_put_dpdk(root, report);
 	json_put_setup(root, report);
+	json_put_gaps(root, report);
 	json_put_nics(root, report);
 	json_put_napi(root, report);
 	json_put_squeeze(root, report);

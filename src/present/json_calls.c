@@ -4,24 +4,17 @@
 #include "base/histogram.h"
 #include "present/json_parts.h"
 
-/* Whole nanoseconds are as fine as any clock here reads. */
-static void put_ns(json_t *object, const char *key, double ns)
-{
-	if (isfinite(ns))
-		put_count(object, key, (uint64_t)llround(ns));
-}
-
 static void put_latency(json_t *object, const struct latency *latency)
 {
 	put_count(object, "count", latency->count);
 	put_count(object, "slow_calls", latency->slow);
-	put_ns(object, "mean_ns", latency->mean_ns);
-	put_ns(object, "p50_ns", latency->p50_ns);
-	put_ns(object, "p90_ns", latency->p90_ns);
-	put_ns(object, "p99_ns", latency->p99_ns);
-	put_ns(object, "p999_ns", latency->p999_ns);
-	put_ns(object, "p9999_ns", latency->p9999_ns);
-	put_ns(object, "max_ns", latency->max_ns);
+	put_rounded(object, "mean_ns", latency->mean_ns);
+	put_rounded(object, "p50_ns", latency->p50_ns);
+	put_rounded(object, "p90_ns", latency->p90_ns);
+	put_rounded(object, "p99_ns", latency->p99_ns);
+	put_rounded(object, "p999_ns", latency->p999_ns);
+	put_rounded(object, "p9999_ns", latency->p9999_ns);
+	put_rounded(object, "max_ns", latency->max_ns);
 }
 
 static void put_caller(json_t *object, const struct frame *frame)
@@ -30,30 +23,6 @@ static void put_caller(json_t *object, const struct frame *frame)
 	if (frame->line) {
 		put_text(object, "caller_file", frame->file);
 		put_count(object, "caller_line", frame->line);
-	}
-}
-
-static void put_inside(json_t *object, const struct outlier *outlier)
-{
-	const struct attribution *why = &outlier->why;
-
-	if (!why->event_count)
-		return;
-	put_count(object, "handler_ns", why->handler_ns);
-	put_count(object, "entry_exit_ns", why->entry_exit_ns);
-
-	json_t *events = put_array(object, "events");
-	for (const struct cause_event *event = why->events; event < why->events + why->event_count;
-	     event++) {
-		json_t *item = push_object(events);
-
-		put_text(item, "kind", cause_name(event->cause));
-		put_known_text(item, "culprit", event->culprit);
-		put_known_text(item, "detail", event->detail);
-		put_count(item, "offset_ns", event->start_ns - outlier->start_ns);
-		put_count(item, "duration_ns", event->span_ns);
-		put_count(item, "own_ns", event->own_ns);
-		put_count(item, "count", event->count);
 	}
 }
 
@@ -75,10 +44,7 @@ static void put_outlier(json_t *object, const struct report *report,
 	put_count(object, "index", call->index);
 	put_figure(object, "time_s", timeline_seconds(&report->timeline, outlier->start_ns));
 	put_count(object, "duration_ns", outlier->duration_ns);
-	put_text(object, "cause", cause_name(outlier->why.cause));
-	put_text(object, "confidence", outlier->why.observed ? "observed" : "inferred");
-	put_text(object, "detail", outlier->why.detail);
-	put_known_text(object, "culprit", outlier->why.culprit);
+	put_attribution(object, &outlier->why, outlier->start_ns);
 	if (call->gap_ns)
 		put_count(object, "gap_ns", call->gap_ns);
 	if (call->flags & SLOW_CALL_HAS_CPU)
@@ -98,7 +64,6 @@ static void put_outlier(json_t *object, const struct report *report,
 			put_count(counters, function->counters.items[i].name,
 				  counts_at(call->counters, i));
 	}
-	put_inside(object, outlier);
 }
 
 static void put_distribution(json_t *object, const struct timed_function *function)
@@ -128,7 +93,7 @@ static void put_distribution(json_t *object, const struct timed_function *functi
 
 static void put_beat(json_t *object, const struct call_beat *found)
 {
-	put_ns(object, "period_ns", found->beat.period_ns);
+	put_rounded(object, "period_ns", found->beat.period_ns);
 	put_count(object, "slow_calls", found->beat.events);
 	put_flag(object, "kernel_tick", found->is_tick);
 	if (found->total)
@@ -137,27 +102,18 @@ static void put_beat(json_t *object, const struct call_beat *found)
 
 static void put_explanations(json_t *object, const struct timed_function *function)
 {
-	json_t *list = put_array(object, "causes");
+	put_cause_totals(object, &function->causes);
 
-	array_each(total, &function->causes) {
-		json_t *item = push_object(list);
-
-		put_text(item, "cause", cause_name(total->cause));
-		put_count(item, "count", total->count);
-		put_count(item, "lost_ns", total->lost_ns);
-		put_count(item, "max_ns", total->longest_ns);
-		put_known_text(item, "culprit", total->culprit);
-	}
-	list = put_array(object, "gaps");
+	json_t *list = put_array(object, "gaps");
 	array_each(gap, &function->gaps) {
 		json_t *item = push_object(list);
 
-		put_ns(item, "from_ns", gap->from_ns);
+		put_rounded(item, "from_ns", gap->from_ns);
 		put_count(item, "count", gap->calls);
 		put_count(item, "slow_calls", gap->slow);
-		put_ns(item, "mean_ns", gap->mean_ns);
+		put_rounded(item, "mean_ns", gap->mean_ns);
 	}
-	put_ns(object, "cold_gap_ns", function->cold_gap_ns);
+	put_rounded(object, "cold_gap_ns", function->cold_gap_ns);
 	list = put_array(object, "beats");
 	array_each(found, &function->beats)
 		put_beat(push_object(list), found);
@@ -188,7 +144,7 @@ static void put_function(json_t *object, const struct report *report,
 	if (about->method == CALL_PATCHED)
 		put_count(object, "stack_argument_bytes", about->stack_argument_bytes);
 	put_latency(object, &function->latency);
-	put_ns(object, "threshold_ns", function->threshold_ns ? function->threshold_ns : NAN);
+	put_rounded(object, "threshold_ns", function->threshold_ns ? function->threshold_ns : NAN);
 	put_count(object, "outliers_dropped", function->outliers_dropped);
 	put_explanations(object, function);
 	put_distribution(object, function);

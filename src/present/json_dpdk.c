@@ -1,4 +1,5 @@
 /* The JSON report's dpdk section. */
+#include "analyze/refusals.h"
 #include "present/json_parts.h"
 
 static void put_queue_id(json_t *object, const struct queue_id *id)
@@ -96,6 +97,11 @@ static void put_tx(json_t *object, const struct tx_counts *counts)
 		put_count(object, "accepted_packets", counts->accepted_packets);
 	put_figure(object, "refused_pct", tx_refused_pct(counts));
 	put_figure(object, "tx_pps", tx_accepted_pps(counts));
+	if (tx_habit(counts) == TX_UNTOLD)
+		return;
+	put_text(object, "on_refusal", tx_habit_name(tx_habit(counts)));
+	put_count(object, "retried_packets", counts->retried_packets);
+	put_count(object, "abandoned_packets", counts->abandoned_packets);
 }
 
 static void put_tx_queue(json_t *object, const struct tx_queue *queue)

@@ -30,6 +30,12 @@ void put_count(json_t *object, const char *key, uint64_t count)
 	put(object, key, json_integer((json_int_t)count));
 }
 
+void put_rounded(json_t *object, const char *key, double count)
+{
+	if (isfinite(count))
+		put_count(object, key, (uint64_t)llround(count));
+}
+
 void put_flag(json_t *object, const char *key, bool flag)
 {
 	put(object, key, json_boolean(flag));

@@ -9,6 +9,7 @@
 void put_text(json_t *object, const char *key, const char *text);
 void put_known_text(json_t *object, const char *key, const char *text);
 void put_figure(json_t *object, const char *key, double value);
+void put_rounded(json_t *object, const char *key, double count);
 
 void put_count(json_t *object, const char *key, uint64_t count);
 void put_flag(json_t *object, const char *key, bool flag);
@@ -25,6 +26,10 @@ void json_write(FILE *out, json_t *root);
 json_t *push_interval(json_t *intervals, uint64_t start_ns);
 
 void json_put_verdict(json_t *root, const struct finding *decisive);
+/* A slow interval's cause, and the kernel's events since its start. */
+void put_attribution(json_t *object, const struct attribution *why, uint64_t start_ns);
+void put_cause_totals(json_t *object, const cause_totals *totals);
+
 void json_put_abilities(json_t *root, const struct report *report);
 void json_put_setup(json_t *root, const struct report *report);
 void json_put_phases(json_t *root, const struct verdict *verdict);
@@ -41,6 +46,7 @@ void json_put_pci(json_t *root, const struct report *report);
 void json_put_pipelines(json_t *dpdk, const struct report *report);
 void json_put_io(json_t *root, const struct report *report);
 void json_put_calls(json_t *root, const struct report *report);
+void json_put_gaps(json_t *root, const struct report *report);
 void json_put_nics(json_t *root, const struct report *report);
 void json_put_dpdk(json_t *root, const struct report *report);
 void json_put_headroom(json_t *object, const struct headroom *headroom);

@@ -212,6 +212,7 @@ static void (*const sections[])(struct page *) = {
 	text_queues,
 	text_ports,
 	text_pipelines,
+	text_gaps,
 	text_nics,
 	text_batches,
 	text_napi,

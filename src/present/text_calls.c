@@ -161,6 +161,12 @@ static const char *say_origin(struct page *page, const struct outlier *outlier)
 	return text + strspn(text, "; ");
 }
 
+const char *page_cause(struct page *page, const struct attribution *why)
+{
+	return page_printf(page, "%s%s", cause_name(why->cause),
+			   why->observed || why->cause == CAUSE_UNEXPLAINED ? "" : "?");
+}
+
 static void write_worst(struct page *page, const struct timed_function *function)
 {
 	size_t shown = page_rows(page, function->worst.count, SUMMARY_WORST, FULL_WORST);
@@ -176,9 +182,7 @@ static void write_worst(struct page *page, const struct timed_function *function
 			 page_printf(page, "%.4f s",
 				     timeline_seconds(&page->report->timeline, outlier->start_ns)),
 			 page_number(page, outlier->call.tid),
-			 page_number(page, outlier->call.index),
-			 page_printf(page, "%s%s", cause_name(why->cause),
-				     why->observed || why->cause == CAUSE_UNEXPLAINED ? "" : "?"),
+			 page_number(page, outlier->call.index), page_cause(page, why),
 			 why->detail);
 		if (page->full)
 			grid_note(&grid, say_origin(page, outlier));

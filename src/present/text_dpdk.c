@@ -1,4 +1,5 @@
 /* The text report's polling threads, queues and ports. */
+#include "analyze/refusals.h"
 #include "present/text_parts.h"
 
 #define SUMMARY_POLLERS 4
@@ -107,11 +108,11 @@ static void write_rx_queues(struct page *page)
 
 static void write_tx_queues(struct page *page)
 {
-	struct grid grid = { .alignment = "lrrrrr" };
+	struct grid grid = { .alignment = "lrrrrrl" };
 
 	terminal_heading(&page->terminal, "Tx queues",
 			 "packets that the program offered, and that the driver accepted");
-	grid_row(&grid, "queue", "tid", "sent", "offered", "accepted", "refused");
+	grid_row(&grid, "queue", "tid", "sent", "offered", "accepted", "refused", "");
 	array_each(queue, &page->report->dpdk.tx_queues) {
 		const struct tx_counts *counts = &(*queue)->counts;
 
@@ -121,7 +122,8 @@ static void write_tx_queues(struct page *page)
 			 units_count(counts->offered_packets).text,
 			 counts->unanswered_packets ? "-"
 						    : units_count(counts->accepted_packets).text,
-			 units_percent(tx_refused_pct(counts)).text);
+			 units_percent(tx_refused_pct(counts)).text,
+			 tx_habit_name(tx_habit(counts)) ?: "");
 	}
 	grid_print(&grid, &page->terminal);
 }

@@ -32,6 +32,9 @@ static inline const char *page_number(struct page *page, uint64_t number)
 /* "parse.c:12", or empty. */
 const char *text_hottest_line(struct page *page, const struct function *function);
 
+/* Its name, with a ? if it is inferred. */
+const char *page_cause(struct page *page, const struct attribution *why);
+
 /* Prints the grid, and says how many of count rows it left out. */
 void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count);
 
@@ -58,6 +61,7 @@ void text_pollers(struct page *page);
 void text_queues(struct page *page);
 void text_ports(struct page *page);
 void text_pipelines(struct page *page);
+void text_gaps(struct page *page);
 void text_nics(struct page *page);
 void text_batches(struct page *page);
 void text_napi(struct page *page);

@@ -19,6 +19,8 @@ enum kernel_event_kind {
 };
 
 #define KERNEL_BIT(kind) (1u << (kind))
+#define KERNEL_SWITCH_KINDS \
+	(KERNEL_BIT(KERNEL_PREEMPTED) | KERNEL_BIT(KERNEL_THROTTLED) | KERNEL_BIT(KERNEL_BLOCKED))
 
 /*
  * What could be seen of one slow interval of a thread's time, such as a slow call, whose time and
@@ -40,6 +42,7 @@ struct kernel_view_record {
 enum kernel_event_flag {
 	KERNEL_EVENT_NESTED = 1 << 0,	/* the thread was already in the kernel */
 	KERNEL_EVENT_INFERRED = 1 << 1, /* it happened, but its kind is a deduction */
+	KERNEL_EVENT_GUESSED = 1 << 2,	/* its culprit is only the likeliest */
 };
 
 /* The span runs from the handler's start to its end: entering and leaving the kernel is extra. */
@@ -54,6 +57,23 @@ struct kernel_event_record {
 	/* Of the thread's events of this kind (or this system call) so far: */
 	uint64_t occurrences;
 	uint64_t usual_ns;
+};
+
+/*
+ * A poller went this long without polling. The span holds the gap and a few usual polls: it lies
+ * between two of the probe's readings of the clock.
+ */
+struct gap_record {
+	uint64_t tid;
+	uint64_t gap_ns;
+	uint64_t cpu_plus_one; /* where the thread was at the next tick */
+};
+
+/* Another thread of the program was on a CPU during a gap, whose time and span this has. */
+struct bystander_record {
+	uint64_t poller_tid;
+	uint64_t tid;
+	uint64_t running_ns;
 };
 
 /* Description, keyed by name. A setting that could not be read has no record. */

@@ -55,6 +55,8 @@ enum record_type {
 	RECORD_KERNEL_VIEW = 21,
 	RECORD_KERNEL_EVENT = 22,
 	RECORD_SETTING = 23,
+	RECORD_GAP = 62,
+	RECORD_BYSTANDER = 63,
 	RECORD_CPU = 24,
 	RECORD_COUNTER_GROUP = 25,
 	RECORD_COUNTER_VALUES = 26,
@@ -295,6 +297,9 @@ struct dpdk_tx_record {
 	uint64_t offered_packets;
 	uint64_t accepted_packets;
 	uint64_t unanswered_packets; /* offered, but whether they were accepted was not seen */
+	/* Of the refused packets, as the thread's next call showed. The rest could not be told. */
+	uint64_t retried_packets;
+	uint64_t abandoned_packets;
 };
 
 /* The driver's own counters. */
@@ -343,6 +348,8 @@ struct record {
 		struct kernel_view_record kernel_view;
 		struct kernel_event_record kernel_event;
 		struct setting_record setting;
+		struct gap_record gap;
+		struct bystander_record bystander;
 		struct cpu_record cpu;
 		struct counter_group_record counter_group;
 		struct counter_values_record counter_values;

@@ -66,7 +66,8 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	[RECORD_DPDK_TX] = EVENT(
 		F(dpdk_tx.pid), F(dpdk_tx.port), F(dpdk_tx.queue), F(dpdk_tx.tid), F(dpdk_tx.calls),
 		F(dpdk_tx.offered_packets), F(dpdk_tx.accepted_packets),
-		F(dpdk_tx.unanswered_packets)),
+		F(dpdk_tx.unanswered_packets), F(dpdk_tx.retried_packets),
+		F(dpdk_tx.abandoned_packets)),
 	[RECORD_DPDK_PORT_STATS] = EVENT(
 		F(dpdk_port_stats.pid), F(dpdk_port_stats.port), F(dpdk_port_stats.rx_packets),
 		F(dpdk_port_stats.rx_bytes), F(dpdk_port_stats.tx_packets),
@@ -102,6 +103,10 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(kernel_event.detail), F(kernel_event.occurrences), F(kernel_event.usual_ns)),
 	[RECORD_SETTING] = DESCRIPTION(1,
 		F(setting.name), F(setting.value)),
+	[RECORD_GAP] = EVENT(
+		F(gap.tid), F(gap.gap_ns), F(gap.cpu_plus_one)),
+	[RECORD_BYSTANDER] = EVENT(
+		F(bystander.poller_tid), F(bystander.tid), F(bystander.running_ns)),
 	[RECORD_CPU] = DESCRIPTION(1,
 		F(cpu.cpu), F(cpu.core), F(cpu.socket), F(cpu.node)),
 	[RECORD_COUNTER_GROUP] = DESCRIPTION(1,

@@ -2,12 +2,10 @@
 
 #include "base/cpus.h"
 
-#define UNKNOWN_CPU (-1)
-
 struct context {
 	struct verdict *verdict;
 	const struct report *report;
-	const struct timed_function *function;
+	const struct timed_function *function; /* NULL for gaps between polls */
 	const struct cause_total *total;
 	int cpu; /* where most of these calls ran */
 };
@@ -33,25 +31,6 @@ static bool covers_cpu(const struct context *context, const char *name)
 	cpu_set_t cpus = cpu_setting(context, name);
 
 	return CPU_ISSET(context->cpu, &cpus);
-}
-
-static int usual_cpu(const struct timed_function *function, enum cause cause)
-{
-	unsigned counts[CPU_SETSIZE] = { 0 }, most = 0;
-	int usual = UNKNOWN_CPU;
-
-	array_each(outlier, &function->outliers) {
-		const struct slow_call_record *call = &outlier->call;
-
-		if (outlier->why.cause != cause || !(call->flags & SLOW_CALL_HAS_CPU) ||
-		    call->cpu >= CPU_SETSIZE)
-			continue;
-		if (++counts[call->cpu] > most) {
-			most = counts[call->cpu];
-			usual = (int)call->cpu;
-		}
-	}
-	return usual;
 }
 
 /* A sentence to end advice about one CPU with, if the thread may wander off it. */
@@ -224,6 +203,14 @@ static const char *for_callee(const struct context *context)
 
 static const char *for_unexplained(const struct context *context)
 {
+	if (!context->function)
+		return advise(
+			context,
+			"A spin lock%s look alike from outside: time the suspects with --call%s.",
+			context->report->machine.virtual_machine
+				? ", slow work in the loop and the hypervisor"
+				: " and slow work in the loop",
+			context->report->calls.kernel.traced ? "" : ", as root");
 	if (!context->report->calls.kernel.traced)
 		return "Most system calls cannot be seen without the kernel's tracepoints: record "
 		       "as "
@@ -274,10 +261,9 @@ const char *call_advice(struct verdict *verdict, const struct report *report,
 		[CAUSE_PLATFORM] = { .fixed = "The time went below the kernel, to a hypervisor or "
 					      "firmware: use dedicated CPUs or bare metal." },
 	};
-	struct context context = { verdict, report, function, total,
-				   usual_cpu(function, total->cause) };
+	struct context context = { verdict, report, function, total, total->cpu };
 
-	if (advice[total->cause].names_cpu && context.cpu == UNKNOWN_CPU)
+	if (advice[total->cause].names_cpu && context.cpu == CAUSE_NO_CPU)
 		return "Which CPU they ran on was not recorded. Pin the thread to one with "
 		       "'taskset', and keep other tasks, IRQs and the tick off it.";
 	return advice[total->cause].fixed ?: advice[total->cause].tailor(&context);

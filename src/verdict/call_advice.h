@@ -3,5 +3,6 @@
 
 #include "verdict/rules.h"
 
+/* function is NULL for gaps between polls. */
 const char *call_advice(struct verdict *verdict, const struct report *report,
 			const struct timed_function *function, const struct cause_total *total);

@@ -1,41 +1,7 @@
 /* Timed functions: whether they have slow calls, and what causes them. */
 
 #include "verdict/call_advice.h"
-
-static const char *const cause_phrases[CAUSE_COUNT] = {
-	[CAUSE_UNEXPLAINED] = "have no cause that could be seen",
-	[CAUSE_TIMER] = "were hit by a timer interrupt",
-	[CAUSE_IRQ] = "were hit by a device's interrupt",
-	[CAUSE_IPI] = "were interrupted by another CPU",
-	[CAUSE_SOFTIRQ] = "had to run the kernel's deferred work",
-	[CAUSE_NMI] = "were hit by a non-maskable interrupt",
-	[CAUSE_SMI] = "lost the CPU to the firmware",
-	[CAUSE_INTERRUPT] = "were hit by some interrupt",
-	[CAUSE_PREEMPTED] = "were preempted",
-	[CAUSE_THROTTLED] = "were throttled by a CPU quota",
-	[CAUSE_BLOCKED] = "went to sleep",
-	[CAUSE_PAGE_FAULT] = "took a page fault",
-	[CAUSE_SYSCALL] = "made a system call",
-	[CAUSE_SIGNAL] = "were interrupted by a signal",
-	[CAUSE_COLD] = "ran cold after an idle gap",
-	[CAUSE_FREQUENCY] = "ran on a slowed CPU",
-	[CAUSE_CALLEE] = "spent the time in a rarely run callee",
-	[CAUSE_PLATFORM] = "lost the CPU to the platform",
-};
-
-static const char *say_cause(struct verdict *verdict, const struct timed_function *function,
-			     const struct cause_total *total)
-{
-	const char *phrase = cause_phrases[total->cause];
-
-	if (total->cause == CAUSE_COLD)
-		return say(verdict, "%s of about %s or more", phrase,
-			   units_time(function->cold_gap_ns).text);
-	if (!*total->culprit)
-		return phrase;
-	return say(verdict, "%s (%s%s)", phrase,
-		   total->culprit_count < total->count ? "most often " : "", total->culprit);
-}
+#include "verdict/cause_words.h"
 
 static struct finding *add_cause(struct verdict *verdict, const struct report *report,
 				 const struct timed_function *function,
@@ -93,7 +59,7 @@ static void add_beat(struct verdict *verdict, const struct timed_function *funct
 	const struct beat *beat = &found->beat;
 	bool is_tick = found->is_tick;
 	const char *which =
-		found->total ? say(verdict, " that %s", cause_phrases[found->total->cause]) : "";
+		found->total ? say(verdict, " that %s", cause_phrase(found->total->cause)) : "";
 	struct finding *finding =
 		finding_add(verdict, (struct finding){ .id = "periodic-slow-calls",
 						       .severity = SEVERITY_WARNING,

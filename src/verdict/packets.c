@@ -1,48 +1,8 @@
-/* Packets that were lost or turned away. */
+/* Packets that were lost on their way in. */
 #include <inttypes.h>
 
+#include "analyze/gaps/gaps.h"
 #include "verdict/rules.h"
-
-static uint64_t refused_packets(const struct tx_queue *queue)
-{
-	return queue ? queue->counts.offered_packets - queue->counts.accepted_packets -
-			       queue->counts.unanswered_packets
-		     : 0;
-}
-
-void rule_tx_refused(struct verdict *verdict, const struct report *report)
-{
-	const struct tx_queue *worst = NULL;
-
-	array_each(queue, &report->dpdk.tx_queues)
-		if ((*queue)->counts.offered_packets >= LEAST_PACKETS &&
-		    tx_refused_pct(&(*queue)->counts) >= TX_REFUSED_PCT &&
-		    refused_packets(*queue) > refused_packets(worst))
-			worst = *queue;
-	if (!worst)
-		return;
-
-	double pct = tx_refused_pct(&worst->counts);
-	bool limits = pct >= TX_LIMITED_PCT;
-	struct finding *finding = finding_add(
-		verdict, (struct finding){
-				 .id = "tx-refused",
-				 .severity = limits ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-				 .confidence = CONFIDENCE_OBSERVED,
-				 .limit = limits ? LIMIT_TX_QUEUE : LIMIT_UNDECIDED,
-			 });
-
-	finding->summary =
-		say(verdict,
-		    "Port %" PRIu64 " does not send as fast as it is asked to: Tx queue %" PRIu64
-		    " refused %s of the packets offered.",
-		    worst->id.port, worst->id.queue, units_percent(pct).text);
-	finding->advice = "Check the link's speed, pause frames and the receiver. If it happens "
-			  "only in bursts, enlarge the Tx ring.";
-	finding_evidence(finding, "refused", pct, "%");
-	finding_evidence(finding, "offered", worst->counts.offered_packets, "packets");
-	finding_evidence(finding, "accepted", worst->counts.accepted_packets, "packets");
-}
 
 void rule_mbuf_failures(struct verdict *verdict, const struct report *report)
 {
@@ -80,7 +40,7 @@ static double longest_stall_ns(const struct poller *poller)
 }
 
 static void explain_drops(struct verdict *verdict, struct finding *finding,
-			  const struct report *report)
+			  const struct report *report, const struct port *port)
 {
 	if (verdict_is_decided(verdict)) {
 		finding->advice = "Deal with the limit above first: a receive ring overflows when "
@@ -89,8 +49,21 @@ static void explain_drops(struct verdict *verdict, struct finding *finding,
 	}
 
 	struct worst_poller stalled = worst_poller(report, longest_stall_ns, RING_FILLING_STALL_NS);
+	const struct port_gaps *gaps = gaps_of_port(report->gaps, port->pid, port->port);
+	const char *doubt = "no poller is saturated or stalls";
+
+	if (!report->dpdk.pollers.count)
+		doubt = "no polls were counted";
+	else if (gaps && gaps->explained_packets)
+		doubt = say(verdict,
+			    "no poller is saturated, and gaps between polls account for only %s",
+			    units_percent(port_explained_pct(gaps)).text);
+	else if (gaps)
+		doubt = "no poller is saturated, and the drops do not line up with gaps between "
+			"polls";
 	finding->confidence = CONFIDENCE_INFERRED;
-	if (stalled.poller) {
+	/* Older recordings have stalls, but not when each of them was. */
+	if (stalled.poller && !gaps) {
 		finding->limit = LIMIT_STALLS;
 		finding->summary = say(
 			verdict,
@@ -103,9 +76,7 @@ static void explain_drops(struct verdict *verdict, struct finding *finding,
 		return;
 	}
 	finding->limit = LIMIT_UNKNOWN;
-	finding->summary = say(verdict, "%s Cannot tell why: %s.", finding->summary,
-			       report->dpdk.pollers.count ? "no poller is saturated or stalls"
-							  : "no polls were counted");
+	finding->summary = say(verdict, "%s Cannot tell why: %s.", finding->summary, doubt);
 	finding->advice = "Enlarge the Rx ring: if the drops go, they came from bursts. If not, "
 			  "try one more core, and then suspect the NIC or PCIe.";
 }
@@ -115,7 +86,9 @@ void rule_packet_drops(struct verdict *verdict, const struct report *report)
 	const struct port *worst = NULL;
 
 	array_each(port, &report->dpdk.ports)
-		if ((*port)->counts.stats.rx_missed > (worst ? worst->counts.stats.rx_missed : 0))
+		if ((*port)->counts.stats.rx_missed > (worst ? worst->counts.stats.rx_missed : 0) &&
+		    !gaps_explain_drops(report, (*port)->pid, (*port)->port) &&
+		    !tx_holds_back(verdict, report, (*port)->pid))
 			worst = *port;
 	if (!worst)
 		return;
@@ -133,5 +106,5 @@ void rule_packet_drops(struct verdict *verdict, const struct report *report)
 		    units_percent(port_missed_pct(counts)).text);
 	finding_evidence(finding, "missed", counts->stats.rx_missed, "packets");
 	finding_evidence(finding, "missed share", port_missed_pct(counts), "%");
-	explain_drops(verdict, finding, report);
+	explain_drops(verdict, finding, report, worst);
 }

@@ -165,6 +165,8 @@ void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 	if (!worst.poller ||
 	    (verdict_is(verdict, LIMIT_QUOTA) && quota_holds_back(report, worst.poller->thread)))
 		return;
+	if (waits_to_send(report, worst.poller))
+		return;
 
 	const struct poller *poller = worst.poller;
 	const struct rx_queue *queue = most_backlogged(poller);
@@ -232,6 +234,9 @@ void rule_poller_stalls(struct verdict *verdict, const struct report *report)
 
 	if (!worst.poller)
 		return;
+	array_each(queue, &worst.poller->queues)
+		if (gaps_explain_drops(report, (*queue)->id.pid, (*queue)->id.port))
+			return;
 
 	const struct poller *poller = worst.poller;
 	struct finding *finding = finding_add(

@@ -14,6 +14,16 @@ rule rule_stage_behind, rule_ring_not_drained, rule_ring_full_at_times;
 const char *say_later_stages(struct verdict *verdict, const struct report *report);
 /* buffers.c */
 rule rule_pool_exhausted, rule_pool_leak;
+rule rule_mbuf_failures, rule_packet_drops;
+/* transmit.c */
+rule rule_tx_refused;
+/* Whether it is retrying that keeps the thread busy, and not its work. */
+bool waits_to_send(const struct report *report, const struct poller *poller);
+/* Whether that is the verdict, and so the reason for the process's Rx drops. */
+bool tx_holds_back(const struct verdict *verdict, const struct report *report, uint64_t pid);
+/* gaps.c */
+rule rule_gap_drops;
+bool gaps_explain_drops(const struct report *report, uint64_t pid, uint64_t port);
 /* xdp.c */
 rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
 /* xdp_setup.c */

@@ -55,6 +55,11 @@
 /* About what 1,024 descriptors hold at 10 Mpps. A shorter stall is not blamed for drops. */
 #define RING_FILLING_STALL_NS 100000
 
+/* Shares of a port's drops that fell in gaps between polls. */
+#define GAPS_EXPLAIN_PCT 50
+#define GAPS_EXPLAIN_ALL_PCT 95
+#define LARGEST_RX_RING 32768 /* DPDK counts descriptors in 16 bits */
+
 /* Some NICs refresh their counters only once a second. A 2 s run is counted for a little less. */
 #define LEAST_NIC_S 1.8
 /* Shares of a NIC's packets. Below the first, loss is reported but limits nothing. */

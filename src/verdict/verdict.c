@@ -24,6 +24,7 @@ static rule *const rules[] = {
 	rule_pool_leak,
 	rule_poller_preempted,
 	rule_poller_saturated,
+	rule_gap_drops,
 	rule_poller_overloaded_at_times,
 	rule_ring_full_at_times,
 	rule_poller_stalls,

@@ -11,6 +11,7 @@ unit_tests = [
   'squeeze',
   'verdict',
   'cause',
+  'gaps',
   'kernel',
   'load',
   'napi',

@@ -55,8 +55,8 @@ static const struct kernel_view *view(uint64_t start_ns, uint64_t end_ns, uint64
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
 
 	views.writer = scratch.writer;
-	views_put(&views,
-		  &(struct slow_span){ TID, START_NS + start_ns, START_NS + end_ns, gap_ns });
+	views_put(&views, &(struct slow_span){ TID, START_NS + start_ns, START_NS + end_ns, gap_ns,
+					       false });
 	scratch_finish(&scratch);
 
 	struct reader *reader = scratch_read(&scratch);

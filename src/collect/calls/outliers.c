@@ -60,7 +60,7 @@ static struct slow_span span_of(const struct ledger *ledger, const struct outlie
 	return (struct slow_span){ outlier->account->tid,
 				   timebase_ns(&ledger->timebase, outlier->entry.timing.start),
 				   timebase_ns(&ledger->timebase, outlier->entry.end),
-				   gap_ns(ledger, &outlier->entry.timing) };
+				   gap_ns(ledger, &outlier->entry.timing), false };
 }
 
 void outliers_announce(struct ledger *ledger)

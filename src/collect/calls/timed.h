@@ -1,10 +1,11 @@
 /*
- * What the sources that time calls tell the sources after them in the table, at each tick.
+ * What the sources that time calls or polls tell the sources after them in the table, at each tick.
  * It is emptied before the next. A thread is listed from the tick after its first call until the
  * tick after its end, so whoever must not miss a first call has to watch every thread beforehand.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -16,7 +17,8 @@ struct slow_span {
 	pid_t tid;
 	uint64_t start_ns;
 	uint64_t end_ns;
-	uint64_t gap_ns; /* as in its record */
+	uint64_t gap_ns;    /* as in its record */
+	bool between_polls; /* it is no call, but a long gap between a thread's polls */
 };
 
 struct timed_thread {

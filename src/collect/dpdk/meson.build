@@ -4,6 +4,7 @@ sources += files(
   'dpdk.c',
   'family.c',
   'instance.c',
+  'gaps.c',
   'polls.c',
   'ports.c',
   'program.c',

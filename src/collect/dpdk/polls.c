@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "collect/dpdk/gaps.h"
 #include "collect/tids.h"
 #include "probe/dpdk/sides.h"
 
@@ -18,6 +19,7 @@ struct reading {
 	bool known;
 	pid_t tid;
 	uint64_t stall_max_cycles;
+	uint64_t cpu_plus_one; /* where it last polled */
 	struct dpdk_totals totals;
 };
 
@@ -39,6 +41,7 @@ struct polls {
 	bool last;
 
 	uint64_t stalls_read;
+	ARRAY(struct dpdk_stall) stalls; /* of this tick */
 	struct reading readings[DPDK_COUNTERS];
 	struct dpdk_bucket buckets[DPDK_BUCKETS];
 };
@@ -178,8 +181,12 @@ static void put_rx(struct polls *polls, const struct dpdk_counter *counter, stru
 	bool polled = is_possible(polls, read_buckets(polls, counter, &batches, rx));
 	int cpu = polling_cpu(polls, counter, reading->tid);
 
-	if (cpu >= 0)
+	if (cpu >= 0) {
 		CPU_SET(cpu, &polls->collection->polled_cpus);
+		reading->cpu_plus_one = cpu + 1;
+	}
+	if (reading->tid && (polled || cpu >= 0))
+		timed_calls_add_thread(&polls->collection->timed, polls->tids.pid, reading->tid);
 	if (!polled)
 		return;
 	set_span(polls, &record, counter, cpu < 0);
@@ -228,6 +235,8 @@ static void put_tx(struct polls *polls, const struct dpdk_counter *counter, stru
 	tx->accepted_packets = tx->offered_packets - tx->unanswered_packets;
 	tx->accepted_packets -=
 		growth_up_to(&before->refused_packets, now->refused_packets, tx->accepted_packets);
+	tx->retried_packets = growth(&before->retried_packets, now->retried_packets);
+	tx->abandoned_packets = growth(&before->abandoned_packets, now->abandoned_packets);
 	polls->saw_tx = true;
 	polls->saw_unanswered_tx |= tx->unanswered_packets > 0;
 	writer_put(polls->collection->writer, &record);
@@ -266,12 +275,44 @@ static void read_stall_log(struct polls *polls)
 	uint64_t fresh = growth(&polls->stalls_read, logged);
 
 	for (uint64_t back = MIN(fresh, DPDK_STALL_LOG); back > 0; back--) {
-		struct dpdk_stall stall =
-			polls->shared->stall_log[(logged - back) % DPDK_STALL_LOG];
+		const struct dpdk_stall *entry =
+			&polls->shared->stall_log[(logged - back) % DPDK_STALL_LOG];
+
+		/* It is still being written, or has been written over. */
+		if (__atomic_load_n(&entry->serial, __ATOMIC_ACQUIRE) != logged - back + 1)
+			continue;
+
+		struct dpdk_stall stall = *entry;
 		struct reading *reading = &polls->readings[stall.counter_number % DPDK_COUNTERS];
 
 		reading->stall_max_cycles = MAX(reading->stall_max_cycles, stall.cycles);
+		*array_push(&polls->stalls) = stall;
 	}
+}
+
+/* Once the counters have been read, since they tell whose each stall is. */
+static void put_gaps(struct polls *polls)
+{
+	uint64_t now_ns = clock_now_ns();
+	found_gaps gaps = { 0 };
+
+	array_each(stall, &polls->stalls) {
+		const struct reading *reading =
+			&polls->readings[stall->counter_number % DPDK_COUNTERS];
+		struct slow_span span = { reading->tid, time_of(polls, stall->from_tsc),
+					  time_of(polls, stall->to_tsc), 0, true };
+
+		if (!span.tid || !span.start_ns || span.end_ns <= span.start_ns ||
+		    span.end_ns > now_ns)
+			continue;
+
+		uint64_t gap_ns = MIN(to_ns(polls, stall->cycles), span.end_ns - span.start_ns);
+
+		*array_push(&gaps) =
+			(struct found_gap){ span, { span.tid, gap_ns, reading->cpu_plus_one } };
+	}
+	array_free(&polls->stalls);
+	gaps_put(polls->collection, &gaps);
 }
 
 void polls_put(struct polls *polls, uint64_t now_ns, bool last)
@@ -288,6 +329,7 @@ void polls_put(struct polls *polls, uint64_t now_ns, bool last)
 	read_stall_log(polls);
 	for (size_t i = 0; i < counters_taken(polls); i++)
 		put_counter(polls, i);
+	put_gaps(polls);
 	tids_forget(&polls->tids);
 }
 
@@ -299,6 +341,7 @@ struct polls *polls_open(struct collection *collection, pid_t pid, const struct 
 
 	polls->collection = collection;
 	polls->area = area;
+	collection->finds_gaps = true;
 	polls->shared = shared;
 	tids_init(&polls->tids, pid);
 	polls->opened = read_instant();

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/cpus.h"
+#include "collect/kernel/thrift.h"
 #include "collect/machine.h"
 
 #define MOST_INHERITING_CPUS 16
@@ -32,19 +33,11 @@ static struct perf_event_attr describe_leader(void)
 	return attr;
 }
 
-static bool has_tap(const struct taps *taps, pid_t tid)
-{
-	array_each(tap, &taps->list)
-		if (tap->tid == tid)
-			return true;
-	return false;
-}
-
 static int watch_thread(struct coverage *coverage, pid_t pid, pid_t tid, struct error *err)
 {
 	struct tap_place place = { tid, PERF_ANY_CPU, false, coverage->ring_bytes };
 
-	if (coverage->inherited || has_tap(&coverage->taps, tid))
+	if (coverage->inherited || taps_find(&coverage->taps, tid))
 		return 0;
 	if (coverage->taps.list.count >= MOST_THREADS) {
 		error_set(err, EMFILE, "only %d threads are watched at a time", MOST_THREADS);
@@ -53,11 +46,14 @@ static int watch_thread(struct coverage *coverage, pid_t pid, pid_t tid, struct 
 	}
 
 	int rc = taps_add(&coverage->taps, &coverage->attrs, place, err);
-	if (rc == 0)
-		history_add(coverage->history, &(struct mark){ .type = MARK_BEGIN,
-							       .pid = pid,
-							       .tid = tid,
-							       .time_ns = clock_now_ns() });
+	struct mark begin = {
+		.type = MARK_BEGIN, .pid = pid, .tid = tid, .time_ns = clock_now_ns()
+	};
+
+	if (rc == 0 && history_thread(coverage->history, tid))
+		history_add(coverage->history, &begin);
+	else if (rc == 0)
+		history_resume(coverage->history, &begin, 0, proc_is_running(tid));
 	return rc == -ESRCH ? 0 : rc;
 }
 
@@ -89,6 +85,7 @@ void coverage_init(struct coverage *coverage, struct collection *collection,
 	*coverage = (struct coverage){
 		.collection = collection,
 		.history = history,
+		.signs = signs,
 		.ring_bytes = is_tracing ? TRACING_RING_BYTES : PLAIN_RING_BYTES,
 		.most_copies = is_tracing ? MOST_TRACING_COPIES : MOST_PLAIN_COPIES,
 	};
@@ -135,7 +132,7 @@ static void count_on_thread(struct coverage *coverage, pid_t tid)
 	struct error why;
 
 	if (!coverage->counters.attrs.count || taps->list.count >= MOST_THREADS ||
-	    has_tap(taps, tid))
+	    taps_find(taps, tid))
 		return;
 
 	int rc = taps_add(taps, &coverage->counters.attrs, place, &why);
@@ -190,13 +187,15 @@ static void stop_inheriting(struct coverage *coverage)
 	history_add_loss(history, (struct time_span){ drained_ns, clock_now_ns() });
 	history_break(history);
 	table_each(struct thread_history, thread, &history->threads)
-		if (!thread->ended_ns && !has_tap(&coverage->taps, thread->tid))
+		if (!thread->ended_ns && !taps_find(&coverage->taps, thread->tid))
 			thread->ended_ns = drained_ns;
 }
 
 void coverage_follow(struct coverage *coverage)
 {
-	if (coverage->anticipating)
+	if (coverage->thrifty)
+		thrift_enforce(coverage);
+	else if (coverage->anticipating)
 		anticipate(coverage);
 	else if (coverage->inherited &&
 		 coverage->heirs * coverage->taps.list.count > coverage->most_copies)
@@ -208,13 +207,20 @@ void coverage_update(struct coverage *coverage)
 	if (!coverage->inherited)
 		remove_dead(coverage, &coverage->taps);
 	remove_dead(coverage, &coverage->counter_taps);
-	watch_timed(coverage);
+	if (!coverage->thrifty) {
+		watch_timed(coverage);
+		return;
+	}
+	thrift_update(coverage);
+	table_each(struct timed_thread, thread, &coverage->collection->timed.threads)
+		count_on_thread(coverage, thread->tid);
 }
 
 void coverage_close(struct coverage *coverage)
 {
 	taps_close(&coverage->taps);
 	taps_close(&coverage->counter_taps);
+	table_free(&coverage->rations);
 	array_free(&coverage->attrs);
 	array_free(&coverage->counters.attrs);
 }

@@ -8,7 +8,10 @@
 struct coverage {
 	struct collection *collection;
 	struct history *history;
-	attr_list attrs; /* a leader, then the signs in their order */
+	const struct signs *signs;
+	bool thrifty;	      /* see thrift.h; the caller sets it, in place of coverage_start() */
+	struct table rations; /* thrift.c's */
+	attr_list attrs;      /* a leader, then the signs in their order */
 	size_t ring_bytes;
 	bool inherited;	    /* new threads are watched from birth */
 	size_t heirs;	    /* how many have been; the reader of the taps counts them */

@@ -66,8 +66,10 @@ struct blame culprit_of(const struct past_event *event, pid_t pid, struct places
 		break;
 	case KERNEL_PREEMPTED:
 		say(blame.culprit, "%s", name);
-		/* Only the thread's own switches are seen, not those while it is away. */
-		if (*name && event->own_ns >= NS_PER_MS)
+		if (event->flags & KERNEL_EVENT_GUESSED)
+			say(blame.detail, "most likely: it ran that long on that CPU");
+		else if (*name &&
+			 event->own_ns >= NS_PER_MS) /* switches while it is away go unseen */
 			say(blame.detail, "and perhaps others");
 		break;
 	case KERNEL_THROTTLED:

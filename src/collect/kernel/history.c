@@ -251,6 +251,27 @@ void history_add(struct history *history, const struct mark *mark)
 	}
 }
 
+void history_resume(struct history *history, const struct mark *mark, unsigned unwatched_kinds,
+		    bool is_running)
+{
+	add_thread(history, mark);
+
+	struct thread_history *thread = history_thread(history, mark->tid);
+
+	thread->whole_from_ns = mark->time_ns;
+	thread->unwatched_kinds = unwatched_kinds;
+	memset(thread->open, 0, sizeof(thread->open));
+	thread->away = (struct open_event){ 0 };
+	if (!is_running)
+		switch_out(history, thread,
+			   &(struct mark){ .kind = KERNEL_BLOCKED, .time_ns = mark->time_ns });
+}
+
+uint64_t history_away_since_ns(const struct thread_history *thread)
+{
+	return thread->away.event.start_ns;
+}
+
 void history_add_reading(struct history *history, pid_t tid, const struct reading *reading)
 {
 	struct thread_history *thread = history_thread(history, tid);

@@ -46,6 +46,7 @@ struct thread_history {
 	pid_t tid;
 	uint64_t whole_from_ns; /* nothing since has been forgotten or gone unwatched */
 	uint64_t ended_ns;
+	unsigned unwatched_kinds;	 /* by KERNEL_BIT: those that its tap leaves out */
 	ARRAY(struct past_event) events; /* in order of their end */
 	ARRAY(struct reading) readings;
 
@@ -75,6 +76,10 @@ struct history {
 void history_add(struct history *history, const struct mark *mark);
 void history_add_reading(struct history *history, pid_t tid, const struct reading *reading);
 
+/* The thread has a new tap from the mark's time. One that is not running is taken to be asleep. */
+void history_resume(struct history *history, const struct mark *mark, unsigned unwatched_kinds,
+		    bool is_running);
+
 /* Marks of any thread may be missing from this span. */
 void history_add_loss(struct history *history, struct time_span span);
 
@@ -82,6 +87,9 @@ void history_add_loss(struct history *history, struct time_span span);
 void history_break(struct history *history);
 
 struct thread_history *history_thread(const struct history *history, pid_t tid);
+
+/* When it left its CPU, or 0 if it is on one. */
+uint64_t history_away_since_ns(const struct thread_history *thread);
 bool history_is_whole(const struct history *history, const struct thread_history *thread,
 		      struct time_span span);
 

@@ -1,6 +1,7 @@
 #include "collect/kernel/kernel.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -18,12 +19,14 @@
 #define BUSY_SHARE 0.125
 #define SETTINGS_NS NS_PER_S
 
-#define SWITCH_KINDS \
-	(KERNEL_BIT(KERNEL_PREEMPTED) | KERNEL_BIT(KERNEL_THROTTLED) | KERNEL_BIT(KERNEL_BLOCKED))
-
 struct kernel_watch {
 	struct collection *collection;
 	struct signs signs;
+	int signs_rc;
+	struct error signs_error;
+	pthread_t opener; /* of the signs, if is_opening */
+	bool is_opening;
+	bool signs_are_open;
 	struct coverage coverage;
 	struct views views;
 	uint64_t drain_ns;
@@ -122,7 +125,8 @@ static void note_loss(struct kernel_watch *watch, uint64_t from_ns)
 
 	history_add_loss(&watch->views.history, (struct time_span){ from_ns, clock_now_ns() });
 	error_set(&why, ENOBUFS,
-		  "they came faster than they could be read, so some slow calls stay unexplained");
+		  "they came faster than they could be read, so some slow calls or gaps stay "
+		  "unexplained");
 	error_remedy(&why, "leave whystall a CPU of its own");
 	source_unavailable(watch->collection, "some kernel events", 0, &why);
 }
@@ -185,27 +189,68 @@ static void read_settings(struct kernel_watch *watch, uint64_t now_ns)
 		watch->settings_due_ns = now_ns + SETTINGS_NS;
 }
 
-/* is_held: the target is a command that has yet to be run. */
-static void start(struct kernel_watch *watch, bool is_held)
+static void *open_signs(void *state)
+{
+	struct kernel_watch *watch = state;
+
+	watch->signs_rc = signs_open(&watch->signs, &watch->signs_error);
+	__atomic_store_n(&watch->signs_are_open, true, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+static void wait_for_opener(struct kernel_watch *watch)
+{
+	if (watch->is_opening)
+		pthread_join(watch->opener, NULL);
+	watch->is_opening = false;
+}
+
+static void prepare(struct kernel_watch *watch)
 {
 	struct collection *collection = watch->collection;
-	struct error why;
 
 	watch->started = true;
 	settings_describe_machine(collection->writer);
 	read_settings(watch, clock_now_ns());
 	read_throttling(&watch->views.throttle);
 
-	if (signs_open(&watch->signs, &why) < 0)
-		explain_blindness(collection, &why);
-	watch->views.kinds = watch->signs.kinds | SWITCH_KINDS;
+	wait_for_opener(watch);
+	if (!watch->signs_are_open)
+		open_signs(watch);
+	watch->views.kinds = watch->signs.kinds | KERNEL_SWITCH_KINDS;
 	coverage_init(&watch->coverage, collection, &watch->signs, &watch->views.history);
+}
+
+/* is_held: the target is a command that has yet to be run. */
+static void start(struct kernel_watch *watch, bool is_held)
+{
+	struct collection *collection = watch->collection;
+	struct error why;
+
+	prepare(watch);
+	if (watch->signs_rc < 0)
+		explain_blindness(collection, &watch->signs_error);
 	if (coverage_start(&watch->coverage, is_held, &why) < 0) {
 		source_unavailable(collection, WHAT, 0, &why);
 		watch->stopped = true;
 		return;
 	}
 	coverage_follow(&watch->coverage);
+}
+
+/* Tracepoints that were just let go take a second to open again, which ticks must not wait for. */
+static void start_for_gaps(struct kernel_watch *watch)
+{
+	if (!watch->is_opening)
+		watch->is_opening = pthread_create(&watch->opener, NULL, open_signs, watch) == 0;
+	if (watch->is_opening && !__atomic_load_n(&watch->signs_are_open, __ATOMIC_ACQUIRE))
+		return;
+	prepare(watch);
+	perf_raise_descriptor_limit();
+	watch->coverage.thrifty = true;
+	coverage_update(&watch->coverage);
+	if (watch->signs_rc < 0)
+		neighbours_refresh(&watch->views.neighbours);
 }
 
 /* Tracing is not free, so unless calls were asked for it waits until something is timed. */
@@ -229,8 +274,10 @@ static uint64_t kernel_wake(void *state, uint64_t now_ns)
 {
 	struct kernel_watch *watch = state;
 
+	if (!watch->started && !watch->stopped && watch->collection->finds_gaps)
+		start_for_gaps(watch);
 	if (!watch->started || watch->stopped)
-		return UINT64_MAX;
+		return watch->is_opening ? now_ns + LEAST_DRAIN_NS : UINT64_MAX;
 	drain(watch);
 	coverage_follow(&watch->coverage);
 	/* It sets itself up as it starts, and may be gone by the first tick. */
@@ -245,7 +292,8 @@ static void kernel_tick(void *state, uint64_t now_ns)
 	uint64_t drained_ns = clock_now_ns();
 
 	watch->ticked = true;
-	if (!watch->started && !watch->stopped && table_count(&watch->collection->timed.threads))
+	if (!watch->started && !watch->stopped && watch->collection->timed_function_ids &&
+	    table_count(&watch->collection->timed.threads))
 		start(watch, false);
 	if (!watch->started)
 		return;
@@ -255,6 +303,11 @@ static void kernel_tick(void *state, uint64_t now_ns)
 	taps_drain(&watch->coverage.counter_taps, read_counters, watch);
 	array_each(slow, &watch->collection->timed.slow) {
 		views_put(&watch->views, slow);
+		if (slow->between_polls)
+			views_put_bystanders(&watch->views, slow, &watch->collection->timed);
+		/* Without a gap, nothing that was asked for is missing. */
+		if (watch->coverage.thrifty && watch->signs_rc < 0)
+			explain_blindness(watch->collection, &watch->signs_error);
 		/* Naming a function for the first time can take a while. */
 		if (clock_now_ns() > drained_ns + watch->drain_ns) {
 			drained_ns = clock_now_ns();
@@ -263,6 +316,8 @@ static void kernel_tick(void *state, uint64_t now_ns)
 	}
 	if (!watch->stopped)
 		coverage_update(&watch->coverage);
+	if (watch->views.neighbours.scans)
+		neighbours_refresh(&watch->views.neighbours);
 	history_trim(&watch->views.history, now_ns);
 	places_sweep(&watch->views.places);
 }
@@ -281,8 +336,10 @@ static void kernel_close(void *state)
 	struct kernel_watch *watch = state;
 
 	coverage_close(&watch->coverage);
-	if (watch->started)
+	wait_for_opener(watch);
+	if (watch->signs_are_open)
 		signs_close(&watch->signs);
+	neighbours_free(&watch->views.neighbours);
 	history_free(&watch->views.history);
 	places_free(&watch->views.places);
 	free(watch);

@@ -1,4 +1,4 @@
-/* Records what the kernel did to a thread during each of its slow calls. */
+/* Records what the kernel did to a thread during each of its slow calls, or gaps between polls. */
 #pragma once
 
 #include "collect/source.h"

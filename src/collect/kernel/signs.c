@@ -168,6 +168,11 @@ const struct sign *signs_timer(const struct signs *signs)
 	return NULL;
 }
 
+enum kernel_event_kind sign_kind(const struct sign *sign)
+{
+	return sign->meaning->kind;
+}
+
 static int64_t number_in(struct tep_format_field *number, const char *fields)
 {
 	int64_t value = 0;

@@ -32,5 +32,7 @@ void signs_close(struct signs *signs);
 /* The tracepoint that fires at each timer interrupt, or NULL. */
 const struct sign *signs_timer(const struct signs *signs);
 
+enum kernel_event_kind sign_kind(const struct sign *sign);
+
 struct mark signs_read(struct signs *signs, const struct sign *sign,
 		       const struct kernel_sample *sample);

@@ -28,10 +28,10 @@ static int map_ring(struct tap *tap, size_t bytes, struct error *err)
 	return rc;
 }
 
-static int add_member(struct taps *taps, struct tap *tap, struct perf_event_attr attr,
+static int add_member(struct taps *taps, struct tap *tap, const attr_list *attrs, size_t member,
 		      struct tap_place place, struct error *err)
 {
-	size_t member = tap->fds.count;
+	struct perf_event_attr attr = attrs->items[member];
 	int leader = member ? tap->fds.items[0] : -1;
 	uint64_t id = 0;
 
@@ -68,12 +68,21 @@ int taps_add(struct taps *taps, const attr_list *attrs, struct tap_place place, 
 	tap->tid = place.tid;
 	tap->latest_ns = clock_now_ns();
 	for (size_t i = 0; i < attrs->count && rc == 0; i++)
-		rc = add_member(taps, tap, attrs->items[i], place, err);
+		if (attrs->items[i].size)
+			rc = add_member(taps, tap, attrs, i, place, err);
 	if (rc == 0 && !place.start_at_exec && ioctl(tap->fds.items[0], PERF_EVENT_IOC_ENABLE, 0))
 		rc = error_errno(err, "cannot start perf events");
 	if (rc < 0)
 		taps_remove(taps, tap);
 	return rc;
+}
+
+struct tap *taps_find(const struct taps *taps, pid_t tid)
+{
+	array_each(tap, &taps->list)
+		if (tap->tid == tid)
+			return tap;
+	return NULL;
 }
 
 static void close_tap(struct taps *taps, struct tap *tap)
@@ -156,8 +165,10 @@ static void release(struct tap *tap, uint64_t began_ns, struct drained *drained)
 
 	uint64_t used = perf_ring_head(&tap->ring) - tail;
 	drained->fullest = fmax(drained->fullest, (double)used / tap->ring.bytes);
-	if (used + FULL_BYTES > tap->ring.bytes)
+	if (used + FULL_BYTES > tap->ring.bytes) {
 		drained->lost_from_ns = MIN(drained->lost_from_ns ?: UINT64_MAX, tap->latest_ns);
+		tap->overflows++;
+	}
 	tap->latest_ns = began_ns;
 }
 
@@ -181,6 +192,7 @@ struct drained taps_drain(struct taps *taps, taps_reader *reader, void *context)
 				break;
 			next->latest_ns = time_of(record);
 			next->position += record->size;
+			next->records++;
 			reader(context, record, member_of(taps, record));
 		}
 	}

@@ -8,7 +8,7 @@
 #include "collect/perf/event.h"
 #include "collect/perf/ring.h"
 
-/* The first event leads the group and owns its ring. */
+/* The first event leads the group and owns its ring. A zeroed one is left out. */
 typedef ARRAY(struct perf_event_attr) attr_list;
 
 struct tap {
@@ -19,6 +19,8 @@ struct tap {
 	uint64_t position; /* while draining */
 	uint64_t head;
 	uint64_t latest_ns; /* before which the ring has lost nothing new */
+	uint64_t records;   /* these two only grow, unless its owner clears them */
+	uint64_t overflows;
 };
 
 /* A zeroed one is empty. */
@@ -35,6 +37,9 @@ struct tap_place {
 };
 
 int taps_add(struct taps *taps, const attr_list *attrs, struct tap_place place, struct error *err);
+
+/* NULL if the thread has none. */
+struct tap *taps_find(const struct taps *taps, pid_t tid);
 
 /* Puts the last tap in the removed one's place. */
 void taps_remove(struct taps *taps, struct tap *tap);

@@ -9,6 +9,8 @@
 /* How far the probe's clock and the kernel's may disagree. */
 #define CLOCK_SLACK_NS 100
 
+#define MOST_BYSTANDERS 8
+
 #define OWN_DOING (KERNEL_BIT(KERNEL_BLOCKED) | KERNEL_BIT(KERNEL_SYSCALL))
 
 /* Stands for many events, under the name of the longest. */
@@ -97,6 +99,10 @@ static void put_events(struct views *views, const struct thread_history *thread,
 			continue;
 		event.start_ns = MAX(event.start_ns, span.start_ns);
 		throttle_judge(&views->throttle, &event);
+		if (event.kind == KERNEL_PREEMPTED && !event.name) {
+			event.name = neighbours_guess(&views->neighbours, thread, &event);
+			event.flags |= event.name ? KERNEL_EVENT_GUESSED : 0;
+		}
 		add_to_sum(i - first < VIEW_SINGLE_EVENTS ? &single : &sums[event.kind], &event);
 		if (single.count)
 			put_sum(views, thread, &single);
@@ -122,7 +128,7 @@ void views_put(struct views *views, const struct slow_span *slow)
 		.kernel_view = {
 			.id = ++views->count,
 			.tid = slow->tid,
-			.complete_kinds = history_is_whole(&views->history, thread, span) ? views->kinds : 0,
+			.complete_kinds = history_is_whole(&views->history, thread, span) ? views->kinds & ~thread->unwatched_kinds : 0,
 			.lost_events = views->lost_events,
 			.gap_taken_ns = taken_ns(thread, gap),
 		},
@@ -132,4 +138,63 @@ void views_put(struct views *views, const struct slow_span *slow)
 	writer_put(views->writer, &record);
 	views->lost_events = 0;
 	put_events(views, thread, span);
+}
+
+static uint64_t overlap_ns(struct time_span span, uint64_t start_ns, uint64_t end_ns)
+{
+	start_ns = MAX(start_ns, span.start_ns);
+	end_ns = MIN(end_ns, span.end_ns);
+	return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+static uint64_t running_ns(const struct thread_history *thread, struct time_span span)
+{
+	uint64_t left_ns = history_away_since_ns(thread);
+	uint64_t away_ns = left_ns ? overlap_ns(span, left_ns, UINT64_MAX) : 0;
+
+	for (size_t i = first_ending_after(thread, span.start_ns); i < thread->events.count; i++) {
+		const struct past_event *event = &thread->events.items[i];
+
+		if (!(KERNEL_BIT(event->kind) & KERNEL_SWITCH_KINDS))
+			continue;
+		if (event->start_ns >= span.end_ns)
+			break;
+		away_ns += overlap_ns(span, event->start_ns, event->end_ns);
+	}
+	return span.end_ns - span.start_ns - MIN(span.end_ns - span.start_ns, away_ns);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	return COMPARE(((const struct bystander_record *)right)->running_ns,
+		       ((const struct bystander_record *)left)->running_ns);
+}
+
+void views_put_bystanders(struct views *views, const struct slow_span *slow,
+			  const struct timed_calls *timed)
+{
+	struct time_span span = { slow->start_ns, slow->end_ns };
+	struct record record = { .type = RECORD_BYSTANDER,
+				 .time_ns = span.end_ns,
+				 .span_ns = span.end_ns - span.start_ns };
+	ARRAY(struct bystander_record) found = { 0 };
+
+	table_each(struct thread_history, thread, &views->history.threads) {
+		if (thread->tid == slow->tid ||
+		    table_find(&timed->threads, &thread->tid, sizeof(thread->tid)) ||
+		    !history_is_whole(&views->history, thread, span))
+			continue;
+
+		uint64_t ns = running_ns(thread, span);
+
+		if (ns)
+			*array_push(&found) =
+				(struct bystander_record){ slow->tid, thread->tid, ns };
+	}
+	array_sort(&found, busiest_first);
+	for (size_t i = 0; i < MIN(found.count, MOST_BYSTANDERS); i++) {
+		record.bystander = found.items[i];
+		writer_put(views->writer, &record);
+	}
+	array_free(&found);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/calls/timed.h"
+#include "collect/kernel/neighbours.h"
 #include "collect/kernel/places.h"
 #include "collect/kernel/throttle.h"
 #include "recording/writer.h"
@@ -18,6 +19,11 @@ struct views {
 	struct history history;
 	struct places places;
 	struct throttle throttle;
+	struct neighbours neighbours; /* left unused where tracepoints name the task */
 };
 
 void views_put(struct views *views, const struct slow_span *slow);
+
+/* Records which threads were on a CPU meanwhile, other than the timed ones. */
+void views_put_bystanders(struct views *views, const struct slow_span *slow,
+			  const struct timed_calls *timed);

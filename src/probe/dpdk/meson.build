@@ -17,6 +17,7 @@ stubs += {
       'stub/counters.c',
       'stub/entries.S',
       'stub/handover.c',
+      'stub/refusals.c',
       'stub/timing.c',
       'stub/trial.c',
     ),

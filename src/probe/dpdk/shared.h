@@ -108,6 +108,7 @@ struct dpdk_counter {
 	uint16_t side_number;
 	uint16_t queue_number;
 	uint64_t born_tsc;
+	uint32_t tx_pass; /* the thread's id, except from a refusal until its next Tx call */
 
 	struct dpdk_totals {
 		uint64_t tx_calls;
@@ -117,7 +118,16 @@ struct dpdk_counter {
 		uint64_t excess_packets;     /* received, beyond the last bucket's number */
 		uint64_t stalls;
 		uint64_t stall_cycles;
+		uint64_t retried_packets; /* these two are of the refused: see stub/refusals.c */
+		uint64_t abandoned_packets;
 	} totals;
+
+	struct dpdk_refusal {
+		void **place; /* in the caller's array */
+		void *first, *last;
+		uint16_t count;
+		uint16_t is_mid_burst;
+	} refusal;
 
 	struct dpdk_clock own_clock;
 };
@@ -125,6 +135,8 @@ struct dpdk_counter {
 struct dpdk_stall {
 	uint64_t cycles;
 	uint64_t counter_number;
+	uint64_t from_tsc, to_tsc; /* the readings of the clock that it lies between */
+	uint64_t serial;	   /* its place in the log's order, from 1; written last */
 };
 
 struct dpdk_shared {

@@ -348,6 +348,9 @@ void rule_nic_loss(struct verdict *verdict, const struct report *report)
 {
 	const struct nic *nic = worst_nic(report, lost_packets);
 
+	if (nic && (gaps_explain_drops(report, nic->setup.pid, nic->setup.port) ||
+		    tx_holds_back(verdict, report, nic->setup.pid)))
+		nic = NULL;
 	if (!nic || !explain_loss(verdict, report, nic) || !nic_is_dpdk(nic))
 		rule_packet_drops(verdict, report);
 }

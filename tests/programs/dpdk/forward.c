@@ -289,6 +289,8 @@ static const struct {
 	{ "compare", .run = compare },
 	{ "sleep", .run = doze },
 	{ "rates", .run = set_rates }, /* first given before the ports start */
+	{ "routes", .run = routes_start },
+	{ "routes-mutex", .setting = &settings.routes_mutex },
 	{ "add-callbacks", .run = add_callbacks },
 	{ "remove-callbacks", .run = remove_callbacks },
 	{ "rewrite", .run = rewrite_functions },

@@ -14,11 +14,13 @@ struct settings {
 	int threads;
 	int cpu; /* of every polling thread; negative spreads them, from the last CPU down */
 	int burst;
-	int work_ns;  /* for each packet */
-	int burst_ns; /* for each poll that returns packets */
-	int stall_us; /* ten times a second */
-	int worker;   /* the work is done by another thread, behind a ring */
-	int no_rx;    /* the ports never receive */
+	int work_ns;	  /* for each packet */
+	int burst_ns;	  /* for each poll that returns packets */
+	int stall_us;	  /* ten times a second */
+	int routes_us;	  /* for which each update holds the lock */
+	int routes_mutex; /* that lock sleeps, instead of spinning */
+	int worker;	  /* the work is done by another thread, behind a ring */
+	int no_rx;	  /* the ports never receive */
 	int refuse_tx;
 	int lost_pct; /* ports with rates miss this share of what they pass, however idle the CPU */
 	int telemetry;
@@ -51,6 +53,9 @@ void nic_started(uint16_t port);
 void nic_set_rates(const char *list);
 void nic_tell_ring(const char *packets);
 void nic_name_as_pci(const char *value);
+
+void routes_start(const char *microseconds);
+void look_up_routes(void);
 
 void pollers_start(void);
 void pollers_stop(void);

@@ -7,6 +7,7 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
     'forward.c',
     'nic.c',
     'pollers.c',
+    'routes.c',
     dependencies: dpdk.partial_dependency(compile_args: true),
     c_args: '-DALLOW_EXPERIMENTAL_API',
     override_options: workload_options,
@@ -20,6 +21,7 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
   )
 
   executable('stages', 'stages.c', dependencies: dpdk, override_options: workload_options)
+  executable('thief', 'thief.c', override_options: workload_options)
 
   shared_module(
     'wire',

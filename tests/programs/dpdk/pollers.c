@@ -38,6 +38,8 @@ static void poll_queue(struct queue_counts *seen)
 		return;
 	}
 	seen->packets += count;
+	if (settings.routes_us)
+		look_up_routes();
 	if (settings.worker) {
 		taken = rte_ring_enqueue_burst(worker_ring, (void **)packets, count, NULL);
 	} else {

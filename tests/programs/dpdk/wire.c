@@ -2,7 +2,8 @@
  * A traffic source for any program that is linked with shared DPDK, given to it by LD_PRELOAD. Each
  * queue of its net_null ports gets a wire on which packets arrive by the clock, wait in a ring, and
  * are missed if that is full. Like a real sender it never waits for the receiver, and unlike a
- * sender on this machine it needs no CPU of its own and cannot be preempted.
+ * sender on this machine it needs no CPU of its own and cannot be preempted. The other way, a slow
+ * link partner can hold packets back in a Tx ring, which refuses more when it is full.
  *
  * The file named by WIRE_FILE holds the settings, which may change at any time, and the counts.
  * bench/rig.py is the other side of it.
@@ -22,6 +23,7 @@
 #define FLOWS 64
 #define FLOW_OFFSET 35 /* the low byte of the UDP source port */
 #define GAP_US 100
+#define TX_RING_PACKETS 512
 
 /* A pattern is a table of arrivals that repeats, so that a poll costs the same at any rate. */
 #define PATTERN_PACKETS 16384
@@ -52,7 +54,10 @@ struct wire {
 	double step;
 	uint64_t arrived; /* by that step */
 	uint64_t least_gap_cycles;
-	uint64_t unused[3];
+
+	double link_pps; /* a setting: what the link partner takes, or 0 for everything */
+	double unsent;
+	uint64_t sent_tsc;
 };
 
 static const uint8_t udp_headers[] = {
@@ -65,9 +70,11 @@ static uint16_t arrived_by[PATTERNS][PATTERN_STEPS];
 static struct wire *wires;
 static struct {
 	void *driver_queue;
+	void *driver_tx_queue;
 	struct wire *wire;
 } plugs[PORTS * QUEUES];
 static eth_rx_burst_t null_rx;
+static eth_tx_burst_t null_tx;
 
 static void make_pattern(enum pattern pattern)
 {
@@ -143,6 +150,29 @@ static uint16_t receive(void *driver_queue, struct rte_mbuf **packets, uint16_t 
 	return count;
 }
 
+static uint16_t transmit(void *driver_queue, struct rte_mbuf **packets, uint16_t count)
+{
+	size_t plug = 0;
+
+	while (plugs[plug].wire && plugs[plug].driver_tx_queue != driver_queue &&
+	       plug + 1 < RTE_DIM(plugs))
+		plug++;
+
+	struct wire *wire = plugs[plug].wire;
+
+	if (!wire || !wire->link_pps)
+		return null_tx(driver_queue, packets, count);
+
+	uint64_t now_tsc = rte_rdtsc();
+	double gone = (double)(now_tsc - wire->sent_tsc) * wire->link_pps / (double)wire->tsc_hz;
+
+	wire->unsent = fmax(wire->unsent - gone, 0);
+	wire->sent_tsc = now_tsc;
+	count = (uint16_t)fmin(count, TX_RING_PACKETS - wire->unsent);
+	wire->unsent += count;
+	return null_tx(driver_queue, packets, count);
+}
+
 static void plug_in(uint16_t port, uint16_t queue)
 {
 	struct wire *wire = &wires[port * QUEUES + queue];
@@ -152,6 +182,7 @@ static void plug_in(uint16_t port, uint16_t queue)
 		plug++;
 	plugs[plug].wire = wire;
 	plugs[plug].driver_queue = rte_eth_fp_ops[port].rxq.data[queue];
+	plugs[plug].driver_tx_queue = rte_eth_fp_ops[port].txq.data[queue];
 	wire->tsc_hz = rte_get_tsc_hz();
 	wire->steps_per_packet_cycle = STEPS_PER_PACKET / (double)wire->tsc_hz;
 	wire->least_gap_cycles = wire->tsc_hz * GAP_US / US_PER_S;
@@ -175,6 +206,9 @@ int rte_eth_dev_start(uint16_t port_id)
 	if (rte_eth_fp_ops[port_id].rx_pkt_burst != receive)
 		null_rx = rte_eth_fp_ops[port_id].rx_pkt_burst;
 	rte_eth_fp_ops[port_id].rx_pkt_burst = receive;
+	if (rte_eth_fp_ops[port_id].tx_pkt_burst != transmit)
+		null_tx = rte_eth_fp_ops[port_id].tx_pkt_burst;
+	rte_eth_fp_ops[port_id].tx_pkt_burst = transmit;
 	return 0;
 }
 

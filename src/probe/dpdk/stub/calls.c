@@ -12,6 +12,8 @@ uint16_t whystall_rx_in_company(struct dpdk_counter *counter, uint16_t count,
 				struct dpdk_side *side);
 uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
 			   struct dpdk_side *side);
+uint16_t whystall_count_tx(struct dpdk_counter *counter, void *packets, uint16_t offered,
+			   uint16_t accepted);
 uint16_t whystall_rx_callback(uint16_t port, uint16_t queue_number, void *packets, uint16_t count,
 			      uint16_t burst, struct dpdk_side *side);
 uint16_t whystall_tx_callback(uint16_t port, uint16_t queue_number, void *packets, uint16_t count,
@@ -46,7 +48,8 @@ static uint16_t count_trial_poll(struct dpdk_counter *counter, uint64_t began_ts
 }
 
 /* The call itself is counted last: whystall reads the rest when it sees that count grow. */
-static void count_tx(struct dpdk_counter *counter, uint16_t offered, uint16_t accepted)
+uint16_t whystall_count_tx(struct dpdk_counter *counter, void *packets, uint16_t offered,
+			   uint16_t accepted)
 {
 	struct dpdk_totals *totals = &counter->totals;
 
@@ -54,8 +57,9 @@ static void count_tx(struct dpdk_counter *counter, uint16_t offered, uint16_t ac
 		stub_check_lease(__builtin_ia32_rdtsc());
 	totals->offered_packets += offered;
 	if (accepted < offered)
-		totals->refused_packets += offered - accepted;
+		whystall_note_refusal(counter, packets, offered, accepted);
 	store(totals->tx_calls, totals->tx_calls + 1);
+	return accepted;
 }
 
 /* The caller took its pointer from this array, so the search ends before the array does. */
@@ -166,11 +170,13 @@ uint16_t whystall_tx_burst(void *driver_queue, void *packets, uint16_t count,
 		count = run_hidden_callbacks(side, call.queue_number, packets, count);
 	if (call.list_was_hidden)
 		show_tx_list(side, call.queue_number);
+	if (call.counter)
+		whystall_judge_refusal(call.counter, packets, count);
 
 	uint16_t accepted = side->driver(driver_queue, packets, count);
 
 	if (call.counter)
-		count_tx(call.counter, count, accepted);
+		whystall_count_tx(call.counter, packets, count, accepted);
 	return accepted;
 }
 
@@ -262,7 +268,7 @@ uint16_t whystall_tx_callback(uint16_t port UNUSED, uint16_t queue_number, void 
 
 	if (counter) {
 		counter->totals.unanswered_packets += count;
-		count_tx(counter, count, count);
+		whystall_count_tx(counter, NULL, count, count);
 	}
 	return count;
 }

@@ -108,7 +108,7 @@
 
 	.macro tx_entry
 	guess_counter
-	cmp COUNTER_TID(%r9), %eax
+	cmp COUNTER_TX_PASS(%r9), %eax
 	jne 9f
 	cmpb $0, COUNTER_TX_CALLS(%r9)
 	je 9f
@@ -117,18 +117,18 @@
 	movzwl %dx, %edx
 	save %r9
 	save %rdx
-	save %rdx /* to align the stack */
+	save %rsi
 	call *SIDE_DRIVER(%rcx)
+	restore %rsi
 	restore %rdx
-	restore %rdx
-	restore %rcx
-	add %rdx, COUNTER_OFFERED(%rcx)
-	sub %ax, %dx
+	restore %rdi
+	cmp %ax, %dx
 	ja 1f
-2:	addq $1, COUNTER_TX_CALLS(%rcx)
+	add %rdx, COUNTER_OFFERED(%rdi)
+	addq $1, COUNTER_TX_CALLS(%rdi)
 	ret
-1:	add %rdx, COUNTER_REFUSED(%rcx)
-	jmp 2b
+1:	movzwl %ax, %ecx
+	jmp whystall_count_tx
 	unless_lists_are_quiet_go_on
 	leave_the_rest_to whystall_tx_burst
 	.endm

@@ -22,11 +22,10 @@
 #define COUNTER_LIST 8
 #define COUNTER_CLOCK 16
 #define COUNTER_BUCKETS 24
-#define COUNTER_TID 32
 #define COUNTER_USUAL_BURST 36
-#define COUNTER_TX_CALLS 56
-#define COUNTER_OFFERED 64
-#define COUNTER_REFUSED 72
+#define COUNTER_TX_PASS 56
+#define COUNTER_TX_CALLS 64
+#define COUNTER_OFFERED 72
 
 #define BUCKET_POLLS 0
 #define BUCKET_USUAL_CYCLES 24
@@ -65,11 +64,10 @@ CHECK(COUNTER_QUEUE, offsetof(struct dpdk_counter, queue));
 CHECK(COUNTER_LIST, offsetof(struct dpdk_counter, list));
 CHECK(COUNTER_CLOCK, offsetof(struct dpdk_counter, clock));
 CHECK(COUNTER_BUCKETS, offsetof(struct dpdk_counter, buckets));
-CHECK(COUNTER_TID, offsetof(struct dpdk_counter, tid));
+CHECK(COUNTER_TX_PASS, offsetof(struct dpdk_counter, tx_pass));
 CHECK(COUNTER_USUAL_BURST, offsetof(struct dpdk_counter, usual_burst));
 CHECK(COUNTER_TX_CALLS, offsetof(struct dpdk_counter, totals.tx_calls));
 CHECK(COUNTER_OFFERED, offsetof(struct dpdk_counter, totals.offered_packets));
-CHECK(COUNTER_REFUSED, offsetof(struct dpdk_counter, totals.refused_packets));
 
 CHECK(BUCKET_POLLS, offsetof(struct dpdk_bucket, polls));
 CHECK(BUCKET_USUAL_CYCLES, offsetof(struct dpdk_bucket, usual_cycles));

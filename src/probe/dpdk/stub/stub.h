@@ -66,6 +66,16 @@ bool whystall_take_over(struct dpdk_side *side);
 void whystall_give_back(struct dpdk_side *side);
 void whystall_end_quiet(struct dpdk_side *side);
 
+/* refusals.c */
+
+#define NO_TX_PASS UINT32_MAX
+
+void whystall_note_refusal(struct dpdk_counter *counter, void **packets, uint16_t offered,
+			   uint16_t accepted);
+
+/* Called before the driver, on each Tx call that the entry leaves to calls.c. */
+void whystall_judge_refusal(struct dpdk_counter *counter, void **packets, uint16_t count);
+
 /* timing.c */
 
 #define CLOCK_STRIDE_CYCLES 65536

@@ -53,13 +53,16 @@ static void learn(struct dpdk_bucket *bucket, int64_t cycles)
 	bucket->learned = true;
 }
 
-static void log_stall(struct dpdk_counter *counter, uint64_t cycles)
+static void log_stall(struct dpdk_counter *counter, uint64_t cycles, int64_t elapsed_cycles)
 {
 	uint64_t number = __atomic_fetch_add(&shared()->stalls_logged, 1, __ATOMIC_RELAXED);
 	struct dpdk_stall *stall = &shared()->stall_log[number % DPDK_STALL_LOG];
 
 	stall->cycles = cycles;
 	stall->counter_number = counter - shared()->counters;
+	stall->from_tsc = counter->clock->read_tsc;
+	stall->to_tsc = stall->from_tsc + elapsed_cycles;
+	store(stall->serial, number + 1);
 	counter->totals.stall_cycles += cycles;
 	counter->totals.stalls++;
 }
@@ -76,7 +79,7 @@ static void account(struct dpdk_counter *counter, int64_t elapsed_cycles)
 	if (cycles > (int64_t)dpdk_stall_threshold(last->learned ? last->usual_cycles : 0)) {
 		/* A slow first poll may be a stall or may be the work: it counts as neither. */
 		if (last->learned)
-			log_stall(counter, cycles);
+			log_stall(counter, cycles, elapsed_cycles);
 		clock->polls_to_check = POLLS_CHECKED_AFTER_STALL;
 	} else if (clock->in_window && cycles > 0) {
 		last->timed_cycles += cycles;
