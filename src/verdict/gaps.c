@@ -10,6 +10,12 @@ bool gaps_explain_drops(const struct report *report, uint64_t pid, uint64_t port
 {
 	const struct port_gaps *gaps = gaps_of_port(report->gaps, pid, port);
 
+	/* Behind a backlog the ring is always full, and a larger one would be too. */
+	array_each(poller, &report->dpdk.pollers)
+		array_each(queue, &(*poller)->queues)
+			if ((*queue)->id.pid == pid && (*queue)->id.port == port &&
+			    poller_pct(*poller, (*queue)->backlog_ns) >= SATURATED_BACKLOG_PCT)
+				return false;
 	return gaps && port_explained_pct(gaps) >= GAPS_EXPLAIN_PCT;
 }
 
@@ -134,7 +140,7 @@ void rule_gap_drops(struct verdict *verdict, const struct report *report)
 	if (!report->gaps)
 		return;
 	array_each(port, &report->gaps->ports)
-		if (port_explained_pct(port) >= GAPS_EXPLAIN_PCT &&
+		if (gaps_explain_drops(report, port->port->pid, port->port->port) &&
 		    (!worst || port->explained_packets > worst->explained_packets))
 			worst = port;
 	if (!worst)

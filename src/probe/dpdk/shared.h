@@ -9,7 +9,7 @@
 
 #include "probe/trial.h"
 
-#define DPDK_SHARED_VERSION 2
+#define DPDK_SHARED_VERSION 3
 
 #define DPDK_PORTS 64
 #define DPDK_SIDES (2 * DPDK_PORTS)

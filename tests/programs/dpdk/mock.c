@@ -104,7 +104,9 @@ static uint16_t call_driver(int way, uint16_t queue, uint16_t count)
 	burst_function function =
 		HAS_FAST_TABLE ? fast_table[PORT][way].function : devices[PORT].functions[way];
 
-	return function(queue_pointers[queue], NULL, count);
+	static void *packets[BURST];
+
+	return function(queue_pointers[queue], packets, count);
 }
 
 static struct callback *first_callback(int way, uint16_t queue)
