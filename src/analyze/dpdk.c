@@ -1,5 +1,7 @@
 #include "analyze/dpdk.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "analyze/refusals.h"
@@ -75,6 +77,19 @@ static struct poll_counts count_polls(const struct record *record)
 		counts.timed_packets += size * rx->timed_polls.items[size];
 	period_add(&counts.period, record);
 	return counts;
+}
+
+struct queue_label queue_label(const struct queue_id *id)
+{
+	struct queue_label label;
+
+	if (queue_is_event_port(id))
+		snprintf(label.text, sizeof(label.text), "event device %" PRIu64 " port %" PRIu64,
+			 id->port - DPDK_FIRST_EVENT_DEVICE, id->queue);
+	else
+		snprintf(label.text, sizeof(label.text), "port %" PRIu64 " queue %" PRIu64,
+			 id->port, id->queue);
+	return label;
 }
 
 const struct dpdk_program *dpdk_program(const struct dpdk *dpdk, uint64_t pid)
@@ -288,6 +303,17 @@ static struct thread_time unpaused_time(const struct poller *poller)
 	return sum;
 }
 
+static void add_to_source(struct dpdk *dpdk, struct poller *poller, const struct rx_queue *queue)
+{
+	if (queue_is_event_port(&queue->id)) {
+		poller->has_event_port = true;
+		poller->events += queue->counts.packets;
+		return;
+	}
+	dpdk->has_rx_queue = true;
+	add_polls(&dpdk_port(dpdk, queue->id.pid, queue->id.port)->polled, &queue->counts);
+}
+
 static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct timeline *timeline)
 {
 	*array_push(&dpdk->pollers) = poller;
@@ -300,8 +326,7 @@ static void finish_poller(struct poller *poller, struct dpdk *dpdk, const struct
 	array_sort(&poller->queues, by_queue_id);
 	array_each(queue, &poller->queues) {
 		*array_push(&dpdk->queues) = *queue;
-		add_polls(&dpdk_port(dpdk, (*queue)->id.pid, (*queue)->id.port)->polled,
-			  &(*queue)->counts);
+		add_to_source(dpdk, poller, *queue);
 		poller->stall_watched_ns =
 			MAX(poller->stall_watched_ns, (*queue)->stall_watched_ns);
 	}

@@ -31,6 +31,18 @@ struct queue_id {
 	uint64_t tid;
 };
 
+static inline bool queue_is_event_port(const struct queue_id *id)
+{
+	return id->port >= DPDK_FIRST_EVENT_DEVICE;
+}
+
+/* "port 0 queue 1", or "event device 0 port 1". */
+struct queue_label {
+	char text[64];
+};
+
+struct queue_label queue_label(const struct queue_id *id);
+
 struct rx_queue {
 	struct queue_id id;
 	struct poll_counts counts;
@@ -72,6 +84,8 @@ struct poller {
 	poll_series series;
 	struct thread_time time;	  /* from its first poll to its last */
 	struct thread_time unpaused_time; /* in the intervals in which it polled */
+	uint64_t events;		  /* those of its packets that came from event ports */
+	bool has_event_port;
 	uint64_t tx_calls;
 	uint64_t stall_watched_ns;
 	bool has_other_work; /* in its loop, between polls that are empty */
@@ -116,6 +130,7 @@ struct dpdk {
 	ARRAY(struct tx_queue *) tx_queues;
 	ARRAY(struct poller *) pollers;
 	ARRAY(struct port *) ports;
+	bool has_rx_queue; /* and not only event ports */
 	struct period polling;
 	const struct poller *most_loaded; /* NULL if no load is known */
 	struct queue_move move;
@@ -151,6 +166,12 @@ void dpdk_free(struct dpdk *dpdk);
 static inline bool dpdk_found(const struct dpdk *dpdk)
 {
 	return table_count(&dpdk->programs) || dpdk->queues.count;
+}
+
+/* Its part of the traffic. Where there are Rx queues, events are those packets seen again. */
+static inline uint64_t poller_traffic(const struct dpdk *dpdk, const struct poller *poller)
+{
+	return poller->counts.packets - (dpdk->has_rx_queue ? poller->events : 0);
 }
 
 static inline double polls_spin_pct(const struct poll_counts *counts)

@@ -19,7 +19,8 @@ static void sum_packets(struct throughput *sum, const struct report *report)
 	double delivered_pps = NAN, dropped_pps = NAN;
 
 	array_each(poller, &report->dpdk.pollers)
-		add_known(&sum->rx_pps, polls_rx_pps(&(*poller)->counts));
+		add_known(&sum->rx_pps, per_second(poller_traffic(&report->dpdk, *poller),
+						   period_ns((*poller)->counts.period)));
 	array_each(port, &report->dpdk.ports) {
 		const struct port_counts *counts = &(*port)->counts;
 

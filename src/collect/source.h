@@ -60,6 +60,7 @@ struct collection {
 	/* What sources learn that matters to the others. */
 	bool found_dataplane;	     /* the target polls, so every sample costs it packets */
 	bool finds_gaps;	     /* between polls, and so wants the kernel's events in them */
+	bool found_event_device;     /* among some DPDK program's memzones */
 	cpu_set_t polled_cpus;	     /* the collector keeps off these; emptied before each tick */
 	pid_t starting_tid;	     /* busy with start-up, not with polling; cleared likewise */
 	struct table pci_wanted;     /* see pci_want() */

@@ -4,6 +4,10 @@
 static const struct term terms[] = {
 	{ "poll", "polls|poller|polled",
 	  "One call of rte_eth_rx_burst(). A poller is a thread that makes them in a loop.", NULL },
+	{ "event port", "event_ports|event device|eventdev|device",
+	  "Where a thread takes events from a DPDK event device. Each call of "
+	  "rte_event_dequeue_burst() counts as a poll, and each event as a packet.",
+	  NULL },
 	{ "spin", "empty_polls|spin time",
 	  "Empty polls over all polls. It is not load: it can read 98% at 89% load, because an "
 	  "empty poll is so much shorter than a full one. No verdict rests on it.",

@@ -5,8 +5,13 @@
 static void put_queue_id(json_t *object, const struct queue_id *id)
 {
 	put_count(object, "pid", id->pid);
-	put_count(object, "port", id->port);
-	put_count(object, "queue", id->queue);
+	if (queue_is_event_port(id)) {
+		put_count(object, "device", id->port - DPDK_FIRST_EVENT_DEVICE);
+		put_count(object, "port", id->queue);
+	} else {
+		put_count(object, "port", id->port);
+		put_count(object, "queue", id->queue);
+	}
 	put_count(object, "tid", id->tid);
 }
 
@@ -163,8 +168,10 @@ void json_put_dpdk(json_t *root, const struct report *report)
 	table_each(struct dpdk_program, program, &dpdk->programs)
 		json_put_dpdk_program(push_object(list), program);
 	list = put_array(object, "queues");
+	json_t *event_ports = put_array(object, "event_ports");
 	array_each(queue, &dpdk->queues)
-		put_rx_queue(push_object(list), *queue);
+		put_rx_queue(push_object(queue_is_event_port(&(*queue)->id) ? event_ports : list),
+			     *queue);
 	list = put_array(object, "startup_queues");
 	array_each(queue, &dpdk->startup_queues)
 		put_rx_queue(push_object(list), *queue);

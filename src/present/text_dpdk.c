@@ -72,7 +72,7 @@ void text_pollers(struct page *page)
 
 static const char *queue_name(struct page *page, const struct queue_id *id)
 {
-	return page_printf(page, "port %" PRIu64 " queue %" PRIu64, id->port, id->queue);
+	return page_printf(page, "%s", queue_label(id).text);
 }
 
 static void write_rx_queues(struct page *page)
@@ -84,7 +84,7 @@ static void write_rx_queues(struct page *page)
 	struct grid grid = { .alignment = "lrrrrrrr" };
 
 	terminal_heading(
-		&page->terminal, "Rx queues",
+		&page->terminal, dpdk->has_rx_queue ? "Rx queues" : "Event ports",
 		"spin: polls that were empty, which is not load; full: that left packets waiting");
 	grid_row(&grid, "queue", "tid", "received", "load", "polls/s", "spin", "full",
 		 "mean batch");

@@ -266,6 +266,9 @@ struct dpdk_port_record {
 	const char *driver;
 };
 
+/* In a dpdk_rx record, event device N is port N past this, and its ports are the queues. */
+#define DPDK_FIRST_EVENT_DEVICE 65536
+
 /*
  * One thread's polls of one Rx queue. The span covers only time in which they were counted.
  * The time from a poll to the thread's next, on any queue, is charged to the first.

@@ -57,7 +57,8 @@ static struct spread spread_over_cores(struct verdict *verdict, const struct dpd
 	struct spread spread = { 0 };
 
 	array_each(poller, &dpdk->pollers)
-		spread_add(&spread, *poller, (*poller)->counts.packets);
+		if (!(*poller)->has_event_port)
+			spread_add(&spread, *poller, (*poller)->counts.packets);
 	if (spread.busiest && unevenness(&spread) >= IMBALANCE_RATIO) {
 		const struct poller *busiest = spread.busiest;
 
@@ -78,7 +79,8 @@ static struct spread spread_over_queues(struct verdict *verdict, const struct dp
 		struct spread spread = { 0 };
 
 		array_each(queue, &(*poller)->queues)
-			spread_add(&spread, *queue, (*queue)->counts.packets);
+			if (!queue_is_event_port(&(*queue)->id))
+				spread_add(&spread, *queue, (*queue)->counts.packets);
 		if (unevenness(&spread) >= IMBALANCE_RATIO && spread.most > worst.most) {
 			worst = spread;
 			owner = *poller;

@@ -62,7 +62,7 @@ double polled_pps(const struct dpdk *dpdk)
 	uint64_t packets = 0;
 
 	array_each(poller, &dpdk->pollers)
-		packets += (*poller)->counts.packets;
+		packets += poller_traffic(dpdk, *poller);
 	return per_second(packets, period_ns(dpdk->polling));
 }
 

@@ -141,6 +141,14 @@ static size_t busy_queues(const struct poller *poller)
 	return count;
 }
 
+static const char *say_spreading(const struct poller *poller)
+{
+	if (queue_is_event_port(&most_backlogged(poller)->id))
+		return "link their event ports to its queues";
+	return busy_queues(poller) > 1 ? "share its queues among them"
+				       : "spread the traffic over more queues";
+}
+
 /* Only drops tell how much more is offered than is taken. */
 static const char *say_cores_for_offered(struct verdict *verdict, const struct report *report,
 					 const struct poller *poller)
@@ -187,14 +195,13 @@ void rule_poller_saturated(struct verdict *verdict, const struct report *report)
 	}
 	finding->summary = say(
 		verdict,
-		"The CPU is the limit: thread %s is saturated at %s, with packets waiting on port "
-		"%" PRIu64 " queue %" PRIu64 " for %s of the time.%s",
+		"The CPU is the limit: thread %s is saturated at %s, with packets waiting on %s "
+		"for %s of the time.%s",
 		say_thread(verdict, poller->thread),
-		units_scaled(polls_rx_pps(&poller->counts), "pps").text, queue->id.port,
-		queue->id.queue, units_percent(worst.score).text, say_others(verdict, worst.count));
-	finding->advice = say(verdict, "Add cores and %s, or tune %s.%s",
-			      busy_queues(poller) > 1 ? "share its queues among them"
-						      : "spread the traffic over more queues",
+		units_scaled(polls_rx_pps(&poller->counts), "pps").text,
+		queue_label(&queue->id).text, units_percent(worst.score).text,
+		say_others(verdict, worst.count));
+	finding->advice = say(verdict, "Add cores and %s, or tune %s.%s", say_spreading(poller),
 			      hottest ?: "the functions that a recording with sampling would show",
 			      say_cores_for_offered(verdict, report, poller));
 }

@@ -211,7 +211,7 @@ static bool packets_go_nowhere(const struct report *report)
 	uint64_t received = 0, sent = 0;
 
 	array_each(poller, &report->dpdk.pollers)
-		received += (*poller)->counts.packets;
+		received += (*poller)->counts.packets - (*poller)->events;
 	array_each(queue, &report->dpdk.tx_queues)
 		sent += (*queue)->counts.offered_packets;
 	return received >= LEAST_PACKETS && !sent && !pipelines_worst_ring(report->pipelines);

@@ -55,6 +55,7 @@ def test_a_primary_brings_its_secondary(pair, when):
     assert sorted(polled(result)) == sorted([(primary, 0, 0), (secondary, 0, 1)])
     assert "DPDK port counters" not in unavailable(result)
     (port,) = result["dpdk"]["ports"]
+    assert [pool["name"] for pool in result["dpdk"]["mempools"]] == ["mb_pool_0"]
     assert len(result["nics"]) == 1 and port["pid"] == primary
     assert [pool["pid"] for pool in result["dpdk"]["mempools"]] == [primary]
     assert port["polled"]["rx_packets"] == sum(q["rx_packets"] for q in result["dpdk"]["queues"])

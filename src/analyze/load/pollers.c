@@ -144,6 +144,7 @@ static const struct poller *least_loaded(const struct report *report, const stru
 		const struct thread *thread = (*each)->thread;
 
 		if (thread->pid == from->thread->pid && load_pct(*each) < load_pct(least ?: from) &&
+		    !from->has_event_port && !(*each)->has_event_port &&
 		    move_is_possible(report, from->thread->cpu, thread->cpu))
 			least = *each;
 	}

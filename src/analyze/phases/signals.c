@@ -84,7 +84,10 @@ static void add_dpdk_polls(struct report *report, const struct record *record)
 {
 	if (!record->dpdk_rx.batches.count || !report_selected_thread(report, record->dpdk_rx.tid))
 		return;
-	add(report, record, GAUGE_POLLED, (double)record->dpdk_rx.packets);
+	/* Where there are ports, events are their packets seen again. */
+	if (record->dpdk_rx.port < DPDK_FIRST_EVENT_DEVICE ||
+	    !table_count(&report->dpdk.port_table))
+		add(report, record, GAUGE_POLLED, (double)record->dpdk_rx.packets);
 	add(report, record, GAUGE_POLLING, seconds(record->span_ns));
 	add(report, record, GAUGE_BACKLOG, dpdk_has_backlog(record) ? seconds(record->span_ns) : 0);
 }

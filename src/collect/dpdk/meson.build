@@ -2,6 +2,7 @@ libraries += dependency('jansson')
 sources += files(
   'census.c',
   'dpdk.c',
+  'events.c',
   'family.c',
   'instance.c',
   'gaps.c',

@@ -172,6 +172,13 @@ static bool is_possible(const struct polls *polls, uint64_t calls)
 	return calls > 0 && calls < polls->to_ns - polls->from_ns + NS_PER_S;
 }
 
+static uint64_t recorded_port(unsigned side_number)
+{
+	unsigned port = dpdk_side_port(side_number);
+
+	return port < DPDK_PORTS ? port : DPDK_FIRST_EVENT_DEVICE + port - DPDK_PORTS;
+}
+
 static void put_rx(struct polls *polls, const struct dpdk_counter *counter, struct reading *reading)
 {
 	struct record record = { .type = RECORD_DPDK_RX };
@@ -191,7 +198,7 @@ static void put_rx(struct polls *polls, const struct dpdk_counter *counter, stru
 		return;
 	set_span(polls, &record, counter, cpu < 0);
 	rx->pid = polls->tids.pid;
-	rx->port = dpdk_side_port(counter->side_number);
+	rx->port = recorded_port(counter->side_number);
 	rx->queue = counter->queue_number;
 	rx->tid = reading->tid;
 	rx->burst_limit = counter->burst_limit;
@@ -257,7 +264,7 @@ static void put_counter(struct polls *polls, size_t number)
 	struct dpdk_counter counter = polls->shared->counters[number];
 	struct reading *reading = &polls->readings[number];
 
-	if (counter.side_number >= DPDK_SIDES || counter.queue_number >= DPDK_QUEUES ||
+	if (counter.side_number >= DPDK_ALL_SIDES || counter.queue_number >= DPDK_QUEUES ||
 	    counter.tid >= PID_LIMIT)
 		return;
 	if (!reading->known)
@@ -265,7 +272,7 @@ static void put_counter(struct polls *polls, size_t number)
 	reading->known = true;
 	if (dpdk_side_direction(counter.side_number) == DPDK_RX)
 		put_rx(polls, &counter, reading);
-	else
+	else if (counter.side_number < DPDK_SIDES)
 		put_tx(polls, &counter, reading);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "collect/dpdk/events.h"
 #include "collect/dpdk/family.h"
 #include "collect/dpdk/polls.h"
 #include "collect/dpdk/ports.h"
@@ -35,6 +36,7 @@ struct program {
 	struct polls *polls;
 	struct ports *ports;
 	struct family family;
+	struct events events;
 	uint64_t probe_cost_ps;
 	int cost_measurements;
 	bool stopped;
@@ -50,17 +52,23 @@ static void say_unavailable(struct program *program, const char *what, const cha
 	source_unavailable(program->collection, what, program->pid, &err);
 }
 
+static const char *version_of(const struct program *program)
+{
+	const char *version = ports_version(program->ports);
+
+	return *version ? version : program->family.instance.version;
+}
+
 static void describe(const struct program *program)
 {
 	const struct dpdk_layout *layout = program->tables.layout;
 	const struct instance *instance = &program->family.instance;
-	const char *version = ports_version(program->ports);
 	struct record record = {
 		.type = RECORD_DPDK_PROGRAM,
 		.time_ns = clock_now_ns(),
-		.dpdk_program = { program->pid, *version ? version : instance->version,
-				  layout ? layout->name : NULL, instance->role,
-				  program->family.primary, instance_prefix(instance) },
+		.dpdk_program = { program->pid, version_of(program), layout ? layout->name : NULL,
+				  instance->role, program->family.primary,
+				  instance_prefix(instance) },
 	};
 
 	writer_put(program->collection->writer, &record);
@@ -308,6 +316,9 @@ static bool tick_probe(struct program *program, uint64_t now_ns)
 
 	bool present = program->stopped || dpdk_probe_tend(program->probe) >= 0;
 
+	if (present && !program->stopped && program->collection->found_event_device)
+		events_tick(&program->events, program->collection, program->probe,
+			    version_of(program));
 	/* It may have gone between the two. */
 	if (!present)
 		polls_put(program->polls, clock_now_ns(), true);

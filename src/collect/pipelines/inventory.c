@@ -189,6 +189,9 @@ static void take_zones(struct look *look)
 	array_each(zone, &look->zones)
 		if ((name = ring_zone_name(zone)))
 			take_ring(look, zone, name);
+	array_each(zone, &look->zones)
+		if (zone_named(zone, "rte_eventdev_data_"))
+			inventory->collection->found_event_device = true;
 	mark_ports(look);
 	table_each(struct watched_ring, ring, &inventory->rings) {
 		struct record record = ring_description(inventory, ring);

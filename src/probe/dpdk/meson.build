@@ -1,5 +1,7 @@
 sources += files(
   'cost.c',
+  'event_probe.c',
+  'event_table.c',
   'find.c',
   'layout.c',
   'pools.c',
@@ -20,6 +22,8 @@ stubs += {
       'stub/refusals.c',
       'stub/timing.c',
       'stub/trial.c',
+      'stub/event_entries.S',
+      'stub/events.c',
     ),
   },
 }

@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "probe/dpdk/event_probe.h"
 #include "probe/dpdk/sides.h"
 
 /* Ports not yet in use get a callback on this many queues, to catch their very first polls. */
@@ -118,6 +119,7 @@ static void disarm(void *context)
 	struct dpdk_shared *shared = shared_of(probe);
 
 	__atomic_store_n(&shared->state, DPDK_DISARMED, __ATOMIC_SEQ_CST);
+	event_probe_disarm(probe);
 	for (unsigned side = 0; side < side_count(probe); side++)
 		for (unsigned queue = 0; queue < queue_count(probe); queue++)
 			if (shared->sides[side].queues[queue].callback.function)

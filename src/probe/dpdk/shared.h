@@ -13,7 +13,10 @@
 
 #define DPDK_PORTS 64
 #define DPDK_SIDES (2 * DPDK_PORTS)
+#define DPDK_EVENT_DEVICES 16 /* RTE_EVENT_MAX_DEVS. Their sides follow the ports'. */
+#define DPDK_ALL_SIDES (DPDK_SIDES + 2 * DPDK_EVENT_DEVICES)
 #define DPDK_BURST_ENTRY_BYTES 256
+#define DPDK_EVENT_ENTRY_BYTES 32
 #define DPDK_QUEUES 256	      /* of a port, that are counted */
 #define DPDK_QUIET_LISTS 1024 /* the usual RTE_MAX_QUEUES_PER_PORT */
 #define DPDK_COUNTERS 2048
@@ -140,7 +143,7 @@ struct dpdk_stall {
 };
 
 struct dpdk_shared {
-	struct dpdk_side sides[DPDK_SIDES];
+	struct dpdk_side sides[DPDK_ALL_SIDES];
 
 	uint32_t state;	  /* enum dpdk_state */
 	uint32_t session; /* raised when counting resumes, lest the pause be taken for a stall */
@@ -160,11 +163,17 @@ struct dpdk_shared {
 struct dpdk_entries {
 	int32_t callbacks[2]; /* by direction */
 	int32_t bursts;	      /* one for each side, DPDK_BURST_ENTRY_BYTES apart */
+	int32_t events;	      /* likewise for the event devices' sides */
 };
 
 static inline unsigned dpdk_side_number(unsigned port, enum dpdk_direction direction)
 {
 	return 2 * port + direction;
+}
+
+static inline unsigned dpdk_event_side_number(unsigned device)
+{
+	return dpdk_side_number(DPDK_PORTS + device, DPDK_RX);
 }
 
 static inline unsigned dpdk_side_port(unsigned side_number)

@@ -22,6 +22,11 @@ uint64_t dpdk_burst_entry(const struct area *area, unsigned side)
 	return code_address(area, entries()->bursts) + side * DPDK_BURST_ENTRY_BYTES;
 }
 
+uint64_t dpdk_event_entry(const struct area *area, unsigned side)
+{
+	return code_address(area, entries()->events) + (side - DPDK_SIDES) * DPDK_EVENT_ENTRY_BYTES;
+}
+
 void dpdk_describe_side(const struct area *area, const struct dpdk_tables *tables, unsigned side,
 			unsigned queue_count)
 {

@@ -16,6 +16,9 @@ static inline uint64_t dpdk_address(const struct area *area, const void *here)
 /* The target's address of what stands in for a side's burst function. */
 uint64_t dpdk_burst_entry(const struct area *area, unsigned side);
 
+/* The same for one of an event device's two sides. */
+uint64_t dpdk_event_entry(const struct area *area, unsigned side);
+
 /* Fills in a side, and the callbacks of its first queues. Safe to repeat while the stub runs. */
 void dpdk_describe_side(const struct area *area, const struct dpdk_tables *tables, unsigned side,
 			unsigned queue_count);

@@ -39,6 +39,15 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
     override_options: workload_options,
   )
 
+  executable(
+    'events',
+    'events.c',
+    c_args: '-DALLOW_EXPERIMENTAL_API',
+    link_args: '-s',
+    dependencies: [dpdk, dependency('threads')],
+    override_options: workload_options,
+  )
+
   # pkg-config would link every driver, which takes far longer than these few.
   dpdk_archives = []
   foreach name : [
@@ -47,16 +56,29 @@ if dpdk.found() and host_machine.cpu_family() == 'x86_64'
   ]
     dpdk_archives += '-l:librte_@0@.a'.format(name)
   endforeach
+  static_dependencies = [
+    dependency('threads'),
+    dependency('libbsd'),
+    cc.find_library('numa'),
+    cc.find_library('m'),
+  ]
   executable(
     'forward-static',
     objects: forward_objects,
     link_args: ['-s', '-Wl,--whole-archive', dpdk_archives, '-Wl,--no-whole-archive'],
-    dependencies: [
-      dependency('threads'),
-      dependency('libbsd'),
-      cc.find_library('numa'),
-      cc.find_library('m'),
-    ],
+    dependencies: static_dependencies,
+    override_options: workload_options,
+  )
+
+  foreach name : ['event_dsw', 'eventdev', 'cryptodev', 'hash', 'rcu', 'timer']
+    dpdk_archives += '-l:librte_@0@.a'.format(name)
+  endforeach
+  executable(
+    'events-static',
+    'events.c',
+    c_args: '-DALLOW_EXPERIMENTAL_API',
+    link_args: ['-s', '-Wl,--whole-archive', dpdk_archives, '-Wl,--no-whole-archive'],
+    dependencies: [dpdk.partial_dependency(compile_args: true), static_dependencies],
     override_options: workload_options,
   )
 endif

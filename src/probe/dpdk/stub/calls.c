@@ -19,27 +19,6 @@ uint16_t whystall_rx_callback(uint16_t port, uint16_t queue_number, void *packet
 uint16_t whystall_tx_callback(uint16_t port, uint16_t queue_number, void *packets, uint16_t count,
 			      struct dpdk_side *side);
 
-static inline uint16_t count_poll(struct dpdk_counter *counter, uint16_t count)
-{
-	size_t batch = count;
-
-	if (unlikely(count > counter->largest_batch)) {
-		batch = counter->largest_batch;
-		counter->totals.excess_packets += count - batch;
-	}
-
-	struct dpdk_bucket *bucket = &counter->buckets[batch];
-	struct dpdk_clock *clock = counter->clock;
-
-	bucket->polls++;
-	clock->countdown_cycles -= bucket->usual_cycles;
-	if (unlikely(clock->countdown_cycles < 0)) {
-		clock->last_poll = bucket;
-		clock->pass = 0;
-	}
-	return count;
-}
-
 static uint16_t count_trial_poll(struct dpdk_counter *counter, uint64_t began_tsc, uint16_t count,
 				 uint16_t burst)
 {
@@ -60,17 +39,6 @@ uint16_t whystall_count_tx(struct dpdk_counter *counter, void *packets, uint16_t
 		whystall_note_refusal(counter, packets, offered, accepted);
 	store(totals->tx_calls, totals->tx_calls + 1);
 	return accepted;
-}
-
-/* The caller took its pointer from this array, so the search ends before the array does. */
-static unsigned find_queue(struct dpdk_side *side, const void *driver_queue)
-{
-	void **queues = load(*side->fast_queues);
-
-	for (unsigned number = 0; number < DPDK_QUEUES && number < side->list_count; number++)
-		if (queues[number] == driver_queue)
-			return number;
-	return DPDK_QUEUES;
 }
 
 struct call {

@@ -143,6 +143,7 @@ dpdk_entries:
 	.long whystall_rx_callback - dpdk_entries
 	.long whystall_tx_callback - dpdk_entries
 	.long whystall_count_calls - dpdk_entries
+	.long whystall_event_entries - dpdk_entries
 
 	.balign ENTRY_BYTES
 	.type whystall_count_calls, @function

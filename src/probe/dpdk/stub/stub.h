@@ -46,6 +46,38 @@ static inline bool is_quiet(struct dpdk_side *side)
 	return load(*side->fast_lists) == side->quiet_lists;
 }
 
+static inline uint16_t count_poll(struct dpdk_counter *counter, uint16_t count)
+{
+	size_t batch = count;
+
+	if (unlikely(count > counter->largest_batch)) {
+		batch = counter->largest_batch;
+		counter->totals.excess_packets += count - batch;
+	}
+
+	struct dpdk_bucket *bucket = &counter->buckets[batch];
+	struct dpdk_clock *clock = counter->clock;
+
+	bucket->polls++;
+	clock->countdown_cycles -= bucket->usual_cycles;
+	if (unlikely(clock->countdown_cycles < 0)) {
+		clock->last_poll = bucket;
+		clock->pass = 0;
+	}
+	return count;
+}
+
+/* The caller took its pointer from this array, so the search ends before the array does. */
+static inline unsigned find_queue(struct dpdk_side *side, const void *driver_queue)
+{
+	void **queues = load(*side->fast_queues);
+
+	for (unsigned number = 0; number < DPDK_QUEUES && number < side->list_count; number++)
+		if (queues[number] == driver_queue)
+			return number;
+	return DPDK_QUEUES;
+}
+
 /* counters.c */
 
 /* Finds this thread's counter in the cache, if it has one with room for this burst. */
