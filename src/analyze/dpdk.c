@@ -175,6 +175,7 @@ void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *
 
 	if (!queue->series.count) {
 		queue->id = id;
+		queue->owner = dpdk_owner(dpdk, id.pid);
 		*array_push(&poller->queues) = queue;
 	}
 	add_to_queue(queue, record, &counts);

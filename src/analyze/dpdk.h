@@ -45,6 +45,7 @@ struct queue_label queue_label(const struct queue_id *id);
 
 struct rx_queue {
 	struct queue_id id;
+	uint64_t owner; /* its port's pid: see dpdk_owner() */
 	struct poll_counts counts;
 	poll_series series;
 	batch_counts batches;

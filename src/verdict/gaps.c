@@ -13,7 +13,7 @@ bool gaps_explain_drops(const struct report *report, uint64_t pid, uint64_t port
 	/* Behind a backlog the ring is always full, and a larger one would be too. */
 	array_each(poller, &report->dpdk.pollers)
 		array_each(queue, &(*poller)->queues)
-			if ((*queue)->id.pid == pid && (*queue)->id.port == port &&
+			if ((*queue)->owner == pid && (*queue)->id.port == port &&
 			    poller_pct(*poller, (*queue)->backlog_ns) >= SATURATED_BACKLOG_PCT)
 				return false;
 	return gaps && port_explained_pct(gaps) >= GAPS_EXPLAIN_PCT;

@@ -36,7 +36,7 @@ static bool loses_packets(const struct report *report, const struct thread *thre
 	array_each(port, &report->dpdk.ports)
 		array_each(queue, &thread->poller->queues)
 			if ((*port)->counts.stats.rx_missed && (*port)->port == (*queue)->id.port &&
-			    (*port)->pid == dpdk_owner(&report->dpdk, thread->pid))
+			    (*port)->pid == (*queue)->owner)
 				return true;
 	return false;
 }

@@ -14,10 +14,10 @@ static const struct poller *poller_of(const struct report *report, const struct 
 
 static uint64_t missed_packets(const struct report *report, uint64_t pid)
 {
-	uint64_t missed = 0;
+	uint64_t missed = 0, owner = dpdk_owner(&report->dpdk, pid);
 
 	array_each(port, &report->dpdk.ports)
-		missed += (*port)->pid == pid ? (*port)->counts.stats.rx_missed : 0;
+		missed += (*port)->pid == owner ? (*port)->counts.stats.rx_missed : 0;
 	return missed;
 }
 
@@ -51,7 +51,9 @@ bool waits_to_send(const struct report *report, const struct poller *poller)
 bool tx_holds_back(const struct verdict *verdict, const struct report *report, uint64_t pid)
 {
 	array_each(poller, &report->dpdk.pollers)
-		if ((*poller)->thread->pid == pid && waits_to_send(report, *poller))
+		if (dpdk_owner(&report->dpdk, (*poller)->thread->pid) ==
+			    dpdk_owner(&report->dpdk, pid) &&
+		    waits_to_send(report, *poller))
 			return verdict_is(verdict, LIMIT_TX_QUEUE);
 	return false;
 }

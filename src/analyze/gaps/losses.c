@@ -92,7 +92,7 @@ static void expose(struct lineup *lineup, struct gap *gap, double offered_pps)
 				       : ratio(polls_rx_pps(&queue->counts), port_pps);
 		double rate_pps = offered_pps * (share > 1 ? 1 : share);
 
-		if (queue->id.pid != port->pid || queue->id.port != port->port || !(rate_pps > 0))
+		if (queue->owner != port->pid || queue->id.port != port->port || !(rate_pps > 0))
 			continue;
 
 		double packets = rate_pps * seconds(gap->duration_ns);

@@ -145,7 +145,7 @@ static bool polls(const struct report *report, uint64_t tid, const struct pci_de
 			continue;
 		array_each(queue, &report->dpdk.queues)
 			if ((*queue)->id.tid == tid && (*queue)->id.port == (*port)->port &&
-			    dpdk_owner(&report->dpdk, (*queue)->id.pid) == (*port)->pid)
+			    (*queue)->owner == (*port)->pid)
 				return true;
 	}
 	return false;

@@ -17,7 +17,7 @@ static struct receiver from_pollers(struct verdict *verdict, const struct report
 			const struct thread *thread = (*poller)->thread;
 			double backlog_pct = poller_pct(*poller, (*queue)->backlog_ns);
 
-			if (dpdk_owner(&report->dpdk, (*queue)->id.pid) != nic->setup.pid ||
+			if ((*queue)->owner != nic->setup.pid ||
 			    (*queue)->id.port != nic->setup.port)
 				continue;
 			if (backlog_pct >= SATURATED_BACKLOG_PCT)
