@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Whether watching a DPDK program makes it lose packets.
 
-testpmd gets Poisson traffic at 70% of the rate that saturates it, into a ring of 1,024. Each round has
-a window with nothing watching, one in which `whystall record` starts and attaches, one in which it
-watches (polls, statistics, samples and kernel events), and one in which it leaves. A shared machine
-loses packets by itself, so each window is also set against the control window of its own round.
+testpmd gets Poisson traffic at 70% of the rate that saturates it, into a ring of 1,024. Each
+round has a window with nothing watching, one in which `whystall record` starts and attaches, one
+in which it watches (polls, statistics, samples and kernel events), and one in which it leaves. A
+shared machine loses packets by itself, so each window is also set against the control window of
+its own round.
 Needs a build with -Dtests=true, root and two CPUs.
 """
 
@@ -26,8 +27,7 @@ CONTROL = "nothing watching"
 
 
 def check_watched(recording: Path) -> None:
-    done = subprocess.run([WHYSTALL, "report", "--json", recording], capture_output=True, check=True)
-    dpdk = json.loads(done.stdout)["dpdk"]
+    dpdk = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", recording]))["dpdk"]
     if not dpdk["queues"] or not dpdk["ports"][0].get("rx_packets"):
         raise SystemExit("whystall did not count polls and read statistics")
     recording.unlink()

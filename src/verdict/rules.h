@@ -7,14 +7,13 @@
 typedef void rule(struct verdict *verdict, const struct report *report);
 
 /* packets.c */
-rule rule_tx_refused, rule_mbuf_failures, rule_packet_drops;
+rule rule_mbuf_failures, rule_packet_drops;
 /* stages.c */
 rule rule_stage_behind, rule_ring_not_drained, rule_ring_full_at_times;
 /* A sentence on why the pollers' room is not the program's, or NULL if it has no pipeline. */
 const char *say_later_stages(struct verdict *verdict, const struct report *report);
 /* buffers.c */
 rule rule_pool_exhausted, rule_pool_leak;
-rule rule_mbuf_failures, rule_packet_drops;
 /* transmit.c */
 rule rule_tx_refused;
 /* Whether it is retrying that keeps the thread busy, and not its work. */

@@ -148,6 +148,7 @@ static double excess_packets(const struct lineup *lineup, const struct span *spa
 	double sum = 0;
 
 	for (size_t i = span->first; i < span->end; i++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): spans lie within the list */
 		sum += fmax(lineup->exposures.items[i].packets - ring, 0);
 	return sum;
 }
