@@ -64,6 +64,8 @@ def test_a_primary_brings_its_secondary(pair, when):
     sampled = {thread["pid"] for thread in result["threads"]
                if thread["tid"] in pollers and thread.get("samples")}
     assert sampled == {primary, secondary}
+    # They share a CPU, so each has gaps, in which packets arrive at the primary's port.
+    assert {gap["tid"] for gap in result["gaps"]["outliers"] if "arrived_packets" in gap} >= pollers
     assert f"secondary, came with {primary}" in whystall("report", folder / when).stdout
 
 
