@@ -30,10 +30,25 @@ page_files = [
 
   # The Summary tab.
   'page/summary/summary.css',
+  'page/summary/columns.js',
+  'page/summary/dpdk.js',
+  'page/summary/evidence.js',
+  'page/summary/hardware.js',
+  'page/summary/kernel.js',
+  'page/summary/path.js',
+  'page/summary/program.js',
+  'page/summary/run.js',
   'page/summary/summary.js',
   'page/summary/verdict.js',
 
   # The Bottom-up tab.
+  'page/bottom_up/bottom_up.css',
+  'page/bottom_up/bottom_up.js',
+  'page/bottom_up/calls.js',
+  'page/bottom_up/code.js',
+  'page/bottom_up/flame.js',
+  'page/bottom_up/flame_colours.js',
+  'page/bottom_up/functions.js',
 
   # The Platform tab.
 

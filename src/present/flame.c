@@ -5,19 +5,6 @@
 #include "present/flame_graph.h"
 #include "present/flame_palette.h"
 
-/* From stalled to running. web/flame.css has the colours. */
-static const struct {
-	double below;
-	const char *class;
-	const char *label;
-} ipc_bands[] = {
-	{ 0.4, "ipc0", "stalled: IPC under 0.4" },
-	{ 0.8, "ipc1", "0.4 to 0.8" },
-	{ 1.5, "ipc2", "0.8 to 1.5" },
-	{ 2.5, "ipc3", "1.5 to 2.5" },
-	{ INFINITY, "ipc4", "running: over 2.5" },
-};
-
 struct flame {
 	const struct report *report;
 	const struct profile *profile;
@@ -44,9 +31,9 @@ static void put_figures(FILE *out, const void *flame, const struct call_node *no
 
 static const char *ipc_class(double ipc)
 {
-	for (size_t i = 0; i < LENGTH(ipc_bands); i++)
-		if (ipc < ipc_bands[i].below)
-			return ipc_bands[i].class;
+	for (size_t i = 0; i < FLAME_IPC_BANDS; i++)
+		if (ipc < flame_ipc_bands[i].below)
+			return flame_ipc_bands[i].class;
 	return "no-ipc";
 }
 
@@ -64,8 +51,8 @@ static const char *class_of(const void *context, const struct call_node *node)
 
 static void put_ipc_legend(FILE *out)
 {
-	for (size_t i = 0; i < LENGTH(ipc_bands); i++)
-		flame_put_legend_entry(out, ipc_bands[i].class, ipc_bands[i].label);
+	for (size_t i = 0; i < FLAME_IPC_BANDS; i++)
+		flame_put_legend_entry(out, flame_ipc_bands[i].class, flame_ipc_bands[i].label);
 	flame_put_legend_entry(out, "no-ipc", "too few samples to tell");
 }
 

@@ -1,5 +1,13 @@
 #include "present/flame_palette.h"
 
+const struct ipc_band flame_ipc_bands[FLAME_IPC_BANDS] = {
+	{ 0.4, "ipc0", "stalled: IPC under 0.4" },
+	{ 0.8, "ipc1", "0.4 to 0.8" },
+	{ 1.5, "ipc2", "0.8 to 1.5" },
+	{ 2.5, "ipc3", "1.5 to 2.5" },
+	{ INFINITY, "ipc4", "running: over 2.5" },
+};
+
 static size_t find(const struct flame_palette *palette, const char *module)
 {
 	size_t index = 0;

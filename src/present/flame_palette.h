@@ -1,9 +1,18 @@
-/* Which modules get a colour of their own in the flame graph. */
+/* The flame graph's colours: which modules get one of their own, and the bands of IPC. */
 #pragma once
 
 #include "analyze/profile.h"
 
 #define FLAME_PALETTE_SIZE 6 /* web/flame.css has the colours */
+
+#define FLAME_IPC_BANDS 5
+
+/* From stalled to running. */
+extern const struct ipc_band {
+	double below;
+	const char *class;
+	const char *label;
+} flame_ipc_bands[FLAME_IPC_BANDS];
 
 struct flame_palette {
 	const char *modules[FLAME_PALETTE_SIZE]; /* those with the hottest functions, in order */

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from guest import ARM64
 from harness import findings, program, report, running, unavailable, whystall
+from pages import assert_row, write_page
 from pmu import Machine
 
 SPOTS = program("sampled/spots")
@@ -64,7 +65,7 @@ def sampled(machine, config):
     return [event for event in machine.opened("cpu") if event.code == config and event.freq]
 
 
-def test_each_function_has_its_own_ipc_and_top_down(tmp_path):
+def test_each_function_has_its_own_ipc_and_top_down(tmp_path, browse):
     machine = Machine("spr", tmp_path)
     planted = {
         "left": {INSTRUCTIONS: 0.3, BACKEND_SLOTS: 4.8, MEMORY_SLOTS: 4.2, RETIRED: 0.3,
@@ -90,6 +91,14 @@ def test_each_function_has_its_own_ipc_and_top_down(tmp_path):
     svg = whystall("export", "--format", "svg", "--color", "cpi", machine.recording).stdout
     colours = dict(reversed(pair) for pair in re.findall(r"class='frame (\S+)'.*<title>(\w+)", svg))
     assert (colours["left"], colours["right"], colours["main"]) == ("ipc0", "ipc4", "ipc0")
+
+    page = browse(write_page(tmp_path, machine.recording), "tab=bottom-up&search=left")
+    page.do("click", "[aria-label='Show top-down as columns']")
+    left = functions["left"]
+    assert_row(page.table("functions")[0], left | left["topdown_pct"], "ipc", "memory_bound")
+    page.do("click", "button:text-is('Flame graph')")
+    page.do("click", "button:text-is('CPI')")
+    assert "stalled" in page.text(".flame-legend")
 
 
 def test_impossible_ipc_is_refused(tmp_path):

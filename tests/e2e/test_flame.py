@@ -1,7 +1,5 @@
 """export --format svg, in a real browser, on recordings whose every sample is known."""
 
-import json
-import shutil
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -39,15 +37,34 @@ def draw(recording):
     return run
 
 
-def browse(svg, *steps, **options):
-    """What the page shows at first and after each step. See flame.js."""
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
-    options["viewport"] = {"width": WINDOW_PX, "height": 600}
-    driver = Path(__file__).with_name("flame.js")
-    command = ["node", driver, chromium, svg, json.dumps(options), json.dumps(steps)]
-    result = json.loads(subprocess.check_output(command, timeout=120))
-    assert result["problems"] == []
-    return result["views"]
+def take_step(page, view, action, argument):
+    if action in ("hover", "click"):
+        frame = frames(view)[argument]
+        method = "mouse.move" if action == "hover" else "mouse.click"
+        page.do(method, frame["x"] + frame["width"] / 2, frame["y"] + 5)
+    elif action == "button":
+        page.do("click", f"button:has-text('{argument}')")
+    elif action == "resize":
+        page.do("setViewportSize", {"width": argument, "height": 600})
+        page.run("() => new Promise(requestAnimationFrame)")
+    else:
+        page.do(f"keyboard.{action}", argument)
+
+
+@pytest.fixture
+def tour(browse):
+    """What the graph shows at first and after each step. See flame.js."""
+    look = Path(__file__).with_name("flame.js").read_text().partition("export default")[2]
+
+    def run(svg, *steps, **options):
+        page = browse(svg, ready=None, viewport={"width": WINDOW_PX, "height": 600}, **options)
+        views = [page.run(look)]
+        for step in steps:
+            take_step(page, views[-1], *step)
+            views.append(page.run(look))
+        return views
+
+    return run
 
 
 def frames(view):
@@ -59,8 +76,8 @@ def width_pct(view, label, graph_px=GRAPH_PX):
 
 
 @pytest.mark.lengthy
-def test_frames_are_as_wide_as_their_share_in_any_window(draw):
-    first, hovered, wide = browse(draw(STACKS), ("hover", "parse_header"), ("resize", 3000))
+def test_frames_are_as_wide_as_their_share_in_any_window(draw, tour):
+    first, hovered, wide = tour(draw(STACKS), ("hover", "parse_header"), ("resize", 3000))
     shares = {"all": 100, "main": 100, "forward": 60, "parse_header": 40, "parse": 25, "write": 20}
     assert {label: width_pct(first, label) for label in shares} == shares
     assert {label: width_pct(wide, label, 3 * GRAPH_PX) for label in shares} == shares
@@ -77,8 +94,8 @@ def test_frames_are_as_wide_as_their_share_in_any_window(draw):
 
 
 @pytest.mark.lengthy
-def test_zoom_search_and_reset_with_the_mouse(draw):
-    first, zoomed, _, found, nothing, reset = browse(
+def test_zoom_search_and_reset_with_the_mouse(draw, tour):
+    first, zoomed, _, found, nothing, reset = tour(
         draw(STACKS),
         ("click", "forward"),
         ("press", "/"),
@@ -96,9 +113,9 @@ def test_zoom_search_and_reset_with_the_mouse(draw):
 
 
 @pytest.mark.lengthy
-def test_keyboard_alone(draw):
+def test_keyboard_alone(draw, tour):
     keys = ["ArrowDown"] * 3 + ["ArrowRight", "ArrowLeft", "ArrowUp", "ArrowDown", "Enter"]
-    first, *moves, reset = browse(draw(STACKS), *[("press", key) for key in [*keys, "Escape"]])
+    first, *moves, reset = tour(draw(STACKS), *[("press", key) for key in [*keys, "Escape"]])
     visited = [view["details"][0] for view in moves]
     assert visited == ["all", "main", "forward", "parse", "forward", "main", "forward", "forward"]
     assert width_pct(moves[-1], "forward") == 100
@@ -106,10 +123,10 @@ def test_keyboard_alone(draw):
 
 
 @pytest.mark.lengthy
-def test_modules_kernel_and_inlining_can_be_told_apart_without_script(draw):
+def test_modules_kernel_and_inlining_can_be_told_apart_without_script(draw, tour):
     svg = draw(STACKS)
-    (light,) = browse(svg, javaScriptEnabled=False)
-    (dark,) = browse(svg, javaScriptEnabled=False, colorScheme="dark")
+    (light,) = tour(svg, javaScriptEnabled=False)
+    (dark,) = tour(svg, javaScriptEnabled=False, colorScheme="dark")
     assert light["background"] != dark["background"]
     for view in light, dark:
         paint = {label: frame["paint"] for label, frame in frames(view).items()}
@@ -119,13 +136,13 @@ def test_modules_kernel_and_inlining_can_be_told_apart_without_script(draw):
         assert not view["hasControls"]
 
 
-def test_names_stay_text(draw):
+def test_names_stay_text(draw, tour):
     names = ["</script><img src=x onerror=alert(1)>", "]]>", "'\"&amp;<!--", "bad\udcff\x1b"]
     stacks = [(1, *(f"0 /lib/<img>]]>&.so {name}" for name in names))]
     svg = draw(stacks, command="<script>alert(2)</script>")
     assert len(ElementTree.parse(svg).findall(f".//{SVG}script")) == 1
 
-    first, hovered = browse(svg, ("hover", names[0]))
+    first, hovered = tour(svg, ("hover", names[0]))
     assert list(frames(first)) == ["all", *names[:3], "bad\ufffd\ufffd"]
     assert hovered["details"][:2] == [names[0], "<img>]]>&.so"]
     assert "img" not in hovered["tags"]

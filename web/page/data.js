@@ -16,6 +16,7 @@ import { Samples } from "page/samples.js";
  * @property {string} [label]
  * @property {string} [term]
  * @property {boolean} is_bad
+ * @property {boolean} is_fit
  */
 
 /**

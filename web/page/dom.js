@@ -54,14 +54,18 @@ export function svg(tag, attributes = {}, ...content) {
 }
 
 /**
- * Replaces what an element holds. The keyboard's focus returns to whatever has the same data-focus.
+ * Replaces what an element holds. The keyboard's focus returns to whatever has the same data-focus,
+ * and what has the same data-scroll stays scrolled.
  * @param {Element} parent
  * @param {Content[]} content
  */
 export function redraw(parent, ...content) {
   const before = document.activeElement;
   const key = before instanceof HTMLElement && parent.contains(before) ? before.dataset.focus : undefined;
+  const scrollers = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll("[data-scroll]")]);
+  const scrolled = new Map(scrollers().map((each) => [each.dataset.scroll, each.scrollTop]));
   parent.replaceChildren(...nodes(...content));
+  for (const each of scrollers()) if (scrolled.get(each.dataset.scroll)) each.scrollTop = scrolled.get(each.dataset.scroll) ?? 0;
   const after = key && parent.querySelector(`[data-focus="${CSS.escape(key)}"]`);
   if (!(after instanceof HTMLElement)) return;
   after.focus({ preventScroll: true });

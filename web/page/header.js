@@ -70,13 +70,14 @@ function logo() {
 export function header(view, tabs, shown) {
   const { report } = view.run;
   const command = report.run.command ?? "";
+  const withoutFolders = command.replace(/(^|\s)\.{0,2}\/\S*\/(?=\S)/g, "$1");
   const links = tabs.map((tab) =>
     el(
       "a",
       {
         href: state.link({ tab: tab === tabs[0] ? undefined : tab.id, at: undefined }),
         class: tab.hasData?.(view.run) === false && "no-data",
-        "aria-current": tab === shown && "page",
+        "aria-current": tab === shown ? "page" : undefined,
         "data-focus": `tab ${tab.id}`,
       },
       tab.title,
@@ -86,7 +87,7 @@ export function header(view, tabs, shown) {
     logo(),
     el("nav", { "aria-label": "Views" }, links),
     filters(view),
-    el("div", "run", withTip(el("h1", "code", command), () => el("div", "code", command)), el("span", "", describeRun(report).join(" · "))),
+    el("div", "run", withTip(el("h1", "code", withoutFolders), () => el("div", "code", command)), el("span", "", describeRun(report).join(" · "))),
     themeButton(),
   ];
 }

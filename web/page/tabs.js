@@ -1,4 +1,5 @@
 // The tabs, in their order. The first that applies opens first.
+import { bottomUp } from "page/bottom_up/bottom_up.js";
 import { summary } from "page/summary/summary.js";
 
 /** @import { Data } from "page/data.js" */
@@ -17,4 +18,5 @@ import { summary } from "page/summary/summary.js";
 /** @type {Tab[]} */
 export const TABS = [
   summary,
+  bottomUp,
 ];

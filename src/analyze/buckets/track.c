@@ -81,7 +81,7 @@ double measure_scale(const struct measure *measure)
 {
 	if (measure->sum == SUM_RATE)
 		return 1e9;
-	return measure->sum == SUM_PERCENT ? 100 : 1;
+	return measure->sum == SUM_PERCENT || measure->sum == SUM_FIT ? 100 : 1;
 }
 
 void track_add_mean(struct track *track, const struct measure *measure, uint64_t start_ns,

@@ -14,6 +14,7 @@ enum measure_sum {
 	SUM_RATIO,   /* part / whole */
 	SUM_PERCENT, /* 100 times that */
 	SUM_RATE,    /* part a second, where whole is nanoseconds */
+	SUM_FIT,     /* a percentage that holds for its own bucket only */
 	SUM_TOTAL,   /* of part */
 	SUM_MOST,
 	SUM_LEAST,

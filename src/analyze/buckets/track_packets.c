@@ -31,6 +31,7 @@ static const struct measure
 	missed = { "missed_pps", SUM_RATE, "pps", "drops", "missed", "missed", true },
 	no_mbuf = { "mbuf_failures_per_s", SUM_RATE, "pps", "drops", "no mbuf", "mbuf failures", true },
 	refused = { "refused_pps", SUM_RATE, "pps", "drops", "Tx refused", "refused", true },
+	gap = { "stall_max_ns", SUM_MOST, "ns", "stalls", "longest", "stall", true },
 	missed_total = { .key = "missed_packets", .sum = SUM_TOTAL },
 	no_mbuf_total = { .key = "mbuf_failures", .sum = SUM_TOTAL },
 
@@ -132,11 +133,16 @@ static void add_port_queues(struct track *track, const struct dpdk *dpdk, const 
 {
 	bool has_counters = port->series.count;
 
-	array_each(queue, &dpdk->queues)
-		if (!has_counters && is_on_port(dpdk, &(*queue)->id, port))
-			array_each(counts, &(*queue)->series)
+	array_each(queue, &dpdk->queues) {
+		if (!is_on_port(dpdk, &(*queue)->id, port))
+			continue;
+		array_each(counts, &(*queue)->series) {
+			if (!has_counters)
 				add_alongside(track, &rx, counts->start_ns, counts->packets,
 					      counts->period);
+			track_add(track, &gap, counts->start_ns, counts->stall_max_ns, 0);
+		}
+	}
 	array_each(queue, &dpdk->tx_queues) {
 		if (!is_on_port(dpdk, &(*queue)->id, port))
 			continue;

@@ -7,15 +7,19 @@
 #include "analyze/napi/napi.h"
 #include "analyze/report.h"
 
+/* Besides the pollers. A program may start tens of thousands. */
+#define MOST_THREADS 512
+
 /* clang-format off */
 static const struct measure
 	running = { "cpu_pct", SUM_PERCENT, "%", "", "CPU", "running", false },
 	spin = { "spin_pct", SUM_PERCENT, "%", "", "spin", "spin", false },
-	load = { "load_pct_best", SUM_PERCENT, "%", "", "load", "load", false },
+	load = { "load", SUM_FIT, "%", "", "load", "load", false },
 	runnable = { "runnable_pct", SUM_PERCENT, "%", "", "runnable", "runnable", true },
 	voluntary = { .key = "voluntary_switches", .sum = SUM_TOTAL },
 	involuntary = { .key = "involuntary_switches", .sum = SUM_TOTAL },
 	migrations = { .key = "migrations", .sum = SUM_TOTAL },
+	sampled = { "samples", SUM_TOTAL, "", "", "samples", "sample", false },
 	busy = { .key = "busy_pct", .sum = SUM_PERCENT },
 	softirq = { "softirq_pct", SUM_PERCENT, "%", "", "softirq", "softirq time", false },
 	idle = { "idle_pct", SUM_PERCENT, "%", "", "idle", "idle", false };
@@ -60,6 +64,25 @@ static void add_thread(struct tracks *tracks, const struct thread *thread)
 		add_poller(track, thread->poller);
 }
 
+/* Of whole CPUs, of brief threads and from other tools, there are only samples. */
+static void add_unwatched(struct tracks *tracks, const struct report *report)
+{
+	struct track *track = NULL;
+	uint64_t tid = UINT64_MAX;
+
+	array_each(row, &report->buckets->samples.rows) {
+		if (row->tid != tid) {
+			tid = row->tid;
+			track = track_get(tracks, "threads/%" PRIu64, tid);
+		}
+		if (track->label &&
+		    (!track->series.count || track->series.items->measure == &sampled))
+			track_add(track, &sampled,
+				  tracks->first_ns + row->bucket * tracks->bucket_ns, row->samples,
+				  0);
+	}
+}
+
 static void add_cpu(struct tracks *tracks, const struct napi_cpu *cpu)
 {
 	struct track *track = track_get(tracks, "napi.cpus/%" PRIu64, cpu->cpu);
@@ -81,9 +104,10 @@ static void finish(struct tracks *tracks, const struct report *report)
 {
 	array_each(poller, &report->dpdk.pollers)
 		add_thread(tracks, (*poller)->thread);
-	array_each(thread, &report->threads.active)
-		if (!(*thread)->poller)
-			add_thread(tracks, *thread);
+	for (size_t i = 0; i < MIN(report->threads.active.count, MOST_THREADS); i++)
+		if (!report->threads.active.items[i]->poller)
+			add_thread(tracks, report->threads.active.items[i]);
+	add_unwatched(tracks, report);
 	if (!report->napi)
 		return;
 	array_each(cpu, &report->napi->cpus)

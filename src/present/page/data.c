@@ -45,6 +45,8 @@ void page_data_build(struct page_data *data, const struct report *report,
 	*data = (struct page_data){ .root = alloc_check(json_object()) };
 	json_object_set_new(data->root, "report", figures);
 	put_glossary(data->root);
+	if (verdict->decisive->place_kind == PLACE_THREAD)
+		put_count(data->root, "blamed_tid", verdict->decisive->place);
 	if (!bucketed)
 		return;
 	drop_intervals(json_object_get(figures, "threads"));
@@ -53,6 +55,7 @@ void page_data_build(struct page_data *data, const struct report *report,
 	drop_intervals(json_object_get(dpdk, "tx_queues"));
 	page_put_tracks(data->root, &bucketed->buckets->tracks);
 	page_put_samples(data, bucketed);
+	page_put_code(data->root, report);
 }
 
 static int append(const char *text, size_t size, void *buffer)

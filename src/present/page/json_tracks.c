@@ -33,6 +33,7 @@ static void put_series(json_t *object, const struct series *series)
 	put_text(object, "label", measure->label);
 	put_text(object, "term", measure->term);
 	put_flag(object, "is_bad", measure->is_bad);
+	put_flag(object, "is_fit", measure->sum == SUM_FIT);
 	array_each(bucket, &series->buckets) {
 		push_number(part, bucket->measured ? bucket->part : NAN);
 		if (whole)

@@ -2,6 +2,7 @@ libraries += dependency('zlib')
 sources += files(
   'data.c',
   'html.c',
+  'json_code.c',
   'json_samples.c',
   'json_tracks.c',
 )

@@ -1,7 +1,7 @@
 // The one timeline under every view. It knows no track by name: C says what there is.
 import { clamp, el, redraw } from "page/dom.js";
 import * as format from "page/format.js";
-import { figureOf } from "page/series.js";
+import { figureOf, figuresOver } from "page/series.js";
 import * as state from "page/state.js";
 import { followPointer, followResizing, handleKey, resetZoom, rezoom } from "page/timeline/gestures.js";
 import { placeOf, plot, swatch } from "page/timeline/plot.js";
@@ -11,7 +11,7 @@ import { matcher, searchBox } from "page/widgets/controls.js";
 import { explainer } from "page/widgets/term.js";
 import { hideTip, showTip, tipOf, withTip } from "page/widgets/tooltip.js";
 
-/** @import { Range } from "page/data.js" */
+/** @import { Range, Series } from "page/data.js" */
 /** @import { Row } from "page/timeline/rows.js" */
 /** @import { View } from "page/view.js" */
 
@@ -19,6 +19,7 @@ import { hideTip, showTip, tipOf, withTip } from "page/widgets/tooltip.js";
 /** @typedef {{anchor: number, bucket: number, lane: number}} Pointed from one bucket to another */
 
 const FIRST_ROWS = 8;
+const LEAST_BUCKETS = 3;
 const LEAST_DENSE_ROWS = 24;
 
 /** @type {[string, string][]} */
@@ -30,6 +31,18 @@ const KEYS = [
   ["[ ]", "go earlier and later"],
   ["Esc", "show the whole run"],
 ];
+
+/**
+ * Fits do not add up to the fit of a range, so for several buckets they are given as a spread.
+ * @param {Series} series
+ * @param {Range} range
+ */
+function say(series, range) {
+  const fits = series.is_fit ? figuresOver(series, range).filter(format.isKnown) : [];
+  const [least, most] = [Math.round(Math.min(...fits)), Math.round(Math.max(...fits))];
+  if (fits.length < 2) return format.inUnit(figureOf(series, range), series.unit);
+  return least < most ? `${least}–${most}${series.unit}` : `${least}${series.unit}`;
+}
 
 /**
  * @param {View} view
@@ -90,7 +103,7 @@ export class Timeline {
     this.#view = view;
     this.#lanes = [];
     this.pointed = undefined;
-    this.element.hidden = !view.isZoomed && (!groups.size || view.run.all.end < 2);
+    this.element.hidden = !view.isZoomed && (!groups.size || view.run.all.end < LEAST_BUCKETS);
     this.#area.hidden = this.#handle.hidden = state.get("timeline") === "hidden";
     if (this.element.hidden) return;
     this.element.style.setProperty("--height", height ? `${height}px` : null);
@@ -196,7 +209,7 @@ export class Timeline {
       lane.isDrawn = true;
       lane.legend.querySelectorAll("b").forEach((value, index) => {
         const { series } = lane.row.lines[index];
-        value.textContent = format.inUnit(figureOf(series, this.#pointedRange ?? view.range), series.unit);
+        value.textContent = say(series, this.#pointedRange ?? view.range);
       });
     }
   }
@@ -249,10 +262,7 @@ export class Timeline {
     const lane = pointed && this.#lanes[pointed.lane];
     if (!lane || !range) return;
     /** @type {[import("page/dom.js").Content, string][]} */
-    const figures = lane.row.lines.map((line) => [
-      [swatch(line), line.series.label],
-      format.inUnit(figureOf(line.series, range), line.series.unit),
-    ]);
+    const figures = lane.row.lines.map((line) => [[swatch(line), line.series.label], say(line.series, range)]);
     showTip(this.#band.getBoundingClientRect().right, lane.canvas.getBoundingClientRect().top, tipOf(titleOf(lane.row), figures, format.span(from, to)));
   }
 

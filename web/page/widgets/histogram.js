@@ -60,3 +60,13 @@ export function histogram({ title, bins, counts, isLogarithmic, heightPx = 88 })
   const attributes = { class: bins.length > 64 ? "histogram fine" : "histogram", role: "img", "aria-label": title, tabindex: 0 };
   return el("div", { ...attributes, style: { height: `${heightPx}px` }, onkeydown, onpointerleave: leave, onblur: leave }, columns);
 }
+
+/**
+ * One that fits a table's row, between the ends of its axis.
+ * @param {Parameters<typeof histogram>[0]} chart
+ * @param {string} from
+ * @param {string} to
+ */
+export function smallHistogram(chart, from, to) {
+  return el("span", "small-histogram", from, histogram({ heightPx: 28, ...chart }), to);
+}

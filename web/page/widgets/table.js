@@ -21,6 +21,7 @@ const INDENT_PX = 16;
  * @property {(value: any, row: Row) => Content} [show]
  * @property {boolean} [isText] so it is on the left, and sorts from A
  * @property {boolean} [isWide] it takes the room that is left, and is cut short if that is too little
+ * @property {boolean} [isKept] even if no row has a value, since the rows under them may
  * @property {Content} [extra] beside the title
  */
 
@@ -35,7 +36,7 @@ const INDENT_PX = 16;
  * @property {(row: Row) => string | number} [rowKey] needed by the next four
  * @property {(row: Row) => (() => Row[]) | undefined} [children] undefined for a row that has none
  * @property {(row: Row) => Content} [details] what a row unfolds to, in place of children
- * @property {(row: Row) => void} [onChoose]
+ * @property {(row: Row) => unknown} [onChoose] a row for which it returns false unfolds instead
  * @property {(row: Row) => boolean} [isChosen]
  */
 
@@ -122,7 +123,7 @@ function moveByKey(event, unfold) {
  */
 export function table(spec) {
   const { id, rowKey, onChoose, isChosen } = spec;
-  const columns = spec.columns.filter((column) => spec.rows.some((row) => valueOf(column, row) !== undefined));
+  const columns = spec.columns.filter((column) => column.isKept || spec.rows.some((row) => valueOf(column, row) !== undefined));
   const order = orderOf(spec);
   const isTree = Boolean(spec.children ?? spec.details);
   const body = el("tbody");
@@ -151,7 +152,7 @@ export function table(spec) {
     const cells = columns.map((column) => {
       const value = valueOf(column, row);
       const show = column.show ?? (column.isText ? String : format.count);
-      return el("td", { class: classOf(column), "data-key": column.key }, value === undefined ? el("span", "quiet", column.isText ? "" : format.UNKNOWN) : show(value, row));
+      return el("td", { class: classOf(column), "data-key": column.key }, value === undefined ? el("span", "quiet", column.isText || spec.children ? "" : format.UNKNOWN) : show(value, row));
     });
     const line = el("tr", { "aria-selected": isChosen?.(row), "aria-expanded": canUnfold ? isOpen : undefined }, cells);
 
@@ -162,7 +163,7 @@ export function table(spec) {
     if (isTree || onChoose) {
       line.tabIndex = body.firstChild ? -1 : 0;
       line.dataset.focus = path;
-      line.onclick = () => (onChoose ? onChoose(row) : unfold(!isOpen));
+      line.onclick = () => (!onChoose || onChoose(row) === false) && unfold(!isOpen);
       line.onkeydown = (event) => moveByKey(event, unfold);
     }
     body.append(line);

@@ -1,0 +1,1 @@
+executable('write-crowd', 'write-crowd.c', dependencies: core)

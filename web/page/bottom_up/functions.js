@@ -1,0 +1,182 @@
+// The table of functions: grouped as the reader chose, and each opening to its callers.
+import { functionKey, functionName, invertedTree } from "page/bottom_up/calls.js";
+import { el } from "page/dom.js";
+import * as format from "page/format.js";
+import { Profile } from "page/samples.js";
+import * as state from "page/state.js";
+import * as column from "page/summary/columns.js";
+import { LEVEL_1, nodeTitle, slotsBar } from "page/summary/hardware.js";
+import { shareBar } from "page/widgets/card.js";
+import { chosen, matcher } from "page/widgets/controls.js";
+import { table } from "page/widgets/table.js";
+
+/** @import { Call } from "page/bottom_up/calls.js" */
+/** @import { Json } from "page/data.js" */
+/** @import { View } from "page/view.js" */
+
+export const GROUPS = { function: "Function", module: "Module", thread: "Thread", cpu: "CPU" };
+const ROWS = 60;
+
+/**
+ * @typedef {object} Row a group, a function, or one of its callers
+ * @property {string} key
+ * @property {string} name
+ * @property {Json} [about] its function
+ * @property {Json} [counted] whatever has its IPC and top-down
+ * @property {boolean} [isCaller]
+ * @property {string | number} [note]
+ * @property {number} self_samples
+ * @property {number} self_pct
+ * @property {number} [total_pct]
+ * @property {() => Row[]} [below]
+ */
+
+/**
+ * @param {Profile} profile
+ * @param {Call} call
+ * @param {number} whole the weight that is 100%
+ * @returns {Row[]}
+ */
+function callerRows(profile, call, whole) {
+  return call.next().map((caller) => {
+    const about = profile.samples.functions[caller.index];
+    const below = caller.hasMore ? () => callerRows(profile, caller, whole) : undefined;
+    return { key: functionKey(about), name: about.name, about, isCaller: true, self_samples: caller.samples, self_pct: (100 * caller.weight) / whole, below };
+  });
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} whole
+ * @returns {Row[]}
+ */
+function functionRows(profile, whole) {
+  const matches = matcher("search");
+  const calls = new Map(invertedTree(profile).next().map((call) => [call.index, call]));
+  return profile
+    .functions(whole)
+    .filter(({ about }) => matches(functionKey(about)))
+    .map(({ index, about, ...weights }) => {
+      const call = calls.get(index);
+      const below = call?.hasMore ? () => callerRows(profile, call, whole) : undefined;
+      return { key: functionKey(about), name: about.name, about, counted: about, ...weights, below };
+    });
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {Row[]}
+ */
+function moduleRows(profile) {
+  /** @type {Map<string, Row[]>} */
+  const modules = new Map();
+  for (const row of functionRows(profile, profile.weight)) {
+    const module = row.about?.module;
+    modules.set(module, modules.get(module) ?? []).get(module)?.push(row);
+  }
+  return [...modules].map(([module, rows]) => ({
+    key: module,
+    name: module || "[unknown]",
+    self_samples: rows.reduce((sum, row) => sum + row.self_samples, 0),
+    self_pct: rows.reduce((sum, row) => sum + row.self_pct, 0),
+    below: () => rows,
+  }));
+}
+
+/**
+ * @param {View} view
+ * @param {Profile} profile
+ * @param {"tid" | "cpu"} by
+ * @returns {Row[]}
+ */
+function placeRows(view, { samples, filter, weight }, by) {
+  /** @type {Json[]} */
+  const counted = view.report.cpu?.[by === "tid" ? "threads" : "cpus"] ?? [];
+  return [...samples.totalsBy(filter, by)].map(([id, total]) => ({
+    key: `${by} ${id}`,
+    name: by === "tid" ? view.threadName(id) : `CPU ${id}`,
+    note: by === "tid" ? id : undefined,
+    counted: counted.find((place) => place[by] === id),
+    self_samples: total.samples,
+    self_pct: (100 * total.weight) / weight,
+    below: () => functionRows(new Profile(samples, by === "tid" ? { ...filter, tids: new Set([id]) } : { ...filter, cpu: id }), weight),
+  }));
+}
+
+/** @param {Row} row */
+function showName({ name, about, isCaller, note }) {
+  if (!about) return [el("strong", "", name), " ", el("small", "quiet", note)];
+  return [isCaller && el("span", { class: "quiet", title: "called by" }, "← "), functionName(about)];
+}
+
+/**
+ * IPC, and top-down as one bar or a column for each node.
+ * @param {View} view
+ * @returns {column.Column[]}
+ */
+function counterColumns(view) {
+  const isExpanded = state.get("top-down") === "columns";
+  const onclick = () => state.set({ "top-down": isExpanded ? undefined : "columns" });
+  const label = isExpanded ? "Show top-down as a bar" : "Show top-down as columns";
+  const extra = el("button", { class: "expander", "aria-label": label, title: label, "data-focus": "top-down", onclick }, isExpanded ? "«" : "»");
+  const share = (/** @type {string} */ node) => (/** @type {Json} */ row) => row.counted?.topdown_pct?.[node];
+  const ipc = column.unfiltered(view, { key: "ipc", title: "IPC", term: "IPC", value: (row) => row.counted?.ipc, show: (value) => format.fixed(value) });
+  if (!isExpanded) return [ipc, { key: "top-down", title: "top-down", term: "function top-down", value: share("backend_bound"), show: (_, row) => slotsBar(row.counted.topdown_pct), extra }];
+  const nodes = [...Object.keys(LEVEL_1), "memory_bound"];
+  return [ipc, ...nodes.map((node, index) => ({ ...column.percent(node, nodeTitle(node).replace(" bound", ""), node), value: share(node), extra: index ? undefined : extra }))];
+}
+
+/**
+ * @param {View} view
+ * @param {Profile} profile
+ * @param {Json | undefined} selected the function whose code is shown
+ */
+export function functionTable(view, profile, selected) {
+  const group = chosen("group", GROUPS);
+  const rows = group === "function" ? functionRows(profile, profile.weight) : group === "module" ? moduleRows(profile) : placeRows(view, profile, group === "thread" ? "tid" : "cpu");
+  if (!rows.length) return el("p", "quiet nothing", "No function matches.");
+  /** @type {column.Column[]} */
+  const columns = [
+    { key: "name", title: group === "function" ? "function" : `${group === "cpu" ? "CPU" : group} and function`, isText: true, isWide: true, show: (_, row) => showName(/** @type {Row} */ (row)) },
+    column.columnOf((pct, row) => shareBar(pct, row.isCaller ? "--series-other" : "--series-0"))("self_pct", "self", "self"),
+    { ...column.percent("total_pct", "total", "total"), isKept: true },
+    column.count("self_samples", "samples", "sample"),
+    ...counterColumns(view).map((each) => ({ ...each, isKept: profile.samples.functions.some((counted) => each.value?.({ counted }) !== undefined) })),
+    { ...column.text("module", "module", (row) => row.about?.module), isKept: true, show: (module) => el("span", { class: "quiet module", title: module }, module) },
+  ];
+  return table({
+    id: "functions",
+    rows: /** @type {Json[]} */ (rows),
+    columns: group === "module" ? columns.slice(0, -1) : columns,
+    sort: "self_pct",
+    limit: ROWS,
+    rowKey: (row) => row.key,
+    children: (row) => row.below,
+    isChosen: (row) => Boolean(row.about) && row.about === selected,
+    onChoose: (row) => (row.about ? state.set({ function: row.key }, { isStep: false }) : false),
+  });
+}
+
+/**
+ * Of an event that was sampled beside time. Its samples are not in buckets.
+ * @param {Json} event
+ */
+export function eventTable(event) {
+  const matches = matcher("search");
+  const callers = (/** @type {Json} */ row) => row.callers.map((/** @type {Json} */ caller) => el("li", "", `← ${caller.name} `, el("span", "quiet", format.counted(caller.samples, "sample"))));
+  return table({
+    id: "event",
+    rows: /** @type {Json[]} */ (event.functions).filter((about) => matches(functionKey(about))),
+    sort: "self_pct",
+    limit: ROWS,
+    rowKey: functionKey,
+    details: (row) => el("ul", "stack code", callers(row)),
+    columns: [
+      { ...column.text("name", "function"), isWide: true, show: (_, about) => functionName(about) },
+      column.columnOf((pct) => shareBar(pct))("self_pct", "self", "self"),
+      column.percent("total_pct", "total", "total"),
+      column.count("self_samples", "samples", "sample"),
+      column.text("module", "module"),
+    ],
+  });
+}
