@@ -52,8 +52,6 @@ static void put_any_record(struct scratch *scratch)
 	const struct schema *schema = schema_of(record.type);
 	uint64_t counts[2 * MAX_COUNTS];
 
-	if (!schema)
-		return;
 	for (size_t i = 0; i < LENGTH(counts); i++)
 		counts[i] = any_number();
 	for (size_t i = 0; i < schema->field_count; i++) {
