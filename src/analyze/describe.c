@@ -145,7 +145,10 @@ static void take_description(void *context, const struct record *record)
 		take_unavailable(seen, &record->unavailable);
 		break;
 	case RECORD_PROBE:
-		take_probe(seen, &record->probe);
+		if (strcmp(record->probe.what, PROBE_WATCHPOINTS) == 0)
+			report->set_watchpoints = true;
+		else
+			take_probe(seen, &record->probe);
 		break;
 	case RECORD_THREAD:
 		take_thread(report, &record->thread);

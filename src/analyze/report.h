@@ -69,6 +69,7 @@ struct report {
 	struct timeline timeline;
 	ARRAY(struct unavailable) unavailable;
 	ARRAY(struct probe_record) probes;
+	bool set_watchpoints;
 	struct overhead overhead;
 
 	struct threads threads;

@@ -356,7 +356,8 @@ static const struct cli_option options[] = {
 	{ OPTION_NIC, "nic", "IFACE", "watch a NIC, its NAPI polls and XDP (repeatable)" },
 	{ OPTION_BPF_STATS, "bpf-stats", NULL, "with --nic, time the XDP program, which slows it" },
 	{ OPTION_NO_SECONDARIES, "no-secondaries", NULL, "leave out a DPDK primary's secondaries" },
-	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
+	{ OPTION_NO_PROBES, "no-probes", NULL,
+	  "never write into the target, or set watchpoints on it" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
 	{ 0 },
 };

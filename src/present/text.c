@@ -194,6 +194,8 @@ static void write_cost(struct page *page)
 				   units_percent(report->overhead.total_pct).text);
 	array_each(probe, &report->probes)
 		text = page_printf(page, "%s %s", text, say_probe(page, probe));
+	if (report->set_watchpoints)
+		text = page_printf(page, "%s Set hardware watchpoints on rings.", text);
 	terminal_end_line(&page->terminal);
 	terminal_wrap(&page->terminal, STYLE_DIM, 0, text);
 	terminal_end_line(&page->terminal);

@@ -242,6 +242,7 @@ struct wait_record {
 };
 
 #define PROBE_ALL_THREADS UINT32_MAX
+#define PROBE_WATCHPOINTS "watchpoints" /* the one `what` that writes nothing */
 
 /* Description, keyed by what and pid: whystall wrote into a process. */
 struct probe_record {

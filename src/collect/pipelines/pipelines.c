@@ -149,13 +149,9 @@ static void take_roll(struct pipelines *pipelines, uint64_t now_ns)
 	}
 }
 
-/* As with probes, a recording of the whole system leaves its programs alone unless asked. */
 static void survey(struct family *family, uint64_t now_ns)
 {
-	const struct collection *collection = family->inventory.collection;
-
-	if (target_is_program(collection->target) || collection->options.probes)
-		writers_step(&family->writers, &family->inventory, &family->members, now_ns);
+	writers_step(&family->writers, &family->inventory, &family->members, now_ns);
 }
 
 static void pipelines_tick(void *state, uint64_t now_ns)

@@ -29,6 +29,8 @@
 #define MOST_DOUBLINGS 5
 #define TROUBLED_SHARE 0.5
 
+#define FALLBACK "rates and elimination are used instead, where they can tell"
+
 static int arm(pid_t tid, uint64_t address)
 {
 	struct perf_event_attr attr = perf_event_describe(PERF_TYPE_BREAKPOINT, 0);
@@ -141,11 +143,34 @@ static void give_up(struct writers *writers, struct inventory *inventory, int co
 	else if (code == ENOSPC)
 		error_remedy(&why, "end the debugger or the other recording that uses them");
 	else
-		error_remedy(&why, "rates and elimination are used instead, where they can tell");
+		error_remedy(&why, FALLBACK);
 	source_unavailable(inventory->collection, WHAT_RING_THREADS, inventory->pid, &why);
 	/* Another recording's watchpoints are soon gone. */
 	writers->refused = code != ENOSPC;
 	writers->waiting.count = 0;
+}
+
+/* Whoever forbids probes wants the program's threads left alone. */
+static void hold_off(struct writers *writers, struct inventory *inventory)
+{
+	bool was_told = target_is_program(inventory->collection->target);
+	struct error why;
+
+	error_set(&why, EPERM, "they are seen by watchpoints, which %s",
+		  was_told ? "--no-probes forbids" : "-a and -C set only with --probes");
+	error_remedy(&why, FALLBACK);
+	source_unavailable(inventory->collection, WHAT_RING_THREADS, inventory->pid, &why);
+	writers->refused = true;
+}
+
+static void announce(struct writers *writers, const struct inventory *inventory, uint64_t now_ns)
+{
+	struct record record = { .type = RECORD_PROBE,
+				 .time_ns = now_ns,
+				 .probe = { PROBE_WATCHPOINTS, inventory->pid } };
+
+	writer_put(inventory->collection->writer, &record);
+	writers->announced = true;
 }
 
 void writers_step(struct writers *writers, struct inventory *inventory, const pid_list *processes,
@@ -156,8 +181,12 @@ void writers_step(struct writers *writers, struct inventory *inventory, const pi
 
 	writers->step++;
 	harvest(writers, inventory, STEPS_ARMED);
-	if (!writers->refused && !waiting->count && choose(survey, inventory, now_ns))
-		list_threads(waiting, processes);
+	if (!writers->refused && !waiting->count && choose(survey, inventory, now_ns)) {
+		if (inventory->collection->options.probes)
+			list_threads(waiting, processes);
+		else
+			hold_off(writers, inventory);
+	}
 
 	const struct watched_ring *ring = ring_named(inventory, survey->ring);
 	if (!ring)
@@ -172,6 +201,8 @@ void writers_step(struct writers *writers, struct inventory *inventory, const pi
 		else if (fd != -ESRCH)
 			give_up(writers, inventory, -fd);
 	}
+	if (writers->armed.count && !writers->announced)
+		announce(writers, inventory, now_ns);
 }
 
 void writers_finish(struct writers *writers, struct inventory *inventory)

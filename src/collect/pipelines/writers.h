@@ -21,7 +21,7 @@ struct writers {
 	struct survey survey;
 	pid_list waiting; /* the threads that have not had their turn in it */
 	uint64_t step;
-	bool refused;
+	bool refused, announced;
 };
 
 /* Puts what the oldest watchpoints saw, and sets one more on the threads of these processes. */
