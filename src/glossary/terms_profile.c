@@ -38,7 +38,8 @@ static const struct term terms[] = {
 	  "Samples that found the kernel's ring or the collector's queue full.", "Lower -F." },
 	{ "truncated stacks", NULL,
 	  "Stacks that could not be followed to the thread's start, because they were deeper than "
-	  "the copy that a sample takes or lacked unwinding tables.",
+	  "the copy that a sample takes, held a page that was never touched, or lacked unwinding "
+	  "tables.",
 	  NULL },
 	{ "covered", NULL,
 	  "The share of a program's CPU time that its samples stand for. The rest was in the "

@@ -75,10 +75,12 @@ void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
 	struct finding *finding =
 		finding_add(verdict, (struct finding){ .id = "truncated-stacks",
 						       .confidence = CONFIDENCE_OBSERVED });
-	finding->summary = say(verdict,
-			       "%s of the stacks are cut short: too deep to copy, on a signal "
-			       "stack, or through code with no unwind data.",
-			       units_percent(pct).text);
+	finding->summary =
+		say(verdict,
+		    "%s of the stacks are cut short: too deep to copy, past a large local "
+		    "array that was never filled, on a signal stack, or through code with "
+		    "no unwind data.",
+		    units_percent(pct).text);
 	finding->advice =
 		"Trust each function's own time; the totals of outer functions are too low.";
 	finding_evidence(finding, "truncated", profile->truncated_stacks, "samples");

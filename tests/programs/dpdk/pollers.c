@@ -1,6 +1,7 @@
 /* The polling threads. Queues are dealt out to them in turn, port by port. */
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <rte_cycles.h>
@@ -78,6 +79,14 @@ static void stall_when_due(uint64_t *due_tsc)
 	*due_tsc = rte_rdtsc() + rte_get_tsc_hz() / STALLS_PER_S;
 }
 
+/* A sample's copy of the stack ends at an untouched page, and bursts seldom fill their array. */
+static __attribute__((noinline)) void touch_stack(void)
+{
+	struct rte_mbuf *room[2 * MAX_BURST];
+
+	explicit_bzero(room, sizeof(room));
+}
+
 static void settle(const char *role, int number)
 {
 	int cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
@@ -90,6 +99,7 @@ static void settle(const char *role, int number)
 	snprintf(name, sizeof(name), "%s-%d", role, number);
 	pthread_setname_np(pthread_self(), name);
 	rte_thread_register();
+	touch_stack();
 }
 
 static void *run_poller(void *argument)
