@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,7 @@ class Host(Machine):
         self.write_all(CPUS, {"isolated": "1,3", "nohz_full": "1,3"})
         self.write_all("proc", {"cmdline": "quiet", "interrupts": INTERRUPTS})
         self.write("sys/fs/cgroup/cpuset.cpus.effective", "0-3")
+        self.ask_for_latency(2_000_000_000)
         for irq, cpus in {0: 1, 25: 1, 40: 0, 41: 1}.items():
             self.write(f"irq/{irq}/smp_affinity_list", cpus)
         for cpu in self.cpus:
@@ -45,13 +47,17 @@ class Host(Machine):
                 "cpuidle/state0/disable": 0, "cpuidle/state1/name": "C6",
                 "cpuidle/state1/latency": 170, "cpuidle/state1/disable": 1})
 
+    def ask_for_latency(self, us):
+        """As tuned does. The kernel's default is 2,000 s."""
+        self.write("dma_latency", struct.pack("i", us))
+
     def options(self):
         options = super().options()
 
         def enter():
             options["preexec_fn"]()
             namespace.mount(self.root / "irq", "/proc/irq")
-            namespace.mount("/dev/null", "/dev/cpu_dma_latency")
+            namespace.mount(self.root / "dma_latency", "/dev/cpu_dma_latency")
 
         if not os.path.exists("/dev/cpu_dma_latency"):
             pytest.skip("needs /dev/cpu_dma_latency")
@@ -185,6 +191,16 @@ def test_power_with_no_poller(files, expected, tmp_path):
     host.write_all(CPUS, files)
     result = host.check("--nic", "lo")
     assert {name: findings(result)[name]["severity"] for name in faults(result)} == expected
+
+
+@pytest.mark.lengthy
+def test_a_latency_request_forbids_only_slower_states(tmp_path):
+    host = Host(tmp_path)
+    host.write(f"{CPUS}/cpu3/cpuidle/state1/disable", 0)
+    host.ask_for_latency(169)
+    assert not faults(host.check("--nic", "lo"))
+    host.ask_for_latency(170)
+    assert faults(host.check("--nic", "lo")).keys() == {"deep-c-states"}
 
 
 @X86_64.runs("""
