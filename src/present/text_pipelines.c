@@ -40,7 +40,8 @@ static void write_rings(struct page *page, const struct pipelines *pipelines)
 	for (; shown < page_rows(page, count, SUMMARY_RINGS, FULL_ROWS); shown++) {
 		const struct ring *ring = pipelines->rings.items[shown];
 
-		grid_row(&grid, ring->is.name, units_count(ring->is.capacity).text,
+		grid_row(&grid, page_printf(page, "%s%s", ring->is.name, ring->whose),
+			 units_count(ring->is.capacity).text,
 			 units_percent(ring_used_pct(ring, ring_mean_used(&ring->level))).text,
 			 page_printf(page, "%s/s",
 				     units_scaled(ring_per_s(&ring->level, RING_DRAINS), "").text),
@@ -72,13 +73,15 @@ static const char *say_history(struct page *page, const struct pool *pool)
 
 static void add_pool(struct page *page, struct grid *grid, const struct pool *pool)
 {
+	const char *name = page_printf(page, "%s%s", pool->is.name, pool->whose);
+
 	if (!pool->level.reads) {
-		grid_row(grid, pool->is.name, units_count(pool->is.size).text, "-", "-", "-", "-");
+		grid_row(grid, name, units_count(pool->is.size).text, "-", "-", "-", "-");
 		return;
 	}
-	grid_row(grid, pool->is.name, units_count(pool->is.size).text,
-		 units_count(pool->free_first).text, units_count(pool->free_last).text,
-		 units_count(pool->level.free_least).text, units_count(pool->cached_last).text,
+	grid_row(grid, name, units_count(pool->is.size).text, units_count(pool->free_first).text,
+		 units_count(pool->free_last).text, units_count(pool->level.free_least).text,
+		 units_count(pool->cached_last).text,
 		 pool->exhausted       ? "exhausted"
 		 : pool->leak.fall > 0 ? "falling"
 				       : "");

@@ -100,12 +100,13 @@ void rule_pool_exhausted(struct verdict *verdict, const struct report *report)
 
 	struct finding *finding = add_finding(verdict, "mempool-exhausted", pool);
 	finding->confidence = CONFIDENCE_OBSERVED;
-	finding->summary =
-		say(verdict,
-		    "Mempool '%s' runs out of %s: it was exhausted for %s of the time, with as few "
-		    "as %s of %s free.",
-		    pool->is.name, noun(pool), units_percent(pool_empty_pct(&pool->level)).text,
-		    units_count(pool->level.free_least).text, units_count(pool->is.size).text);
+	finding->summary = say(
+		verdict,
+		"Mempool '%s'%s runs out of %s: it was exhausted for %s of the time, with as few "
+		"as %s of %s free.",
+		pool->is.name, pool->whose, noun(pool),
+		units_percent(pool_empty_pct(&pool->level)).text,
+		units_count(pool->level.free_least).text, units_count(pool->is.size).text);
 	finding->advice = advise_on_exhaustion(verdict, pool);
 	finding_evidence(finding, "exhausted", pool_empty_pct(&pool->level), "%");
 }
@@ -124,13 +125,13 @@ void rule_pool_leak(struct verdict *verdict, const struct report *report)
 		return;
 
 	struct finding *finding = add_finding(verdict, "mempool-leak", pool);
-	finding->summary = say(
-		verdict,
-		"Mempool '%s' %s %s %s a second: with %s of %s left, it will be empty in about %s.",
-		pool->is.name, holds_mbufs(pool) ? "leaks" : "loses",
-		units_scaled(pool->leak.fall_per_s, "").text, noun(pool),
-		units_count(pool->free_last).text, units_count(pool->is.size).text,
-		units_time(1e9 * pool_seconds_left(pool)).text);
+	finding->summary = say(verdict,
+			       "Mempool '%s'%s %s %s %s a second: with %s of %s left, it will be "
+			       "empty in about %s.",
+			       pool->is.name, pool->whose, holds_mbufs(pool) ? "leaks" : "loses",
+			       units_scaled(pool->leak.fall_per_s, "").text, noun(pool),
+			       units_count(pool->free_last).text, units_count(pool->is.size).text,
+			       units_time(1e9 * pool_seconds_left(pool)).text);
 	finding->advice =
 		holds_mbufs(pool)
 			? "Look for a path that neither sends nor frees a packet, such as those "

@@ -2,6 +2,8 @@
 #include "analyze/pipelines/pipelines.h"
 #include "verdict/rules.h"
 
+#define GIVE_IT_A_CPU "Give it a CPU of its own (taskset, a cpuset or isolcpus) with no CPU quota."
+
 static const struct thread *first_user(const struct ring *ring, enum ring_end end)
 {
 	return ring->users[end].threads.count ? ring->users[end].threads.items[0] : NULL;
@@ -36,7 +38,9 @@ static const char *say_symptom(struct verdict *verdict, const struct ring *ring)
 static struct thread_time drainers_time(const struct ring *ring, const struct report *report)
 {
 	struct period period =
-		ring->condition == RING_BACKED_UP ? ring->backed_up_period : ring->level.period;
+		ring->condition == RING_BACKED_UP || ring->condition == RING_BACKED_UP_AT_TIMES
+			? ring->backed_up_period
+			: ring->level.period;
 	struct thread_time sum = { 0 };
 
 	array_each(thread, &ring->users[RING_DRAINS].threads) {
@@ -102,9 +106,22 @@ static void blame_cpu(struct verdict *verdict, struct finding *finding, const st
 			      hottest ?: "the functions that a recording with sampling would show",
 			      needed_threads > (double)ring->users[RING_DRAINS].threads.count &&
 					      needed_threads < MOST_STAGE_THREADS
-				      ? say(verdict, ": to take all that is received it needs %.0f",
+				      ? say(verdict,
+					    ": to take all that is received it needs %.0f, each "
+					    "with a CPU to itself",
 					    needed_threads)
 				      : "");
+}
+
+/* A sentence for a summary's end, or "". */
+static const char *say_preempted(struct verdict *verdict, const struct thread *thread,
+				 const struct thread_time *time)
+{
+	double pct = thread ? thread_runnable_pct(thread, time) : NAN;
+
+	if (!(pct >= HELD_BACK_PCT))
+		return "";
+	return say(verdict, " It is kept off its CPU for %s of the time.", units_percent(pct).text);
 }
 
 /* Says why the threads are too slow, and returns that in words for the summary's end. */
@@ -114,7 +131,6 @@ static const char *explain(struct verdict *verdict, struct finding *finding,
 	const struct thread *thread = first_user(ring, RING_DRAINS);
 	struct thread_time time = drainers_time(ring, report);
 	double blocked_pct = thread_blocked_pct(&time);
-	double runnable_pct = thread_runnable_pct(thread, &time);
 	double offered = offered_per_s(report->pipelines, ring);
 	/* What they would take with their CPUs to themselves. */
 	double able = percent(ring_per_s(&ring->level, RING_DRAINS), thread_running_pct(&time));
@@ -133,16 +149,10 @@ static const char *explain(struct verdict *verdict, struct finding *finding,
 			   units_percent(blocked_pct).text);
 	}
 
-	const char *preempted =
-		runnable_pct >= HELD_BACK_PCT
-			? say(verdict, " It is kept off its CPU for %s of the time.",
-			      units_percent(runnable_pct).text)
-			: "";
+	const char *preempted = say_preempted(verdict, thread, &time);
 	if (*preempted && !(able < offered)) {
 		finding->limit = LIMIT_STALLS;
-		finding->advice =
-			"Give it a CPU of its own (taskset, a cpuset or isolcpus) with no "
-			"CPU quota.";
+		finding->advice = GIVE_IT_A_CPU;
 		return preempted;
 	}
 	blame_cpu(verdict, finding, ring,
@@ -154,8 +164,8 @@ static const char *explain(struct verdict *verdict, struct finding *finding,
 
 static void cannot_name(struct verdict *verdict, struct finding *finding, const struct ring *ring)
 {
-	finding->summary = say(verdict, "Ring '%s' %s, but whystall cannot tell %s.", ring->is.name,
-			       say_symptom(verdict, ring),
+	finding->summary = say(verdict, "Ring '%s'%s %s, but whystall cannot tell %s.",
+			       ring->is.name, ring->whose, say_symptom(verdict, ring),
 			       ring->held_up ? "which stage is slow: each waits for the next"
 					     : "which thread drains it");
 	finding->advice = "Find the stage that dequeues from it, and look at that thread with "
@@ -243,8 +253,8 @@ void rule_ring_not_drained(struct verdict *verdict, const struct report *report)
 							       .severity = SEVERITY_CRITICAL,
 							       .limit = LIMIT_UNKNOWN });
 		finding->summary =
-			say(verdict, "Ring '%s' holds %s entries, and %s.", ring->is.name,
-			    units_count(ring->used_last).text,
+			say(verdict, "Ring '%s'%s holds %s entries, and %s.", ring->is.name,
+			    ring->whose, units_count(ring->used_last).text,
 			    first_user(ring, RING_DRAINS)
 				    ? say(verdict, "thread %s has stopped taking from it",
 					  say_drainers(verdict, ring))
@@ -265,6 +275,8 @@ void rule_ring_full_at_times(struct verdict *verdict, const struct report *repor
 
 	double from_s = timeline_seconds(&report->timeline, ring->backed_up_period.from_ns);
 	double to_s = timeline_seconds(&report->timeline, ring->backed_up_period.to_ns);
+	struct thread_time time = drainers_time(ring, report);
+	const char *preempted = say_preempted(verdict, first_user(ring, RING_DRAINS), &time);
 	struct finding *finding = finding_add(verdict, (struct finding){
 							       .id = "ring-full-at-times",
 							       .severity = SEVERITY_WARNING,
@@ -274,16 +286,18 @@ void rule_ring_full_at_times(struct verdict *verdict, const struct report *repor
 	finding->summary = say(
 		verdict,
 		"Ring '%s' is backed up for %s of the time, between %.1f and %.1f s: %s falls "
-		"behind then.",
+		"behind then.%s",
 		ring->is.name, units_percent(ring_backed_up_pct(&ring->level)).text, from_s, to_s,
 		first_user(ring, RING_DRAINS)
 			? say(verdict, "thread %s", say_drainers(verdict, ring))
-			: "the stage that drains it");
-	finding->advice =
-		say(verdict,
-		    "Look at that stretch alone: 'whystall report --from %.1f --to %.1f'. "
-		    "A larger ring rides out bursts.",
-		    from_s, to_s);
+			: "the stage that drains it",
+		preempted);
+	finding->advice = *preempted ? GIVE_IT_A_CPU
+				     : say(verdict,
+					   "Look at that stretch alone: 'whystall report --from "
+					   "%.1f --to %.1f'. "
+					   "A larger ring rides out bursts.",
+					   from_s, to_s);
 	add_ring_evidence(finding, ring);
 }
 

@@ -55,6 +55,13 @@ def assert_users(result, feeder="rx", drainer="worker"):
     assert [user["name"] for user in ring["drained_by"]] == [drainer]
 
 
+def skip_if_held_back(result, most_pct):
+    """A stage that the machine keeps off its CPU does fall behind, and whystall is right to say so."""
+    for thread in result["threads"]:
+        if thread["name"] == "worker" and thread["runnable_pct"] >= most_pct:
+            pytest.skip(f"the worker waited for its CPU for {thread['runnable_pct']}% of the time")
+
+
 def test_a_slow_worker_behind_a_ring_is_the_limit(record, recording):
     with pipeline(f"{SLOW} ring=1024") as target:
         time.sleep(0.1)
@@ -70,8 +77,10 @@ def test_a_slow_worker_behind_a_ring_is_the_limit(record, recording):
     assert set(findings(result)) & (ALARMS | {"poller-idle", "unobserved-thread"}) == {
         "stage-behind"}
     assert not unexplained(list(figure_keys([result["dpdk"]])), 30)
-    assert "backed up" in whystall("report", recording).stdout
+    text = " ".join(whystall("report", recording).stdout.split())
+    assert "backed up" in text
     assert_users(result)
+    assert "Set hardware watchpoints" in text
 
 
 def test_a_healthy_pipeline_raises_no_alarm(record):
@@ -79,9 +88,11 @@ def test_a_healthy_pipeline_raises_no_alarm(record):
         result = record("-d", 1, "-p", target.pid)
     ring, (queue,) = named(result, "rings")["work"], result["dpdk"]["queues"]
     assert list(named(result, "rings")) == ["work"], "the pool's own ring is no stage"
+    if ring["condition"] != "flowing":
+        skip_if_held_back(result, 25)
     assert ring["condition"] == "flowing"
     assert ring["dequeued_per_s"] == pytest.approx(queue["rx_pps"], rel=0.25)
-    assert not set(findings(result)) & (ALARMS | {"unobserved-thread"})
+    assert not set(findings(result)) & (ALARMS | {"ring-full-at-times", "unobserved-thread"})
     if "keeping-up" in findings(result):
         assert "may be less than its pollers'" in result["verdict"]["next_step"]
     else:
@@ -133,14 +144,13 @@ def test_a_ring_that_holds_the_pool_is_blamed_and_not_the_pool(record):
 
 
 def test_everything_is_found_without_probes_or_shared_files_even_if_made_later(recording):
-    def has(ring):
-        done = whystall("report", "--json", recording, status=None)
-        return f'"{ring}"' in done.stdout
+    def has_ring():
+        return '"dequeued_per_s"' in whystall("report", "--json", recording, status=None).stdout
 
     with pipeline("pps=20000", eal=["--no-shconf"]) as target:
         command = [WHYSTALL, "record", "--no-probes", "-F", 0, "-o", recording, "-p", target.pid]
         with running(*command, stderr=subprocess.DEVNULL) as collector:
-            wait_until(lambda: has("drained_by"), "the first ring")
+            wait_until(has_ring, "the first ring")
             target.set("extras=1 stop=1")
             time.sleep(0.4)
             collector.send_signal(signal.SIGINT)
@@ -159,12 +169,16 @@ def test_everything_is_found_without_probes_or_shared_files_even_if_made_later(r
     assert pools["stack"]["free_last"] == pools["lf_stack"]["free_last"] == 400
     assert {cache["lcore"] for cache in pools["mbufs"]["caches"]} == {1, 2}
     assert "some DPDK rings or mempools" not in unavailable(result)
-    assert_users(result)
+    assert "--no-probes" in unavailable(result)["the threads that use each ring"]["why"]
+    assert "drained_by" not in rings["work"]
+    assert "Set hardware" not in " ".join(whystall("report", recording).stdout.split())
 
 
-def test_the_pool_of_a_static_program_is_found(record):
-    with forward("start", binary=FORWARD_STATIC) as target:
-        result = record("-d", 0.2, "--no-probes", "-p", target.pid)
-    (pool,) = result["dpdk"]["mempools"]
+def test_the_pool_of_a_static_program_is_found_and_told_from_anothers(record, recording):
+    with forward("start", binary=FORWARD_STATIC) as target, forward("start") as other:
+        result = record("-d", 0.2, "--no-probes", "-p", target.pid, "-p", other.pid)
+    (pool,) = (pool for pool in result["dpdk"]["mempools"] if pool["pid"] == target.pid)
+    text = whystall("report", recording).stdout
+    assert f"mbufs of {target.pid} " in text and f"mbufs of {other.pid} " in text
     assert (pool["name"], pool["size"], pool["free_last"]) == ("mbufs", 16383, 16383)
     assert (pool["cache_size"], pool["page_bytes"]) == (256, os.sysconf("SC_PAGE_SIZE"))

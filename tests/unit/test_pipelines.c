@@ -3,7 +3,7 @@
 
 #include "recording.h"
 
-#include "verdict/verdict.h"
+#include "verdict/setup/setup.h"
 
 #define TICK (100 * NS_PER_MS)
 #define TICKS 20
@@ -23,6 +23,7 @@ struct made_ring {
 	uint64_t feeder, drainer; /* as watchpoints saw */
 	uint64_t used, growth;
 	bool still;
+	uint64_t full_ticks; /* at the start */
 };
 
 struct scene {
@@ -33,6 +34,7 @@ struct scene {
 	uint64_t (*free_at)(uint64_t tick);
 	uint64_t cached_plus_one[2];
 	bool of_flows;
+	uint64_t object_bytes, page_bytes;
 };
 
 static void put(struct scratch *scratch, uint64_t tick, struct record record)
@@ -44,7 +46,8 @@ static void put(struct scratch *scratch, uint64_t tick, struct record record)
 
 static void put_ring(struct scratch *scratch, uint64_t tick, const struct made_ring *ring)
 {
-	uint64_t used_plus_one = MIN(ring->used + tick * ring->growth, CAPACITY) + 1;
+	uint64_t used = tick < ring->full_ticks ? CAPACITY : ring->used + tick * ring->growth;
+	uint64_t used_plus_one = MIN(used, CAPACITY) + 1;
 	uint64_t moved = ring->still ? 0 : PER_TICK, users[] = { ring->feeder, ring->drainer };
 
 	put(scratch, 0,
@@ -99,6 +102,8 @@ static void put_scene(struct scratch *scratch, const struct scene *scene)
 	put(scratch, 0,
 	    (struct record){ .type = RECORD_MEMPOOL,
 			     .mempool = { PID, "pool", POOL_SIZE,
+					  .object_bytes = scene->object_bytes,
+					  .page_bytes = scene->page_bytes,
 					  .flags = scene->of_flows ? 0 : MEMPOOL_OF_MBUFS } });
 	put(scratch, 0, (struct record){ .type = RECORD_DPDK_PROGRAM, .dpdk_program = { PID } });
 	writer_put(scratch->writer,
@@ -119,36 +124,54 @@ static void put_scene(struct scratch *scratch, const struct scene *scene)
 	}
 }
 
+struct judged {
+	struct scratch scratch;
+	struct reader *reader;
+	struct report report;
+	struct verdict verdict;
+};
+
+static void report_on(struct judged *judged, const struct scene *scene)
+{
+	struct error err;
+
+	*judged = (struct judged){ .scratch = scratch_begin(TARGET_PROCESS) };
+	put_scene(&judged->scratch, scene);
+	scratch_finish(&judged->scratch);
+	judged->reader = scratch_read(&judged->scratch);
+	assert_int_equal(
+		report_build(&judged->report, judged->reader, &(struct selection){ 0 }, &err), 0);
+}
+
+static void judged_free(struct judged *judged)
+{
+	verdict_free(&judged->verdict);
+	report_free(&judged->report);
+	reader_close(judged->reader);
+	close(judged->scratch.fd);
+}
+
 /* The ids of all findings, in order, and words of the verdict or its advice. */
 static void expect(struct scene scene, enum limit limit, const char *ids, const char *words)
 {
-	struct scratch scratch = scratch_begin(TARGET_PROCESS);
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
+	struct verdict *verdict = &judged.verdict;
 	const char *found = NULL;
 
-	put_scene(&scratch, &scene);
-	scratch_finish(&scratch);
-
-	struct reader *reader = scratch_read(&scratch);
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
-	array_each(finding, &verdict.findings)
+	report_on(&judged, &scene);
+	verdict_reach(verdict, &judged.report);
+	array_each(finding, &verdict->findings)
 		if ((*finding)->severity > SEVERITY_INFO)
-			found = arena_printf(&report.strings, "%s%s%s", found ?: "",
-					     found ? " " : "", (*finding)->id);
+			found = say(verdict, "%s%s%s", found ?: "", found ? " " : "",
+				    (*finding)->id);
 	assert_string_equal(found ?: "", ids);
 
-	const char *said = arena_printf(&report.strings, "%s %s", verdict.decisive->summary,
-					verdict.decisive->advice);
+	const char *said =
+		say(verdict, "%s %s", verdict->decisive->summary, verdict->decisive->advice);
 	if (!strstr(said, words))
 		fail_msg("no '%s' in: %s", words, said);
-	assert_int_equal(verdict.decisive->limit, limit);
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	assert_int_equal(verdict->decisive->limit, limit);
+	judged_free(&judged);
 }
 
 #define CHAIN(first_used, second_used) \
@@ -166,6 +189,15 @@ TEST(the_last_ring_that_is_behind_names_the_stage)
 	       "stage-behind", "sleeps for 60");
 	expect((struct scene){ CHAIN(0, 8000), .last_runnable_pct = 50 }, LIMIT_STALLS,
 	       "stage-behind", "kept off its CPU");
+}
+
+TEST(a_ring_that_fills_at_times_says_if_its_thread_was_held_back)
+{
+	struct scene scene = { .threads = 1, .rings = { { "one", RX, MIDDLE, .full_ticks = 3 } } };
+
+	expect(scene, LIMIT_STALLS, "ring-full-at-times", "then. Look at that stretch");
+	scene.last_runnable_pct = 50;
+	expect(scene, LIMIT_STALLS, "ring-full-at-times", "of the time. Give it a CPU");
 }
 
 TEST(without_watchpoints_a_thread_is_named_only_if_no_other_fits)
@@ -256,15 +288,39 @@ TEST(a_pool_is_exhausted_once_one_core_goes_without)
 	expect((struct scene){ .free_at = none }, LIMIT_NONE, "", "Nothing");
 }
 
+static void expect_page_advice(uint64_t object_bytes, uint64_t page_bytes, const char *advice)
+{
+	struct judged judged;
+	struct verdict *verdict = &judged.verdict;
+
+	report_on(&judged,
+		  &(struct scene){ .object_bytes = object_bytes, .page_bytes = page_bytes });
+	audit_pool_pages(verdict, &judged.report);
+	assert_string_equal(verdict->findings.count ? verdict->findings.items[0]->advice : "",
+			    advice);
+	judged_free(&judged);
+}
+
+TEST(a_pool_on_more_huge_pages_than_the_tlb_holds_needs_larger_ones)
+{
+	expect_page_advice(2 << 10, 2 << 20, "");
+	expect_page_advice(
+		256 << 10, 2 << 20,
+		"Use 1 GiB pages: boot with default_hugepagesz=1G hugepagesz=1G hugepages=5.");
+	expect_page_advice(256 << 10, 1 << 30, "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_last_ring_that_is_behind_names_the_stage),
+		cmocka_unit_test(a_ring_that_fills_at_times_says_if_its_thread_was_held_back),
 		cmocka_unit_test(without_watchpoints_a_thread_is_named_only_if_no_other_fits),
 		cmocka_unit_test(a_list_of_free_objects_is_no_stage),
 		cmocka_unit_test(a_full_ring_that_packets_should_go_through_is_not_drained),
 		cmocka_unit_test(only_a_steady_fall_that_no_ring_explains_is_a_leak),
 		cmocka_unit_test(a_pool_is_exhausted_once_one_core_goes_without),
+		cmocka_unit_test(a_pool_on_more_huge_pages_than_the_tlb_holds_needs_larger_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

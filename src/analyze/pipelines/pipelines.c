@@ -1,5 +1,6 @@
 #include "analyze/pipelines/pipelines.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "analyze/report.h"
@@ -263,6 +264,18 @@ static void tell_users(const struct ring *ring)
 		(*thread)->drains = (*thread)->drains ?: ring;
 }
 
+/* Programs tend to give their rings and pools the same names. */
+static const char *say_whose(struct report *report, uint64_t pid)
+{
+	bool alone = true;
+
+	array_each(ring, &report->pipelines->rings)
+		alone &= (*ring)->is.pid == pid;
+	array_each(pool, &report->pipelines->pools)
+		alone &= (*pool)->is.pid == pid;
+	return alone ? "" : arena_printf(&report->strings, " of %" PRIu64, pid);
+}
+
 static void finish(struct report *report)
 {
 	struct pipelines *pipelines = report->pipelines;
@@ -274,6 +287,10 @@ static void finish(struct report *report)
 			*array_push(&pipelines->rings) = ring;
 	table_each(struct pool, pool, &pipelines->pool_table)
 		*array_push(&pipelines->pools) = pool;
+	array_each(ring, &pipelines->rings)
+		(*ring)->whose = say_whose(report, (*ring)->is.pid);
+	array_each(pool, &pipelines->pools)
+		(*pool)->whose = say_whose(report, (*pool)->is.pid);
 	pipelines_find_users(pipelines, report);
 	pipelines_judge_pools(pipelines, report);
 	pipelines_judge_rings(pipelines, report);

@@ -44,6 +44,7 @@ enum ring_condition {
 
 struct ring {
 	struct ring_record is;
+	const char *whose; /* to follow its name: " of 1234" among several programs, or else "" */
 	struct ring_level level;
 	ARRAY(struct ring_level) series;
 	uint64_t used_last;
@@ -66,6 +67,7 @@ struct pool_level {
 
 struct pool {
 	struct mempool_record is;
+	const char *whose;	 /* as a ring's */
 	struct pool_level level; /* has no reads if the free objects cannot be counted */
 	ARRAY(struct pool_level) series;
 	uint64_t free_first, free_last;

@@ -70,8 +70,9 @@ void audit_pool_pages(struct verdict *verdict, const struct report *report)
 		setup_finding(verdict, "mbufs-on-small-pages", SEVERITY_INFO, "small pages");
 	finding->summary =
 		say(verdict,
-		    "The mbuf pool '%s' lies on %.0f pages of %s, so packets can miss the TLB.%s",
-		    worst->is.name, pool_pages(worst), say_page_size(verdict, worst->is.page_bytes),
+		    "The mbuf pool '%s'%s lies on %.0f pages of %s, so packets can miss the TLB.%s",
+		    worst->is.name, worst->whose, pool_pages(worst),
+		    say_page_size(verdict, worst->is.page_bytes),
 		    count > 1 ? say(verdict, " The same goes for %zu more.", count - 1) : "");
 	finding->advice = say_page_advice(verdict, worst, bytes);
 	finding_evidence(finding, "page size", (double)worst->is.page_bytes, "bytes");
