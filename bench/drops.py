@@ -6,6 +6,8 @@ round has a window with nothing watching, one in which `whystall record` starts 
 in which it watches (polls, statistics, samples and kernel events), and one in which it leaves. A
 shared machine loses packets by itself, so each window is also set against the control window of
 its own round.
+With --rings the target is the tests' forward, whose poller passes its packets through so many
+rte_rings that it is under watchpoints for as long as whystall watches.
 Needs a build with -Dtests=true, root and two CPUs.
 """
 
@@ -23,6 +25,7 @@ from dpdk import WHYSTALL, running, summarise
 
 WINDOW_S = 0.5
 RELEASE_S = 0.6  # with the window in which whystall leaves, for the kernel to free its tracepoints
+RINGS = 64
 CONTROL = "nothing watching"
 
 
@@ -30,6 +33,8 @@ def check_watched(recording: Path) -> None:
     dpdk = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", recording]))["dpdk"]
     if not dpdk["queues"] or not dpdk["ports"][0].get("rx_packets"):
         raise SystemExit("whystall did not count polls and read statistics")
+    if dpdk.get("rings") and not any("drained_by" in ring for ring in dpdk["rings"]):
+        raise SystemExit("whystall set no watchpoints")
     recording.unlink()
 
 
@@ -58,9 +63,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--load", type=float, default=0.7)
+    parser.add_argument("--rings", action="store_true")
     options = parser.parse_args()
+    program = ["forward", f"rings={RINGS}"] if options.rings else ["testpmd"]
     rig.leave_poller_cpu()
-    with tempfile.TemporaryDirectory() as folder, rig.start("testpmd") as target:
+    with tempfile.TemporaryDirectory() as folder, rig.start(*program) as target:
         rounds = [run_round(target, Path(folder), options.load) for _ in range(options.rounds)]
     rate_pps = statistics.median(each[CONTROL].received_pps for each in rounds)
     print(f"Packets lost in a million at {rate_pps / 1e6:.1f} Mpps, over {len(rounds)} rounds")

@@ -305,6 +305,7 @@ static const struct {
 	{ "burst-ns", .setting = &settings.burst_ns },
 	{ "stall-us", .setting = &settings.stall_us },
 	{ "worker", .setting = &settings.worker },
+	{ "rings", .setting = &settings.rings },
 	{ "no-rx", .setting = &settings.no_rx },
 	{ "refuse-tx", .setting = &settings.refuse_tx },
 	{ "lost-pct", .setting = &settings.lost_pct },

@@ -7,6 +7,7 @@
 #define MAX_QUEUES 32
 #define MAX_THREADS 32
 #define MAX_BURST 2048
+#define MAX_RINGS 64
 
 struct settings {
 	int ports;
@@ -20,7 +21,8 @@ struct settings {
 	int routes_us;	  /* for which each update holds the lock */
 	int routes_mutex; /* that lock sleeps, instead of spinning */
 	int worker;	  /* the work is done by another thread, behind a ring */
-	int no_rx;	  /* the ports never receive */
+	int rings; /* the one poller passes each burst through one of so many rings of its own */
+	int no_rx; /* the ports never receive */
 	int refuse_tx;
 	int lost_pct; /* ports with rates miss this share of what they pass, however idle the CPU */
 	int telemetry;

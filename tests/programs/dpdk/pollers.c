@@ -17,7 +17,7 @@ static pthread_t threads[MAX_THREADS + 1];
 static int numbers[MAX_THREADS + 1];
 static int thread_count;
 static volatile bool stopping;
-static struct rte_ring *worker_ring;
+static struct rte_ring *worker_ring, *own_rings[MAX_RINGS];
 
 static __attribute__((noinline)) void inspect_packets(uint64_t ns)
 {
@@ -25,6 +25,12 @@ static __attribute__((noinline)) void inspect_packets(uint64_t ns)
 
 	while (rte_rdtsc() < end)
 		continue;
+}
+
+static void pass_through(struct rte_ring *ring, struct rte_mbuf **packets, unsigned count)
+{
+	rte_ring_dequeue_burst(ring, (void **)packets,
+			       rte_ring_enqueue_burst(ring, (void **)packets, count, NULL), NULL);
 }
 
 static void poll_queue(struct queue_counts *seen)
@@ -41,6 +47,8 @@ static void poll_queue(struct queue_counts *seen)
 	seen->packets += count;
 	if (settings.routes_us)
 		look_up_routes();
+	if (settings.rings)
+		pass_through(own_rings[seen->polls % settings.rings], packets, count);
 	if (settings.worker) {
 		taken = rte_ring_enqueue_burst(worker_ring, (void **)packets, count, NULL);
 	} else {
@@ -135,8 +143,21 @@ static void *run_worker(void *argument)
 	return NULL;
 }
 
+static void make_own_rings(void)
+{
+	char name[RTE_RING_NAMESIZE];
+
+	if (settings.rings > MAX_RINGS)
+		rte_exit(EXIT_FAILURE, "there is room for %d rings\n", MAX_RINGS);
+	for (int i = 0; i < settings.rings; i++) {
+		snprintf(name, sizeof(name), "own-%d", i);
+		own_rings[i] = own_rings[i] ?: rte_ring_create(name, 64, SOCKET_ID_ANY, 0);
+	}
+}
+
 void pollers_start(void)
 {
+	make_own_rings();
 	if (settings.worker && !worker_ring)
 		worker_ring = rte_ring_create("to-worker", WORKER_RING_PACKETS, SOCKET_ID_ANY, 0);
 	stopping = false;
