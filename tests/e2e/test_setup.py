@@ -101,7 +101,7 @@ def test_a_program_on_a_good_host_and_on_a_bad_one(tmp_path):
         (host.root / f"proc/{target.pid}/smaps").unlink()
         checked = faults(host.check("-p", target.pid))
         assert "memfd:whystall" not in Path(f"/proc/{target.pid}/maps").read_text()
-        result = host.record("-d", 0.4, "-p", target.pid)
+        result = host.record("-d", 0.4, "-F", 0, "-p", target.pid)
 
     fixes = {
         "poller-not-isolated": "isolcpus=managed_irq,domain,1,3 nohz_full=1,3 rcu_nocbs=1,3.",
@@ -126,7 +126,7 @@ def test_a_program_on_a_good_host_and_on_a_bad_one(tmp_path):
 def test_two_pollers_on_one_cpu(tmp_path):
     host = Host(tmp_path)
     with forward("cpu=1 queues=2 threads=2 start poll") as target:
-        result = host.record("-d", 0.4, "-p", target.pid)
+        result = host.record("-d", 0.4, "-F", 0, "-p", target.pid)
     assert faults(result).keys() == {"pollers-share-cpu", "mbufs-on-small-pages"}
     assert f"taskset -pc 3 {result['poller_cpus'][1]['tid']}" in faults(result)["pollers-share-cpu"]
     assert result["findings"][0]["id"] == "poller-preempted"
@@ -178,8 +178,8 @@ def test_any_program_that_spins_beside_other_work(tmp_path):
 
 
 @pytest.mark.parametrize("files, expected", [
-    ({"cpu0/cpufreq/scaling_governor": "powersave", "cpu0/cpuidle/state1/disable": 0}, {}),
-    ({"cpu3/cpufreq/scaling_governor": "userspace"}, {}),
+    ({"cpu0/cpufreq/scaling_governor": "powersave", "cpu0/cpuidle/state1/disable": 0,
+      "cpu3/cpufreq/scaling_governor": "userspace"}, {}),
     ({"cpu3/cpufreq/scaling_governor": "powersave"}, {"governor-saves-power": "info"}),
     ({"cpu3/cpufreq/scaling_governor": "powersave", "cpu3/cpufreq/scaling_driver": "acpi-cpufreq"},
      {"governor-saves-power": "warning"}),
