@@ -52,12 +52,18 @@ static struct finding *add_imbalance(struct verdict *verdict, const struct sprea
 	return finding;
 }
 
-static struct spread spread_over_cores(struct verdict *verdict, const struct dpdk *dpdk)
+static uint64_t program_of(const struct dpdk *dpdk, const struct poller *poller)
+{
+	return dpdk_owner(dpdk, poller->thread->pid);
+}
+
+static struct spread spread_over_cores(struct verdict *verdict, const struct dpdk *dpdk,
+				       uint64_t program)
 {
 	struct spread spread = { 0 };
 
 	array_each(poller, &dpdk->pollers)
-		if (!(*poller)->has_event_port)
+		if (!(*poller)->has_event_port && program_of(dpdk, *poller) == program)
 			spread_add(&spread, *poller, (*poller)->counts.packets);
 	if (spread.busiest && unevenness(&spread) >= IMBALANCE_RATIO) {
 		const struct poller *busiest = spread.busiest;
@@ -70,7 +76,8 @@ static struct spread spread_over_cores(struct verdict *verdict, const struct dpd
 	return spread;
 }
 
-static struct spread spread_over_queues(struct verdict *verdict, const struct dpdk *dpdk)
+static struct spread spread_over_queues(struct verdict *verdict, const struct dpdk *dpdk,
+					uint64_t program)
 {
 	struct spread worst = { 0 };
 	const struct poller *owner = NULL;
@@ -78,6 +85,8 @@ static struct spread spread_over_queues(struct verdict *verdict, const struct dp
 	array_each(poller, &dpdk->pollers) {
 		struct spread spread = { 0 };
 
+		if (program_of(dpdk, *poller) != program)
+			continue;
 		array_each(queue, &(*poller)->queues)
 			if (!queue_is_event_port(&(*queue)->id))
 				spread_add(&spread, *queue, (*queue)->counts.packets);
@@ -130,14 +139,14 @@ void rule_nic_imbalance(struct verdict *verdict, const struct report *report)
 			spread_over_nic(verdict, *nic);
 }
 
-void rule_queue_imbalance(struct verdict *verdict, const struct report *report)
+static void spread_over_program(struct verdict *verdict, const struct dpdk *dpdk, uint64_t program)
 {
-	struct spread cores = spread_over_cores(verdict, &report->dpdk);
-	struct spread queues = spread_over_queues(verdict, &report->dpdk);
+	struct spread cores = spread_over_cores(verdict, dpdk, program);
+	struct spread queues = spread_over_queues(verdict, dpdk, program);
 	struct spread ports = { 0 };
 
-	array_each(port, &report->dpdk.ports)
-		if ((*port)->polled.polls)
+	array_each(port, &dpdk->ports)
+		if ((*port)->polled.polls && dpdk_owner(dpdk, (*port)->pid) == program)
 			spread_add(&ports, *port, (*port)->polled.packets);
 	if (is_news(&ports, &cores) && is_news(&ports, &queues)) {
 		const struct port *busiest = ports.busiest;
@@ -147,4 +156,21 @@ void rule_queue_imbalance(struct verdict *verdict, const struct report *report)
 			->advice = "If that is not intended, check how the senders or the bond "
 				   "spread their flows.";
 	}
+}
+
+/* A primary and its secondaries share their traffic. Unrelated programs do not. */
+void rule_queue_imbalance(struct verdict *verdict, const struct report *report)
+{
+	const struct dpdk *dpdk = &report->dpdk;
+	struct table seen = { 0 };
+
+	array_each(poller, &dpdk->pollers) {
+		uint64_t program = program_of(dpdk, *poller);
+		bool *done = table_get(&seen, &program, sizeof(program), sizeof(*done));
+
+		if (!*done)
+			spread_over_program(verdict, dpdk, program);
+		*done = true;
+	}
+	table_free(&seen);
 }

@@ -166,13 +166,24 @@ static double sure_room_pct(const struct poller *poller)
 	return 100 - most_load_pct(poller);
 }
 
+static bool feeds_stuck_ring(const struct report *report, const struct thread *thread)
+{
+	if (report->pipelines)
+		array_each(ring, &report->pipelines->rings)
+			if ((*ring)->condition == RING_STUCK &&
+			    ring_has_user(*ring, RING_FEEDS, thread))
+				return true;
+	return false;
+}
+
 void rule_poller_idle(struct verdict *verdict, const struct report *report)
 {
 	struct worst_poller idlest = worst_poller(report, sure_room_pct, 100 - IDLE_LOAD_PCT);
 
 	/* More traffic for it would be more for the stages after it. */
 	if (!idlest.poller || polls_in_passing(idlest.poller, report) ||
-	    pipelines_worst_ring(report->pipelines))
+	    pipelines_worst_ring(report->pipelines) ||
+	    feeds_stuck_ring(report, idlest.poller->thread))
 		return;
 
 	const struct poller *poller = idlest.poller;

@@ -174,6 +174,14 @@ def test_everything_is_found_without_probes_or_shared_files_even_if_made_later(r
     assert "Set hardware" not in " ".join(whystall("report", recording).stdout.split())
 
 
+@pytest.mark.lengthy
+def test_unrelated_programs_need_not_share_their_traffic_evenly(record):
+    with forward("start poll") as busy, forward("no-rx=1 start poll") as idle:
+        result = record("-d", 0.2, "-F", 0, "-p", busy.pid, "-p", idle.pid)
+    assert sorted(queue["rx_packets"] > 0 for queue in result["dpdk"]["queues"]) == [False, True]
+    assert "queue-imbalance" not in findings(result)
+
+
 def test_the_pool_of_a_static_program_is_found_and_told_from_anothers(record, recording):
     with forward("start", binary=FORWARD_STATIC) as target, forward("start") as other:
         result = record("-d", 0.2, "--no-probes", "-p", target.pid, "-p", other.pid)

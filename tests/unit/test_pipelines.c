@@ -227,6 +227,19 @@ TEST(a_full_ring_that_packets_should_go_through_is_not_drained)
 	       LIMIT_UNKNOWN, "ring-not-drained", "nothing takes from it");
 }
 
+TEST(a_poller_that_feeds_a_stuck_ring_is_not_offered_more_traffic)
+{
+	for (uint64_t feeder = 0; feeder <= RX; feeder += RX) {
+		struct judged judged;
+
+		report_on(&judged, &(struct scene){ .rings = { { "work", feeder, .used = CAPACITY,
+								 .still = true } } });
+		rule_poller_idle(&judged.verdict, &judged.report);
+		assert_int_equal(judged.verdict.findings.count, !feeder);
+		judged_free(&judged);
+	}
+}
+
 static uint64_t falling(uint64_t tick)
 {
 	return 16000 - 200 * tick + tick % 3 * 100;
@@ -318,6 +331,7 @@ int main(void)
 		cmocka_unit_test(without_watchpoints_a_thread_is_named_only_if_no_other_fits),
 		cmocka_unit_test(a_list_of_free_objects_is_no_stage),
 		cmocka_unit_test(a_full_ring_that_packets_should_go_through_is_not_drained),
+		cmocka_unit_test(a_poller_that_feeds_a_stuck_ring_is_not_offered_more_traffic),
 		cmocka_unit_test(only_a_steady_fall_that_no_ring_explains_is_a_leak),
 		cmocka_unit_test(a_pool_is_exhausted_once_one_core_goes_without),
 		cmocka_unit_test(a_pool_on_more_huge_pages_than_the_tlb_holds_needs_larger_ones),
