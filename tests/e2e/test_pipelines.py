@@ -56,7 +56,7 @@ def assert_users(result, feeder="rx", drainer="worker"):
 
 
 def skip_if_held_back(result, most_pct):
-    """A stage that the machine keeps off its CPU does fall behind, and whystall is right to say so."""
+    """A stage that the machine keeps off its CPU does fall behind, and whystall says so."""
     for thread in result["threads"]:
         if thread["name"] == "worker" and thread["runnable_pct"] >= most_pct:
             pytest.skip(f"the worker waited for its CPU for {thread['runnable_pct']}% of the time")
