@@ -3,6 +3,7 @@ page_files = [
   'page/tokens.css',
   'page/shell.css',
   'page/widgets/widgets.css',
+  'page/widgets/chart.css',
   'page/timeline/timeline.css',
 
   'page/app.js',
@@ -21,9 +22,12 @@ page_files = [
   'page/timeline/rows.js',
   'page/timeline/ruler.js',
   'page/timeline/timeline.js',
+  'page/widgets/axes.js',
   'page/widgets/card.js',
+  'page/widgets/chart.js',
   'page/widgets/controls.js',
   'page/widgets/histogram.js',
+  'page/widgets/over_time.js',
   'page/widgets/table.js',
   'page/widgets/term.js',
   'page/widgets/tooltip.js',
@@ -51,8 +55,17 @@ page_files = [
   'page/bottom_up/functions.js',
 
   # The Platform tab.
+  'page/platform/platform.css',
+  'page/platform/memory.js',
+  'page/platform/pcie.js',
+  'page/platform/platform.js',
+  'page/platform/topology.js',
 
   # The Slow calls tab.
+  'page/slow_calls/slow_calls.css',
+  'page/slow_calls/durations.js',
+  'page/slow_calls/outliers.js',
+  'page/slow_calls/slow_calls.js',
 
   # Comparisons and scaling.
 

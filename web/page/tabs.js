@@ -1,5 +1,7 @@
 // The tabs, in their order. The first that applies opens first.
 import { bottomUp } from "page/bottom_up/bottom_up.js";
+import { platform } from "page/platform/platform.js";
+import { slowCalls } from "page/slow_calls/slow_calls.js";
 import { summary } from "page/summary/summary.js";
 
 /** @import { Data } from "page/data.js" */
@@ -19,4 +21,6 @@ import { summary } from "page/summary/summary.js";
 export const TABS = [
   summary,
   bottomUp,
+  platform,
+  slowCalls,
 ];

@@ -1,11 +1,13 @@
 /* Tracks of the hardware's own counters: the cores, memory and PCIe. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "analyze/buckets/buckets.h"
 #include "analyze/cpu/cpu.h"
 #include "analyze/io/io.h"
 #include "analyze/memory/memory.h"
 #include "analyze/report.h"
+#include "base/clock.h"
 
 /* clang-format off */
 static const struct measure
@@ -17,6 +19,9 @@ static const struct measure
 	dram_write = { "write_bytes_per_s", SUM_RATE, "B/s", "DRAM", "write", "DRAM bandwidth", false },
 	upi = { "upi_bytes_per_s", SUM_RATE, "B/s", "UPI", "UPI", "UPI", false },
 	socket_ghz = { "ghz", SUM_RATIO, "GHz", "frequency", "frequency", "socket frequency", false },
+
+	ddio_writes = { "ddio_write_miss_pct", SUM_PERCENT, "%", "DDIO misses", "writes", "DDIO write miss", false },
+	ddio_reads = { "ddio_read_miss_pct", SUM_PERCENT, "%", "DDIO misses", "reads", "DDIO read miss", false },
 
 	pcie[] = {
 	[IO_WRITE_BYTES] = { "inbound_write_bytes_per_s", SUM_RATE, "B/s", "PCIe", "writes", "inbound write", false },
@@ -42,35 +47,46 @@ static void add_cores(struct tracks *tracks, const struct cpu *cpu)
 	}
 }
 
-static void add_memory(struct track *track, const struct memory_place *place)
+/* The last interval may be a sliver, and must not weigh as much as the others. */
+static double span_of(const struct report *report, uint64_t start_ns)
 {
-	double span_ns = track->all->bucket_ns;
+	uint64_t end_ns = report->run.from_ns + report->run.duration_ns;
 
+	return end_ns > start_ns ? MIN(end_ns - start_ns, report->timeline.interval_ns) : 1;
+}
+
+static void add_memory(struct track *track, const struct report *report,
+		       const struct memory_place *place)
+{
 	array_each(use, &place->series) {
+		double span_ns = span_of(report, use->start_ns);
+
 		track_add_mean(track, &dram_total, use->start_ns, use->total_bytes_per_s, span_ns);
 		track_add_mean(track, &dram_read, use->start_ns, use->read_bytes_per_s, span_ns);
 		track_add_mean(track, &dram_write, use->start_ns, use->write_bytes_per_s, span_ns);
 		track_add_mean(track, &upi, use->start_ns, use->upi_bytes_per_s, span_ns);
-		track_add_mean(track, &socket_ghz, use->start_ns, use->ghz, 1);
+		track_add_mean(track, &socket_ghz, use->start_ns, use->ghz, span_ns);
 	}
 }
 
-static void add_sockets(struct tracks *tracks, const struct memory *memory)
+static void add_sockets(struct tracks *tracks, const struct report *report)
 {
+	const struct memory *memory = report->memory;
 	struct track *track = track_get(tracks, "memory");
 
 	track_show(tracks, track, GROUP_PLATFORM, "machine");
-	add_memory(track, &memory->machine);
+	add_memory(track, report, &memory->machine);
 	if (memory->sockets.count < 2)
 		return;
 	array_each(socket, &memory->sockets) {
 		track = track_get(tracks, "memory.sockets/%" PRIu64, socket->socket);
 		track_show(tracks, track, GROUP_PLATFORM, "socket %" PRIu64, socket->socket);
-		add_memory(track, socket);
+		add_memory(track, report, socket);
 	}
 }
 
-static void add_device(struct tracks *tracks, const struct io_device *device)
+static void add_device(struct tracks *tracks, const struct report *report,
+		       const struct io_device *device)
 {
 	struct track *track = track_get(tracks, "pcie/%s", device->address ?: device->label);
 
@@ -78,18 +94,43 @@ static void add_device(struct tracks *tracks, const struct io_device *device)
 	array_each(rates, &device->series)
 		for (size_t i = 0; i < LENGTH(pcie); i++)
 			track_add_mean(track, &pcie[i], rates->start_ns, rates->per_s[i],
-				       tracks->bucket_ns);
+				       span_of(report, rates->start_ns));
+}
+
+static void add_misses(struct track *track, const struct measure *measure,
+		       const struct report *report, const struct io_rates *rates,
+		       enum io_quantity hits, enum io_quantity misses)
+{
+	double span_s = span_of(report, rates->start_ns) / NS_PER_S;
+
+	track_add(track, measure, rates->start_ns, rates->per_s[misses] * span_s,
+		  (rates->per_s[hits] + rates->per_s[misses]) * span_s);
+}
+
+static void add_ddio(struct tracks *tracks, const struct report *report,
+		     const struct io_socket *socket)
+{
+	struct track *track = track_get(tracks, "io_sockets/%" PRIu64, socket->socket);
+
+	track_show(tracks, track, GROUP_PLATFORM, "socket %" PRIu64, socket->socket);
+	array_each(rates, &socket->series) {
+		add_misses(track, &ddio_writes, report, rates, IO_WRITE_HITS, IO_WRITE_MISSES);
+		add_misses(track, &ddio_reads, report, rates, IO_READ_HITS, IO_READ_MISSES);
+	}
 }
 
 static void finish(struct tracks *tracks, const struct report *report)
 {
 	if (report->cpu)
 		add_cores(tracks, report->cpu);
-	if (report->io)
+	if (report->io) {
 		array_each(device, &report->io->devices)
-			add_device(tracks, device);
+			add_device(tracks, report, device);
+		array_each(socket, &report->io->sockets)
+			add_ddio(tracks, report, socket);
+	}
 	if (report->memory)
-		add_sockets(tracks, report->memory);
+		add_sockets(tracks, report);
 }
 
 const struct tracker platform_tracker = { .finish = finish };

@@ -91,7 +91,7 @@ export function waitsCard(view) {
  * @param {Json} call
  * @param {number} index
  */
-function callInRange(view, call, index) {
+export function callInRange(view, call, index) {
   const histogram = view.data.tracks.get(`calls/${index}`)?.histogram;
   const row = view.inRange(`calls/${index}`, call);
   if (!view.isNarrowed || !histogram) return row;

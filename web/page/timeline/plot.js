@@ -36,7 +36,7 @@ export function placeOf({ from, to }, moment) {
  * @param {import("page/data.js").Series} series
  * @param {number[]} figures
  */
-function bridged(series, figures) {
+export function bridged(series, figures) {
   if (series.sum === "total") return figures;
   return figures.map((figure, at) => (Number.isNaN(figure) && format.isKnown(figures[at + 1]) ? (figures[at - 1] ?? NaN) : figure));
 }

@@ -1,0 +1,121 @@
+"""The web page's Platform and Slow calls tabs, in a real browser."""
+
+import json
+import platform
+import shutil
+
+import pytest
+import test_io_import
+from harness import report, whystall
+from pages import assert_row, shown, write_page
+from pastes import imported, save
+from pci import FAKE_NIC
+from plants import PLANT
+from pmu import Machine
+from test_io import PPS, carry, plug, record_nic
+from test_memory import IMC, UPI
+from test_memory_import import pcm_screen
+from test_page import selected
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+pytestmark = pytest.mark.lengthy
+
+
+def record_server(folder, seconds):
+    """Two scripted sockets and a NIC. DRAM reads and DDIO misses rise half-way."""
+    machine, half = Machine("icx", folder, sockets=2), seconds / 2
+    machine.set_dimms(*((f"DIMM_{letter}1", "0", 3200) for letter in "ABCD"))
+    plug(machine)
+    carry(machine, 3, 2, written=PPS * 400, read=PPS * 160)
+    machine.rate(IMC, 0x0f04, 1e7)
+    machine.rate(IMC, 0x0f04, 5e7, socket=1, after_s=half)
+    machine.rate(IMC, 0x3004, 5e6)
+    machine.rate(UPI, 0x0f02, 2e8)
+    for umask, rate in {0xcc43fe04: 1e6, 0xcc43fd04: 1e7, 0xc8f3fe04: 1e5, 0xc8f3fd04: 9e5}.items():
+        machine.rate("uncore_cha_*", f"event=0x35,umask={umask}", rate)
+    machine.rate("uncore_cha_*", "event=0x35,umask=0xcc43fe04", 3e7, after_s=half)
+    record_nic(machine, seconds=seconds)
+    return machine.recording
+
+
+def figures(page, card):
+    """A card's headline figures, by label."""
+    return dict(zip(page.texts(f"{card} .stats dt"), page.texts(f"{card} .stats dd")))
+
+
+def press(page, selector, *keys):
+    page.do("focus", selector)
+    for key in keys:
+        page.do("keyboard.press", key)
+
+
+def test_the_platform_follows_the_range(browse, tmp_path):
+    path = record_server(tmp_path, 0.8)
+    page, whole = browse(write_page(tmp_path, path), "tab=platform"), report(path)
+    assert whole["memory"]["total_bytes_per_s"] == shown(figures(page, "#dram")["total"])
+    assert "theoretical peak" in page.text("#dram .rule")
+    assert "fake" in page.text(f"[data-socket='1'] li li [data-address='{FAKE_NIC}']")
+    (term,) = json.loads(whystall("explain", "--json", "DDIO").stdout)["terms"]
+    assert term["meaning"] in page.tooltip("#ddio-1 h2 .term")
+    assert "inbound writes" in page.tooltip("#pcie .chart-area")
+
+    page.do("mouse.move", 0, 0)
+    press(page, "#dram .chart-area", "End", *["Shift+ArrowLeft"] * 3, "Enter")
+    part = report(path, *selected(page))
+    memory, (cache,) = part["memory"], part["io_sockets"]
+    assert memory["read_bytes_per_s"] > 1.2 * whole["memory"]["read_bytes_per_s"]
+    assert memory["read_bytes_per_s"] == shown(figures(page, "#dram")["read"])
+    assert memory["upi_bytes_per_s"] == shown(figures(page, "#upi")["sent"])
+    assert memory["sockets"][1]["ghz"] == shown(figures(page, "#frequency")["socket 1"][:-3])
+    assert cache["ddio_write_miss_pct"] == shown(figures(page, "#ddio-1")["write misses"])
+    card = next(device for device in part["pcie"] if device.get("address") == FAKE_NIC)
+    assert_row(page.table("devices")[0], card, "inbound_write_bytes_per_s")
+
+    page.go_to("Slow calls")
+    assert "--call" in page.text(".empty")
+
+
+def test_the_platform_of_other_tools_files(browse, tmp_path):
+    table = test_io_import.HEADING + test_io_import.ROWS + test_io_import.CARD
+    files = save(tmp_path, table.replace("Acme Fast NIC", HOSTILE), pcm_screen(100))
+    page, expected = browse(write_page(tmp_path, *files), "tab=platform"), imported(*files)
+    card = next(device for device in expected["pcie"] if "utilisation_pct" in device)
+    (row,) = (row for row in page.table("devices") if HOSTILE in row["label"])
+    assert_row(row, card, "inbound_write_bytes_per_s", "upstream_utilisation_pct")
+    assert expected["memory"]["total_bytes_per_s"] == shown(figures(page, "#dram")["total"])
+    assert "--peak" in page.text("#dram") and not page.texts("img")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs patched calls")
+def test_slow_calls_from_the_histogram_to_the_inside_of_one(browse, tmp_path, recording):
+    plant = shutil.copy(PLANT, tmp_path / HOSTILE)
+    whystall("record", "-o", recording, "--call", "work", "--", plant, 300_000, "callee,cold")
+    page = browse(write_page(tmp_path, recording), "tab=slow-calls", colorScheme="dark")
+    (call,) = report(recording)["calls"]
+    assert call["count"] == shown(figures(page, "#call")["calls"])
+    assert HOSTILE in page.text("#call") and not page.texts("img")
+    longest = max(call["outliers"], key=lambda outlier: outlier["duration_ns"])
+    assert_row(page.table("outliers")[0], longest, "duration_ns", "index")
+
+    press(page, "#durations .chart-area", "Home")
+    calls, _, longer = page.texts("#tooltip dd")
+    assert call["count"] == int(calls.replace(",", "")) + int(longer.replace(",", ""))
+    press(page, "#gaps .chart-area", "Home")
+    assert call["gaps"][0]["mean_ns"] == shown(page.texts("#tooltip dd")[1])
+
+    press(page, "#causes tr[data-focus$=callee]", "Enter")
+    assert {row["cause"].split()[0] for row in page.table("outliers")} == {"callee"}
+    press(page, "#outliers tbody tr", "Enter")
+    assert "rebuild_table" in page.text(".waterfall")
+    page.do("click", "#outliers .chip")
+
+    press(page, "#heat-map .chart-area", "Home", "ArrowRight", "Shift+ArrowRight", "Enter")
+    (part,) = report(recording, *selected(page))["calls"]
+    assert 0 < part["count"] < call["count"]
+    assert part["count"] == shown(figures(page, "#call")["calls"])
+    assert part["p99_ns"] == shown(figures(page, "#call")["p99"])
+    assert len(part["outliers"]) == shown(page.text("#outliers .card-head > .quiet").split()[0])
+
+    page.go_to("Platform")
+    assert page.texts(".empty, #frequency, #dram")
