@@ -68,6 +68,10 @@ page_files = [
   'page/slow_calls/slow_calls.js',
 
   # Comparisons and scaling.
+  'page/compare/compare.css',
+  'page/compare/changes.js',
+  'page/compare/comparison.js',
+  'page/compare/scaling.js',
 
   # The served page.
 ]

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "cli/html.h"
 #include "present/diff/diff.h"
 
 #define EXIT_REGRESSION 3
@@ -12,6 +13,7 @@ enum {
 	OPTION_JSON = OPTION_AFTER_SELECTION,
 	OPTION_ALL,
 	OPTION_SVG,
+	OPTION_HTML,
 	OPTION_FAIL_ON,
 };
 
@@ -19,7 +21,7 @@ struct settings {
 	struct input shared;
 	struct diff_input sides[SIDES];
 	bool json, all;
-	const char *svg_path;
+	const char *svg_path, *html_path;
 	gate_list gates;
 };
 
@@ -33,6 +35,8 @@ static int take_option(void *context, int key, const char *value, struct error *
 		settings->all = true;
 	else if (key == OPTION_SVG)
 		settings->svg_path = value;
+	else if (key == OPTION_HTML)
+		settings->html_path = value;
 	else if (key == OPTION_FAIL_ON)
 		return gate_parse(array_push(&settings->gates), value, err);
 	else
@@ -94,6 +98,31 @@ static int write_svg(const struct diff *diff, const char *path, struct error *er
 	return cli_finish_output(out, path, err);
 }
 
+static bool prints_page(const struct settings *settings)
+{
+	return settings->html_path && strcmp(settings->html_path, "-") == 0;
+}
+
+static int write_conclusion(const struct settings *settings, const struct conclusion *conclusion,
+			    struct error *err)
+{
+	if (settings->html_path) {
+		struct page_data data;
+
+		diff_page_build(&data, conclusion, &settings->gates);
+
+		int rc = html_write(settings->html_path, &data, err);
+		page_data_free(&data);
+		if (rc < 0 || prints_page(settings))
+			return rc;
+	}
+	if (settings->json)
+		diff_json_write(stdout, conclusion, &settings->gates);
+	else
+		diff_text_write(stdout, conclusion, &settings->gates, settings->all);
+	return cli_finish_output(stdout, "the comparison", err);
+}
+
 /* Returns the exit status, or a negative errno. */
 static int write_diff(struct settings *settings, const struct diff *diff, struct error *err)
 {
@@ -108,14 +137,12 @@ static int write_diff(struct settings *settings, const struct diff *diff, struct
 	conclusion_reach(&conclusion, diff, verdicts);
 
 	int status = statuses[gates_judge(&settings->gates, &conclusion)];
-	if (settings->json)
-		diff_json_write(stdout, &conclusion, &settings->gates);
-	else
-		diff_text_write(stdout, &conclusion, &settings->gates, settings->all);
+	int rc = write_conclusion(settings, &conclusion, err);
+
 	conclusion_free(&conclusion);
 	verdict_free(&verdicts[BEFORE]);
 	verdict_free(&verdicts[AFTER]);
-	return cli_finish_output(stdout, "the comparison", err) ?: status;
+	return rc ?: status;
 }
 
 static int run(int argc, char **argv)
@@ -124,6 +151,12 @@ static int run(int argc, char **argv)
 	struct diff diff = { 0 };
 	struct error err;
 	int first = cli_parse(&diff_command, argc, argv, take_option, &settings);
+
+	if (settings.json && prints_page(&settings))
+		cli_usage_error(
+			&diff_command,
+			"--html - and --json cannot share standard output; give --html a file");
+
 	int rc = find_sides(settings.sides, argc - first, argv + first, &err);
 
 	rc = rc ?: load_sides(&settings, &diff, &err);
@@ -145,6 +178,7 @@ static const struct cli_option options[] = {
 	{ OPTION_JSON, "json", NULL, "print one JSON object" },
 	{ OPTION_ALL, "all", NULL, "also print the figures that did not move" },
 	{ OPTION_SVG, "svg", "FILE", "write a flame graph of what changed" },
+	{ OPTION_HTML, "html", "FILE", "write a web page that opens offline" },
 	{ OPTION_FAIL_ON, "fail-on", "GATE",
 	  "exit 3 on 'regression' or FIGURE[=PCT] worse; 4 if unsure" },
 	SELECTION_OPTIONS,

@@ -1,5 +1,7 @@
 // The tabs, in their order. The first that applies opens first.
 import { bottomUp } from "page/bottom_up/bottom_up.js";
+import { comparison } from "page/compare/comparison.js";
+import { scaling } from "page/compare/scaling.js";
 import { platform } from "page/platform/platform.js";
 import { slowCalls } from "page/slow_calls/slow_calls.js";
 import { summary } from "page/summary/summary.js";
@@ -17,10 +19,15 @@ import { summary } from "page/summary/summary.js";
  * @property {(run: Data) => boolean} [hasData] if not, it is dimmed, and should draw an emptyNote()
  */
 
+/** @param {Data} run */
+function isOneRun({ root, report }) {
+  return !root.diff && !report.scaling;
+}
+
 /** @type {Tab[]} */
 export const TABS = [
-  summary,
-  bottomUp,
-  platform,
-  slowCalls,
+  comparison,
+  scaling,
+  { ...summary, applies: (run) => !run.root.diff },
+  ...[bottomUp, platform, slowCalls].map((tab) => ({ ...tab, applies: isOneRun })),
 ];

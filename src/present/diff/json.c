@@ -139,7 +139,7 @@ static void put_setup(json_t *root, const struct diff *diff)
 	}
 }
 
-void diff_json_write(FILE *out, const struct conclusion *conclusion, const gate_list *gates)
+json_t *diff_json(const struct conclusion *conclusion, const gate_list *gates)
 {
 	json_t *root = alloc_check(json_object());
 
@@ -154,5 +154,10 @@ void diff_json_write(FILE *out, const struct conclusion *conclusion, const gate_
 	array_each(figure, &conclusion->diff->figures)
 		put_compared(push_object(figures), conclusion, *figure);
 	put_functions(root, &conclusion->diff->functions);
-	json_write(out, root);
+	return root;
+}
+
+void diff_json_write(FILE *out, const struct conclusion *conclusion, const gate_list *gates)
+{
+	json_write(out, diff_json(conclusion, gates));
 }

@@ -106,7 +106,7 @@ static void write_setup(struct sheet *sheet)
 	grid_print(&grid, &sheet->terminal);
 }
 
-static const char *figure_name(struct arena *memory, const struct diff_figure *figure)
+const char *diff_figure_name(struct arena *memory, const struct diff_figure *figure)
 {
 	const char *name = figure->type->label;
 
@@ -117,10 +117,15 @@ static const char *figure_name(struct arena *memory, const struct diff_figure *f
 	return *figure->detail ? arena_printf(memory, "%s, %s", name, figure->detail) : name;
 }
 
+bool diff_figure_is_main(const struct conclusion *conclusion, const struct diff_figure *figure)
+{
+	return figure_is_live(figure) &&
+	       (figure->type->decides || figure->movement || figure == conclusion->lead);
+}
+
 static bool is_shown(const struct sheet *sheet, const struct diff_figure *figure)
 {
-	return figure_is_live(figure) && (sheet->all || figure->type->decides || figure->movement ||
-					  figure == sheet->conclusion->lead);
+	return sheet->all ? figure_is_live(figure) : diff_figure_is_main(sheet->conclusion, figure);
 }
 
 static void add_figure(struct sheet *sheet, struct grid *grid, const struct diff_figure *figure)
@@ -131,7 +136,7 @@ static void add_figure(struct sheet *sheet, struct grid *grid, const struct diff
 			   : figure->movement > 0	? "up"
 							: "down";
 
-	grid_row(grid, figure_name(&sheet->terminal.scratch, figure),
+	grid_row(grid, diff_figure_name(&sheet->terminal.scratch, figure),
 		 say_value(figure, BEFORE).text, say_value(figure, AFTER).text,
 		 say_change(figure).text,
 		 figure->is_tested ? say_amount(figure, figure->noise).text : "unknown", word);
@@ -216,7 +221,7 @@ static void write_lone(struct sheet *sheet, enum when when)
 		if (!figure_is_paired(*figure) && (*figure)->sides[when].value > 0 &&
 		    (count++ < MOST_LONE_FIGURES || sheet->all))
 			list = sheet_printf(sheet, "%s%s%s", list ?: "", list ? "; " : "",
-					    figure_name(&sheet->terminal.scratch, *figure));
+					    diff_figure_name(&sheet->terminal.scratch, *figure));
 	if (count > MOST_LONE_FIGURES && !sheet->all)
 		list = sheet_printf(sheet, "%s; and %zu more", list, count - MOST_LONE_FIGURES);
 	if (!list)

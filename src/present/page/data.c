@@ -17,7 +17,7 @@ void push_number(json_t *array, double number)
 		json_array_append_new(array, json_real(number));
 }
 
-static void put_glossary(json_t *root)
+void page_put_glossary(json_t *root)
 {
 	json_t *list = put_array(root, "glossary");
 	const struct subject *subject;
@@ -44,7 +44,7 @@ void page_data_build(struct page_data *data, const struct report *report,
 
 	*data = (struct page_data){ .root = alloc_check(json_object()) };
 	json_object_set_new(data->root, "report", figures);
-	put_glossary(data->root);
+	page_put_glossary(data->root);
 	if (verdict->decisive->place_kind == PLACE_THREAD)
 		put_count(data->root, "blamed_tid", verdict->decisive->place);
 	if (!bucketed)

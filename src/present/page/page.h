@@ -20,6 +20,9 @@ struct page_data {
 void page_data_build(struct page_data *data, const struct report *report,
 		     const struct verdict *verdict, const struct report *bucketed);
 
+/* For data that is not of one report. */
+void page_put_glossary(json_t *root);
+
 /* The JSON, a NUL and the samples, deflated. The caller frees it. */
 byte_buffer page_data_pack(const struct page_data *data);
 void page_data_free(struct page_data *data);

@@ -2,7 +2,7 @@
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import { card, stats, wholeRun } from "page/widgets/card.js";
-import { overTime } from "page/widgets/over_time.js";
+import { overTime, unlessTimed } from "page/widgets/over_time.js";
 import { term } from "page/widgets/term.js";
 
 /** @import { Json } from "page/data.js" */
@@ -54,7 +54,7 @@ export function dramCard(view) {
   const peak = peakOf(memory);
   const places = placesOf(view);
   return card(
-    { id: "dram", title: term("DRAM bandwidth", "DRAM"), note: memory.estimated_from && `estimated from ${memory.estimated_from}`, isHalf: places.length < 2 },
+    { id: "dram", title: term("DRAM bandwidth", "DRAM"), note: [memory.estimated_from && `estimated from ${memory.estimated_from} `, unlessTimed(view, "memory")], isHalf: places.length < 2 },
     stats([
       { label: "total", term: "DRAM bandwidth", value: rate(memory.total_bytes_per_s) },
       { label: "read", term: "DRAM bandwidth", value: rate(memory.read_bytes_per_s) },

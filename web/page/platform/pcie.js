@@ -4,7 +4,7 @@ import * as format from "page/format.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
 import { card, shareBar, stats, wholeRun } from "page/widgets/card.js";
-import { overTime } from "page/widgets/over_time.js";
+import { overTime, unlessTimed } from "page/widgets/over_time.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/term.js";
 
@@ -61,7 +61,7 @@ export function pcieCard(view) {
     { label: "IOTLB misses", term: "IOTLB miss", value: format.percent(shown.iotlb_miss_pct) },
   ]);
   return card(
-    { id: "pcie", title: "PCIe by device", note: rows.length > 1 && "Choose one to see it below." },
+    { id: "pcie", title: "PCIe by device", note: [rows.length > 1 && "Choose one to see it below. ", unlessTimed(view, trackOf(shown))] },
     table({
       id: "devices",
       rows,
@@ -101,7 +101,7 @@ function ddioOf(view, whole) {
   if (!figures) return false;
   const misses = overTime(view, { title: `Misses on socket ${socket.socket}`, caption: "Transfers that missed the cache", lines, joinsGaps: true });
   return card(
-    { id: `ddio-${socket.socket}`, title: term("DDIO"), note: `socket ${socket.socket}`, isHalf: true },
+    { id: `ddio-${socket.socket}`, title: term("DDIO"), note: [`socket ${socket.socket} `, unlessTimed(view, track)], isHalf: true },
     figures,
     misses,
     el("p", "quiet footnote", room || null, misses && " The counters take turns, and lines join what was counted."),

@@ -33,7 +33,7 @@ function evidenceLink(finding, cards) {
  * @param {string} label
  * @param {string | undefined} text
  */
-function remark(label, text) {
+export function remark(label, text) {
   return text ? [el("dt", "", label), el("dd", "", text)] : [];
 }
 

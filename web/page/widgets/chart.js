@@ -38,6 +38,9 @@ import { hideTip, showTip } from "page/widgets/tooltip.js";
 
 const SIZE = 1000;
 const RULE_ROWS = 3;
+/** The room that a rule's label may take, as a share of the chart. */
+const LABEL_WIDTH = 0.2;
+const LABEL_HEIGHT = 0.06;
 
 const percent = (/** @type {number} */ place) => `${100 * place}%`;
 
@@ -68,12 +71,16 @@ function scales({ x, y }) {
  * @param {Chart} spec
  */
 function rulesOf({ x, y, rules = [] }) {
-  const inOrder = [...rules].sort((a, b) => (a.x ?? a.y ?? 0) - (b.x ?? b.y ?? 0));
-  return inOrder.map((rule, index) => {
-    const place = rule.x === undefined ? y.place(rule.y ?? NaN) : x.place(rule.x);
-    const way = rule.x === undefined ? "across" : place > 0.8 ? "upright late" : "upright";
-    const style = { [rule.x === undefined ? "bottom" : "left"]: percent(place), "--row": index % RULE_ROWS };
-    return place >= 0 && place <= 1 && el("div", { class: `rule ${way}${rule.isBad ? " bad" : ""}`, style }, el("span", "", rule.label));
+  const placed = rules
+    .map((rule) => ({ ...rule, isUpright: rule.x !== undefined, place: rule.x === undefined ? y.place(rule.y ?? NaN) : x.place(rule.x) }))
+    .filter(({ place }) => place >= 0 && place <= 1)
+    .sort((a, b) => a.place - b.place);
+  let row = 0;
+  return placed.map(({ label, isBad, isUpright, place }, index) => {
+    row = index && place - placed[index - 1].place < (isUpright ? LABEL_WIDTH : LABEL_HEIGHT) ? (row + 1) % RULE_ROWS : 0;
+    const way = !isUpright ? "across" : place > 1 - LABEL_WIDTH ? "upright late" : "upright";
+    const style = { [isUpright ? "left" : "bottom"]: percent(place), "--row": row };
+    return el("div", { class: `rule ${way}${isBad ? " bad" : ""}`, style }, el("span", "", label));
   });
 }
 

@@ -4,6 +4,7 @@ import { figuresOver } from "page/series.js";
 import * as state from "page/state.js";
 import { bridged } from "page/timeline/plot.js";
 import { linearAxis, timeAxis } from "page/widgets/axes.js";
+import { wholeRun } from "page/widgets/card.js";
 import { chart, legendEntry } from "page/widgets/chart.js";
 import { term } from "page/widgets/term.js";
 import { tipOf } from "page/widgets/tooltip.js";
@@ -28,6 +29,15 @@ export function alongRange(view, tip) {
     stops: edges.slice(1).map((to, at) => ({ from: edges[at], to, tip: (/** @type {number | undefined} */ up) => tip(at, format.span(edges[at], to), up) })),
     onSelect: (/** @type {number} */ from, /** @type {number} */ to) => state.set(view.zoomToBuckets({ first: first + from, end: first + to })),
   };
+}
+
+/**
+ * Marks a card whose figures came without times, as some tools' do.
+ * @param {View} view
+ * @param {string} track
+ */
+export function unlessTimed(view, track) {
+  return !view.data.tracks.get(track)?.series.length && wholeRun(view);
 }
 
 /**
@@ -75,6 +85,6 @@ export function overTime(view, { title, caption = title, lines: wanted, rules = 
     return [{ style: "area", colour, shapes: style === "filled" ? under : [] }, { style, colour, shapes }];
   });
   const y = linearAxis([...lines.flatMap((line) => line.figures), ...rules.map((rule) => rule.y ?? 0)], show);
-  const legend = lines.map((line) => legendEntry(line, line.series.term ? term(line.series.term, line.label) : line.label));
+  const legend = lines.filter((line) => line.figures.some(format.isKnown)).map((line) => legendEntry(line, line.series.term ? term(line.series.term, line.label) : line.label));
   return chart({ ...along, title, caption, legend, y, marks, rules });
 }
