@@ -110,5 +110,5 @@ function ddioOf(view, whole) {
 
 /** @param {View} view */
 export function ddioCards(view) {
-  return /** @type {Json[]} */ (view.report.io_sockets ?? []).map((socket) => ddioOf(view, socket));
+  return /** @type {Json[]} */ (view.report.io_sockets ?? []).flatMap((socket) => ddioOf(view, socket) || []);
 }
