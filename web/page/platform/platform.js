@@ -18,8 +18,9 @@ const HOW =
 function draw(view) {
   /** @type {{what: string, why: string, remedy: string}[]} */
   const missing = view.report.unavailable.filter((/** @type {Json} */ { what }) => ABOUT_PLATFORM.test(what));
-  const measured = [pcieCard(view), dramCard(view), ...ddioCards(view), upiCard(view), frequencyCard(view)].filter((each) => each !== false);
-  if (!measured.length) return [emptyNote("The platform was not measured", HOW, { command: COMMANDS, missing }), cards(topologyCard(view))];
+  /** @type {(HTMLElement | false)[]} */
+  const measured = [pcieCard(view), dramCard(view), ...ddioCards(view), upiCard(view), frequencyCard(view)];
+  if (!measured.some(Boolean)) return [emptyNote("The platform was not measured", HOW, { command: COMMANDS, missing }), cards(topologyCard(view))];
   const reasons = missing.flatMap(({ what, why, remedy }) => [el("dt", "", what), el("dd", "", `${why}. `, el("span", "quiet", remedy))]);
   return cards(measured, topologyCard(view), missing.length > 0 && card({ id: "not-measured", title: term("not measured", "Not measured") }, el("dl", "facts", reasons)));
 }
