@@ -45,6 +45,8 @@ static void announce_lane(const struct squeezer *squeezer, const struct lane_pla
 			units_time(squeeze_delay_ns(lane->baseline_pps)).text, spin.text);
 	else
 		fputs("nothing, since that is too little traffic for the budget\n", stderr);
+	if (lane->experiment == EXPERIMENT_DELAY && plan->backlogged)
+		fputs("    It has a backlog already, to which every trial may add.\n", stderr);
 }
 
 static void announce_limits(const struct squeeze_record *said)

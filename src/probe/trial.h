@@ -20,6 +20,7 @@ enum trial_phase {
 	TRIAL_WARMING,
 	TRIAL_DRAINING,
 
+	TRIAL_DELAY_AWAITS_ROOM,
 	TRIAL_DELAY_ORDERED,
 	TRIAL_PLAIN,
 	TRIAL_DELAYED,
@@ -32,7 +33,7 @@ struct trial_slice {
 
 struct trial {
 	__u32 phase;	  /* whystall writes the rest only while this is TRIAL_OVER */
-	__u32 lead_queue; /* of a hold: the number of the busiest queue's counter */
+	__u32 lead_queue; /* of a thread: the number of the busiest queue's counter */
 	__u64 deadline;
 	__u64 most_spin_ticks;
 	__u64 slice_packets;
@@ -73,6 +74,15 @@ static inline int trial_fill_slice(struct trial *trial, struct trial_slice *slic
 	slice->ticks = now - trial->mark;
 	trial->mark = now;
 	return 1;
+}
+
+/* Until a poll empties the queue, the last trial's backlog may be in it, and this would add to it.
+ */
+static inline int trial_awaits_room(struct trial *trial, int emptied)
+{
+	if (trial->phase == TRIAL_DELAY_AWAITS_ROOM && emptied)
+		trial->phase = TRIAL_DELAY_ORDERED;
+	return trial->phase == TRIAL_DELAY_AWAITS_ROOM;
 }
 
 /* Takes a poll with packets into a trial of delay, and returns until when to spin, or 0. */

@@ -128,7 +128,7 @@ class TestDpdk:
     def test_a_saturated_poller_follows_the_delay(self, recording):
         said, result = squeeze_forward(recording, f"{PLANTED} start poll")
         lane = only_lane(result)
-        assert "to each packet" in said
+        assert "to each packet" in said and "a backlog already" in said
         assert lane["following"]["best"] == pytest.approx(1, abs=0.25)
         assert lane["capacity_pps"]["best"] == pytest.approx(CAPACITY_PPS, rel=0.15)
         assert verdict(result) == ("rate-follows-cpu", "cpu", "confirmed")
@@ -172,8 +172,9 @@ class TestDpdk:
         assert result["verdict"]["confidence"] != "confirmed"
 
     @pytest.mark.lengthy
-    def test_it_stops_at_the_first_new_drop(self, recording):
-        with poller(LIGHT) as target, squeezing(recording, "-p", target.pid) as process:
+    @pytest.mark.parametrize("usual_drops", ["", "refuse-tx=1 "])
+    def test_it_stops_at_the_first_new_drop(self, usual_drops, recording):
+        with poller(usual_drops + LIGHT) as target, squeezing(recording, "-p", target.pid) as process:
             wait_for_trials(recording)
             rival = whystall("squeeze", "--yes", "-o", "/dev/null", "-p", target.pid, status=1)
             assert "another whystall is squeezing" in rival.stderr

@@ -51,6 +51,16 @@ TEST(a_trial_spins_past_neither_its_budget_nor_its_deadline)
 	assert_int_equal(run_delay(&hurried), 1270);
 }
 
+TEST(a_delay_waits_until_the_queue_has_been_emptied)
+{
+	struct trial trial = { .phase = TRIAL_DELAY_AWAITS_ROOM };
+
+	assert_true(trial_awaits_room(&trial, false));
+	assert_false(trial_awaits_room(&trial, true));
+	assert_int_equal(trial.phase, TRIAL_DELAY_ORDERED);
+	assert_false(trial_awaits_room(&trial, false));
+}
+
 TEST(a_quarter_of_the_ring_and_128_packets_when_blind)
 {
 	assert_int_equal(limit_packets(256, true), 64);
@@ -181,6 +191,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_delay_falls_in_the_second_slice_alone),
 		cmocka_unit_test(a_trial_spins_past_neither_its_budget_nor_its_deadline),
+		cmocka_unit_test(a_delay_waits_until_the_queue_has_been_emptied),
 		cmocka_unit_test(a_quarter_of_the_ring_and_128_packets_when_blind),
 		cmocka_unit_test(new_drops_are_told_from_the_usual_ones),
 		cmocka_unit_test(

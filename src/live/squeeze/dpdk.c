@@ -20,10 +20,6 @@
 #define ANSWER_NS (500 * NS_PER_MS)
 #define TEND_NS (100 * NS_PER_MS)
 
-struct queue_counts {
-	uint64_t packets, polls, full_polls;
-};
-
 struct dpdk_subject {
 	struct subject subject;
 	struct memory memory;

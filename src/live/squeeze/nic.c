@@ -13,7 +13,7 @@ struct nic_subject {
 	struct subject subject;
 	struct interface interface;
 	struct napi_delay delay;
-	ARRAY(uint64_t) packets; /* by CPU, at the last reading */
+	ARRAY(struct queue_counts) counts; /* by CPU, at the last reading */
 };
 
 static void read_lanes(struct subject *subject)
@@ -22,14 +22,19 @@ static void read_lanes(struct subject *subject)
 
 	for (size_t cpu = 0; cpu < nic->delay.cpu_count; cpu++) {
 		struct napi_delay_cpu *shared = &nic->delay.cpus[cpu];
-		uint64_t packets = subject_growth(array_slot(&nic->packets, cpu), shared->packets);
+		struct queue_counts *before = array_slot(&nic->counts, cpu);
+		uint64_t packets = subject_growth(&before->packets, shared->packets);
+		struct lane lane = {
+			.trial = &shared->trial,
+			.place = cpu,
+			.packets = packets,
+			.lead_packets = packets,
+			.lead_polls = subject_growth(&before->polls, shared->polls),
+			.lead_full_polls = subject_growth(&before->full_polls, shared->full_polls),
+		};
 
 		if (packets)
-			*array_slot(&subject->lanes, cpu) = (struct lane){ .trial = &shared->trial,
-									   .place = cpu,
-									   .packets = packets,
-									   .lead_packets = packets,
-									   .lead_polls = 1 };
+			*array_slot(&subject->lanes, cpu) = lane;
 	}
 }
 
@@ -70,7 +75,7 @@ static void close_subject(struct subject *subject)
 
 	napi_delay_close(&nic->delay);
 	interface_close(&nic->interface);
-	array_free(&nic->packets);
+	array_free(&nic->counts);
 	array_free(&subject->lanes);
 	free(nic);
 }

@@ -31,11 +31,16 @@ static void nap(uint64_t ns)
 	nanosleep(&time, NULL);
 }
 
+static bool is_backlogged(const struct lane_sums *sums)
+{
+	return percent(sums->lead_full_polls, sums->lead_polls) >= BACKLOGGED_PCT;
+}
+
 static enum experiment choose(const struct squeezer *squeezer, const struct lane_sums *sums)
 {
 	/* With packets always waiting there is nothing to hold, and with loss no room to. */
 	if (!squeezer->gauge.subject->can_hold || squeezer->said.flags & SQUEEZE_DROPS_STEADILY ||
-	    percent(sums->lead_full_polls, sums->lead_polls) >= BACKLOGGED_PCT)
+	    is_backlogged(sums))
 		return EXPERIMENT_DELAY;
 	return EXPERIMENT_HOLD;
 }
@@ -64,6 +69,7 @@ static void plan_lane(struct squeezer *squeezer, size_t lane, enum experiment wa
 			  .baseline_pps = pps,
 			  .needed_ns = isfinite(needed_ns) ? (uint64_t)needed_ns : 0 },
 		.spin_ns = spin_ns(squeezer, lane),
+		.backlogged = is_backlogged(sums),
 		.lane = lane,
 	};
 }
@@ -134,6 +140,16 @@ static bool is_over(const struct trial *trial)
 	return __atomic_load_n(&trial->phase, __ATOMIC_ACQUIRE) == TRIAL_OVER;
 }
 
+/* A queue that never empties would wait for room for ever. The user was told of that backlog. */
+static enum trial_phase first_phase(const struct gauge *gauge, const struct lane_plan *plan)
+{
+	if (plan->said.experiment == EXPERIMENT_HOLD)
+		return TRIAL_HOLD_ORDERED;
+	if (plan->backlogged && is_backlogged(&gauge->lanes.items[plan->lane]))
+		return TRIAL_DELAY_ORDERED;
+	return TRIAL_DELAY_AWAITS_ROOM;
+}
+
 static void order_trial(struct squeezer *squeezer, struct lane_plan *plan)
 {
 	const struct gauge *gauge = &squeezer->gauge;
@@ -157,8 +173,7 @@ static void order_trial(struct squeezer *squeezer, struct lane_plan *plan)
 		.lead_in_packets = (int64_t)(slice_packets * plan->lead_in_share),
 		.packet_delay = (uint64_t)ldexp(delay_ns * gauge->ticks_per_ns, TRIAL_DELAY_SHIFT),
 	};
-	__atomic_store_n(&lane->trial->phase, holds ? TRIAL_HOLD_ORDERED : TRIAL_DELAY_ORDERED,
-			 __ATOMIC_RELEASE);
+	__atomic_store_n(&lane->trial->phase, first_phase(gauge, plan), __ATOMIC_RELEASE);
 	plan->ordered = true;
 	plan->lead_in_share = fmod(plan->lead_in_share + GOLDEN_RATIO, 1);
 	plan->due_ns = gauge->read_ns + (uint64_t)(REST_PER_SPIN * most_ns);
@@ -218,6 +233,7 @@ static void begin_trials(struct squeezer *squeezer, struct writer *writer)
 	}
 	array_each(plan, &squeezer->plans)
 		plan->put_ns = gauge->start_ns;
+	squeezer->earlier_upstream_drops = gauge->upstream_drops;
 	squeezer->in_trials = true;
 	describe(squeezer, writer);
 }
@@ -237,6 +253,10 @@ static uint64_t reason_to_stop(struct squeezer *squeezer)
 	squeezer->displaced_packets = 0;
 	if (gauge->missed_drops && squeezer->said.flags & SQUEEZE_SEES_DROPS)
 		return SQUEEZE_STOPPED_BLIND;
+	/* Steady drops of another kind, as of refused Tx packets, excuse no loss from a ring. */
+	if (gauge->upstream_drops > squeezer->earlier_upstream_drops &&
+	    !(squeezer->said.lost_pps > 0))
+		return SQUEEZE_STOPPED_BY_DROP;
 	return drop_guard_trips(&squeezer->guard, gauge->drops, gauge->span_ns, displaced)
 		       ? SQUEEZE_STOPPED_BY_DROP
 		       : 0;

@@ -19,6 +19,7 @@ struct squeeze_request {
 struct lane_plan {
 	struct squeeze_lane_record said;
 	double spin_ns; /* in one trial, at the baseline's rate */
+	bool backlogged;
 
 	/* Private. */
 	size_t lane;
@@ -38,6 +39,7 @@ struct squeezer {
 	struct drop_guard guard;
 	bool started, in_trials;
 	uint64_t displaced_packets;
+	uint64_t earlier_upstream_drops; /* before the first trial */
 };
 
 /* Watches for a moment, adding no latency, and makes the plans. Close it even after an error. */

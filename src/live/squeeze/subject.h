@@ -22,6 +22,10 @@ struct lane {
 	uint64_t lead_full_polls;
 };
 
+struct queue_counts {
+	uint64_t packets, polls, full_polls;
+};
+
 /* Since counting began. */
 struct drops {
 	uint64_t upstream; /* never reached software */

@@ -36,13 +36,16 @@ int delay_poll(const __u64 *arguments)
 {
 	const struct net_device *device = ((const struct napi_struct *)arguments[0])->dev;
 	int packets = (int)arguments[1];
+	int full = packets >= (int)arguments[2];
 	__u32 number = bpf_get_smp_processor_id();
 	struct napi_delay_cpu *cpu = bpf_map_lookup_elem(&cpus, &number);
 
-	if (!cpu || !device || packets <= 0 || (__u32)device->ifindex != chosen.ifindex ||
+	if (!cpu || !device || packets < 0 || (__u32)device->ifindex != chosen.ifindex ||
 	    device->nd_net.net->ns.inum != chosen.namespace_inode)
 		return 0;
 	cpu->packets += packets;
+	cpu->polls++;
+	cpu->full_polls += full;
 	if (cpu->trial.phase == TRIAL_OVER)
 		return 0;
 
@@ -52,6 +55,8 @@ int delay_poll(const __u64 *arguments)
 		trial_end(&cpu->trial);
 		return 0;
 	}
+	if (trial_awaits_room(&cpu->trial, !full) || !packets)
+		return 0;
 
 	__u64 end_ns = trial_delay_poll(&cpu->trial, now_ns, packets);
 

@@ -8,4 +8,6 @@
 struct napi_delay_cpu {
 	struct trial trial;
 	__u64 packets;
+	__u64 polls;
+	__u64 full_polls;
 } __attribute__((aligned(64)));

@@ -55,19 +55,20 @@ void whystall_trial_poll(struct dpdk_counter *counter, uint64_t began_tsc, uint1
 {
 	struct trial *trial = &counter->clock->trial;
 	bool leads = counter - shared()->counters == trial->lead_queue;
+	bool full = dpdk_batch_is_full(count, burst);
 
 	counter->clock->last_poll = NULL;
 	if (began_tsc >= load(trial->deadline)) {
 		trial_end(trial);
-	} else if (trial->phase >= TRIAL_DELAY_ORDERED) {
-		if (count)
+	} else if (trial->phase >= TRIAL_DELAY_AWAITS_ROOM) {
+		if (!trial_awaits_room(trial, leads && !full) && count)
 			delay(trial, count);
 	} else if (trial->phase == TRIAL_HOLD_ORDERED) {
 		if (leads)
-			hold(trial, began_tsc, dpdk_batch_is_full(count, burst));
+			hold(trial, began_tsc, full);
 	} else {
 		if (leads)
-			begin_round(trial, began_tsc, dpdk_batch_is_full(count, burst));
+			begin_round(trial, began_tsc, full);
 		trial->round_packets += count;
 	}
 }
