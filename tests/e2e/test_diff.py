@@ -103,6 +103,29 @@ def test_no_experiment_confirms_what_it_does_not_show(folder):
     assert "confirmed" not in traffic and "confirmed" not in stays and "confirmed" not in two
 
 
+def set_up(speed=100_000, ring=1024):
+    return (f"Settings for eth0:\n\tSpeed: {speed}Mb/s\n"
+            f"Ring parameters for eth0:\nCurrent hardware settings:\nRX:\t\t{ring}\n")
+
+
+def test_a_smaller_ring_that_raises_the_rate_confirms_the_cache(folder):
+    large = folder("large", nic(68_000, ring=30_000), set_up(ring=1024))
+    small = folder("small", nic(86_000, ring=12_000), set_up(ring=512))
+    verdict = diff(large, small)["verdict"]
+    assert verdict["confirmed"] == "memory" and "DDIO" in verdict["summary"]
+    larger = folder("larger", nic(86_000, ring=12_000), set_up(ring=4096))
+    assert "confirmed" not in diff(large, larger)["verdict"]
+
+
+def test_a_faster_link_confirms_the_link_only_if_the_slower_was_full(folder):
+    def verdict(before_kpps):
+        return diff(folder(f"slow{before_kpps}", nic(before_kpps), set_up(speed=10_000)),
+                    folder(f"fast{before_kpps}", nic(30_000), set_up(speed=25_000)))["verdict"]
+
+    assert verdict(14_880)["confirmed"] == "link"
+    assert "confirmed" not in verdict(5000)
+
+
 def test_a_change_must_pass_the_noise_and_a_side_without_any_is_told(folder):
     def pair(name, wobble):
         return [folder(f"{name}{rate}", nic(rate, ring=40_000 - rate, wobble=wobble))
