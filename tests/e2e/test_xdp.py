@@ -11,6 +11,7 @@ import pytest
 from guest import X86_64
 from harness import (WHYSTALL, findings, folded, needs_root, program, report, running, unavailable,
                      wait_until, whystall)
+from test_nic import QUIET, kernel_mlx5, pretending
 
 TRAFFIC = program("xdp/traffic")
 CPU = max(os.sched_getaffinity(0))
@@ -99,6 +100,25 @@ class TestHere:
                 if queue["rx_packets"] > 100] == [(CPU % 2, CPU)]
         assert result["verdict"]["limit"] not in ("cpu", "blocked")
         assert not {"napi-budget", "generic-xdp", "xdp-failures"} & findings(result).keys()
+
+    @pytest.mark.lengthy
+    def test_a_nic_that_keeps_up_is_given_its_cpus_load(self, recording):
+        """Only a driver that counts all its drops, over two seconds, shows that it keeps up."""
+        driver = pretending(*kernel_mlx5(PACED_PPS), name="veth1")
+        with running("cat") as idle, traffic("paced") as process:
+            whystall("record", "-o", recording, *QUIET, "--nic", f"{process.pid}/veth1",
+                     "-d", 2.4, "-p", idle.pid, env=driver)
+        result = report(recording)
+        if "load_declined" in serving_cpu(result) or serving_cpu(result)["load_pct"]["best"] > 50:
+            pytest.skip("the machine is too busy")
+        found = findings(result)["nic-keeping-up"]
+        assert f"The busiest CPU that receives, {CPU}, is at" in found["summary"]
+        assert "There is CPU for about" in found["advice"]
+
+    def test_advice_enters_a_processs_namespace_by_its_id(self, record):
+        with running("cat") as idle, traffic("paced") as process:
+            result = record(*QUIET, "--nic", f"{process.pid}/veth1", "-d", 0.2, "-p", idle.pid)
+        assert f"'nsenter -t {process.pid} -n ethtool -L veth1" in result["verdict"]["next_step"]
 
     def test_passes_are_what_the_other_actions_leave(self, recorded):
         result = report(recorded("filter"))

@@ -30,7 +30,7 @@ static const char *say_interface(struct verdict *verdict, const struct nic *nic)
 	return nic && *nic->setup.name ? say_word(verdict, nic->setup.name) : "IFACE";
 }
 
-/* A NIC in another namespace is called NAMESPACE/IFACE. */
+/* A NIC in another namespace is called NAMESPACE/IFACE or PID/IFACE. */
 static const char *say_ethtool(struct verdict *verdict, const struct nic *nic, const char *verb,
 			       const char *rest)
 {
@@ -38,9 +38,14 @@ static const char *say_ethtool(struct verdict *verdict, const struct nic *nic, c
 
 	if (!slash)
 		return say(verdict, "'ethtool %s %s %s'", verb, say_interface(verdict, nic), rest);
-	return say(verdict, "'ip netns exec %s ethtool %s %s %s'",
-		   say_word(verdict, say(verdict, "%.*s", (int)(slash - name), name)), verb,
-		   say_word(verdict, slash + 1), rest);
+
+	const char *place = say_word(verdict, say(verdict, "%.*s", (int)(slash - name), name));
+	const char *enter = name + strspn(name, "0123456789") == slash
+				    ? say(verdict, "nsenter -t %s -n", place)
+				    : say(verdict, "ip netns exec %s", place);
+
+	return say(verdict, "'%s ethtool %s %s %s'", enter, verb, say_word(verdict, slash + 1),
+		   rest);
 }
 
 /* Traffic that passes the kernel by goes to DPDK, most likely. */

@@ -1,5 +1,6 @@
 /*
- * Preloaded, it answers ethtool's requests for the interface "fake" as a hardware driver would.
+ * Preloaded, it answers ethtool's requests for the interface FAKE_NAME, or else "fake", as a
+ * hardware driver would.
  * FAKE_DRIVER names the driver. FAKE_COUNTERS has a line for each counter: "NAME/RATE" grows by so
  * much a second, "NAME=VALUE" is a gauge, and "NAME+STEP" grows with each reading.
  *
@@ -155,7 +156,7 @@ int ioctl(int fd, unsigned long command, ...)
 	va_start(arguments, command);
 	struct ifreq *request = va_arg(arguments, void *);
 	va_end(arguments);
-	if (command == SIOCETHTOOL && strcmp(request->ifr_name, "fake") == 0)
+	if (command == SIOCETHTOOL && strcmp(request->ifr_name, getenv("FAKE_NAME") ?: "fake") == 0)
 		return answer(request->ifr_data);
 	return (int)syscall(SYS_ioctl, fd, command, request);
 }
