@@ -174,7 +174,8 @@ class TestDpdk:
     @pytest.mark.lengthy
     @pytest.mark.parametrize("usual_drops", ["", "refuse-tx=1 "])
     def test_it_stops_at_the_first_new_drop(self, usual_drops, recording):
-        with poller(usual_drops + LIGHT) as target, squeezing(recording, "-p", target.pid) as process:
+        steps = usual_drops + LIGHT
+        with poller(steps) as target, squeezing(recording, "-p", target.pid) as process:
             wait_for_trials(recording)
             rival = whystall("squeeze", "--yes", "-o", "/dev/null", "-p", target.pid, status=1)
             assert "another whystall is squeezing" in rival.stderr
