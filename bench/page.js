@@ -22,18 +22,26 @@ function timeNextZoom() {
 }
 
 /** Each zoom keeps nine tenths, so that nearly all the samples are summed again. */
-async function zoomMs(page) {
+async function zoomMs(page, cpuMs) {
   const { x, y, width } = await page.locator("#timeline .ticks").boundingBox();
   const before = page.url();
   await page.mouse.move(x + 0.05 * width, y + 5);
   await page.mouse.down();
   await page.mouse.move(x + 0.95 * width, y + 5);
   await page.evaluate(timeNextZoom);
+  const cpuBefore = await cpuMs();
   await page.mouse.up();
-  const ms = await page.evaluate(() => window.zoomMs);
+  const ms = [await page.evaluate(() => window.zoomMs), (await cpuMs()) - cpuBefore];
   if (page.url() === before) throw new Error("the drag did not zoom");
   await page.getByLabel("Whole run").click();
   return ms;
+}
+
+/** Returns a clock of the CPU time of the page's main thread, which a busy machine disturbs less. */
+async function cpuClock(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => 1000 * (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value;
 }
 
 const browser = await chromium.launch({ executablePath });
@@ -42,9 +50,10 @@ for (const view of views) {
   const measured = { paint_ms: [], zoom_ms: [] };
   for (let round = 0; round < Number(rounds); round++) {
     const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
+    const cpuMs = await cpuClock(page);
     await page.goto(`${pathToFileURL(file)}#${view}`);
-    measured.paint_ms.push(await page.evaluate(firstPaintMs));
-    measured.zoom_ms.push(await zoomMs(page), await zoomMs(page));
+    measured.paint_ms.push([await page.evaluate(firstPaintMs), await cpuMs()]);
+    measured.zoom_ms.push(await zoomMs(page, cpuMs), await zoomMs(page, cpuMs));
     await page.close();
   }
   times.push(measured);

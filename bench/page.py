@@ -21,8 +21,10 @@ SAMPLES_PER_THREAD_SECOND = 1000
 VIEWS = {"Summary": "", "Bottom-up": "tab=bottom-up", "flame graph": "tab=bottom-up&show=flame"}
 
 
-def spread(times_ms: list[float]) -> str:
-    return f"{statistics.median(times_ms):.0f} ms ({min(times_ms):.0f} to {max(times_ms):.0f})"
+def spread(pairs_ms: list[list[float]]) -> str:
+    wall, cpu = zip(*pairs_ms)
+    return (f"{statistics.median(wall):.0f} ms ({min(wall):.0f} to {max(wall):.0f}), "
+            f"CPU {statistics.median(cpu):.0f} ms")
 
 
 def main() -> None:
@@ -47,9 +49,9 @@ def main() -> None:
         times = json.loads(subprocess.check_output(
             ["node", driver, chromium, page, str(args.rounds), *VIEWS.values()]))
 
-    print(f"{'':12} {'first paint (goal: 1,000)':28} zoom (goal: 100)")
+    print(f"{'':12} {'first paint (goal: 1,000)':40} zoom (goal: 100)")
     for view, measured in zip(VIEWS, times):
-        print(f"{view:12} {spread(measured['paint_ms']):28} {spread(measured['zoom_ms'])}")
+        print(f"{view:12} {spread(measured['paint_ms']):40} {spread(measured['zoom_ms'])}")
 
 
 if __name__ == "__main__":

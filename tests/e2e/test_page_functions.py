@@ -36,7 +36,7 @@ def test_functions_callers_and_groups_match_the_report(browse, crowd):
     functions = report(path, "--from", 0.1, "--to", 0.2)["profile"]["functions"]
     by_name = {function["name"]: function for function in functions}
     rows = page.table("functions")
-    assert len(rows) > 50 and rows[0]["name"] == functions[0]["name"]
+    assert len(rows) > 20 and rows[0]["name"] == functions[0]["name"]
     for row in rows:
         assert_row(row, by_name[row["name"]], "self_samples", "self_pct", "total_pct")
     line = page.table("lines")[0]

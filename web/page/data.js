@@ -86,9 +86,9 @@ export class Data {
   }
 }
 
-/** @param {Blob} packed by page_data_pack() */
+/** @param {Blob | Uint8Array<ArrayBuffer>} packed by page_data_pack() */
 export async function unpack(packed) {
-  const stream = packed.stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const end = bytes.indexOf(0);
   return new Data(JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), bytes.subarray(end + 1));

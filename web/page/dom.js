@@ -73,12 +73,19 @@ export function redraw(parent, ...content) {
     after.setSelectionRange(before.selectionStart, before.selectionEnd);
 }
 
+/** @type {Map<string, string>} */
+const tokens = new Map();
+
 /**
  * A design token's present value, for a canvas.
  * @param {string} name such as "--ink"
  */
 export function token(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(name);
+  const root = document.documentElement;
+  const key = `${root.dataset.theme} ${name}`;
+  const value = tokens.get(key) ?? getComputedStyle(root).getPropertyValue(name);
+  tokens.set(key, value);
+  return value;
 }
 
 /**
@@ -88,9 +95,10 @@ export function token(name) {
  * @param {number} height
  */
 export function penFor(canvas, width, height) {
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   return pen;
 }

@@ -2,11 +2,13 @@
 import { start } from "page/app.js";
 import { unpack } from "page/data.js";
 
-function load() {
-  const text = atob(document.getElementById("data")?.textContent ?? "");
+/** @param {string} base64 */
+function decode(base64) {
+  if ("fromBase64" in Uint8Array) return /** @type {any} */ (Uint8Array).fromBase64(base64);
+  const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return unpack(new Blob([bytes]));
+  return bytes;
 }
 
-start({ load });
+start({ load: () => unpack(decode(document.getElementById("data")?.textContent ?? "")) });

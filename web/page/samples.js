@@ -21,25 +21,39 @@ export class Weights {
   }
 }
 
-/** @param {Uint8Array} bytes */
-function columnReader(bytes) {
-  let at = 0;
-  /**
-   * @template {Uint32Array | Float64Array} Column
-   * @param {Column} column
-   */
-  return (column, first = 0) => {
-    for (let index = first; index < column.length; index++) {
-      let byte = bytes[at++];
-      let value = byte & 127;
-      for (let factor = 128; byte & 128; factor *= 128) {
-        byte = bytes[at++];
-        value += (byte & 127) * factor;
-      }
-      column[index] = value;
+/**
+ * Reads numbers into a column, from an index on. Returns where they end.
+ * @param {Uint8Array} bytes
+ * @param {number} at
+ * @param {Uint32Array | Float64Array} column
+ * @param {number} first
+ */
+function readColumn(bytes, at, column, first) {
+  for (let index = first; index < column.length; index++) {
+    let byte = bytes[at++];
+    let value = byte & 127;
+    for (let factor = 128; byte & 128; factor *= 128) {
+      byte = bytes[at++];
+      value += (byte & 127) * factor;
     }
-    return column;
-  };
+    column[index] = value;
+  }
+  return at;
+}
+
+/**
+ * The page's hottest loop, kept small so that it is compiled soon.
+ * @param {Weights} sums
+ * @param {Samples["rows"]} rows
+ * @param {number} firstRow of a group
+ * @param {number} endRow
+ */
+function addRows({ samples: siteSamples, weights: siteWeights }, { siteStep, samples, weight }, firstRow, endRow) {
+  for (let row = firstRow, site = 0; row < endRow; row++) {
+    site += siteStep[row];
+    siteSamples[site] += samples[row];
+    siteWeights[site] += samples[row] * weight[row];
+  }
 }
 
 /** @typedef {{range: Range, tids?: Set<number>, cpu?: number}} Filter */
@@ -51,7 +65,12 @@ export class Samples {
    * @param {Json[]} functions the report's
    */
   constructor(about, bytes, functions) {
-    const read = columnReader(bytes);
+    let at = 0;
+    /** @type {<Column extends Uint32Array | Float64Array>(into: Column, first?: number) => Column} */
+    const read = (into, first = 0) => {
+      at = readColumn(bytes, at, into, first);
+      return into;
+    };
     const column = (/** @type {number} */ size, first = 0) => read(new Uint32Array(size), first);
     const { nodes, spots, sites, groups, rows } = about;
 
@@ -83,14 +102,7 @@ export class Samples {
   /** @param {Filter} filter */
   bySite(filter) {
     const sums = new Weights(this.sites.node.length);
-    const { siteStep, samples, weight } = this.rows;
-    this.#eachGroup(filter, (_, firstRow, endRow) => {
-      for (let row = firstRow, site = 0; row < endRow; row++) {
-        site += siteStep[row];
-        sums.samples[site] += samples[row];
-        sums.weights[site] += samples[row] * weight[row];
-      }
-    });
+    this.#eachGroup(filter, (_, firstRow, endRow) => addRows(sums, this.rows, firstRow, endRow));
     return sums;
   }
 

@@ -12,7 +12,7 @@
 
 #include "present/page/parts.h"
 
-/* The weight of a sample with the mean period. Rounding to it moves no share by 0.05 points. */
+/* The weight of a sample with the mean period. Rounding to it moves no share by 0.1 points. */
 #define MEAN_WEIGHT 1000
 
 enum column {

@@ -32,10 +32,10 @@ export function functionName({ name, inlined }) {
  * @param {() => Call[]} sum
  * @returns {Call}
  */
-function lazily(call, sum) {
+function lazily({ index, samples, weight, hasMore }, sum) {
   /** @type {Call[] | undefined} */
   let known;
-  return { ...call, next: () => (known ??= sum().sort((a, b) => b.weight - a.weight)) };
+  return { index, samples, weight, hasMore, next: () => (known ??= sum().sort((a, b) => b.weight - a.weight)) };
 }
 
 /** @param {Profile} profile */
@@ -75,7 +75,7 @@ export function invertedTree({ samples: { nodes }, nodeSelf, count, weight }) {
       sum.weight += nodeSelf.weights[leaf];
       if (nodes.parent[reached]) sum.onward.push(leaf, nodes.parent[reached]);
     }
-    return [...sums].map(([index, { onward, ...sum }]) => lazily({ index, ...sum, hasMore: onward.length > 0 }, () => byFunction(onward)));
+    return [...sums].map(([index, sum]) => lazily({ index, samples: sum.samples, weight: sum.weight, hasMore: sum.onward.length > 0 }, () => byFunction(sum.onward)));
   }
 
   return lazily({ index: -1, samples: count, weight, hasMore: count > 0 }, () => {

@@ -55,7 +55,7 @@ function linesTable(code, spots) {
     id: "lines",
     rows: [...lines.values()],
     sort: "pct",
-    limit: 40,
+    limit: 16,
     columns: [
       column.columnOf((pct) => shareBar(pct))("pct", "share"),
       { ...column.text("line", "line"), show: (_, row) => placeName(/** @type {Spot} */ (row)) },

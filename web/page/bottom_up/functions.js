@@ -15,7 +15,7 @@ import { table } from "page/widgets/table.js";
 /** @import { View } from "page/view.js" */
 
 export const GROUPS = { function: "Function", module: "Module", thread: "Thread", cpu: "CPU" };
-const ROWS = 60;
+const ROWS = 32;
 
 /**
  * @typedef {object} Row a group, a function, or one of its callers
@@ -51,16 +51,17 @@ function callerRows(profile, call, whole) {
  * @returns {Row[]}
  */
 function functionRows(profile, whole) {
+  const { nodes, functions } = profile.samples;
   const matches = matcher("search");
-  const calls = new Map(invertedTree(profile).next().map((call) => [call.index, call]));
-  return profile
-    .functions(whole)
-    .filter(({ about }) => matches(functionKey(about)))
-    .map(({ index, about, ...weights }) => {
-      const call = calls.get(index);
-      const below = call?.hasMore ? () => callerRows(profile, call, whole) : undefined;
-      return { key: functionKey(about), name: about.name, about, counted: about, ...weights, below };
-    });
+  const root = invertedTree(profile);
+  const hasCallers = new Uint8Array(functions.length);
+  for (let node = 1; node < nodes.parent.length; node++) if (nodes.parent[node] && profile.nodeSelf.samples[node]) hasCallers[nodes.function[node]] = 1;
+
+  const rows = profile.functions(whole).map(({ index, about, self_samples, self_pct, total_pct }) => {
+    const callers = () => root.next().flatMap((call) => (call.index === index ? callerRows(profile, call, whole) : []));
+    return { key: functionKey(about), name: about.name, about, counted: about, self_samples, self_pct, total_pct, below: hasCallers[index] ? callers : undefined };
+  });
+  return state.get("search") ? rows.filter(({ key }) => matches(key)) : rows;
 }
 
 /**

@@ -44,12 +44,17 @@ function rowsOf(track) {
   });
 }
 
+/** @type {WeakMap<Data, Map<string, Row[]>>} */
+const known = new WeakMap();
+
 /**
  * @param {Data} data
  * @returns {Map<string, Row[]>} by group
  */
 export function groupedRows(data) {
-  const groups = new Map();
+  const groups = known.get(data) ?? new Map();
+  if (known.has(data)) return groups;
+  known.set(data, groups);
   for (const track of data.tracks.values()) {
     const rows = rowsOf(track);
     if (rows.length && !groups.has(track.group)) groups.set(track.group, []);

@@ -75,6 +75,8 @@ export class Timeline {
   #handle = el("div", { class: "handle", role: "separator", tabindex: 0, "aria-label": "Resize the timeline" });
   element = el("section", { id: "timeline", "aria-label": "Timeline" }, this.#handle, this.#bar, this.#area);
 
+  /** @type {WeakMap<Row, HTMLCanvasElement>} kept, since making them is a tenth of a zoom */
+  #canvases = new WeakMap();
   /** @type {Lane[]} */
   #lanes = [];
   /** @type {View | undefined} */
@@ -173,7 +175,8 @@ export class Timeline {
   #lane(view, row) {
     const { tid, label, id } = row.track;
     const name = tid ? threadButton(view, tid) : [el("span", { title: label }, label), el("small", "", row.name)];
-    const [canvas, legend] = [el("canvas", "plot"), el("div", "legend")];
+    const [canvas, legend] = [this.#canvases.get(row) ?? el("canvas", "plot"), el("div", "legend")];
+    this.#canvases.set(row, canvas);
     const isEmpty = row.lines.every(({ series }) => series.is_bad && !series.part.some(Boolean));
     const classes = ["lane", isEmpty && "thin", tid && !view.hasThread(tid) && "left-out"].filter(Boolean).join(" ");
     const element = el("div", { class: classes, "data-track": id, "data-row": row.name }, el("div", "name", name), canvas, legend);
