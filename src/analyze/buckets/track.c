@@ -4,38 +4,44 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#define LONGEST_NAME 512
+__attribute__((format(printf, 1, 0))) static char *print(const char *format, va_list arguments)
+{
+	char *text;
+
+	return alloc_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
 
 struct track *track_get(struct tracks *tracks, const char *id, ...)
 {
-	char text[LONGEST_NAME];
 	va_list arguments;
 
 	va_start(arguments, id);
-	vsnprintf(text, sizeof(text), id, arguments);
+	char *text = print(id, arguments);
 	va_end(arguments);
 
 	struct track *track = table_get(&tracks->by_id, text, strlen(text), sizeof(*track));
 	if (!track->id)
 		*track =
 			(struct track){ .id = arena_string(&tracks->strings, text), .all = tracks };
+	free(text);
 	return track;
 }
 
 void track_show(struct tracks *tracks, struct track *track, enum track_group group,
 		const char *label, ...)
 {
-	char text[LONGEST_NAME];
 	va_list arguments;
 
 	if (track->label)
 		return;
 	va_start(arguments, label);
-	vsnprintf(text, sizeof(text), label, arguments);
+	char *text = print(label, arguments);
 	va_end(arguments);
+
 	track->label = arena_string(&tracks->strings, text);
 	track->group = group;
 	*array_push(&tracks->shown) = track;
+	free(text);
 }
 
 size_t tracks_bucket(const struct tracks *tracks, uint64_t start_ns)

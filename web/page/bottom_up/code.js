@@ -58,7 +58,7 @@ function linesTable(code, spots) {
     limit: 16,
     columns: [
       column.columnOf((pct) => shareBar(pct))("pct", "share"),
-      { ...column.text("line", "line"), show: (_, row) => placeName(/** @type {Spot} */ (row)) },
+      { ...column.text("line", "line"), isWide: ![...lines.values()].some((row) => row.source), show: (_, row) => placeName(/** @type {Spot} */ (row)) },
       { ...column.text("source", "source"), isWide: true, show: (source) => el("span", { class: "code", title: source }, source) },
       column.count("samples", "samples"),
     ],

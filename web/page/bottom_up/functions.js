@@ -124,7 +124,7 @@ function counterColumns(view) {
   const ipc = column.unfiltered(view, { key: "ipc", title: "IPC", term: "IPC", value: (row) => row.counted?.ipc, show: (value) => format.fixed(value) });
   if (!isExpanded) return [ipc, { key: "top-down", title: "top-down", term: "function top-down", value: share("backend_bound"), show: (_, row) => slotsBar(row.counted.topdown_pct), extra }];
   const nodes = [...Object.keys(LEVEL_1), "memory_bound"];
-  return [ipc, ...nodes.map((node, index) => ({ ...column.percent(node, nodeTitle(node).replace(" bound", ""), node), value: share(node), extra: index ? undefined : extra }))];
+  return [ipc, ...nodes.map((node, index) => ({ ...column.percent(node, nodeTitle(node).replace(/ bound|ulation| contention/, ""), node), value: share(node), extra: index ? undefined : extra }))];
 }
 
 /**

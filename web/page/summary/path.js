@@ -51,9 +51,9 @@ const bytes = (/** @type {string} */ what) => (/** @type {number} */ value) => `
  * @returns {Stage[]}
  */
 function hardwareStages({ nics = [], dpdk, pcie = [], pcie_load: modelled = [], memory }) {
-  const drops = over(nics, (nic) => over(["port", "ring", "merged"].map((where) => ({ where })), ({ where }) => nic[`${where}_drop_pps`]));
+  const drops = over(nics.flatMap((/** @type {Json} */ nic) => [nic.port_drop_pps, nic.ring_drop_pps, nic.merged_drop_pps]), Number);
   const measured = over(pcie, (device) => device.utilisation_pct, Math.max);
-  const model = over(modelled, (load) => over([load], (it) => Math.max(it.upstream_usable_pct, it.downstream_usable_pct)), Math.max);
+  const model = over(modelled, (load) => Math.max(load.upstream_usable_pct, load.downstream_usable_pct), Math.max);
   return [
     {
       kind: "wire",
@@ -165,7 +165,7 @@ function limitingStages({ report, data }, stages) {
   if (!kinds.includes("cores")) return named;
   const tid = data.root.blamed_tid;
   if (tid) return named.filter(({ tids }) => tids?.includes(tid));
-  return named.length === 1 ? named : [];
+  return named.length === 1 && named[0].tids?.length ? named : [];
 }
 
 /**
@@ -198,7 +198,7 @@ function stageBox(stage, limiting, cards) {
  */
 export function pathCard(view, cards) {
   const { report } = view;
-  if (!report.nics?.some((/** @type {Json} */ nic) => "delivered_pps" in nic) && !report.dpdk?.queues.length && !report.napi) return false;
+  if (!report.nics?.some((/** @type {Json} */ nic) => nic.delivered_pps || nic.offered_pps || nic.sent_pps) && !report.dpdk?.queues.length && !report.napi) return false;
   const receiving = receivingStage(report);
   const stages = [...hardwareStages(report), receiving, ...ringStages(view, receiving.tids ?? []), ...sendingStages(report)];
   const limiting = limitingStages(view, stages);

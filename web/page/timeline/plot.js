@@ -2,6 +2,7 @@
 import { el, penFor, token } from "page/dom.js";
 import * as format from "page/format.js";
 import { figuresOver } from "page/series.js";
+import { VISIBLE_PCT } from "page/timeline/rows.js";
 
 /** @import { Line } from "page/timeline/rows.js" */
 /** @import { View } from "page/view.js" */
@@ -80,7 +81,8 @@ export function plot(canvas, view, lines, { width, height }) {
   for (const tick of ticksOf(view, width)) pen.fillRect(Math.round(width * placeOf(view, tick)), 0, 1, height);
   pen.lineJoin = "round";
   lines.forEach(({ series, colour, style }, index) => {
-    const values = figures[index].map((value) => (series.is_bad && !value ? NaN : value));
+    const floor = style === "dotted" ? (top * VISIBLE_PCT) / 100 : 0;
+    const values = figures[index].map((value) => (series.is_bad && value <= floor ? NaN : value));
     const { line, area } = steps(xs, values.map((value) => height - 1 - ((height - 1 - TOP_PX) * value) / top), height);
     pen.fillStyle = pen.strokeStyle = token(colour);
     pen.globalAlpha = series.is_bad ? 0.55 : 0.2;

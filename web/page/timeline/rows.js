@@ -1,12 +1,17 @@
 // Which rows the timeline has: one for each set of a track's series that share an axis.
+import { figuresOver } from "page/series.js";
 
 /** @import { Data, Series, Track } from "page/data.js" */
+
+/** Of a row's height: about a pixel. */
+export const VISIBLE_PCT = 3;
 
 /**
  * @typedef {object} Row
  * @property {Track} track
  * @property {string} name "packets"; empty for a track's only row
  * @property {Line[]} lines
+ * @property {boolean} isQuiet a thread whose line would never leave the floor
  */
 
 /** @typedef {{series: Series, colour: string, style: "filled" | "plain" | "dashed" | "dotted"}} Line */
@@ -40,7 +45,9 @@ function rowsOf(track) {
     const seen = all.filter(isEverSeen).sort((a, b) => Number(a.is_bad) - Number(b.is_bad));
     // A row of drops says that there were none, and needs only one line for that.
     const lines = (seen.length ? seen : all.slice(0, 1)).map(lineOf);
-    return { track, name, lines };
+    const [{ series }] = lines;
+    const isQuiet = Boolean(track.tid) && series.unit === "%" && !figuresOver(series, { first: 0, end: series.part.length }).some((pct) => pct >= VISIBLE_PCT);
+    return { track, name, lines, isQuiet };
   });
 }
 

@@ -7,7 +7,7 @@ import { followPointer, followResizing, handleKey, resetZoom, rezoom } from "pag
 import { placeOf, plot, swatch } from "page/timeline/plot.js";
 import { groupedRows, titleOf } from "page/timeline/rows.js";
 import { overview, phases, stretch, ticks } from "page/timeline/ruler.js";
-import { matcher, searchBox } from "page/widgets/controls.js";
+import { searchBox } from "page/widgets/controls.js";
 import { explainer } from "page/widgets/term.js";
 import { hideTip, showTip, tipOf, withTip } from "page/widgets/tooltip.js";
 
@@ -150,31 +150,33 @@ export class Timeline {
    * @param {Row[]} all
    */
   #group(view, name, all) {
-    const matches = matcher("rows");
-    const rows = all.filter((row) => matches(`${name} ${titleOf(row)}`));
+    const wanted = (state.get("rows") ?? "").toLowerCase().split(",").map((part) => part.trimStart()).filter(Boolean);
+    const rows = all.filter((row) => !wanted.length || wanted.some((part) => `${name} ${titleOf(row)}`.toLowerCase().includes(part)));
     const [folded, whole] = [`folded rows ${name}`, `all rows ${name}`];
     const isOpen = !state.isUnfolded(folded);
     const showsAll = state.isUnfolded(whole);
-    const shown = rows.filter((row, index) => isOpen && (showsAll || index < FIRST_ROWS || view.tids?.has(row.track.tid ?? 0)));
+    const first = rows.filter((row, index) => (index < FIRST_ROWS && (!index || wanted.length || !row.isQuiet)) || view.tids?.has(row.track.tid ?? 0));
+    const shown = !isOpen ? [] : showsAll ? rows : first;
     const heading = el(
       "div",
       "group",
       el("button", { class: "plain", "aria-expanded": isOpen, "data-focus": folded, onclick: () => state.unfold(isOpen, folded) }, el("span", "twisty"), name),
       isOpen &&
-        rows.length > FIRST_ROWS &&
-        el("button", { class: "link", "data-focus": whole, onclick: () => state.unfold(!showsAll, whole) }, showsAll ? `Show the first ${FIRST_ROWS}` : `Show all ${rows.length}`),
+        rows.length > first.length &&
+        el("button", { class: "link", "data-focus": whole, onclick: () => state.unfold(!showsAll, whole) }, showsAll ? "Show fewer" : `Show all ${rows.length}`),
     );
-    const lanes = shown.map((row) => this.#lane(view, row));
+    const lanes = shown.map((row, index) => this.#lane(view, row, row.track !== shown[index - 1]?.track));
     return rows.length > 0 && el("div", shown.length >= LEAST_DENSE_ROWS ? "dense" : "", heading, lanes);
   }
 
   /**
    * @param {View} view
    * @param {Row} row
+   * @param {boolean} isNamed the rows below a track's first share its name
    */
-  #lane(view, row) {
+  #lane(view, row, isNamed) {
     const { tid, label, id } = row.track;
-    const name = tid ? threadButton(view, tid) : [el("span", { title: label }, label), el("small", "", row.name)];
+    const name = tid ? threadButton(view, tid) : [el("span", { title: label }, isNamed && label), el("small", "", row.name)];
     const [canvas, legend] = [this.#canvases.get(row) ?? el("canvas", "plot"), el("div", "legend")];
     this.#canvases.set(row, canvas);
     const isEmpty = row.lines.every(({ series }) => series.is_bad && !series.part.some(Boolean));
