@@ -11,6 +11,7 @@ import { Samples } from "page/samples.js";
  * @property {(number | null)[]} part null where nothing was measured
  * @property {number[]} [whole]
  * @property {number[]} [least_whole]
+ * @property {number[]} [pause]
  * @property {string} [unit]
  * @property {string} [row] it is drawn on the timeline if it has one
  * @property {string} [label]

@@ -14,6 +14,7 @@ export function figureOf(series, { first, end }) {
   for (let bucket = first; bucket < end; bucket++) {
     const more = series.part[bucket];
     if (more === null) continue;
+    if (!Number.isNaN(part)) whole += series.pause?.[bucket] ?? 0;
     if (Number.isNaN(part)) part = more;
     else if (series.sum === "most") part = Math.max(part, more);
     else if (series.sum === "least") part = Math.min(part, more);

@@ -83,6 +83,24 @@ struct bucket *track_add(struct track *track, const struct measure *measure, uin
 	return bucket;
 }
 
+void track_add_rate(struct track *track, const struct measure *measure, uint64_t start_ns,
+		    double count, struct period period)
+{
+	struct bucket *bucket = track_add(track, measure, start_ns, count, period_ns(period));
+
+	if (!bucket)
+		return;
+
+	struct series *series = series_of(track, measure);
+	double pause_ns = series->counted_to_ns
+				  ? (double)(int64_t)(period.from_ns - series->counted_to_ns)
+				  : 0;
+
+	/* The last bucket may take two intervals, and a pause between those is inside it. */
+	*(bucket->whole > (double)period_ns(period) ? &bucket->whole : &bucket->pause) += pause_ns;
+	series->counted_to_ns = period.to_ns;
+}
+
 double measure_scale(const struct measure *measure)
 {
 	if (measure->sum == SUM_RATE)

@@ -21,7 +21,8 @@ enum measure_sum {
 };
 
 /* One kind of figure. It is known by its address, so it must outlast the tracks. */
-struct measure {
+struct measure { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads best
+		  */
 	const char *key; /* the JSON report's for the same figure */
 	enum measure_sum sum;
 	const char *unit; /* "%", "ns", or one that takes a prefix: "pps", "b/s", "B/s", "/s", "" */
@@ -34,12 +35,14 @@ struct measure {
 struct bucket {
 	double part, whole;
 	double least_whole; /* the divisor, if its sum is the larger */
+	double pause;	    /* adds to the whole, unless this is the first of the range */
 	bool measured;
 };
 
 struct series {
 	const struct measure *measure;
 	ARRAY(struct bucket) buckets;
+	uint64_t counted_to_ns; /* private */
 };
 
 typedef ARRAY(uint64_t) bin_counts;
@@ -95,6 +98,10 @@ size_t tracks_bucket(const struct tracks *tracks, uint64_t start_ns);
 /* Returns the bucket; NULL, having added nothing, if either number is NAN. */
 struct bucket *track_add(struct track *track, const struct measure *measure, uint64_t start_ns,
 			 double part, double whole);
+
+/* For a rate from the first count to the last, as the report's are. Periods must come in order. */
+void track_add_rate(struct track *track, const struct measure *measure, uint64_t start_ns,
+		    double count, struct period period);
 
 /* For a figure that is already divided: it counts by its weight, such as the time that it covers.
  */

@@ -62,7 +62,7 @@ void track_add_polls(struct track *track, const struct poll_counts *counts,
 	track_add(track, spin, at, counts->empty_polls, counts->polls);
 	track_add(track, &polls, at, counts->polls, 0);
 	track_add(track, &polled_packets, at, counts->packets, 0);
-	track_add(track, &polled_rate, at, counts->packets, period_ns(counts->period));
+	track_add_rate(track, &polled_rate, at, counts->packets, counts->period);
 	track_add(track, &full, at, counts->full_polls, counts->polls);
 	track_add(track, &mean_batch, at, counts->packets, counts->polls - counts->empty_polls);
 	track_add(track, &stalls, at, counts->stalls, 0);
@@ -107,8 +107,10 @@ static void add_queues(struct tracks *tracks, const struct dpdk *dpdk)
 			uint64_t answered = counts->offered_packets - counts->unanswered_packets;
 
 			track_add(track, &tx_offered, counts->start_ns, counts->offered_packets, 0);
-			track_add_mean(track, &tx_accepted, counts->start_ns,
-				       tx_accepted_pps(counts), period_ns(counts->period));
+			track_add_rate(
+				track, &tx_accepted, counts->start_ns,
+				counts->unanswered_packets ? NAN : (double)counts->accepted_packets,
+				counts->period);
 			track_add_mean(track, &tx_refused, counts->start_ns, tx_refused_pct(counts),
 				       answered);
 		}
@@ -168,16 +170,16 @@ static void add_port(struct tracks *tracks, const struct dpdk *dpdk, const struc
 		   *port->name ? " " : "", port->name);
 	array_each(counts, &port->series) {
 		const struct dpdk_port_stats_record *stats = &counts->stats;
-		uint64_t at = counts->start_ns, span_ns = period_ns(counts->period);
+		uint64_t at = counts->start_ns;
 
-		track_add(track, &rx, at, stats->rx_packets, span_ns);
-		track_add(track, &tx, at, stats->tx_packets, span_ns);
+		track_add_rate(track, &rx, at, stats->rx_packets, counts->period);
+		track_add_rate(track, &tx, at, stats->tx_packets, counts->period);
 		if (port_counts_bytes(&port->counts)) {
-			track_add(track, &rx_bits, at, 8.0 * stats->rx_bytes, span_ns);
-			track_add(track, &tx_bits, at, 8.0 * stats->tx_bytes, span_ns);
+			track_add_rate(track, &rx_bits, at, 8.0 * stats->rx_bytes, counts->period);
+			track_add_rate(track, &tx_bits, at, 8.0 * stats->tx_bytes, counts->period);
 		}
-		track_add(track, &missed, at, stats->rx_missed, span_ns);
-		track_add(track, &no_mbuf, at, stats->mbuf_failures, span_ns);
+		track_add_rate(track, &missed, at, stats->rx_missed, counts->period);
+		track_add_rate(track, &no_mbuf, at, stats->mbuf_failures, counts->period);
 		track_add(track, &missed_total, at, stats->rx_missed, 0);
 		track_add(track, &no_mbuf_total, at, stats->mbuf_failures, 0);
 	}
@@ -222,14 +224,14 @@ static void add_ring(struct tracks *tracks, const struct ring *ring)
 
 	track_show(tracks, track, GROUP_PIPELINES, "%s", ring->is.name);
 	array_each(level, &ring->series) {
-		uint64_t at = level->start_ns, span_ns = period_ns(level->period);
+		uint64_t at = level->start_ns;
 
 		track_add_mean(track, &ring_used, at, ring_used_pct(ring, ring_mean_used(level)),
 			       level->reads);
 		track_add(track, &ring_most, at, ring_used_pct(ring, level->used_most), 0);
 		track_add(track, &backed_up, at, level->backed_up_reads, level->reads);
-		track_add(track, &enqueued, at, level->moved[RING_FEEDS], span_ns);
-		track_add(track, &dequeued, at, level->moved[RING_DRAINS], span_ns);
+		track_add_rate(track, &enqueued, at, level->moved[RING_FEEDS], level->period);
+		track_add_rate(track, &dequeued, at, level->moved[RING_DRAINS], level->period);
 	}
 }
 

@@ -21,7 +21,8 @@ static const char *sum_name(enum measure_sum sum)
 static void put_series(json_t *object, const struct series *series)
 {
 	const struct measure *measure = series->measure;
-	bool is_ratio = measure->sum < SUM_TOTAL, has_least = false;
+	bool is_ratio = measure->sum < SUM_TOTAL, has_least = false, has_pause = false;
+	json_t *least = put_array(object, "least_whole"), *pauses = put_array(object, "pause");
 	json_t *part = put_array(object, "part");
 	json_t *whole = is_ratio ? put_array(object, "whole") : NULL;
 
@@ -38,14 +39,15 @@ static void put_series(json_t *object, const struct series *series)
 		push_number(part, bucket->measured ? bucket->part : NAN);
 		if (whole)
 			push_number(whole, bucket->whole);
+		push_number(least, bucket->least_whole);
+		push_number(pauses, bucket->pause);
 		has_least |= bucket->least_whole > 0;
+		has_pause |= bucket->pause != 0;
 	}
 	if (!has_least)
-		return;
-
-	json_t *least = put_array(object, "least_whole");
-	array_each(bucket, &series->buckets)
-		push_number(least, bucket->least_whole);
+		json_object_del(object, "least_whole");
+	if (!has_pause)
+		json_object_del(object, "pause");
 }
 
 static void put_histogram(json_t *object, const struct track_histogram *histogram)

@@ -52,6 +52,8 @@ const bytes = (/** @type {string} */ what) => (/** @type {number} */ value) => `
  */
 function hardwareStages({ nics = [], dpdk, pcie = [], pcie_load: modelled = [], memory }) {
   const drops = over(nics.flatMap((/** @type {Json} */ nic) => [nic.port_drop_pps, nic.ring_drop_pps, nic.merged_drop_pps]), Number);
+  const delivered = over(nics, (nic) => nic.delivered_pps);
+  const ports = dpdk?.ports ?? [];
   const measured = over(pcie, (device) => device.utilisation_pct, Math.max);
   const model = over(modelled, (load) => Math.max(load.upstream_usable_pct, load.downstream_usable_pct), Math.max);
   return [
@@ -65,7 +67,9 @@ function hardwareStages({ nics = [], dpdk, pcie = [], pcie_load: modelled = [], 
       kind: "nic",
       title: "NIC",
       cards: ["nics", "ports"],
-      figures: [[over(nics, (nic) => nic.delivered_pps), pps("delivered")], [drops, pps("dropped")]],
+      figures: format.isKnown(delivered)
+        ? [[delivered, pps("delivered")], [drops, pps("dropped")]]
+        : [[over(ports, (port) => port.rx_pps), pps("delivered")], [over(ports, (port) => port.missed_packets), (missed) => `${format.count(missed)} missed`]],
     },
     {
       kind: "pcie",

@@ -8,6 +8,7 @@ import { VISIBLE_PCT } from "page/timeline/rows.js";
 /** @import { View } from "page/view.js" */
 
 const DASHES = { filled: [], plain: [], dashed: [5, 2], dotted: [1.5, 2] };
+const NS_PER_S = 1e9;
 const TOP_PX = 3;
 const LEAST_LABELLED_PX = 26;
 const TICK_EVERY_PX = 110;
@@ -33,13 +34,24 @@ export function placeOf({ from, to }, moment) {
 }
 
 /**
- * A reading that came late covers two buckets and is counted in one. The other is no gap.
+ * A reading that came late covers several buckets and is counted in the middle one. The others are
+ * no gap. A rate's whole says how long it took; of other readings, one bucket is allowed for.
  * @param {import("page/data.js").Series} series
- * @param {number[]} figures
+ * @param {number[]} figures of each bucket of the range
+ * @param {View} view
  */
-export function bridged(series, figures) {
-  if (series.sum === "total") return figures;
-  return figures.map((figure, at) => (Number.isNaN(figure) && format.isKnown(figures[at + 1]) ? (figures[at - 1] ?? NaN) : figure));
+export function bridged(series, figures, { range, data }) {
+  const drawn = [...figures];
+  if (series.sum === "total") return drawn;
+  figures.forEach((figure, at) => {
+    if (Number.isNaN(figure)) return;
+    const bucket = range.first + at;
+    const spanS = series.scale === NS_PER_S ? (series.whole?.[bucket] ?? 0) / NS_PER_S : 0;
+    const reach = Math.floor(spanS / (data.edges[bucket + 1] - data.edges[bucket]) / 2 + 0.25);
+    const last = at + Math.max(reach, Number(format.isKnown(figures[at + 2])));
+    for (let near = Math.max(at - reach, 0); near <= last && near < drawn.length; near++) if (Number.isNaN(drawn[near])) drawn[near] = figure;
+  });
+  return drawn;
 }
 
 /**
@@ -72,7 +84,7 @@ export function swatch({ colour, style }) {
 export function plot(canvas, view, lines, { width, height }) {
   const pen = penFor(canvas, width, height);
   const { unit } = lines[0].series;
-  const figures = lines.map(({ series }) => bridged(series, figuresOver(series, view.range)));
+  const figures = lines.map(({ series }) => bridged(series, figuresOver(series, view.range), view));
   const most = Math.max(0, ...figures.flat().filter(format.isKnown));
   const top = unit === "%" ? Math.max(100, most) : most || 1;
   const xs = view.data.edges.slice(view.range.first, view.range.end + 1).map((edge) => width * placeOf(view, edge));

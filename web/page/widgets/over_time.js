@@ -79,7 +79,7 @@ export function overTime(view, { title, caption = title, lines: wanted, rules = 
   const along = alongRange(view, (at, span) => tipOf(span, lines.map((line) => [legendEntry(line, line.label), show(line.figures[at])])));
   /** @type {Mark[]} */
   const marks = lines.flatMap(({ series, figures, style, colour }) => {
-    const runs = runsOf(along.edges, bridged(series, figures));
+    const runs = runsOf(along.edges, bridged(series, figures, view));
     const shapes = joinsGaps && runs.length ? [runs.flat()] : runs;
     const under = shapes.map((run) => [[run[0][0], 0], ...run, [run[run.length - 1][0], 0]]);
     return [{ style: "area", colour, shapes: style === "filled" ? under : [] }, { style, colour, shapes }];

@@ -143,8 +143,9 @@ export function table(spec) {
    * @param {Row} row
    * @param {string} path
    * @param {number} depth
+   * @param {boolean} isAlone among its parent's; a chain of such rows goes straight down
    */
-  function addRow(row, path, depth) {
+  function addRow(row, path, depth, isAlone) {
     const children = spec.children?.(row);
     const canUnfold = Boolean(children ?? spec.details);
     const isOpen = canUnfold && state.isUnfolded(path);
@@ -167,7 +168,8 @@ export function table(spec) {
       line.onkeydown = (event) => moveByKey(event, unfold);
     }
     body.append(line);
-    if (isOpen && children) addRows(children(), path, depth + 1);
+    const below = isOpen ? children?.() : undefined;
+    if (below) addRows(below, path, depth + Number(!(isAlone && below.length === 1)));
     else if (isOpen) body.append(el("tr", "details", el("td", { colspan: columns.length }, spec.details?.(row))));
   }
 
@@ -179,7 +181,7 @@ export function table(spec) {
   function addRows(rows, path, depth) {
     let limit = depth ? FIRST_ROWS : (spec.limit ?? FIRST_ROWS);
     while (state.isUnfolded(`${path} past ${limit}`)) limit += MORE_ROWS;
-    order.sorted(rows).slice(0, limit).forEach((row, index) => addRow(row, `${path}/${rowKey?.(row) ?? index}`, depth));
+    order.sorted(rows).slice(0, limit).forEach((row, index) => addRow(row, `${path}/${rowKey?.(row) ?? index}`, depth, depth > 0 && rows.length === 1));
     if (rows.length <= limit) return;
     const left = rows.length - limit;
     const onclick = () => state.unfold(true, `${path} past ${limit}`);
