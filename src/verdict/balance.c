@@ -148,7 +148,7 @@ static void spread_over_program(struct verdict *verdict, const struct dpdk *dpdk
 	array_each(port, &dpdk->ports)
 		if ((*port)->polled.polls && dpdk_owner(dpdk, (*port)->pid) == program)
 			spread_add(&ports, *port, (*port)->polled.packets);
-	if (is_news(&ports, &cores) && is_news(&ports, &queues)) {
+	if (ports.busiest && is_news(&ports, &cores) && is_news(&ports, &queues)) {
 		const struct port *busiest = ports.busiest;
 
 		add_imbalance(verdict, &ports, say(verdict, "%zu ports", ports.members),
