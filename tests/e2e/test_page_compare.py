@@ -33,7 +33,8 @@ def test_an_experiment_and_its_figures(browse, tmp_path):
     page, rate = browse(tmp_path / "diff.html"), figure(expected, "rx_pps")
     assert page.texts("nav a") == ["Comparison"]
     assert page.text(".headline") == expected["verdict"]["summary"]
-    assert page.table("setup") == [{"name": "eth0: CQE compression", "before": "off", "after": "on"}]
+    assert page.table("setup") == [
+        {"name": "eth0: CQE compression", "before": "off", "after": "on"}]
     main = page.table("figures")
     assert (rate["after"]["value"], "better") == (shown(main[0]["after"]), main[0]["outcome"])
     page.do("focus", "#lead .chart-area")
@@ -73,3 +74,4 @@ def test_a_scaling_curve_under_its_ceilings(browse, tmp_path):
     assert curve["ceilings"]["pcie"]["low"] == shown(pcie.removeprefix("PCIe "))
     assert "3 cores" in page.tooltip(".chart-area")
     page.go_to("Summary")
+    assert "limit: pcie" in page.text("#verdict")

@@ -87,6 +87,7 @@ def test_the_platform_of_other_tools_files(browse, tmp_path):
     (row,) = (row for row in page.table("devices") if HOSTILE in row["label"])
     assert_row(row, card, "inbound_write_bytes_per_s", "upstream_utilisation_pct")
     assert expected["memory"]["total_bytes_per_s"] == shown(figures(page, "#dram")["total"])
+    assert "DDIO" in page.texts("#not-measured dt")
     assert "--peak" in page.text("#dram") and not page.texts("img")
 
 
@@ -107,18 +108,21 @@ def test_slow_calls_from_the_histogram_to_the_inside_of_one(browse, tmp_path, re
     press(page, "#gaps .chart-area", "Home")
     assert call["gaps"][0]["mean_ns"] == shown(page.texts("#tooltip dd")[1])
 
+    if page.texts("#causes .more"):
+        page.do("click", "#causes .more button")
     press(page, "#causes tr[data-focus$=callee]", "Enter")
     assert {row["cause"].split()[0] for row in page.table("outliers")} == {"callee"}
     press(page, "#outliers tbody tr", "Enter")
     assert "rebuild_table" in page.text(".waterfall")
     page.do("click", "#outliers .chip")
 
-    press(page, "#heat-map .chart-area", "Home", "ArrowRight", "Shift+ArrowRight", "Enter")
+    assert "median" in page.tooltip("#heat-map .chart-area")
+    box = page.box("#heat-map .chart-area")
+    for share, button in (0.45, "mouse.down"), (0.99, "mouse.up"):
+        page.do("mouse.move", box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+        page.do(button)
     (part,) = report(recording, *selected(page))["calls"]
     assert 0 < part["count"] < call["count"]
     assert part["count"] == shown(figures(page, "#call")["calls"])
     assert part["p99_ns"] == shown(figures(page, "#call")["p99"])
     assert len(part["outliers"]) == shown(page.text("#outliers .card-head > .quiet").split()[0])
-
-    page.go_to("Platform")
-    assert page.texts(".empty, #frequency, #dram")

@@ -34,7 +34,7 @@ function deviceCharts(view, device) {
 /** @param {Json} device */
 function doubts(device) {
   return [
-    device.attribution_inferred && "That the traffic is this device's is inferred.",
+    device.attribution_inferred && "Which device made this traffic is inferred.",
     device.counter_shared && "Other devices share its counter.",
     device.bytes_in_whole_lines && "Every transfer counts as 64 bytes, so bytes are overstated.",
     device.utilisation_is_least && "Transactions were not counted, so the link was used at least this much.",
@@ -61,7 +61,7 @@ export function pcieCard(view) {
     { label: "IOTLB misses", term: "IOTLB miss", value: format.percent(shown.iotlb_miss_pct) },
   ]);
   return card(
-    { id: "pcie", title: "PCIe by device", note: [rows.length > 1 && "Choose one to see it below. ", unlessTimed(view, trackOf(shown))] },
+    { id: "pcie", title: "PCIe by device", note: [rows.length > 1 && "Choose one for its details. ", unlessTimed(view, trackOf(shown))] },
     table({
       id: "devices",
       rows,

@@ -9,7 +9,7 @@ import { term } from "page/widgets/term.js";
 /** @import { Json } from "page/data.js" */
 
 const ABOUT_PLATFORM = /PCIe|DDIO|DRAM|UPI|IOMMU|memory|frequen|peak|uncore/i;
-const COMMANDS = "sudo whystall record --peak -p PID\nwhystall report --html run.html pcm-iio.txt pcm-memory.txt lspci.txt";
+const COMMANDS = "sudo whystall record -p PID\nwhystall report --html run.html pcm-iio.txt pcm-memory.txt lspci.txt";
 const HOW =
   "PCIe, DDIO, DRAM and UPI are counted by the processor's uncore, which needs root and which most virtual machines hide. " +
   "Record on bare metal, or give other tools' output. 'whystall check' says what a machine can count.";
@@ -18,11 +18,16 @@ const HOW =
 function draw(view) {
   /** @type {{what: string, why: string, remedy: string}[]} */
   const missing = view.report.unavailable.filter((/** @type {Json} */ { what }) => ABOUT_PLATFORM.test(what));
+  /** @type {Record<string, (HTMLElement | false)[]>} */
+  const parts = { "PCIe traffic": [pcieCard(view)], DRAM: [dramCard(view)], DDIO: ddioCards(view) };
   /** @type {(HTMLElement | false)[]} */
-  const measured = [pcieCard(view), dramCard(view), ...ddioCards(view), upiCard(view), frequencyCard(view)];
+  const measured = [...Object.values(parts).flat(), upiCard(view), frequencyCard(view)];
   if (!measured.some(Boolean)) return [emptyNote("The platform was not measured", HOW, { command: COMMANDS, missing }), cards(topologyCard(view))];
+
+  const absent = Object.keys(parts).filter((name) => !parts[name].some(Boolean));
   const reasons = missing.flatMap(({ what, why, remedy }) => [el("dt", "", what), el("dd", "", `${why}. `, el("span", "quiet", remedy))]);
-  return cards(measured, topologyCard(view), missing.length > 0 && card({ id: "not-measured", title: term("not measured", "Not measured") }, el("dl", "facts", reasons)));
+  if (absent.length) reasons.push(el("dt", "", absent.join(", ")), el("dd", "", "Nothing was counted in this selection. ", el("span", "quiet", HOW)));
+  return cards(measured, topologyCard(view), reasons.length > 0 && card({ id: "not-measured", title: term("not measured", "Not measured") }, el("dl", "facts", reasons)));
 }
 
 /** @type {import("page/tabs.js").Tab} */

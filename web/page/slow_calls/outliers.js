@@ -13,6 +13,11 @@ import { maybeTerm, term } from "page/widgets/term.js";
 
 const causeTerm = (/** @type {string} */ cause) => maybeTerm(`Slow calls: ${cause}`, cause);
 
+/** @param {Json} outlier */
+export function middleOf({ time_s: start, duration_ns: duration }) {
+  return start + duration / 2e9;
+}
+
 /**
  * @param {View} view
  * @param {Json} call
@@ -90,7 +95,7 @@ function inside(view, call, outlier) {
     ["arguments", outlier.arguments && el("span", "code", outlier.arguments.join(", "))],
     ...Object.entries(outlier.counters ?? {}).map(([name, count]) => /** @type {[Content, Content]} */ ([maybeTerm(name), `${format.count(count)}; usually ${format.scaled(usual(name))}`])),
   ];
-  const bucket = view.data.bucketAt(outlier.time_s);
+  const bucket = view.data.bucketAt(middleOf(outlier));
   const zoom = el("a", { href: state.link(view.zoomToBuckets({ first: bucket, end: bucket + 1 })) }, "Zoom to this moment");
   return el(
     "div",
