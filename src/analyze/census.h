@@ -20,12 +20,13 @@ struct census_command {
 	char text[48];
 };
 
-/* What records the program. A secondary comes with its primary, which has the ports' counters. */
-static inline struct census_command census_command(const struct dpdk_program *program)
+/* What watches the program. A secondary comes with its primary, which has the ports' counters. */
+static inline struct census_command census_command(const char *verb,
+						   const struct dpdk_program *program)
 {
 	struct census_command command;
 
-	snprintf(command.text, sizeof(command.text), "whystall record -p %" PRIu64,
+	snprintf(command.text, sizeof(command.text), "whystall %s -p %" PRIu64, verb,
 		 program->primary_pid ?: program->pid);
 	return command;
 }

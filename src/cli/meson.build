@@ -1,4 +1,5 @@
 cli_sources = files(
+  'aim.c',
   'check.c',
   'cli.c',
   'demo.c',
@@ -15,4 +16,5 @@ cli_sources = files(
   'report.c',
   'scaling.c',
   'squeeze.c',
+  'top.c',
 )

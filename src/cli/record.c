@@ -1,12 +1,10 @@
 #include "cli/record.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <unistd.h>
 
-#include "base/cpus.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/aim.h"
 #include "cli/peak.h"
 #include "present/text.h"
 #include "verdict/phases.h"
@@ -16,13 +14,10 @@
 #define EXIT_NOT_FOUND 127
 
 #define MAX_TOPDOWN_LEVEL 6
-#define MAX_SAMPLE_HZ 1000000
 #define MAX_THRESHOLD_NS (3600 * NS_PER_S)
 
 enum {
-	OPTION_PROBES = CLI_LONG_ONLY,
-	OPTION_NO_PROBES,
-	OPTION_NO_SECONDARIES,
+	OPTION_NO_SECONDARIES = OPTION_AFTER_AIM,
 	OPTION_CALL,
 	OPTION_CALL_ARGS,
 	OPTION_CALL_LATER,
@@ -34,14 +29,7 @@ enum {
 	OPTION_SAMPLE,
 	OPTION_DRILL,
 	OPTION_PEAK,
-	OPTION_NIC,
 	OPTION_BPF_STATS,
-};
-
-struct settings {
-	struct record_request request;
-	int targets;
-	bool probes_chosen;
 };
 
 static int summarise(struct output *output, FILE *out, struct error *err)
@@ -149,60 +137,19 @@ static int take_call(struct collect_options *options, const char *value, struct 
 	return 0;
 }
 
-static void add_pid(struct record_request *request, pid_t pid)
-{
-	array_each(known, &request->more_pids)
-		if (*known == pid)
-			return;
-	if (!request->pid)
-		request->pid = pid;
-	else if (pid != request->pid)
-		*array_push(&request->more_pids) = pid;
-}
-
-/* Spaces and lines part them too, as in what pidof and pgrep print. */
-static int take_pids(struct record_request *request, const char *value, struct error *err)
-{
-	char *list = alloc_string(value), *rest = list;
-	long pid;
-	int rc = 0;
-
-	for (const char *word; rc == 0 && (word = strsep(&rest, ", \n"));) {
-		rc = cli_integer("-p", *word ? word : value, 1, INT_MAX, &pid, err);
-		if (rc == 0)
-			add_pid(request, (pid_t)pid);
-	}
-	free(list);
-	return rc;
-}
-
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
-	struct settings *settings = context;
-	struct record_request *request = &settings->request;
+	struct aim *aim = context;
+	struct record_request *request = &aim->request;
 	long number = 0;
 	int rc = 0;
 
-	settings->targets += (key == 'p' && !request->pid) || key == 'C' || key == 'a';
 	switch (key) {
 	case 'o':
 		request->path = value;
 		break;
 	case 'd':
 		return take_duration(request, value, err);
-	case 'F':
-		rc = cli_integer("-F", value, 0, MAX_SAMPLE_HZ, &number, err);
-		request->options.sample_hz = (int)number;
-		break;
-	case 'p':
-		request->kind = TARGET_PROCESS;
-		return take_pids(request, value, err);
-	case 'C':
-		request->kind = TARGET_CPUS;
-		return cpus_parse(&request->cpus, value, err);
-	case 'a':
-		request->kind = TARGET_SYSTEM;
-		break;
 	case 'e':
 		*array_push(&request->options.events) = value;
 		break;
@@ -228,9 +175,6 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case OPTION_PEAK:
 		request->options.peak = true;
 		break;
-	case OPTION_NIC:
-		*array_push(&request->options.nics) = value;
-		break;
 	case OPTION_BPF_STATS:
 		request->options.bpf_stats = true;
 		break;
@@ -249,8 +193,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 		return cli_time("--threshold", value, MAX_THRESHOLD_NS,
 				&request->options.threshold_ns, err);
 	default:
-		request->options.probes = key == OPTION_PROBES;
-		settings->probes_chosen = true;
+		return aim_take_option(aim, key, value, err);
 	}
 	return rc;
 }
@@ -277,59 +220,29 @@ static void settle_call_options(struct record_request *request)
 		options->sample_hz = 0;
 }
 
-/* --nic alone records the CPUs that serve its queues. */
-static void aim_at_nics(struct settings *settings)
+static int run(int argc, char **argv)
 {
-	struct record_request *request = &settings->request;
-	const name_list *labels = &request->options.nics;
-	interface_list nics = { 0 };
+	struct aim aim = aim_new();
+	struct record_request *request = &aim.request;
 	struct error err;
+	int first = cli_parse(&record_command, argc, argv, take_option, &aim);
 
-	if (settings->targets || !labels->count)
-		return;
-
-	int rc = interfaces_open(&nics, labels->items, labels->count, 0, &err)
-			 ?: interfaces_cpus(&nics, &request->cpus, &err);
-	interfaces_free(&nics);
-	if (rc < 0) {
+	aim.targets += first < argc;
+	if (aim_settle(&aim, &err) < 0) {
 		cli_print_error(&err);
 		exit(EXIT_RECORD_FAILED);
 	}
-	request->kind = TARGET_CPUS;
-	settings->targets = 1;
-}
-
-static int run(int argc, char **argv)
-{
-	struct settings settings = { .request = { .kind = TARGET_COMMAND,
-						  .options.sample_hz = SAMPLE_HZ_AUTOMATIC,
-						  .options.topdown_level = TOPDOWN_AUTOMATIC } };
-	struct record_request *request = &settings.request;
-	int first = cli_parse(&record_command, argc, argv, take_option, &settings);
-
-	settings.targets += first < argc;
-	aim_at_nics(&settings);
-	if (settings.targets != 1)
+	if (aim.targets != 1)
 		cli_usage_error(&record_command,
 				"%s: -- COMMAND, -p PID, -C CPUS, -a or --nic IFACE",
-				settings.targets ? "give only one target" : "say what to record");
+				aim.targets ? "give only one target" : "say what to record");
 	request->command = argv + first;
-	/* Nobody expects a look at a machine to write into the programs on it. */
-	if (!settings.probes_chosen)
-		request->options.probes =
-			request->kind == TARGET_COMMAND || request->kind == TARGET_PROCESS;
 	settle_call_options(request);
 	/* Or each character of the summary would be a write of its own. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 
 	int status = record_and_summarise(request, stderr);
-	array_free(&request->more_pids);
-	array_free(&request->options.calls);
-	array_free(&request->options.events);
-	array_free(&request->options.sample_events);
-	array_free(&request->options.metric_paths);
-	array_free(&request->options.metrics);
-	array_free(&request->options.nics);
+	aim_free(&aim);
 	return status;
 }
 

@@ -18,6 +18,7 @@ struct collector {
 	ARRAY(struct open_source) open;
 	uint64_t start_ns;
 	uint64_t tick_due_ns;
+	uint64_t ticked_from_ns, ticked_to_ns;
 };
 
 void source_unavailable(struct collection *collection, const char *what, pid_t pid,
@@ -87,6 +88,7 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 uint64_t collector_start(struct collector *collector)
 {
 	collector->start_ns = clock_now_ns();
+	collector->ticked_from_ns = collector->ticked_to_ns = collector->start_ns;
 	array_each(open, &collector->open)
 		if (open->source->start)
 			open->source->start(open->state, collector->start_ns);
@@ -154,6 +156,8 @@ static uint64_t tick(struct collector *collector)
 		open->source->tick(open->state, now_ns);
 		open->wake_ns = 0; /* the tick may have given it something to do */
 	}
+	collector->ticked_from_ns = collector->ticked_to_ns;
+	collector->ticked_to_ns = now_ns;
 	return now_ns;
 }
 
@@ -181,6 +185,12 @@ uint64_t collector_advance(struct collector *collector, uint64_t now_ns)
 	if (!CPU_EQUAL(&polled_cpus, &collector->collection.polled_cpus))
 		placement_update(&collector->placement, &collector->collection);
 	return next_ns;
+}
+
+void collector_last_tick(const struct collector *collector, uint64_t *from_ns, uint64_t *to_ns)
+{
+	*from_ns = collector->ticked_from_ns;
+	*to_ns = collector->ticked_to_ns;
 }
 
 uint64_t collector_stop(struct collector *collector)

@@ -24,6 +24,9 @@ int collector_release(struct collector *collector, struct launch *launch, uint64
 /* Does whatever is due, and returns when the next thing will be. */
 uint64_t collector_advance(struct collector *collector, uint64_t now_ns);
 
+/* The span that the latest tick read. Before the first, it is empty and at the start. */
+void collector_last_tick(const struct collector *collector, uint64_t *from_ns, uint64_t *to_ns);
+
 /* Stops measuring and takes the last tick. Returns its time. */
 uint64_t collector_stop(struct collector *collector);
 

@@ -28,21 +28,21 @@ struct record_request {
 
 struct recorder {
 	struct output output;
+	struct collector *collector;
+	uint64_t start_ns;
 	int exec_errno; /* why the command could not be run, if that is why starting failed */
 	bool killed;	/* the launched program would not end gently */
+	enum end_reason reason; /* 0 until something ends the run */
 
 	/* Private. */
 	struct watch watch;
 	struct launch launch;
 	struct target target;
 	struct writer *writer;
-	struct collector *collector;
 	struct companion companion;
 	uint64_t deadline_ns;
-	uint64_t start_ns;
 	uint64_t start_cpu_ns;
 	int exit_status;
-	enum end_reason reason; /* 0 until something ends the run */
 };
 
 /* Leaves no file behind if it fails. Call recorder_free() either way. */

@@ -62,6 +62,6 @@ void json_put_census(json_t *root, const struct report *report)
 
 		put_process(item, process);
 		json_put_dpdk_program(item, program);
-		put_text(item, "record_command", census_command(program).text);
+		put_text(item, "record_command", census_command("record", program).text);
 	}
 }

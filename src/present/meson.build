@@ -53,6 +53,7 @@ sources += files(
   'text_setup.c',
   'text_threads.c',
 )
+subdir('top')
 subdir('diff')
 subdir('sampled')
 subdir('page')

@@ -13,19 +13,24 @@
 #define GRID_LEAST_TEXT_COLUMNS 8
 #define ELLIPSIS ".."
 
-void terminal_init(struct terminal *terminal, FILE *out)
+bool terminal_has_colour(FILE *out)
 {
 	const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
-	bool interactive = isatty(fileno(out));
+
+	return isatty(fileno(out)) && !(no_colour && *no_colour) &&
+	       !(kind && strcmp(kind, "dumb") == 0);
+}
+
+void terminal_init(struct terminal *terminal, FILE *out)
+{
 	struct winsize size = { 0 };
 
-	if (interactive)
+	if (isatty(fileno(out)))
 		ioctl(fileno(out), TIOCGWINSZ, &size);
 	*terminal = (struct terminal){
 		.out = out,
 		.columns = size.ws_col ? MAX(size.ws_col, LEAST_COLUMNS) : PIPE_COLUMNS,
-		.colour = interactive && !(no_colour && *no_colour) &&
-			  !(kind && strcmp(kind, "dumb") == 0),
+		.colour = terminal_has_colour(out),
 	};
 }
 
@@ -38,7 +43,9 @@ static void set_style(struct terminal *terminal, enum style style)
 {
 	static const char *const codes[] = { "0", "1", "2", "1;32", "1;33", "1;31" };
 
-	if (terminal->colour)
+	if (terminal->marks_styles)
+		fputc(1 + (int)style, terminal->out);
+	else if (terminal->colour)
 		fprintf(terminal->out, "\033[%sm", codes[style]);
 }
 
@@ -113,11 +120,19 @@ void terminal_put(struct terminal *terminal, enum style style, const char *text)
 	free(printable);
 }
 
+void terminal_space(struct terminal *terminal)
+{
+	if (!terminal->is_tight)
+		terminal_end_line(terminal);
+}
+
 void terminal_heading(struct terminal *terminal, const char *title, const char *note)
 {
-	terminal_end_line(terminal);
+	terminal_space(terminal);
 	terminal_put(terminal, STYLE_BOLD, title);
-	if (note)
+	if (note && terminal->is_tight)
+		terminal_put(terminal, STYLE_DIM, terminal_printf(terminal, " (%s)", note));
+	else if (note)
 		terminal_wrap(terminal, STYLE_DIM, GRID_GAP,
 			      terminal_printf(terminal, "(%s)", note));
 	terminal_end_line(terminal);
@@ -164,7 +179,7 @@ void grid_print(struct grid *grid, struct terminal *terminal)
 	size_t columns = strlen(grid->alignment), widths[GRID_MAX_COLUMNS] = { 0 };
 
 	fit_widths(grid, widths, terminal->columns);
-	for (size_t first = 0; first < grid->cells.count; first += columns) {
+	for (size_t row = 0, first = 0; first < grid->cells.count; row++, first += columns) {
 		size_t start = GRID_GAP;
 
 		set_style(terminal, first ? STYLE_PLAIN : STYLE_DIM);
@@ -182,8 +197,8 @@ void grid_print(struct grid *grid, struct terminal *terminal)
 		set_style(terminal, STYLE_PLAIN);
 		terminal_end_line(terminal);
 
-		const char *note = *array_slot(&grid->notes, first / columns);
-		if (note) {
+		const char *note = *array_slot(&grid->notes, row);
+		if (note && !terminal->is_tight) {
 			terminal_wrap(terminal, STYLE_DIM, widths[0] + 2 * GRID_GAP, note);
 			terminal_end_line(terminal);
 		}

@@ -14,15 +14,31 @@ enum style {
 	STYLE_GOOD,
 	STYLE_WARNING,
 	STYLE_BAD,
+	STYLE_COUNT,
 };
+
+/* A style's mark is the byte 1 + style, which printable text never holds. */
+static inline bool is_style_mark(char byte)
+{
+	return byte > 0 && byte <= STYLE_COUNT;
+}
+
+static inline enum style style_of_mark(char mark)
+{
+	return mark - 1;
+}
 
 struct terminal {
 	FILE *out;
 	size_t columns;
 	bool colour;
+	bool marks_styles;    /* for a screen to draw, in place of escape codes */
+	bool is_tight;	      /* no blank lines, and headings of one line */
 	size_t column;	      /* where the next text goes */
 	struct arena scratch; /* for text that lasts until terminal_free() */
 };
+
+bool terminal_has_colour(FILE *out);
 
 /* Decides on colour and width from what out is connected to. */
 void terminal_init(struct terminal *terminal, FILE *out);
@@ -37,6 +53,9 @@ void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, c
 void terminal_put(struct terminal *terminal, enum style style, const char *text);
 
 void terminal_end_line(struct terminal *terminal);
+
+/* A blank line, if there is room for such. */
+void terminal_space(struct terminal *terminal);
 
 /* A blank line, the title, and a dim note that explains the section's terms. */
 void terminal_heading(struct terminal *terminal, const char *title, const char *note);

@@ -4,14 +4,21 @@
 #define LABEL_COLUMNS 9
 #define SUMMARY_FINDINGS 2
 
+/* Where to find what this page leaves out. */
+static const char *say_where(const struct page *page)
+{
+	if (page->live_rows)
+		return "the whole report";
+	return page->full ? "'whystall report --json'" : "'whystall report'";
+}
+
 void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
 {
 	grid_print(grid, &page->terminal);
 	if (shown == count)
 		return;
 	terminal_put(&page->terminal, STYLE_DIM,
-		     page_printf(page, "  and %zu more in 'whystall report%s'", count - shown,
-				 page->full ? " --json" : ""));
+		     page_printf(page, "  and %zu more in %s", count - shown, say_where(page)));
 	terminal_end_line(&page->terminal);
 }
 
@@ -85,7 +92,7 @@ static void write_ruled_out(struct page *page, const struct finding *finding)
 		write_labelled(page, "", page_printf(page, "%s.", list));
 }
 
-static void write_verdict(struct page *page)
+void text_verdict(struct page *page)
 {
 	const struct finding *decisive = page->verdict->decisive;
 	struct terminal *terminal = &page->terminal;
@@ -93,7 +100,7 @@ static void write_verdict(struct page *page)
 			   : decisive->limit == LIMIT_UNKNOWN ? STYLE_WARNING
 							      : STYLE_BAD;
 
-	terminal_end_line(terminal);
+	terminal_space(terminal);
 	terminal_put(terminal, STYLE_BOLD, "Verdict");
 	terminal_wrap(terminal, style, LABEL_COLUMNS, limit_name(decisive->limit));
 	terminal_wrap(terminal, STYLE_PLAIN, LABEL_COLUMNS,
@@ -104,6 +111,13 @@ static void write_verdict(struct page *page)
 					    decisive->summary));
 	terminal_end_line(terminal);
 	write_evidence(page, decisive);
+	if (terminal->is_tight) {
+		terminal_put(terminal, STYLE_BOLD,
+			     page_printf(page, "%-*s", LABEL_COLUMNS, "Next"));
+		terminal_put(terminal, STYLE_PLAIN, decisive->advice);
+		terminal_end_line(terminal);
+		return;
+	}
 	write_ruled_out(page, decisive);
 	write_labelled(page, "Next", decisive->advice);
 }
@@ -117,7 +131,7 @@ static bool repeats_advice(const struct verdict *verdict, size_t index)
 	return false;
 }
 
-static void write_other_findings(struct page *page)
+void text_other_findings(struct page *page)
 {
 	const char *gists = text_setup_gists(page);
 	size_t count = 0;
@@ -138,12 +152,13 @@ static void write_other_findings(struct page *page)
 		write_evidence(page, finding);
 	}
 	if (shown < count)
-		write_labelled(page, "Also",
-			       page_printf(page, "%zu more in 'whystall report'.", count - shown));
+		write_labelled(
+			page, "Also",
+			page_printf(page, "%zu more in %s.", count - shown, say_where(page)));
 	if (gists)
 		write_labelled(page, "Set-up",
 			       page_printf(page, "Risks: %s (see %s).", gists,
-					   page->full ? "below" : "'whystall report'"));
+					   page->full ? "below" : say_where(page)));
 }
 
 void text_unavailable(struct page *page)
@@ -204,8 +219,8 @@ static void write_cost(struct page *page)
 /* clang-format off */
 static void (*const sections[])(struct page *) = {
 	write_title,
-	write_verdict,
-	write_other_findings,
+	text_verdict,
+	text_other_findings,
 	text_phases,
 	text_scaling,
 	text_squeeze,
@@ -250,13 +265,21 @@ void text_peak_write(FILE *out, const struct report *report)
 	terminal_free(&page.terminal);
 }
 
-void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
-		       enum detail detail)
+void text_report_draw(const struct terminal *terminal, const struct report *report,
+		      const struct verdict *verdict, enum detail detail)
 {
-	struct page page = { .report = report, .verdict = verdict, .full = detail == DETAIL_FULL };
+	struct page page = { *terminal, report, verdict, .full = detail == DETAIL_FULL };
 
-	terminal_init(&page.terminal, out);
 	for (size_t i = 0; i < LENGTH(sections); i++)
 		sections[i](&page);
 	terminal_free(&page.terminal);
+}
+
+void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
+		       enum detail detail)
+{
+	struct terminal terminal;
+
+	terminal_init(&terminal, out);
+	text_report_draw(&terminal, report, verdict, detail);
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "present/terminal.h"
 #include "verdict/verdict.h"
 
 enum detail {
@@ -16,3 +17,6 @@ void text_peak_write(FILE *out, const struct report *report);
 
 void text_report_write(FILE *out, const struct report *report, const struct verdict *verdict,
 		       enum detail detail);
+/* The same, where and how the terminal says. */
+void text_report_draw(const struct terminal *terminal, const struct report *report,
+		      const struct verdict *verdict, enum detail detail);

@@ -6,6 +6,8 @@
 #define SUMMARY_QUEUES 4
 #define SUMMARY_PORTS 3
 #define BATCH_GROUPS 10
+#define GAUGE_COLUMNS 8
+#define LEAST_COLUMNS_FOR_GAUGE 80
 
 static int busiest_poller_first(const void *left, const void *right)
 {
@@ -65,6 +67,45 @@ void text_pollers(struct page *page)
 			 units_percent(thread_runnable_pct(poller->thread, &poller->time)).text,
 			 units_percent(poller_stall_pct(poller)).text,
 			 units_time(counts->stalls ? counts->stall_max_ns : NAN).text);
+		page_note_declined(page, &grid, &poller->headroom);
+	}
+	page_grid(page, &grid, shown, count);
+}
+
+static const char *say_gauge(struct page *page, double pct)
+{
+	static const char bars[GAUGE_COLUMNS + 1] = "||||||||";
+
+	if (isnan(pct) || page->terminal.columns < LEAST_COLUMNS_FOR_GAUGE)
+		return "";
+	return page_printf(page, "[%-*.*s]", GAUGE_COLUMNS,
+			   (int)lround(fmax(fmin(pct, 100), 0) * GAUGE_COLUMNS / 100), bars);
+}
+
+void text_live_pollers(struct page *page)
+{
+	const struct dpdk *dpdk = &page->report->dpdk;
+	size_t count = dpdk->pollers.count, shown = page_rows(page, count, count, count);
+	struct poller **pollers =
+		rows_to_show(page, dpdk->pollers.items, shown, count, busiest_poller_first);
+	struct grid grid = { .alignment = "lrlrrrrr" };
+
+	if (!count)
+		return;
+	terminal_heading(&page->terminal, "Polling threads",
+			 "load: share of its capacity; spin: polls that were empty");
+	grid_row(&grid, "thread", "cpu", "", "load", "received", "spin", "batch", "stalled");
+	for (size_t i = 0; i < shown; i++) {
+		const struct poller *poller = pollers[i];
+
+		grid_row(&grid, poller->thread->name,
+			 poller->time.watched_ns ? page_number(page, poller->thread->cpu) : "-",
+			 say_gauge(page, poller->headroom.load_pct.best),
+			 page_load(page, &poller->headroom),
+			 units_scaled(polls_rx_pps(&poller->counts), "pps").text,
+			 units_percent(polls_spin_pct(&poller->counts)).text,
+			 units_scaled(polls_mean_batch(&poller->counts), "").text,
+			 units_percent(poller_stall_pct(poller)).text);
 		page_note_declined(page, &grid, &poller->headroom);
 	}
 	page_grid(page, &grid, shown, count);
@@ -144,6 +185,14 @@ static struct figure bit_rate(const struct port_counts *counts, uint64_t bytes)
 			    "b/s");
 }
 
+/* A live view's windows overlap, so a count would show the same drops again. */
+static struct figure say_drops(const struct page *page, const struct port_counts *counts,
+			       uint64_t drops)
+{
+	return page->live_rows ? units_scaled(port_per_second(counts, drops), "pps")
+			       : units_count(drops);
+}
+
 /* Separate programs each have a port 0. */
 static const char *port_name(struct page *page, const struct port *port)
 {
@@ -177,8 +226,9 @@ void text_ports(struct page *page)
 			 units_scaled(port_per_second(counts, stats->rx_packets), "pps").text,
 			 bit_rate(counts, stats->rx_bytes).text,
 			 units_scaled(port_per_second(counts, stats->tx_packets), "pps").text,
-			 bit_rate(counts, stats->tx_bytes).text, units_count(stats->rx_missed).text,
-			 units_count(stats->mbuf_failures).text);
+			 bit_rate(counts, stats->tx_bytes).text,
+			 say_drops(page, counts, stats->rx_missed).text,
+			 say_drops(page, counts, stats->mbuf_failures).text);
 		shown++;
 	}
 	page_grid(page, &grid, shown, count);

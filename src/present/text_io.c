@@ -146,7 +146,8 @@ static void write_device(struct page *page, const struct io_device *device)
 
 static bool is_notable(const struct page *page, const struct io_device *device)
 {
-	return device->rates.per_s[IO_WRITE_BYTES] + device->rates.per_s[IO_READ_BYTES] >=
+	return page->live_rows ||
+	       device->rates.per_s[IO_WRITE_BYTES] + device->rates.per_s[IO_READ_BYTES] >=
 		       NOTABLE_BYTES_PER_S ||
 	       (page->full && (device->nic || device == page->report->io->devices.items));
 }

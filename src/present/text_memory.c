@@ -271,7 +271,7 @@ void text_memory(struct page *page)
 {
 	const struct memory *memory = page->report->memory;
 
-	if (!memory || !(page->full || belongs_in_summary(memory)))
+	if (!memory || !(page->full || page->live_rows || belongs_in_summary(memory)))
 		return;
 	write_use(page, memory);
 	if (!page->full)

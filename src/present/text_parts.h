@@ -11,6 +11,7 @@ struct page {
 	const struct report *report;
 	const struct verdict *verdict;
 	bool full;
+	size_t live_rows; /* in `top`, the most that a table shows; otherwise 0 */
 };
 
 #define page_printf(page, ...) terminal_printf(&(page)->terminal, __VA_ARGS__)
@@ -19,7 +20,7 @@ struct page {
 static inline size_t page_rows(const struct page *page, size_t count, size_t in_summary,
 			       size_t in_full)
 {
-	size_t limit = page->full ? in_full : in_summary;
+	size_t limit = page->live_rows ?: page->full ? in_full : in_summary;
 
 	return count < limit ? count : limit;
 }
@@ -46,6 +47,9 @@ const char *page_load(struct page *page, const struct headroom *headroom);
 /* Says under the last row why it has no load, if there is a reason. */
 void page_note_declined(struct page *page, struct grid *grid, const struct headroom *headroom);
 
+void text_verdict(struct page *page);
+void text_other_findings(struct page *page);
+void text_live_pollers(struct page *page);
 void text_headroom(struct page *page);
 void text_abilities(struct page *page);
 void text_processes(struct page *page);

@@ -30,7 +30,7 @@ static void write_rings(struct page *page, const struct pipelines *pipelines)
 	size_t count = 0, shown = 0;
 
 	array_each(ring, &pipelines->rings)
-		count += page->full || (*ring)->condition >= RING_FLOWING;
+		count += page->full || page->live_rows || (*ring)->condition >= RING_FLOWING;
 	if (!count)
 		return;
 	terminal_heading(&page->terminal, "Rings",
@@ -95,7 +95,7 @@ static void write_pools(struct page *page, const struct pipelines *pipelines)
 	size_t count = 0, shown = 0;
 
 	array_each(pool, &pipelines->pools)
-		count += page->full || is_short(*pool);
+		count += page->full || page->live_rows || is_short(*pool);
 	if (!count)
 		return;
 	terminal_heading(&page->terminal, "Mempools",

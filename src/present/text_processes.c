@@ -76,7 +76,8 @@ void text_census(struct page *page)
 		terminal_wrap(terminal, STYLE_DIM, CENSUS_INDENT,
 			      say_program(page, program, process->container));
 		terminal_end_line(terminal);
-		write_indented(page, "", STYLE_BOLD, census_command(program).text);
+		write_indented(page, "", STYLE_BOLD,
+			       census_command(page->live_rows ? "top" : "record", program).text);
 	}
 	if (!census_is_whole(report))
 		terminal_wrap(terminal, STYLE_PLAIN, 2,

@@ -1,9 +1,12 @@
 /* The text report's functions: hottest, bottom-up with callers, top-down, and where they wait. */
+#include <sys/param.h>
+
 #include "analyze/sampled/events.h"
 #include "analyze/sampled/figures.h"
 #include "present/text_parts.h"
 
 #define SUMMARY_FUNCTIONS 5
+#define LIVE_FUNCTIONS 12
 #define FULL_FUNCTIONS 25
 #define FUNCTIONS_WITH_CALLERS 10
 #define CALLERS_EACH 3
@@ -138,8 +141,9 @@ static struct row function_row(struct page *page, const struct columns *columns,
 void text_functions(struct page *page)
 {
 	const struct profile *profile = shown_profile(page);
-	size_t shown =
-		page_rows(page, profile_hot_count(profile), SUMMARY_FUNCTIONS, FULL_FUNCTIONS);
+	size_t count = profile_hot_count(profile);
+	size_t shown = page_rows(page, page->live_rows ? MIN(count, LIVE_FUNCTIONS) : count,
+				 SUMMARY_FUNCTIONS, FULL_FUNCTIONS);
 	struct columns columns = choose_columns(page, profile, shown);
 	struct row heading = heading_row(&columns);
 	struct grid grid = { .alignment = heading.alignment };

@@ -222,12 +222,15 @@ static int write_out(struct writer *writer, const void *bytes, size_t size, stru
 	return -writer->write_errno;
 }
 
-int writer_flush(struct writer *writer, struct error *err)
+static int write_sealed(struct writer *writer, bool ends_segment, struct error *err)
 {
 	byte_buffer packed = { 0 };
 
 	pthread_mutex_lock(&writer->lock);
-	seal_chunks(writer);
+	if (ends_segment)
+		begin_segment(writer, clock_now_ns());
+	else
+		seal_chunks(writer);
 	draft_list drafts = writer->sealed;
 	writer->sealed = (draft_list){ 0 };
 	pthread_mutex_unlock(&writer->lock);
@@ -240,6 +243,16 @@ int writer_flush(struct writer *writer, struct error *err)
 	array_free(&drafts);
 	array_free(&packed);
 	return rc;
+}
+
+int writer_flush(struct writer *writer, struct error *err)
+{
+	return write_sealed(writer, false, err);
+}
+
+int writer_end_segment(struct writer *writer, struct error *err)
+{
+	return write_sealed(writer, true, err);
 }
 
 int writer_open(struct writer **out, int fd, struct error *err)

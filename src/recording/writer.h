@@ -21,5 +21,8 @@ void writer_retire(struct writer *writer, const struct record *record);
 /* Writes out what was put. After one failure every later flush fails too. */
 int writer_flush(struct writer *writer, struct error *err);
 
+/* Flushes, and makes all that is written afterwards readable without what came before. */
+int writer_end_segment(struct writer *writer, struct error *err);
+
 /* Flushes and frees. Accepts NULL. */
 int writer_close(struct writer *writer, struct error *err);

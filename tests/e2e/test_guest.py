@@ -153,3 +153,14 @@ def test_arm64_samples_cycles_and_unwinds_without_frame_pointers(outcome):
     assert_nested_stacks_are_whole(folded(outcome / "run.why"))
     in_guest = json.loads((outcome / "report.json").read_text())
     assert in_guest["profile"]["samples"] == result["profile"]["samples"]
+
+
+@X86_64.runs("""
+    nested 60000 >nested.log &
+    wait_for ready nested.log
+    whystall top -a -F 300 -i 0.5 -d 1.5 >top.txt
+""")
+def test_top_watches_the_whole_system(outcome):
+    text = (outcome / "top.txt").read_text()
+    assert "s of the whole system\n\nVerdict " in text
+    assert re.search(r"^  nested +\d+ ", text, re.MULTILINE)

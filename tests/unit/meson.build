@@ -33,6 +33,7 @@ unit_tests = [
   'probe',
   'symbols',
   'symbols_files',
+  'tail',
   'target',
   'unwind',
   'uprobes',

@@ -1,6 +1,6 @@
 shared_module('plugin', 'plugin.c', name_prefix: '', override_options: workload_options)
 
-foreach name : ['busy', 'crowd', 'deny_perf', 'swarm', 'waiter']
+foreach name : ['busy', 'churn', 'crowd', 'deny_perf', 'swarm', 'waiter']
   executable(
     name,
     name + '.c',

@@ -1,0 +1,238 @@
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "cli/aim.h"
+#include "live/feed.h"
+#include "present/top/frame.h"
+#include "present/top/screen.h"
+
+/* A NIC's verdict takes 2 s of counts, and some drivers give theirs only once a second. */
+#define DEFAULT_WINDOW_NS (3 * NS_PER_S)
+#define LONGEST_S 60
+#define STUCK_READER_NS NS_PER_S
+
+struct settings {
+	struct aim aim;
+	struct feed_pace pace;
+	long count;	   /* 0 for no limit */
+	double duration_s; /* likewise */
+};
+
+/* What the thread that draws has, and how it fared. */
+struct viewer {
+	const struct settings *settings;
+	struct feed *feed;
+	_Atomic bool has_screen;
+	int rc;
+	struct error err;
+};
+
+static int take_ticks(const char *option, const char *value, uint64_t *ns, struct error *err)
+{
+	double span_s;
+	int rc = cli_seconds(option, value, &span_s, err);
+
+	if (rc < 0)
+		return rc;
+	*ns = llround(span_s / seconds(TICK_NS)) * TICK_NS;
+	if (span_s >= seconds(TICK_NS) && span_s <= LONGEST_S)
+		return 0;
+	return error_set(err, EINVAL, "%s takes from %g to %d seconds, not '%s'", option,
+			 seconds(TICK_NS), LONGEST_S, value);
+}
+
+static int take_duration(const char *value, double *duration_s, struct error *err)
+{
+	int rc = cli_seconds("-d", value, duration_s, err);
+
+	if (rc < 0 || *duration_s > 0)
+		return rc;
+	return error_set(err, EINVAL, "-d must be more than 0; leave it out to watch until q");
+}
+
+static int take_option(void *context, int key, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+
+	switch (key) {
+	case 'i':
+		return take_ticks("-i", value, &settings->pace.interval_ns, err);
+	case 'w':
+		return take_ticks("-w", value, &settings->pace.window_ns, err);
+	case 'n':
+		return cli_integer("-n", value, 1, INT_MAX, &settings->count, err);
+	case 'd':
+		return take_duration(value, &settings->duration_s, err);
+	default:
+		return aim_take_option(&settings->aim, key, value, err);
+	}
+}
+
+static bool is_last(const struct settings *settings, long shown, const struct run *run)
+{
+	return shown == settings->count ||
+	       (settings->duration_s > 0 &&
+		seconds(run->from_ns + run->duration_ns) >= settings->duration_s);
+}
+
+/* Returns 1 to go on. A reader that has had enough is no failure. */
+static int print_look(const struct look *look, struct error *err)
+{
+	frame_print(stdout, &look->report, &look->verdict);
+	if (fflush(stdout) == 0)
+		return 1;
+	return errno == EPIPE ? 0 : error_errno(err, "cannot write the view");
+}
+
+/* ncurses' handlers must run on the thread that draws, and interrupt no other. */
+static void mask_terminal_signals(int how)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGWINCH);
+	sigaddset(&signals, SIGTSTP);
+	pthread_sigmask(how, &signals, NULL);
+}
+
+static void *view(void *context)
+{
+	struct viewer *viewer = context;
+	struct screen *screen = screen_open();
+	struct look look = { 0 };
+	bool is_done = false;
+	int rc = 1;
+
+	viewer->has_screen = screen != NULL;
+	mask_terminal_signals(SIG_UNBLOCK);
+	for (long shown = 1; rc > 0 && !is_done; shown++) {
+		if (screen && !screen_wait(screen, feed_fd(viewer->feed)))
+			break;
+		rc = feed_take(viewer->feed, &look, &viewer->err);
+		if (rc <= 0)
+			break;
+		is_done = is_last(viewer->settings, shown, &look.report.run);
+		if (screen)
+			screen_show(screen, &look.report, &look.verdict);
+		else
+			rc = print_look(&look, &viewer->err);
+	}
+	feed_stop();
+	if (screen)
+		screen_close(screen);
+	/* Or the last refresh would vanish with the screen, unread. */
+	if (screen && is_done)
+		rc = print_look(&look, &viewer->err);
+	look_free(&look);
+	viewer->rc = MIN(rc, 0);
+	return NULL;
+}
+
+/* The target is disarmed by now, so a pipe that nobody reads is not worth waiting for. */
+static void await_viewer(pthread_t thread, const struct viewer *viewer)
+{
+	struct timespec deadline = clock_timespec(clock_read_ns(CLOCK_REALTIME) + STUCK_READER_NS);
+
+	if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+		return;
+	if (!viewer->has_screen)
+		_exit(EXIT_SUCCESS);
+	pthread_join(thread, NULL);
+}
+
+static int show_feed(struct viewer *viewer, struct error *err)
+{
+	pthread_t thread;
+	int code = pthread_create(&thread, NULL, view, viewer);
+
+	if (code)
+		return error_set(err, code, "cannot start the thread that draws: %s",
+				 strerror(code));
+
+	int rc = feed_run(viewer->feed, err);
+
+	await_viewer(thread, viewer);
+	if (feed_target_ended(viewer->feed))
+		cli_say("the program has ended");
+	if (viewer->rc < 0)
+		*err = viewer->err;
+	return viewer->rc ?: rc;
+}
+
+static int watch_target(const struct settings *settings, struct error *err)
+{
+	struct viewer viewer = { .settings = settings };
+
+	setlocale(LC_CTYPE, "");
+	mask_terminal_signals(SIG_BLOCK);
+
+	int rc = feed_open(&viewer.feed, &settings->aim.request, settings->pace, err)
+			 ?: show_feed(&viewer, err);
+
+	feed_close(viewer.feed);
+	return rc;
+}
+
+static int list_programs(struct error *err)
+{
+	struct look look = { 0 };
+	int rc = look_for_programs(&look, err);
+
+	if (rc == 0)
+		frame_print_programs(stdout, &look.report);
+	look_free(&look);
+	return rc ?: cli_finish_output(stdout, "the list", err);
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { aim_new(), .pace.interval_ns = NS_PER_S };
+	struct feed_pace *pace = &settings.pace;
+	struct error err;
+	int first = cli_parse(&top_command, argc, argv, take_option, &settings);
+
+	if (first < argc)
+		cli_usage_error(&top_command, "top takes only options, such as -p PID, not '%s'",
+				argv[first]);
+	if (settings.aim.targets > 1)
+		cli_usage_error(&top_command, "give only one target: -p PID, -C CPUS or -a");
+	pace->window_ns = pace->window_ns ?: MAX(pace->interval_ns, DEFAULT_WINDOW_NS);
+
+	int rc = aim_settle(&settings.aim, &err);
+	if (rc == 0)
+		rc = settings.aim.targets ? watch_target(&settings, &err) : list_programs(&err);
+	if (rc < 0)
+		cli_print_error(&err);
+	aim_free(&settings.aim);
+	return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct cli_option options[] = {
+	{ 'p', "pid", "PID", "watch a running process and its children (repeatable)" },
+	{ 'C', "cpus", "CPUS", "watch whatever runs on these CPUs, such as 2-5,8" },
+	{ 'a', "all", NULL, "watch the whole system" },
+	{ OPTION_NIC, "nic", "IFACE", "watch a NIC, its NAPI polls and XDP (repeatable)" },
+	{ 'i', "interval", "SECONDS", "time between refreshes; 1 by default" },
+	{ 'w', "window", "SECONDS", "time that each covers; by default 3, or the interval" },
+	{ 'n', "count", "COUNT", "stop after this many refreshes" },
+	{ 'd', "duration", "SECONDS", "stop after this long" },
+	{ 'F', "frequency", "HZ", "samples a second; 0 turns sampling off" },
+	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
+	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
+	{ 0 },
+};
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "watch the load, rates and verdict live; alone, list DPDK programs",
+	.usage = "[OPTIONS] [-p PID | -C CPUS | -a] [--nic IFACE]",
+	.options = options,
+	.examples = "  whystall top\n"
+		    "  whystall top -p \"$(pidof dpdk-testpmd)\"\n"
+		    "  whystall top --nic eth0 -i 10 -n 6 >minute.txt\n",
+	.usage_status = EXIT_USAGE,
+	.run = run,
+};

@@ -1,0 +1,208 @@
+#include "live/feed.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "collect/dpdk/census.h"
+#include "live/tail.h"
+#include "recording/in_memory.h"
+#include "verdict/phases.h"
+
+/* Samples and the kernel's events reach the recording this much after they happen. */
+#define LAG_NS (5 * TICK_NS / 2)
+#define HOLD_UP_NS (5 * TICK_NS)
+
+struct offer {
+	struct reader *reader;
+	struct selection selection;
+};
+
+struct feed {
+	struct recorder recorder;
+	struct feed_pace pace;
+	struct tail tail;
+	uint64_t due_ns;     /* where the next window ends, from the start of the run */
+	uint64_t resumed_ns; /* likewise, where windows may start */
+	int rc;
+	struct error err;
+
+	int news_fd;
+	pthread_mutex_t lock;
+	struct offer latest;
+	bool is_over;
+};
+
+/* Drops the one before, if nobody has taken it. */
+static void make_offer(struct feed *feed, struct offer offer)
+{
+	pthread_mutex_lock(&feed->lock);
+	reader_close(feed->latest.reader);
+	feed->latest = offer;
+	eventfd_write(feed->news_fd, 1);
+	pthread_mutex_unlock(&feed->lock);
+}
+
+/* Times here are from the start of the run. */
+static int offer_window(struct feed *feed, struct writer *writer, uint64_t to_ns,
+			struct time_range tick)
+{
+	uint64_t from_ns = to_ns - MIN(to_ns - feed->resumed_ns, feed->pace.window_ns);
+
+	/* A window must hold a slow tick whole, or it could hold no reading and seem idle. */
+	if (tick.to_ns - tick.from_ns > 2 * TICK_NS && to_ns > tick.from_ns) {
+		from_ns = MIN(from_ns, tick.from_ns);
+		to_ns = tick.to_ns;
+	}
+
+	struct offer offer = { .selection = { seconds(from_ns), seconds(to_ns) } };
+	int rc = tail_read(&feed->tail, writer, feed->recorder.start_ns + from_ns, &offer.reader,
+			   &feed->err);
+
+	if (rc == 0)
+		make_offer(feed, offer);
+	return rc;
+}
+
+static uint64_t step(void *context, struct writer *writer)
+{
+	struct feed *feed = context;
+	uint64_t start_ns = feed->recorder.start_ns, age_ns = clock_now_ns() - start_ns;
+	struct time_range tick;
+
+	collector_last_tick(feed->recorder.collector, &tick.from_ns, &tick.to_ns);
+	tick = (struct time_range){ tick.from_ns - start_ns, tick.to_ns - start_ns };
+
+	uint64_t to_ns = MIN(age_ns - MIN(age_ns, LAG_NS), tick.to_ns) / TICK_NS * TICK_NS;
+	bool has_just_resumed = feed->due_ns == feed->resumed_ns + feed->pace.interval_ns;
+
+	if (to_ns < feed->due_ns)
+		return start_ns + MAX(feed->due_ns + LAG_NS, age_ns + TICK_NS / 2);
+	/* One reading spans a hold-up, such as Ctrl-Z, and would blur the figures. */
+	if (to_ns > feed->due_ns + HOLD_UP_NS && !has_just_resumed)
+		to_ns = feed->resumed_ns = (tick.to_ns / TICK_NS + 1) * TICK_NS;
+	else
+		feed->rc = offer_window(feed, writer, to_ns, tick);
+	feed->due_ns = to_ns + feed->pace.interval_ns;
+	return feed->rc < 0 ? COMPANION_DONE : start_ns + feed->due_ns + LAG_NS;
+}
+
+int feed_open(struct feed **out, const struct record_request *request, struct feed_pace pace,
+	      struct error *err)
+{
+	struct feed *feed = *out = alloc_zeroed(1, sizeof(*feed));
+	struct record_request in_memory = *request;
+
+	feed->pace = pace;
+	feed->due_ns = pace.interval_ns;
+	feed->news_fd = -1;
+	pthread_mutex_init(&feed->lock, NULL);
+	in_memory.path = "/dev/null";
+	in_memory.companion = (struct companion){ step, feed };
+
+	int rc = recorder_start(&feed->recorder, &in_memory, err);
+	if (rc < 0)
+		return rc;
+	feed->tail.fd = feed->recorder.output.fd;
+	feed->news_fd = eventfd(0, EFD_CLOEXEC);
+	return feed->news_fd < 0 ? error_errno(err, "cannot start the live view") : 0;
+}
+
+int feed_run(struct feed *feed, struct error *err)
+{
+	int rc = recorder_run(&feed->recorder, err);
+
+	pthread_mutex_lock(&feed->lock);
+	feed->is_over = true;
+	eventfd_write(feed->news_fd, 1);
+	pthread_mutex_unlock(&feed->lock);
+	if (feed->rc < 0)
+		*err = feed->err;
+	return feed->rc ?: rc;
+}
+
+bool feed_target_ended(const struct feed *feed)
+{
+	return feed->recorder.reason == END_TARGET_EXITED;
+}
+
+void feed_close(struct feed *feed)
+{
+	recorder_free(&feed->recorder);
+	tail_free(&feed->tail);
+	reader_close(feed->latest.reader);
+	if (feed->news_fd >= 0)
+		close(feed->news_fd);
+	pthread_mutex_destroy(&feed->lock);
+	free(feed);
+}
+
+int feed_fd(const struct feed *feed)
+{
+	return feed->news_fd;
+}
+
+/* Its reader is NULL once the run is over. */
+static struct offer await_offer(struct feed *feed)
+{
+	struct pollfd news = { feed->news_fd, POLLIN, 0 };
+	struct offer offer = { 0 };
+	eventfd_t ignored;
+
+	while (poll(&news, 1, -1) <= 0)
+		continue;
+	pthread_mutex_lock(&feed->lock);
+	if (!feed->is_over) {
+		offer = feed->latest;
+		feed->latest.reader = NULL;
+		eventfd_read(feed->news_fd, &ignored);
+	}
+	pthread_mutex_unlock(&feed->lock);
+	return offer;
+}
+
+int feed_take(struct feed *feed, struct look *look, struct error *err)
+{
+	struct offer offer = await_offer(feed);
+
+	if (!offer.reader)
+		return 0;
+	look_free(look);
+	look->reader = offer.reader;
+
+	int rc = report_build(&look->report, look->reader, &offer.selection, err);
+	if (rc < 0)
+		return rc;
+	verdict_reach_by_phase(&look->verdict, &look->report,
+			       &(struct report_origin){ &look->reader, 1, &offer.selection });
+	return 1;
+}
+
+/* The collecting thread sleeps on its signals. */
+void feed_stop(void)
+{
+	kill(getpid(), SIGTERM);
+}
+
+static int take_census(void *context, struct writer *writer, struct error *err)
+{
+	(void)context;
+	(void)err;
+	census_describe(writer);
+	return 0;
+}
+
+int look_for_programs(struct look *look, struct error *err)
+{
+	return record_in_memory(&look->reader, "the list of programs", take_census, NULL, err)
+		       ?: report_build(&look->report, look->reader, &(struct selection){ 0 }, err);
+}
+
+void look_free(struct look *look)
+{
+	verdict_free(&look->verdict);
+	report_free(&look->report);
+	reader_close(look->reader);
+	*look = (struct look){ 0 };
+}
