@@ -35,12 +35,13 @@ void import_setting(struct import *import, const char *name, const char *value)
 
 static int refuse_unknown(struct document *document, struct error *err)
 {
-	const char *tools = importers[0]->name;
+	const char *tools = "";
 
 	if (!document->lines.count)
 		return error_set(err, EINVAL, "%s is empty", document->name);
-	for (const struct importer *const *importer = importers + 1; *importer; importer++)
-		tools = arena_printf(&document->memory, "%s, %s", tools, (*importer)->name);
+	for (const struct importer *const *importer = importers; *importer; importer++)
+		tools = arena_printf(&document->memory, "%s%s%s", tools, *tools ? ", " : "",
+				     (*importer)->name);
 	error_set(err, EINVAL, "%s is not a whystall recording, nor output that whystall knows",
 		  document->name);
 	error_remedy(err, "it reads the output of %s", tools);

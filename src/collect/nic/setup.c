@@ -17,9 +17,14 @@ static void read_speed(const struct interface *interface, struct nic_record *nic
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };
 
 	/* veth and its like claim a speed that does not bind them. */
-	if (*interface->pci_address && interface_ethtool(interface, &settings) == 0 &&
-	    ethtool_cmd_speed(&settings) != (uint32_t)SPEED_UNKNOWN)
-		nic->speed_bits_per_s = (uint64_t)ethtool_cmd_speed(&settings) * BITS_PER_MEGABIT;
+	if (!*interface->pci_address || interface_ethtool(interface, &settings) < 0)
+		return;
+
+	/* Not ethtool_cmd_speed(), whose signed shift overflows on an unknown speed. */
+	uint32_t megabits = (uint32_t)settings.speed_hi << 16 | settings.speed;
+
+	if (megabits != (uint32_t)SPEED_UNKNOWN)
+		nic->speed_bits_per_s = (uint64_t)megabits * BITS_PER_MEGABIT;
 }
 
 /* A request that the driver refuses leaves its zeros. */

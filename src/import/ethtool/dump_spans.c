@@ -34,14 +34,14 @@ static void leave_out(struct span *span, const struct pasted_nic *nic, const cha
 		span->left_out = name;
 }
 
-static int went_backwards(const struct snapshot *later, const struct reading *before,
+static int went_backwards(const struct snapshot *later, uint64_t before,
 			  const struct reading *after, struct error *err)
 {
 	document_error(later->document, after->line, err,
 		       "%s went backwards, from %" PRIu64 " to %" PRIu64
 		       ": the dumps are in the wrong order or of different NICs, or the NIC was "
 		       "reset between them",
-		       after->name, before->value, after->value);
+		       after->name, before, after->value);
 	error_remedy(err, "give the earlier dump first");
 	return -EINVAL;
 }
@@ -58,11 +58,13 @@ static int subtract(struct span *span, const struct pasted_nic *nic, const struc
 			leave_out(span, nic, after->name);
 			continue;
 		}
+
+		uint64_t start = before ? before->value : 0;
+
 		*array_push(&span->names) = after->name;
-		if (!nic_counter_growth(nic_counter_find(nic->driver, after->name, NULL),
-					before ? before->value : 0, after->value,
-					array_push(&span->values)))
-			return went_backwards(later, before, after, err);
+		if (!nic_counter_growth(nic_counter_find(nic->driver, after->name, NULL), start,
+					after->value, array_push(&span->values)))
+			return went_backwards(later, start, after, err);
 	}
 	if (earlier)
 		table_each(struct reading, before, &earlier->readings)

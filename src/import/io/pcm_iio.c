@@ -249,7 +249,7 @@ static int take_line(struct reading *reading, const struct line *line, struct er
 
 	if (iio_is_heading(fields)) {
 		end_stack(reading);
-		reading->stack = fields.items[0];
+		reading->stack = field_at(fields, 0);
 		reading->heading = iio_heading_of(reading->import, line, fields);
 	} else if (part_at < fields.count) {
 		struct iio_row row = { .line = line, .fields = fields, .part_at = part_at };

@@ -140,7 +140,8 @@ static int read_row(struct reading *reading, const struct line *line, const char
 	const char *total = after(rest, "total");
 	rate.cpu = strtoull(rest, &rest, 10);
 
-	const char *end = read_pps(reading->document, total ?: after(rest, ""), &rate.pps);
+	const char *end =
+		read_pps(reading->document, total ?: rest + strspn(rest, BLANKS), &rate.pps);
 	if (!end && !line->may_be_cut)
 		return document_error(reading->document, line, err,
 				      "this row of xdp_rxq_info has no whole number of packets");

@@ -88,10 +88,13 @@ static double kernel_packets(const struct nic *nic)
 /* Without a port's own counters, loss upstream of the driver cannot be seen. */
 static bool sees_all_loss(const struct nic *nic)
 {
+	if (!nic)
+		return false;
+
 	const struct nic_flow *total = &nic->figures.total;
 
-	return nic && !nic->bypassed && !is_sender(nic) &&
-	       !(nic->setup.flags & NIC_VIRTUAL_FUNCTION) && nic_has_a_wire(nic) &&
+	return !nic->bypassed && !is_sender(nic) && !(nic->setup.flags & NIC_VIRTUAL_FUNCTION) &&
+	       nic_has_a_wire(nic) &&
 	       ((!isnan(total->port_drops) && !isnan(total->ring_drops)) ||
 		!isnan(total->merged_drops));
 }
