@@ -3,7 +3,7 @@ import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
-import { card, shareBar, stats, wholeRun } from "page/widgets/card.js";
+import { card, shareBar, stats, tabLink, wholeRun } from "page/widgets/card.js";
 import { histogram, smallHistogram } from "page/widgets/histogram.js";
 import { table } from "page/widgets/table.js";
 import { maybeTerm, term } from "page/widgets/term.js";
@@ -138,7 +138,7 @@ function pcieCard(view) {
   return (
     rows.length + modelled.length > 0 &&
     card(
-      { id: "pcie", title: ["PCIe and ", term("MMIO")] },
+      { id: "pcie", title: ["PCIe and ", term("MMIO")], tools: tabLink("platform", "Platform") },
       rows.length > 0 && table({ id: "pcie", rows, columns: measured, limit: 6 }),
       modelled.length > 0 && [el("h3", "", "Worked out by ", term("NIC model", "the model"), ", not measured ", wholeRun(view)), table({ id: "pcie-model", rows: modelled, columns: model })],
     )
@@ -163,7 +163,7 @@ function dramCard(view) {
     utilisation(view, "Time by share of the peak", memory.dram_histogram),
     utilisation(view, "Time by use of UPI", memory.upi_histogram),
   ];
-  return figures && card({ id: "dram", title: term("DRAM bandwidth", "DRAM"), isHalf: true }, figures, el("div", "charts", charts));
+  return figures && card({ id: "dram", title: term("DRAM bandwidth", "DRAM"), tools: tabLink("platform", "Platform"), isHalf: true }, figures, el("div", "charts", charts));
 }
 
 /** @param {View} view */

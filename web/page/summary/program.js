@@ -5,7 +5,7 @@ import * as format from "page/format.js";
 import { binsOf, percentileOf } from "page/series.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
-import { card, shareBar, wholeRun } from "page/widgets/card.js";
+import { card, shareBar, tabLink, wholeRun } from "page/widgets/card.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/term.js";
 
@@ -21,7 +21,7 @@ export function functionsCard(view) {
   if (!profile) return false;
   const hot = profile.functions().filter((row) => row.self_samples).slice(0, ROWS);
   const link = (/** @type {Json} */ about) => state.link({ tab: "bottom-up", function: functionKey(about), at: undefined });
-  const tools = el("a", { href: state.link({ tab: "bottom-up", at: undefined }) }, "All functions →");
+  const tools = tabLink("bottom-up", "All functions");
   return card(
     { id: "functions", title: "Hottest functions", note: term("sample", format.counted(profile.count, "sample")), tools, isHalf: true },
     hot.length
@@ -71,7 +71,7 @@ export function waitsCard(view) {
   if (!waits) return false;
   const inward = (/** @type {string[]} */ [last, ...callers]) => el("span", "code", last, el("span", "quiet", callers.map((name) => ` ← ${name}`)));
   return card(
-    { id: "waits", title: term("waits", "Where threads slept"), note: wholeRun(view) },
+    { id: "waits", title: term("waits", "Where threads slept"), note: [view.tids && view.data === view.run && "of all threads ", wholeRun(view)] },
     table({
       id: "waits",
       rows: waits,
@@ -106,7 +106,7 @@ export function callsCard(view) {
   const calls = view.report.calls;
   if (!calls?.length) return false;
   return card(
-    { id: "calls", title: "Timed calls", note: view.tids && view.data === view.run && "of all threads" },
+    { id: "calls", title: "Timed calls", note: view.tids && view.data === view.run && "of all threads", tools: tabLink("slow-calls", "Each slow call") },
     table({
       id: "timed",
       rows: calls.map((call, index) => callInRange(view, call, index)),

@@ -1,6 +1,7 @@
 // What views are laid out with.
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
+import * as state from "page/state.js";
 import { term } from "page/widgets/term.js";
 import { withTip } from "page/widgets/tooltip.js";
 
@@ -79,4 +80,13 @@ export function emptyNote(title, text, { command, missing = [] } = {}) {
     command && el("pre", "code", command),
     missing.map(({ what, why, remedy }) => el("p", "missing", el("strong", "", what), `: ${why}. `, el("span", "quiet", remedy))),
   );
+}
+
+/**
+ * For a card's tools: the way to the tab that has more.
+ * @param {string} tab
+ * @param {string} text
+ */
+export function tabLink(tab, text) {
+  return el("a", { href: state.link({ tab, at: undefined }) }, `${text} →`);
 }
