@@ -49,9 +49,11 @@ char *variable_name(pid_t pid, uint64_t address)
 	struct error ignored;
 	const struct mapping *mapping =
 		maps_read(&maps, pid, &ignored) == 0 ? maps_at(&maps, address) : NULL;
-	char *name = mapping ? variable_at(&maps, pid, address) : alloc_string("");
+	char *name = mapping ? variable_at(&maps, pid, address) : NULL;
 
-	if (!name)
+	if (!mapping)
+		name = alloc_string("");
+	else if (!name)
 		name = alloc_string(*mapping->path ? mapping->path : "[anonymous memory]");
 	maps_free(&maps);
 	return name;

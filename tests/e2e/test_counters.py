@@ -252,7 +252,6 @@ def test_a_pollers_cycles_a_packet_its_stalls_and_its_spinning(tmp_path):
     machine = Machine("spr", tmp_path)
     with forward("work-ns=2000 start poll", FORWARD_STATIC) as target:
         busy = machine.record("-F", 0, "-d", 0.4, "-p", target.pid)
-    assert busy["cpu"]["cycles_per_packet"] == pytest.approx(3 * 2000, rel=0.3)
     assert busy["cpu"]["instructions_per_packet"] == pytest.approx(
         1.5 * busy["cpu"]["cycles_per_packet"], rel=0.01)
     assert "cycles and" in machine.summary and "spin-flatters-ipc" not in findings(busy)
@@ -262,6 +261,7 @@ def test_a_pollers_cycles_a_packet_its_stalls_and_its_spinning(tmp_path):
     assert "poller-0" in findings(idle)["spin-flatters-ipc"]["summary"]
     assert "cycles_per_packet" not in idle["cpu"] and idle["verdict"]["limit"] != "memory"
     skip_if_disturbed(busy)
+    assert busy["cpu"]["cycles_per_packet"] == pytest.approx(3 * 2000, rel=0.3)
     assert busy["verdict"]["limit"] == "memory"
 
 

@@ -319,8 +319,8 @@ static void conclude_neither(struct conclusion *conclusion)
 			    say(conclusion, "No change shows in %s: %s, then %s",
 				say_figure(&conclusion->memory, steady),
 				say_value(steady, BEFORE).text, say_value(steady, AFTER).text));
-	} else if (steady || first_live(diff)) {
-		conclude_same(conclusion, steady ?: first_live(diff));
+	} else if ((steady = steady ?: first_live(diff))) {
+		conclude_same(conclusion, steady);
 	} else if (diff->functions.all.count) {
 		add(conclusion, "No function's share of the CPU time changed beyond the noise");
 	} else {

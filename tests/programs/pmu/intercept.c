@@ -226,16 +226,18 @@ EXPORTED ssize_t read(int fd, void *buf, size_t nbytes)
 
 static void control(struct event *event, unsigned long request, bool whole_group)
 {
-	before_change(event->leader);
-	for (struct event *member = event->leader; member; member = member->next_member) {
+	struct event *leader = event->leader, *member = leader;
+
+	before_change(leader);
+	do {
 		if (member != event && !whole_group)
 			continue;
 		if (request == PERF_EVENT_IOC_RESET)
 			member->count = 0;
 		else
 			member->enabled = request == PERF_EVENT_IOC_ENABLE;
-	}
-	after_change(event->leader);
+	} while ((member = member->next_member));
+	after_change(leader);
 }
 
 EXPORTED int ioctl(int fd, unsigned long request, ...)
