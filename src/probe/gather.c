@@ -12,6 +12,8 @@ static size_t read_together(pid_t pid, const struct piece *pieces, size_t count)
 	struct iovec ours[PIECES_PER_CALL], theirs[PIECES_PER_CALL];
 	size_t whole = 0;
 
+	if (!count)
+		return 0;
 	for (size_t i = 0; i < count; i++) {
 		ours[i] = (struct iovec){ pieces[i].buffer, pieces[i].bytes };
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr): only the kernel follows it */

@@ -93,7 +93,7 @@ def test_one_overload_by_its_parameters_or_its_symbol(record, throwers):
 
 
 def test_samples_unwind_through_hooks(record, recording):
-    record("-F", 2000, "--call", "time_batch", "--", program("hook/empty"))
+    record("-F", 2000, "--call", "main", "--", program("hook/empty"))
     stacks = [stack for stack in folded(recording) if "time_batch" in stack]
     assert stacks
     for stack in stacks:

@@ -169,7 +169,8 @@ def on_a_terminal(recording, script, press_ctrl_c, **environment):
 
 
 def test_ctrl_c_ends_the_program_once_and_the_summary_is_in_colour(recording):
-    script = "trap 'echo T$0' TERM; trap 'exit 3' INT; echo ready; while :; do sleep 0.1; done"
+    # It starts no child, since dash can lose a signal while it does.
+    script = "trap 'echo T$0' TERM; trap 'exit 3' INT; echo ready; while :; do :; done"
     status, screen = on_a_terminal(recording, script, True)
     assert status == 0 and "Tsh" not in screen
     assert "\033[1mVerdict" in screen

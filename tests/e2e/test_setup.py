@@ -220,7 +220,6 @@ def test_a_latency_request_forbids_only_slower_states(tmp_path):
     usleep 200000
     whystall check --json -p $! > shielded.json
     echo member > $group/cpuset.cpus.partition
-    umount /sys/fs/cgroup
 """)
 def test_the_advice_works_on_a_real_kernel(outcome):
     before, after = (faults(json.loads((outcome / f"{name}.json").read_text()))

@@ -17,6 +17,17 @@ mount -t sysfs sys /sys
 echo 'nobody:x:65534:65534::/tmp:/bin/sh' >/etc/passwd
 [ ! -d /lib/modules ] || depmod
 
+# Takes down the cgroups that a case left, once its processes have gone.
+reset_cgroups() {
+	[ -f /sys/fs/cgroup/cgroup.procs ] || return 0
+	for _ in $(seq 50); do
+		find /sys/fs/cgroup -mindepth 1 -depth -type d -exec rmdir {} + 2>/dev/null && break
+		usleep 100000
+	done
+	echo -cpu -cpuset >/sys/fs/cgroup/cgroup.subtree_control
+	umount /sys/fs/cgroup
+}
+
 for folder in /cases/*; do
 	cd "$folder" || continue
 	chmod 777 .
@@ -26,6 +37,7 @@ for folder in /cases/*; do
 	wait $!
 	echo $? >status
 	kill -KILL -$! 2>/dev/null
+	reset_cgroups
 done
 
 echo '<results>'
