@@ -114,6 +114,7 @@ def test_wrong_names_get_help(chased, args, message):
     assert message in whystall("report", *args, chased, status=1).stderr
 
 
+@pytest.mark.lengthy
 def test_page_faults_are_sampled_with_stacks_beside_the_main_event(faulted):
     result = report(faulted)
     [faults] = result["event_profiles"]

@@ -89,6 +89,7 @@ def test_the_threshold_comes_down_to_a_very_short_function(timed):
     assert function["threshold_ns"] < 1000
 
 
+@pytest.mark.lengthy
 def test_the_threshold_goes_up_to_a_long_function_without_taking_its_first_calls_for_slow(timed):
     function = timed("work", "steady", 40, 5000000, 250000000)
 
@@ -113,6 +114,7 @@ def test_a_given_threshold_is_kept_to(timed):
     assert min(outlier["duration_ns"] for outlier in function["outliers"]) >= 3990
 
 
+@pytest.mark.lengthy
 def test_a_flood_of_slow_calls_is_counted_and_not_kept(timed, recording):
     function = timed("work", "steady", 200000, 0, 0, options=["--threshold", "1ns"])
 
@@ -342,6 +344,7 @@ def test_attaching_with_an_unknown_name_writes_nothing(recording):
             str(TIMED), "")
 
 
+@pytest.mark.lengthy
 def test_nothing_is_lost_while_the_collector_is_held_up(recording):
     calls = 4000000
     with running(TIMED, "wait", "steady", calls, 0, 2000, stdout=subprocess.PIPE) as target:
@@ -367,6 +370,7 @@ def test_a_program_outlives_a_whystall_that_is_killed(recording):
         run_once(target)
 
 
+@pytest.mark.lengthy
 def test_counters_either_count_or_say_why_not(record):
     for events in ([], ["-e", "instructions"]):
         result = record("--call", "work", *events, "--", TIMED, "steady", 2000, 100000, 1000000)

@@ -80,6 +80,7 @@ def test_what_another_cpu_does(plant):
     assert_explained(run, "spin-lock")
 
 
+@pytest.mark.lengthy
 def test_a_system_call_in_every_call_is_not_the_cause(plant):
     run = plant(40_000, "callee,page-fault", "chatty")
     assert_explained(run, "callee", "^rebuild_table$")

@@ -138,6 +138,7 @@ def test_a_process_is_held_against_the_nic_that_it_opened(machine, file, folder)
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_a_poller_is_held_against_the_port_that_it_polls(machine):
     """Both pollers run on socket 1, and only port 1 is there."""
     if not {0, 1} <= os.sched_getaffinity(0):

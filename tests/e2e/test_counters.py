@@ -70,6 +70,7 @@ MISTAKES = [
 ]
 
 
+@pytest.mark.lengthy
 def test_mistakes_end_the_run_before_it_starts(spr, tmp_path):
     options = spr.options()
     for arguments, words in MISTAKES:
@@ -202,6 +203,7 @@ def test_later_threads_and_children_get_counters_on_their_cpu(tmp_path):
     assert [each["cpu"] for each in cpu["cpus"]] == [pinned]
 
 
+@pytest.mark.lengthy
 def test_of_two_thousand_threads_the_busiest_are_counted(tmp_path):
     machine = Machine("spr", tmp_path)
     options = machine.options()
@@ -248,6 +250,7 @@ def test_report_works_out_new_metrics_from_an_old_recording(spr, tmp_path):
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_a_pollers_cycles_a_packet_its_stalls_and_its_spinning(tmp_path):
     machine = Machine("spr", tmp_path)
     with forward("work-ns=2000 start poll", FORWARD_STATIC) as target:
@@ -265,6 +268,7 @@ def test_a_pollers_cycles_a_packet_its_stalls_and_its_spinning(tmp_path):
     assert busy["verdict"]["limit"] == "memory"
 
 
+@pytest.mark.lengthy
 def test_deeper_levels_and_uncore_metrics_from_perfmon(spr):
     spr.rate("cpu", 0x010009b0, 0.3e9)  # ARITH.DIV_ACTIVE
     spr.rate("uncore_imc_[0-9]*", 0xcf05, 1e6)

@@ -126,6 +126,7 @@ def test_a_faster_link_confirms_the_link_only_if_the_slower_was_full(folder):
     assert "confirmed" not in verdict(5000)
 
 
+@pytest.mark.lengthy
 def test_a_change_must_pass_the_noise_and_a_side_without_any_is_told(folder):
     def pair(name, wobble):
         return [folder(f"{name}{rate}", nic(rate, ring=40_000 - rate, wobble=wobble))
@@ -220,6 +221,7 @@ def test_two_ranges_and_their_flame_graph(recording, tmp_path):
         assert phrase in whystall("diff", *args, status=status).stderr
 
 
+@pytest.mark.lengthy
 def test_a_program_that_ends_is_judged_by_its_run_time(tmp_path):
     for seconds in "0.01", "1":
         whystall("record", "-F", 0, "-o", tmp_path / seconds, "--", "sleep", seconds)
@@ -229,6 +231,7 @@ def test_a_program_that_ends_is_judged_by_its_run_time(tmp_path):
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_a_planted_regression_in_a_live_forwarder(tmp_path):
     for name, lookups in ("usual", 40), ("slow", 1000):
         with run_folder() as env, running(program("dpdk/stages"), stdout=subprocess.PIPE,

@@ -119,6 +119,7 @@ def test_testpmd_launched(record, device):
 
 
 @pytest.mark.parametrize("device", ["net_null0", "net_null0,no-rx=1"])
+@pytest.mark.lengthy
 def test_testpmd_attached_without_root(unprivileged, device):
     scope = Path("/proc/sys/kernel/yama/ptrace_scope")
     if scope.exists() and int(scope.read_text()):
@@ -135,6 +136,7 @@ def test_testpmd_attached_without_root(unprivileged, device):
     assert_testpmd_verdict(result, saturated="no-rx" not in device)
 
 
+@pytest.mark.lengthy
 def test_flushes_before_each_start_make_no_poller(launch):
     flush = "start poll-here=1"
     result, _ = launch(f"{flush} poll sleep=300 stop sleep=300 {flush} poll sleep=300",
@@ -144,6 +146,7 @@ def test_flushes_before_each_start_make_no_poller(launch):
 
 
 @pytest.mark.parametrize("binary", [FORWARD, FORWARD_STATIC], ids=["shared", "static-stripped"])
+@pytest.mark.lengthy
 def test_counts_are_exact_from_the_first_poll(launch, binary):
     result, own = launch(
         "ports=2 queues=3 threads=3 rates=2e5,0,1e6,5e4 refuse-tx=1 start poll sleep=250",
@@ -162,6 +165,7 @@ def test_behind_a_wrapper(launch, script):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_in_its_own_namespaces(launch):
     wrapper = ["unshare", "--pid", "--fork", "--mount-proc", "--net"]
     result, own = launch("start poll sleep=400", binary=FORWARD_STATIC, wrapper=wrapper)
@@ -208,6 +212,7 @@ def test_a_forked_child_is_not_counted_as_its_parent(launch):
 
 
 @pytest.mark.parametrize("binary", [FORWARD, FORWARD_STATIC], ids=["shared", "static-stripped"])
+@pytest.mark.lengthy
 def test_attached_late_and_again(tmp_path, binary):
     with forward(f"ports=2 queues=2 threads=2 start {BURST}", binary) as target:
         for path in (tmp_path / "first.why", tmp_path / "second.why"):
@@ -280,6 +285,7 @@ def test_a_new_callback_sees_the_very_next_packet(recording, where):
     assert_exact(report(recording), own)
 
 
+@pytest.mark.lengthy
 def test_a_driver_that_rewrites_the_table_is_counted_again(recording):
     with forward("start poll", FORWARD_STATIC) as target:
         with watching(target.pid, recording):
@@ -373,6 +379,7 @@ def test_another_programs_telemetry_is_not_used(record):
     assert "another process" in unavailable(result)[PORT_COUNTERS]["why"]
 
 
+@pytest.mark.lengthy
 def test_slow_telemetry_is_heard_to_the_end(record):
     steps = "answer-ms=60 rates=1e4 start poll"
     with forward(steps, FORWARD_STATIC, stderr=subprocess.PIPE) as target:
@@ -388,11 +395,13 @@ def test_a_stopped_port_is_not_asked_for_its_counters(record):
     assert "ports started" in unavailable(result)[PORT_COUNTERS]["remedy"]
 
 
+@pytest.mark.lengthy
 def test_a_reset_of_the_port_counters_is_not_a_leap(launch):
     result, own = launch("start poll sleep=450 reset-stats sleep=350", binary=FORWARD_STATIC)
     assert 0 < result["dpdk"]["ports"][0]["rx_packets"] < own["queues"][0]["rx_packets"]
 
 
+@pytest.mark.lengthy
 def test_slow_bursts_are_work_and_not_stalls(launch):
     result, _ = launch("work-ns=200000 burst=1 rates=2500 start poll sleep=1500",
                        binary=FORWARD_STATIC)
@@ -403,6 +412,7 @@ def test_slow_bursts_are_work_and_not_stalls(launch):
     assert thread["busy_pct"] == pytest.approx(50, abs=20)
 
 
+@pytest.mark.lengthy
 def test_work_that_becomes_slower_is_soon_taken_for_work(launch):
     result, _ = launch("burst=1 start poll sleep=100 work-ns=200000 sleep=600",
                        binary=FORWARD_STATIC)
@@ -417,6 +427,7 @@ def test_an_empty_port_does_not_hide_a_busy_one(launch):
     assert "poller-saturated" in findings(result)
 
 
+@pytest.mark.lengthy
 def test_every_stall_is_seen(launch):
     result, _ = launch("no-rx=1 stall-us=10000 start poll sleep=600", binary=FORWARD_STATIC)
     (thread,) = result["dpdk"]["threads"]
@@ -445,6 +456,7 @@ def test_a_preempted_poller(launch):
     assert all(thread["stall_pct"] > 30 for thread in result["dpdk"]["threads"])
 
 
+@pytest.mark.lengthy
 def test_missed_packets(launch):
     result, _ = launch("rates=5e6 work-ns=1000 start poll sleep=500", binary=FORWARD_STATIC)
     assert result["dpdk"]["ports"][0]["missed_packets"] > 100_000
@@ -458,6 +470,7 @@ def test_refused_tx(launch):
 
 
 @needs_two_cpus
+@pytest.mark.lengthy
 def test_a_worker_behind_a_ring_is_judged_by_the_ring(record):
     with forward("worker=1 work-ns=2000 rates=1e6 start poll", FORWARD_STATIC) as target:
         result = record("-d", 0.5, "-p", target.pid)
@@ -492,6 +505,7 @@ def test_the_collector_is_off_a_workers_cpu_before_its_first_poll(recording):
     assert not report(recording)["dpdk"]["threads"]
 
 
+@pytest.mark.lengthy
 def test_from_and_to_across_a_change_of_load(recording):
     with forward("rates=1e4 start poll", FORWARD_STATIC) as target:
         with watching(target.pid, recording):

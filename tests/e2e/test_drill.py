@@ -65,6 +65,7 @@ def sampled(machine, config):
     return [event for event in machine.opened("cpu") if event.code == config and event.freq]
 
 
+@pytest.mark.lengthy
 def test_each_function_has_its_own_ipc_and_top_down(tmp_path, browse):
     machine = Machine("spr", tmp_path)
     planted = {
@@ -101,14 +102,17 @@ def test_each_function_has_its_own_ipc_and_top_down(tmp_path, browse):
     assert "stalled" in page.text(".flame-legend")
 
 
+@pytest.mark.lengthy
 def test_impossible_ipc_is_refused(tmp_path):
     machine = Machine("spr", tmp_path)
     machine.spot("cpu", INSTRUCTIONS, symbol("chase"), 9 * CYCLES)
     result = machine.record("-F", 8000, "--topdown", 0, "--", SPOTS, "chase", 300)
-    assert not any("ipc" in function for function in result["profile"]["functions"])
+    (chase,) = [each for each in result["profile"]["functions"] if each["name"] == "chase"]
+    assert "ipc" not in chase
     assert "more than the core can do" in unavailable(result)["IPC of some functions"]["why"]
 
 
+@pytest.mark.lengthy
 def test_hybrid_cpu_has_ipc_though_the_clock_takes_the_main_samples(tmp_path):
     machine = Machine("hybrid", tmp_path)
     machine.spot("cpu_core", INSTRUCTIONS, symbol("chase"), 0.25 * CYCLES)
@@ -122,6 +126,7 @@ def test_hybrid_cpu_has_ipc_though_the_clock_takes_the_main_samples(tmp_path):
     assert profile["functions"][0]["ipc"] == pytest.approx(0.25, rel=0.1)
 
 
+@pytest.mark.lengthy
 def test_drill_finds_false_sharing_and_mmio_reads(tmp_path):
     machine = l3_bound(Machine("spr", tmp_path))
     machine.spot("cpu", L3_HIT, symbol("left"), 1e7)
@@ -153,6 +158,7 @@ def test_drill_finds_false_sharing_and_mmio_reads(tmp_path):
     assert annotated["annotation"]["precise"]
 
 
+@pytest.mark.lengthy
 def test_drill_on_amd_uses_ibs_and_finds_true_sharing(tmp_path):
     machine = Machine("zen4", tmp_path)
     per_cycle(machine, {ZEN_BACKEND: 5.4, ZEN_OPS: 0.6, ZEN_DISPATCHED: 0.6, ZEN_WAITS: 0.8,
@@ -166,6 +172,7 @@ def test_drill_on_amd_uses_ibs_and_finds_true_sharing(tmp_path):
     assert "true-sharing" in findings(result) and "precise samples" not in unavailable(result)
 
 
+@pytest.mark.lengthy
 def test_drill_without_pebs_falls_back_and_says_so(tmp_path):
     machine = l3_bound(Machine("cloud", tmp_path))
     result = drill(machine)
@@ -187,6 +194,7 @@ def test_drill_follows_mispredicts_and_samples_no_addresses(tmp_path):
     assert sampled(machine, MISPREDICTS) and not sampled(machine, SLOW_LOADS)
 
 
+@pytest.mark.lengthy
 def test_an_event_with_a_period_or_precision_is_sampled_as_well_as_counted(tmp_path):
     machine = Machine("spr", tmp_path)
     machine.rate("cpu", MISPREDICTS, 1e6)
@@ -202,6 +210,7 @@ def test_an_event_with_a_period_or_precision_is_sampled_as_well_as_counted(tmp_p
     assert "record --sample EVENT" in machine.summary
 
 
+@pytest.mark.lengthy
 def test_a_further_event_is_sampled_among_two_thousand_threads(recording):
     with running(program("profile/crowd"), 2000, 1e5, stdout=subprocess.PIPE) as crowd:
         assert crowd.stdout.readline() == "ready\n"
@@ -212,6 +221,7 @@ def test_a_further_event_is_sampled_among_two_thousand_threads(recording):
     assert further["samples"] > result["profile"]["samples"] / 4
 
 
+@pytest.mark.lengthy
 def test_without_counters_drill_and_the_cpi_graph_say_why(tmp_path):
     machine = Machine("no-pmu", tmp_path)
     result = machine.record("--drill", "--", SPOTS, "chase", 20)

@@ -116,6 +116,7 @@ def test_without_root_the_task_is_guessed(unprivileged):
 
 
 @pytest.mark.parametrize("mutex, cause", [(0, "unexplained"), (1, "blocked")])
+@pytest.mark.lengthy
 def test_a_route_update_under_a_lock_is_shown(record, mutex, cause):
     with rig.start("forward", f"routes-mutex={mutex}", "routes=4000") as target:
         target.offer(RATE_PPS / 2)

@@ -76,6 +76,7 @@ def test_every_counter_of_every_driver():
     assert not unexplained([("link." if link else "") + name for link, name in rows], 150)
 
 
+@pytest.mark.lengthy
 def test_every_top_down_node_and_built_in_event():
     nodes = in_source(r'NODE\(\d, "(\w+)"', "hardware/metrics/meanings.c")
     tables = (f"hardware/metrics/{vendor}.c" for vendor in ("intel", "amd", "arm"))
@@ -83,6 +84,7 @@ def test_every_top_down_node_and_built_in_event():
     assert not unexplained(in_source(r'\{ "([^"]+)",\s+"\w+=', *tables), 80)
 
 
+@pytest.mark.lengthy
 def test_every_column_of_other_tools():
     pcm = in_source(r'\{ "([^"]+)", (?:\{ )?IO_', "import/io/iio_columns.c", "import/io/pcm_pcie.c")
     assert not unexplained(pcm, 35)
@@ -98,6 +100,7 @@ def test_every_column_of_real_machines():
     assert not unexplained(filter(None, columns), 30)
 
 
+@pytest.mark.lengthy
 def test_every_figure_of_a_report(record, tmp_path):
     samples = [
         *([period(rates)] for rates in DRIVERS.values()),

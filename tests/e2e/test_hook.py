@@ -64,6 +64,7 @@ def hooked(busy, recording, *queries):
 
 
 @pytest.mark.parametrize("name", ["survive", "survive_static"])
+@pytest.mark.lengthy
 def test_every_kind_of_call_survives_and_is_counted(recording, name):
     output = whystall("record", "-o", recording, "--call", "case_*", "--", program(f"hook/{name}"))
     expected = {name: int(count) for name, count in map(str.split, output.stdout.splitlines())}
@@ -77,6 +78,7 @@ def test_every_kind_of_call_survives_and_is_counted(recording, name):
 
 
 @pytest.mark.parametrize("name", ["dynamic", "static"])
+@pytest.mark.lengthy
 def test_exceptions_pass_through(recording, throwers, name):
     queries = calls("net::parse", "net::Parser::check(int)", "net::twice", "__cxa_throw")
     output = whystall("record", "-o", recording, *queries, "--", throwers / name)
@@ -86,12 +88,14 @@ def test_exceptions_pass_through(recording, throwers, name):
     assert counts["net::parse(char const*)"] == counts["net::twice<long>"] == 1000
 
 
+@pytest.mark.lengthy
 def test_one_overload_by_its_parameters_or_its_symbol(record, throwers):
     result = record(*calls("net::parse(char const *)", "_ZN3net5twiceIiEET_S1_"), "--",
                     throwers / "dynamic")
     assert by_name(result) == {"net::parse(char const*)": 1000, "net::twice<int>": 1000}
 
 
+@pytest.mark.lengthy
 def test_samples_unwind_through_hooks(record, recording):
     record("-F", 2000, "--call", "main", "--", program("hook/empty"))
     stacks = [stack for stack in folded(recording) if "time_batch" in stack]
@@ -100,6 +104,7 @@ def test_samples_unwind_through_hooks(record, recording):
         assert stack[0] == "_start" and stack[stack.index("time_batch") - 1] == "main"
 
 
+@pytest.mark.lengthy
 def test_aliases_clones_inlined_copies_and_ifuncs(record):
     result = record(*calls("alias", "cloned", "also_inlined", "libc:strspn", "tan"), "--", NAMES)
     counts, notes = by_name(result), by_name(result, "note")
@@ -111,12 +116,14 @@ def test_aliases_clones_inlined_copies_and_ifuncs(record):
     assert "implementation for this processor" in notes["strspn"]
 
 
+@pytest.mark.lengthy
 def test_symbol_versions(record):
     notes = by_name(record(*calls("realpath", "realpath@GLIBC_2.2.5"), "--", NAMES), "note")
     assert set(notes) == {"realpath", "realpath@GLIBC_2.2.5"}
     assert "older version @GLIBC_2.2.5" in notes["realpath"]
 
 
+@pytest.mark.lengthy
 def test_stripped_code_by_address_and_by_its_debug_file(record, recording, tmp_path):
     copy = Path(shutil.copy(NAMES, tmp_path))
     address = next(int(line.split()[0], 16) for line in run("nm", copy).splitlines()
@@ -173,6 +180,7 @@ def test_launch_through_wrappers_keeps_the_exit_status(record):
     assert by_name(result) == {"original": 100}
 
 
+@pytest.mark.lengthy
 def test_the_run_starts_when_the_hooked_program_does(recording):
     before = time.monotonic()
     whystall("record", "-o", recording, "--call", "original", "--", "sh", "-c",
@@ -182,6 +190,7 @@ def test_the_run_starts_when_the_hooked_program_does(recording):
 
 
 @pytest.mark.parametrize("module", COUNTED_MODULES)
+@pytest.mark.lengthy
 def test_nearly_every_exported_function_can_be_hooked(module):
     with running(*LOADS_LIBRARIES, stdout=subprocess.PIPE) as python:
         python.stdout.readline()
@@ -193,6 +202,7 @@ def test_nearly_every_exported_function_can_be_hooked(module):
     (["Py[DLTU]*"], [PYTHON, "-c", "import json; print(json.dumps(dir(json)), 3**500 / 7**200)"]),
     (["libc:f*", "libc:m*", "libc:str*"], ["sort", "-k2", __file__]),
 ])
+@pytest.mark.lengthy
 def test_real_programs_give_the_same_output(recording, queries, command):
     output = whystall("record", "-o", recording, *calls(*queries), "--", *command)
     assert output.stdout == run(*command)
@@ -200,6 +210,7 @@ def test_real_programs_give_the_same_output(recording, queries, command):
     assert len(counts) >= 200 and sum(count > 0 for count in counts.values()) >= 20
 
 
+@pytest.mark.lengthy
 def test_attaching_counts_calls_and_detaching_restores_the_code(record):
     with busy_program() as busy:
         result = record("-d", 0.3, "--call", "work", "-p", busy.pid)
@@ -214,6 +225,7 @@ def test_a_signal_frame_inside_the_replaced_bytes(recording):
     assert by_name(report(recording)) == {"faulty_start": 1}
 
 
+@pytest.mark.lengthy
 def test_a_second_whystall_is_refused(recording, tmp_path):
     with busy_program() as busy, hooked(busy, recording, "work") as recorder:
         second = whystall("record", "-o", tmp_path / "second.why", "-d", 0.1, "--call", "work",
@@ -225,6 +237,7 @@ def test_a_second_whystall_is_refused(recording, tmp_path):
         assert changed_bytes(busy.pid) <= HOST_BYTES
 
 
+@pytest.mark.lengthy
 def test_cycles_do_no_harm_and_do_not_grow_the_program():
     with busy_program() as busy:
         drive("cycle", busy.pid, 1, *BUSY_HOOKS)
@@ -249,6 +262,7 @@ def kill_and_wait(pid):
         assert select.select([process], [], [], 20)[0]
 
 
+@pytest.mark.lengthy
 def test_kills_at_random_moments_with_the_guardian():
     with busy_program("lenient") as busy:
         for _ in range(6):

@@ -118,6 +118,7 @@ def test_events_are_the_vendors_and_land_on_the_right_device(tmp_path, model):
     assert {name for name in names if not isinstance(name, str)} == unlisted
 
 
+@pytest.mark.lengthy
 def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
     machine = Machine("icx", tmp_path, sockets=2)
     machine.write("sys/devices/system/cpu/cpu0/cache/index3/size", "6144K")
@@ -157,6 +158,7 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
         "report", machine.recording).stdout
 
 
+@pytest.mark.lengthy
 def test_what_the_host_counted_backs_the_verdict(tmp_path):
     """The model would put this link at 87%. A verdict takes 2 s."""
     machine = Machine("icx", tmp_path, sockets=2)
@@ -176,6 +178,7 @@ def test_what_the_host_counted_backs_the_verdict(tmp_path):
         "PCIe link in use", "IOTLB misses a packet", "DRAM in use")] == approx([74.1, 1, 80], 0.05)
 
 
+@pytest.mark.lengthy
 def test_a_dpdk_port_finds_its_counter_by_its_extended_statistics(tmp_path):
     machine = Machine("spr", tmp_path, sockets=2)
     plug(machine, name=None)

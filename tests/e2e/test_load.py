@@ -44,6 +44,7 @@ def planted(tmp_path_factory):
     return paths
 
 
+@pytest.mark.lengthy
 def test_planted_costs_and_load_are_found_where_busy_cycles_mislead(planted):
     result = report(planted[40])
     (thread,) = undisturbed(result)
@@ -81,6 +82,7 @@ def test_a_backlog_is_full_load_and_the_drops_tell_the_cores_needed(planted):
     assert "needs 3 cores" in findings(result)["poller-saturated"]["advice"]
 
 
+@pytest.mark.lengthy
 def test_load_follows_the_traffic_over_time(recording):
     with rig.start("forward", *PLANTED) as target:
         maps = Path(f"/proc/{target.pid}/maps")
@@ -98,6 +100,7 @@ def test_load_follows_the_traffic_over_time(recording):
 
 
 @pytest.mark.parametrize("kind", ["testpmd", "ovs"])
+@pytest.mark.lengthy
 def test_others_programs_come_near_their_saturation_rate(kind, recording):
     if not rig.is_available(kind):
         pytest.skip("needs the [bench] packages")
@@ -110,6 +113,7 @@ def test_others_programs_come_near_their_saturation_rate(kind, recording):
     assert 0.5 * min(rates_pps) < thread["capacity_pps"]["best"] < 2.5 * max(rates_pps)
 
 
+@pytest.mark.lengthy
 def test_thin_data_is_declined_with_the_reason(recording):
     with rig.start("forward") as target:
         target.offer(100)

@@ -190,6 +190,7 @@ def test_latency_is_told_from_bandwidth(tmp_path, many_reads, dram_pct, found, w
     assert not {"memory-latency", "memory-bandwidth", "memory-stalls"} - {found} & set(memory)
 
 
+@pytest.mark.lengthy
 def test_peak():
     memory = json.loads(whystall("peak", "--json").stdout)["memory"]
     node = memory["peaks"][0]

@@ -101,6 +101,7 @@ def test_a_named_namespace(recording):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_a_nic_may_come_late_in_a_new_namespace_and_vanish(record, recording):
     script = f"""counted() {{
                      until '{WHYSTALL}' report --json '{recording}' | grep -q '"delivered": '$1
@@ -195,6 +196,7 @@ def test_a_reset_loses_only_its_own_span(pretend):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_rates_run_from_one_refresh_to_another(pretend):
     """In 1.15 s it refreshes three times, which taken at face value is 30% too much."""
     [nic] = pretend("ice", ICE, seconds=1.15, refresh_ms=500)["nics"]
@@ -204,6 +206,7 @@ def test_rates_run_from_one_refresh_to_another(pretend):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_dear_readings_are_made_seldom(pretend):
     [nic] = pretend("mlx5_core", ["rx_packets+1"], seconds=0.5, cost_ms=10)["nics"]
     assert nic["packets"]["delivered"] in (1, 2) and nic["measured_s"] > 0.45
@@ -239,6 +242,7 @@ def test_counters_need_no_privilege(outcome):
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_testpmds_port_is_a_nic_with_its_arguments(record):
     with run_folder() as env:
         with running(*pmd_command("net_null0,size=128"), env=env, stdout=subprocess.PIPE) as pmd:
@@ -262,6 +266,7 @@ def dpdk_mock(ports):
             yield mock.pid
 
 
+@pytest.mark.lengthy
 def test_imissed_means_what_each_dpdk_driver_means_by_it(record):
     common = {"rx_good_packets": 7e6, "rx_good_bytes": 420e6, "rx_missed_errors": 3e6}
     intel = {"rx_unicast_packets": 10e6, "rx_dropped_packets": 1e6}
@@ -316,6 +321,7 @@ LIVE = [
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_live_counters_get_their_verdict_once(net, tmp_path):
     """A verdict takes two seconds of counts, so all are recorded at once."""
     net.sh(pair("fake", "peer"))

@@ -47,6 +47,7 @@ def test_mlx5_with_and_without_compression():
     assert "82.6 to 91.6" in text and "113.70 Gb/s usable" in text and "64.0 + 24.0" in text
 
 
+@pytest.mark.lengthy
 def test_capacity_matches_the_reference():
     for row in rows("link_capacity", 7):
         result = ask(row)
@@ -54,6 +55,7 @@ def test_capacity_matches_the_reference():
         assert result["usable_gbps"] == pytest.approx(float(row["tlp_gbps"]), rel=WITHIN), row
 
 
+@pytest.mark.lengthy
 def test_bandwidth_matches_the_reference():
     for row in rows("dma_bandwidth", 131):
         flags = {"--addr32": row["addr_bits"] == "32", "--ecrc": row["ecrc"] == "1",

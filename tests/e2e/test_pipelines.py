@@ -83,6 +83,7 @@ def test_a_slow_worker_behind_a_ring_is_the_limit(record, recording):
     assert "Set hardware watchpoints" in text
 
 
+@pytest.mark.lengthy
 def test_a_healthy_pipeline_raises_no_alarm(record):
     with pipeline("work_ns=200 pps=20000") as target:
         result = record("-d", 1, "-p", target.pid)
@@ -110,6 +111,7 @@ def test_squeeze_does_not_take_the_pollers_room_for_the_programs(recording):
     assert "capacity-measured" not in findings(result)
 
 
+@pytest.mark.lengthy
 def test_a_leak_is_reported_in_time_and_then_the_empty_pool(record, tmp_path):
     with pipeline("pps=20000 leak_every=4") as target:
         leaking = record("-d", 1.3, "-p", target.pid)
@@ -143,6 +145,7 @@ def test_a_ring_that_holds_the_pool_is_blamed_and_not_the_pool(record):
     assert "mempool-leak" not in findings(result)
 
 
+@pytest.mark.lengthy
 def test_everything_is_found_without_probes_or_shared_files_even_if_made_later(recording):
     def has_ring():
         return '"dequeued_per_s"' in whystall("report", "--json", recording, status=None).stdout

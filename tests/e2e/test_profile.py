@@ -75,6 +75,7 @@ def limited(which, limit):
     return {"preexec_fn": lambda: resource.setrlimit(which, (limit, limit))}
 
 
+@pytest.mark.lengthy
 def test_a_planted_split_reads_within_three_points(record, recording):
     result = record("--", BUSY, "split", 1000)
     profile = result["profile"]
@@ -89,6 +90,7 @@ def test_a_planted_split_reads_within_three_points(record, recording):
     assert hottest[hottest.index("main"):][:3] == ("main", "split", "sixty")
 
 
+@pytest.mark.lengthy
 def test_brief_threads_are_sampled_and_named(record, recording):
     assert samples_in(record("--", BUSY, "threads", 300), "in_thread") == about(300)
     for name in ("brief-0", "brief-19"):
@@ -130,6 +132,7 @@ def test_samples_inside_exec_are_not_cut_stacks(record, recording):
     assert cut < sum(loading.values()) / 3
 
 
+@pytest.mark.lengthy
 def test_an_orphan_stays_in_the_target(record):
     result = record("--", "sh", "-c", '("$0" split 1200 &) | cat', BUSY)
 
@@ -152,6 +155,7 @@ def assert_crowd_was_followed(result, ms):
         assert samples_in(result, name) == about(ms), name
 
 
+@pytest.mark.lengthy
 def test_attach_follows_old_threads_and_whatever_they_start(recording):
     with ready(CROWD, 300, 150) as target, sampling("-o", recording, "-p", target.pid):
         release(target)
@@ -159,6 +163,7 @@ def test_attach_follows_old_threads_and_whatever_they_start(recording):
     assert_crowd_was_followed(report(recording), 150)
 
 
+@pytest.mark.lengthy
 def test_threads_born_during_attach_are_sampled_once_each(recording):
     with running(program("profile/swarm"), 8) as target:
         with sampling("-o", recording, "-p", target.pid):
@@ -170,6 +175,7 @@ def test_threads_born_during_attach_are_sampled_once_each(recording):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_descriptors_do_not_grow_as_threads_times_cpus(recording):
     threads = 300
     few_files = limited(resource.RLIMIT_NOFILE, 2 * threads + 100)
@@ -195,6 +201,7 @@ def test_threads_left_out_for_want_of_descriptors_are_reported(record):
 
 
 @needs_user_sampling
+@pytest.mark.lengthy
 def test_a_user_profiles_their_own_program_with_no_locked_memory_to_spare(unprivileged):
     path = unprivileged.folder / "run.why"
     unprivileged.whystall("record", "-o", path, "--", unprivileged.copy(BUSY), "split", 500,
@@ -281,6 +288,7 @@ def test_a_stack_too_deep_to_copy_is_marked_and_counted(record, recording):
 
 
 @needs_user_sampling
+@pytest.mark.lengthy
 def test_a_copy_that_shrank_to_fit_small_rings_grows_back(unprivileged):
     path = unprivileged.folder / "run.why"
     busy = unprivileged.copy(BUSY)
@@ -291,6 +299,7 @@ def test_a_copy_that_shrank_to_fit_small_rings_grows_back(unprivileged):
     assert outermost == {"[truncated]", "_start"}
 
 
+@pytest.mark.lengthy
 def test_samples_lost_while_the_collector_is_stopped_are_counted(recording):
     with ready(CROWD, 0, 300) as target, sampling("-o", recording, "-p", target.pid) as collector:
         collector.send_signal(signal.SIGSTOP)
@@ -312,6 +321,7 @@ def test_an_explicit_rate_is_obeyed(record, hz):
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_the_rate_drops_for_a_poller_behind_a_wrapper_script(recording):
     with run_folder() as env:
         whystall("record", "-o", recording, "-d", 2, "--", "sh", "-c", 'sleep 0.2; "$@"; exit',
@@ -351,6 +361,7 @@ def test_a_sample_takes_at_most_20_bytes_once_symbols_are_paid_for(record, recor
 
 
 @pytest.mark.parametrize("waiter", ["waiter", "waiter_with_frame_pointers"])
+@pytest.mark.lengthy
 def test_a_waiting_program_is_blocked_and_shows_where(record, waiter):
     result = record("--", program("profile") / waiter, 1200)
 
@@ -386,6 +397,7 @@ def test_threads_asleep_since_before_attach_are_seen_and_never_woken(record):
         assert any(name.startswith("futex_") and "wait" in name for name in stack[-3:])
 
 
+@pytest.mark.lengthy
 def test_every_one_of_many_sleepers_is_seen(record):
     with ready(CROWD, 1000, 0) as target:
         result = record("-d", 1, "-p", target.pid)

@@ -168,6 +168,7 @@ def on_a_terminal(recording, script, press_ctrl_c, **environment):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen.decode()
 
 
+@pytest.mark.lengthy
 def test_ctrl_c_ends_the_program_once_and_the_summary_is_in_colour(recording):
     # It starts no child, since dash can lose a signal while it does.
     script = "trap 'echo T$0' TERM; trap 'exit 3' INT; echo ready; while :; do :; done"
@@ -182,6 +183,7 @@ def test_no_color_is_honoured(recording):
     assert "Verdict" in screen and "\033" not in screen
 
 
+@pytest.mark.lengthy
 def test_a_killed_collector_loses_at_most_its_last_second(recording, record):
     with running(PHASES, 100) as target:
         with running(WHYSTALL, "record", "-o", recording, "-p", target.pid) as recorder:
@@ -216,6 +218,7 @@ def test_a_full_disk_stops_the_recording_and_not_the_target(tmp_path, recording)
     assert saved["run"]["command"].endswith("phases 100")
 
 
+@pytest.mark.lengthy
 def test_a_launched_program_outlives_a_recording_that_cannot_grow(recording):
     script = 'ulimit -f 1; exec "$0" record -o "$1" sh -c "sleep 2; echo survived"'
     result = whystall("-c", script, WHYSTALL, recording, binary="sh", status=125)

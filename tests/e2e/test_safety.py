@@ -64,6 +64,7 @@ def finish(collector):
     assert collector.wait(20) == 0, collector.stderr.read()
 
 
+@pytest.mark.lengthy
 def test_kills_at_random_moments_do_no_harm():
     kills = runpy.run_path(str(ROOT / "bench" / "kills.py"))
     harmless, harms = kills["run"](BUILD, runs=6, seed=1)
@@ -86,6 +87,7 @@ def test_the_lease_ends_when_the_guardian_is_killed_too(record, tmp_path):
         assert target.is_pristine()
 
 
+@pytest.mark.lengthy
 def test_two_whystalls_share_the_probe(record, tmp_path):
     with forward(POLLER) as target, attached(target, tmp_path / "long.why") as collector:
         assert polls(record("-d", 0.2, "-p", target.pid)) > 0
@@ -95,6 +97,7 @@ def test_two_whystalls_share_the_probe(record, tmp_path):
         assert maps(target).count("whystall-dpdk") == 2
 
 
+@pytest.mark.lengthy
 def test_the_program_exits_meanwhile(recording):
     with forward(POLLER) as target, attached(target, recording) as collector:
         target.process.stdin.close()
@@ -103,6 +106,7 @@ def test_the_program_exits_meanwhile(recording):
     assert report(recording)["run"]["complete"]
 
 
+@pytest.mark.lengthy
 def test_the_program_starts_another_meanwhile(recording):
     wrapper = ["env", f"LD_PRELOAD={program('probe/exec_on_signal.so')}"]
     with forward(POLLER, wrapper=wrapper) as target, attached(target, recording) as collector:
@@ -129,12 +133,14 @@ def assert_refused(target, result, reason):
     assert_polling(target)
 
 
+@pytest.mark.lengthy
 def test_a_seccomp_filter_that_forbids_the_probe(record):
     wrapper = [program("probe/sandbox"), SYSCALLS["madvise"]]
     with forward(POLLER, wrapper=wrapper) as target:
         assert_refused(target, record("-d", 0.3, "-p", target.pid), "seccomp filter")
 
 
+@pytest.mark.lengthy
 def test_ptrace_is_denied(record):
     with forward(POLLER) as target, traced_by_another(target.pid):
         assert_refused(target, record("-d", 0.3, "-p", target.pid), "is tracing it already")

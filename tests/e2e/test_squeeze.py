@@ -112,6 +112,7 @@ def test_a_program_without_dpdk_is_refused(tmp_path):
 @needs_dpdk
 @needs_two_cpus
 class TestDpdk:
+    @pytest.mark.lengthy
     def test_holds_find_the_capacity(self, recording):
         said, result = squeeze_forward(recording, LIGHT)
         lane = only_lane(result)
@@ -125,6 +126,7 @@ class TestDpdk:
         assert "\nSqueeze (" in whystall("report", recording).stdout
         assert not unexplained(list(figure_keys(result["squeeze"])), 10)
 
+    @pytest.mark.lengthy
     def test_a_saturated_poller_follows_the_delay(self, recording):
         said, result = squeeze_forward(recording, f"{PLANTED} start poll")
         lane = only_lane(result)
@@ -133,6 +135,7 @@ class TestDpdk:
         assert lane["capacity_pps"]["best"] == pytest.approx(CAPACITY_PPS, rel=0.15)
         assert verdict(result) == ("rate-follows-cpu", "cpu", "confirmed")
 
+    @pytest.mark.lengthy
     def test_loss_upstream_clears_the_cpu(self, recording):
         said, result = squeeze_forward(recording, f"lost-pct=100 {LIGHT}")
         lane = only_lane(result)
@@ -141,6 +144,7 @@ class TestDpdk:
         assert result["squeeze"]["lost_pps"] == pytest.approx(lane["rx_pps"], rel=0.2)
         assert verdict(result) == ("cpu-cleared", "io-path", "confirmed")
 
+    @pytest.mark.lengthy
     def test_without_loss_it_is_only_not_this_cpu(self, recording):
         _, result = squeeze_forward(recording, LIGHT, "--experiment", "delay")
         assert only_lane(result)["following"]["best"] == pytest.approx(0, abs=0.25)
@@ -186,6 +190,7 @@ class TestDpdk:
         assert result["squeeze"]["stopped"] == "drop" and "squeeze-stopped" in findings(result)
 
     @pytest.mark.parametrize("answer, status", [("\n", 1), ("y\n", 0)])
+    @pytest.mark.lengthy
     def test_it_asks_on_a_terminal(self, answer, status, recording):
         ours, theirs = pty.openpty()
         with poller(LIGHT) as target, open(ours, "r+b", buffering=0) as terminal:
@@ -232,6 +237,7 @@ class TestDpdk:
 @needs_btf
 @pytest.mark.skipif(not TRAFFIC.exists(), reason="built without BPF")
 class TestXdp:
+    @pytest.mark.lengthy
     def test_a_saturated_cpu_follows_the_delay(self, recording):
         with traffic("saturated") as nic:
             said, result = squeeze(recording, "--nic", nic, seconds=0.8)

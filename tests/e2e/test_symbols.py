@@ -152,6 +152,7 @@ def test_another_build_s_debug_file_is_refused(sample, stripped):
     assert hottest(sample("calls", stripped))["name"].startswith("shapes+0x")
 
 
+@pytest.mark.lengthy
 def test_debug_information_shared_by_dwz(sample, recording, tmp_path):
     copies = [shutil.copy(SHAPES, tmp_path / name) for name in ("one", "two")]
     run("dwz", "--multifile", "common", "--relative", *copies, cwd=tmp_path)
@@ -270,6 +271,7 @@ def test_rust_names(sample, recording):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_container(record, recording, stripped):
     """The program, its debug file and its perf map exist only in the container."""
     name = build_id(SHAPES)
@@ -337,6 +339,7 @@ for i in range(150):
     ["/usr/bin/python3", "-c", PYTHON],
     ["/usr/bin/xz", "--keep", "input"],
 ], ids=lambda command: Path(command[0]).name)
+@pytest.mark.lengthy
 def test_stacks_of_the_distribution_s_programs_are_whole(record, command, tmp_path):
     if not Path(command[0]).exists():
         pytest.skip(f"needs {command[0]}")

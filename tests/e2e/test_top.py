@@ -93,6 +93,7 @@ def rates_in_row(text, start):
 
 @needs_tmux
 @needs_dpdk
+@pytest.mark.lengthy
 def test_it_follows_testpmds_load_and_the_terminals_size():
     def shows_rate(pps):
         text = pane.text()
@@ -145,6 +146,7 @@ def test_a_pipe_gets_plain_lines_until_the_count_or_the_targets_end():
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_it_lists_programs_shares_one_with_record_and_disarms(recording):
     with forward("start poll") as target:
         assert f"whystall top -p {target.pid}\n" in whystall("top").stdout

@@ -163,11 +163,11 @@ def test_ice_lake_in_a_cloud_has_the_same_tree_without_slots(tmp_path):
 
 def test_taking_turns_is_doubted_only_until_there_have_been_enough(tmp_path):
     machine = Machine("zen4", tmp_path, threads_always_run=True)
-    rates, shares = CPUS["zen4"]
+    rates = CPUS["zen4"][0] | {0x76: CYCLES, 0xc0: 1.5 * CYCLES}
     for speed, is_doubted in (1, True), (100, False):
-        faster = rates | {0x76: CYCLES, 0xc0: 1.5 * CYCLES}
-        result = check(machine, {config: speed * per_s for config, per_s in faster.items()}, shares,
-                       "-F", 0, "--", "sleep", 0.1)
+        for config, per_s in rates.items():
+            machine.rate("cpu", config, speed * per_s)
+        result = machine.record("-F", 0, "--", "sleep", 0.1)
         assert result["cpu"]["coverage_pct"] < 50
         assert ("low-coverage" in findings(result)) == is_doubted
         assert (findings(result)["top-down"]["confidence"] == "inferred") == is_doubted

@@ -107,6 +107,7 @@ def rings_of(recorder):
 
 
 @needs_uprobes
+@pytest.mark.lengthy
 def test_lost_records_are_counted(recording):
     calls = 80_000  # a ring holds 65,536
     with waiting(calls, 1) as target:

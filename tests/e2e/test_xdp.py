@@ -120,6 +120,7 @@ class TestHere:
             result = record(*QUIET, "--nic", f"{process.pid}/veth1", "-d", 0.2, "-p", idle.pid)
         assert f"'nsenter -t {process.pid} -n ethtool -L veth1" in result["verdict"]["next_step"]
 
+    @pytest.mark.lengthy
     def test_passes_are_what_the_other_actions_leave(self, recorded):
         result = report(recorded("filter"))
         pps = receiver(result)["rx_pps"]
