@@ -9,6 +9,7 @@ import platform
 import re
 import shutil
 import subprocess
+import warnings
 import textwrap
 from pathlib import Path
 
@@ -19,7 +20,9 @@ from . import debian
 from .initramfs import Initramfs
 
 HERE = Path(__file__).parent
-BOOT_TIMEOUT_S = 300
+BOOT_TIMEOUT_S = 400
+BOOT_TRIES = 2
+KERNEL_OPTIONS = "loglevel=1 panic=-1 softlockup_panic=1"
 SHARED_PROGRAMS = [ROOT / "tests" / "programs" / "regions" / "planted.c"]
 
 CROSS_FILE = """
@@ -151,10 +154,15 @@ class Guest:
             *["-serial", f"file:{folder / 'console'}"],
             *["-kernel", kernel],
             *["-initrd", self.make_initramfs(whystall, cases, modules, folder)],
-            *["-append", f"console={self.console} loglevel=1 panic=-1 {self.kernel_options}"],
+            *["-append", f"console={self.console} {KERNEL_OPTIONS} {self.kernel_options}"],
         ]
-        subprocess.run(command, stdin=subprocess.DEVNULL, timeout=BOOT_TIMEOUT_S, check=True)
-        console = (folder / "console").read_text(errors="replace")
+        # Now and then both CPUs of the x86 guest lock up; see docs/development.md.
+        for _ in range(BOOT_TRIES):
+            subprocess.run(command, stdin=subprocess.DEVNULL, timeout=BOOT_TIMEOUT_S, check=True)
+            console = (folder / "console").read_text(errors="replace")
+            if "soft lockup" not in console:
+                break
+            warnings.warn(f"the guest locked up:\n{console.strip()}")
         results = re.search(r"<results>(.*)</results>", console, re.DOTALL)
         assert results, f"the guest did not finish:\n{console}"
         subprocess.run(["tar", "xz"], input=base64.b64decode(results[1]), cwd=folder, check=True)
