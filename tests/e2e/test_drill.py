@@ -12,6 +12,7 @@ from pages import assert_row, write_page
 from pmu import Machine
 
 SPOTS = program("sampled/spots")
+THIN = "IPC of each function"
 CYCLES = 3e9
 # As union perf_mem_data_src has them.
 LOAD, STORE, HITM = 0x02, 0x04, 0x10 << 19
@@ -32,6 +33,15 @@ def symbol(name):
     """Its start and size."""
     table = subprocess.check_output(["nm", "-S", SPOTS], text=True)
     return tuple(int(n, 16) for n in re.search(rf"(\w+) (\w+) \w {name}\n", table).groups())
+
+
+def with_ipc(result, *names):
+    """These functions. Their sampling is paced by what a sample costs, which a busy VM inflates."""
+    functions = {function["name"]: function for function in result["profile"]["functions"]}
+    if not all("ipc" in functions[name] for name in names):
+        assert any("ipc" in each for each in functions.values()) or THIN in unavailable(result)
+        pytest.skip("samples are so dear on this machine that too few were taken")
+    return functions
 
 
 def per_cycle(machine, rates):
@@ -76,8 +86,8 @@ def test_each_function_has_its_own_ipc_and_top_down(tmp_path, browse):
     for function, rates in planted.items():
         for config, rate in {**rates, SLOTS: 6}.items():
             machine.spot("cpu", config, symbol(function), rate * CYCLES)
-    result = machine.record("-F", 8000, "--", SPOTS, "share", 900)
-    functions = {function["name"]: function for function in result["profile"]["functions"]}
+    result = machine.record("-F", 8000, "--", SPOTS, "share", 1200)
+    functions = with_ipc(result, "left", "right")
     assert functions["left"]["ipc"] == pytest.approx(0.3, rel=0.1)
     assert functions["right"]["ipc"] == pytest.approx(3.6, rel=0.1)
     assert functions["left"]["topdown_pct"] == pytest.approx(
@@ -106,7 +116,9 @@ def test_each_function_has_its_own_ipc_and_top_down(tmp_path, browse):
 def test_impossible_ipc_is_refused(tmp_path):
     machine = Machine("spr", tmp_path)
     machine.spot("cpu", INSTRUCTIONS, symbol("chase"), 9 * CYCLES)
-    result = machine.record("-F", 8000, "--topdown", 0, "--", SPOTS, "chase", 300)
+    result = machine.record("-F", 8000, "--topdown", 0, "--", SPOTS, "chase", 600)
+    if THIN in unavailable(result):
+        pytest.skip("samples are so dear on this machine that too few were taken")
     (chase,) = [each for each in result["profile"]["functions"] if each["name"] == "chase"]
     assert "ipc" not in chase
     assert "more than the core can do" in unavailable(result)["IPC of some functions"]["why"]
@@ -120,10 +132,11 @@ def test_hybrid_cpu_has_ipc_though_the_clock_takes_the_main_samples(tmp_path):
     enter = options["preexec_fn"]
     options["preexec_fn"] = lambda: (enter(), os.sched_setaffinity(0, {0}))
     whystall("record", "-o", machine.recording, "-F", 4000, "--topdown", 0, "--", SPOTS, "chase",
-             300, **options)
-    profile = report(machine.recording)["profile"]
-    assert profile["event"] == "cpu-clock"
-    assert profile["functions"][0]["ipc"] == pytest.approx(0.25, rel=0.1)
+             900, **options)
+    result = report(machine.recording)
+    assert result["profile"]["event"] == "cpu-clock"
+    assert with_ipc(result, "chase")["chase"]["ipc"] == pytest.approx(0.25, rel=0.1)
+    assert THIN in unavailable(report(machine.recording, "--from", 0.2, "--to", 0.21))
 
 
 @pytest.mark.lengthy

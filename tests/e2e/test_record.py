@@ -153,6 +153,7 @@ def test_an_attached_program_is_left_running(ending, recording):
 def on_a_terminal(recording, script, press_ctrl_c, **environment):
     pid, terminal = pty.fork()
     if pid == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
         inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
         command = [WHYSTALL, "record", "-o", recording, "sh", "-c", script]
         os.execve(WHYSTALL, command, {**inherited, "TERM": "xterm", **environment})
@@ -170,8 +171,7 @@ def on_a_terminal(recording, script, press_ctrl_c, **environment):
 
 @pytest.mark.lengthy
 def test_ctrl_c_ends_the_program_once_and_the_summary_is_in_colour(recording):
-    # It starts no child, since dash can lose a signal while it does.
-    script = "trap 'echo T$0' TERM; trap 'exit 3' INT; echo ready; while :; do :; done"
+    script = "trap 'echo T$0' TERM; trap 'exit 3' INT; echo ready; while :; do sleep 0.1; done"
     status, screen = on_a_terminal(recording, script, True)
     assert status == 0 and "Tsh" not in screen
     assert "\033[1mVerdict" in screen

@@ -105,8 +105,11 @@ def test_vdso(sample):
 
 
 def test_plt(sample, recording):
-    assert_whole_stacks(sample("library"))
-    assert share(recording, "main", "call_library", "sched_getcpu@plt") > 0
+    for _ in range(20):  # some CPUs seldom take an interrupt on a lone jump
+        assert_whole_stacks(sample("library"))
+        if share(recording, "main", "call_library", "sched_getcpu@plt") > 0:
+            return
+    pytest.fail("no sample was named after the PLT's entry")
 
 
 def test_signal_frames(sample, recording):

@@ -21,8 +21,8 @@ from .initramfs import Initramfs
 
 HERE = Path(__file__).parent
 BOOT_TIMEOUT_S = 400
-BOOT_TRIES = 2
-KERNEL_OPTIONS = "loglevel=1 panic=-1 softlockup_panic=1"
+BOOT_TRIES = 6
+KERNEL_OPTIONS = "loglevel=1 panic=-1 softlockup_panic=1 watchdog_thresh=6"
 SHARED_PROGRAMS = [ROOT / "tests" / "programs" / "regions" / "planted.c"]
 
 CROSS_FILE = """

@@ -22,6 +22,7 @@ struct scope {
 	struct catalog *catalog;
 	struct metric_facts facts;
 	const struct function *function;
+	bool has_enough_samples; /* in any function so far */
 };
 
 /* A counter that never fires anywhere is more likely dead than right. */
@@ -100,6 +101,7 @@ static void work_out(struct report *report, struct scope *scope, struct function
 
 	if (isnan(figures.ipc))
 		return;
+	scope->has_enough_samples = true;
 	if (figures.ipc > WIDTH_SLACK * (model ? model->width ?: WIDEST_CORE : WIDEST_CORE)) {
 		refuse(report, "IPC of some functions", "it came to more than the core can do");
 		return;
@@ -156,6 +158,10 @@ void figures_work_out(struct report *report)
 	}
 	catalog_free(scope.catalog);
 	total_calls(&report->profile);
+	if (report->profile.functions.count && !scope.has_enough_samples)
+		report_unavailable(report, "IPC of each function",
+				   "no function has enough samples for it",
+				   "record for longer, or with a higher -F");
 }
 
 bool profile_has_ipc(const struct profile *profile)
