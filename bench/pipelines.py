@@ -36,7 +36,9 @@ def pipeline(settings: str) -> Iterator[int]:
         command = [str(rig.PROGRAMS / "pipeline"), "--no-pci", "--no-huge", "-m96",
                    f"--lcores=0@{rig.SPARE_CPU},1@{rig.SPARE_CPU},2@{rig.POLLER_CPU}",
                    "--vdev=net_null0", "--", *settings.split()]
-        with rig.running(command, {"RUNTIME_DIRECTORY": folder, "PATH": "/usr/bin"}) as pid:
+        env = {"RUNTIME_DIRECTORY": folder, "PATH": "/usr/bin"}
+        # Its stages spin on both CPUs, so favouring them would starve whystall.
+        with rig.running(command, env, niceness=0) as pid:
             time.sleep(0.5)
             yield pid
 

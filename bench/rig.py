@@ -150,14 +150,14 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
 
 
 @contextlib.contextmanager
-def running(command: Sequence[str], env: dict[str, str]) -> Iterator[int]:
+def running(command: Sequence[str], env: dict[str, str], niceness: int = -20) -> Iterator[int]:
     """Linux may share CPUs out by session before it looks at a thread's niceness."""
     with subprocess.Popen(["setpriv", "--pdeathsig=KILL", *command], env=env,
                           start_new_session=True, stdin=subprocess.PIPE,
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             with contextlib.suppress(OSError):
-                Path(f"/proc/{process.pid}/autogroup").write_text("-20")
+                Path(f"/proc/{process.pid}/autogroup").write_text(str(niceness))
             yield process.pid
         finally:
             process.kill()
