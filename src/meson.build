@@ -15,6 +15,7 @@ subdir('analyze')
 subdir('verdict')
 subdir('present')
 subdir('live')
+subdir('serve')
 subdir('cli')
 
 core = declare_dependency(

@@ -74,6 +74,18 @@ page_files = [
   'page/compare/scaling.js',
 
   # The served page.
+  'page/served/served.css',
+  'page/served/folder.js',
+  'page/served/form.js',
+  'page/served/frame.js',
+  'page/served/job.js',
+  'page/served/order.js',
+  'page/served/picker.js',
+  'page/served/recording.js',
+  'page/served/served.js',
+  'page/served/server.js',
+  'page/served/source.js',
+  'page/served/words.js',
 ]
 
 page_list = ''

@@ -9,6 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Newer than the oldest headers that we build with, and the same on every processor. */
+#define CALL_CLOSE_RANGE 436
+
 static ssize_t read_formatted(char *buffer, size_t size, const char *format, va_list args)
 {
 	char path[PATH_MAX];
@@ -84,4 +87,29 @@ uint64_t file_number_after(const char *text, const char *label)
 	const char *found = strstr(text, label);
 
 	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+static void close_from(int first)
+{
+	if (syscall(CALL_CLOSE_RANGE, first, ~0U, 0) == 0)
+		return;
+	for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
+		close(fd);
+}
+
+void file_close_others(int own_fd, const int *kept_fds, size_t kept_count)
+{
+	int highest = own_fd;
+
+	for (size_t i = 0; i < kept_count; i++)
+		if (kept_fds[i] > highest)
+			highest = kept_fds[i];
+	for (int fd = 0; fd < highest; fd++) {
+		bool kept = fd == own_fd;
+		for (size_t i = 0; i < kept_count; i++)
+			kept |= fd == kept_fds[i];
+		if (!kept)
+			close(fd);
+	}
+	close_from(highest + 1);
 }

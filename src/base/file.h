@@ -1,4 +1,4 @@
-/* Reading the kernel's small text files. The path is a printf format. */
+/* Reading the kernel's small text files, whose path is a printf format, and closing files. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,3 +21,6 @@ bool file_field_number(const char *text, const char *name, uint64_t *value);
 
 /* For other layouts: the decimal number that follows the label, or 0 if that is not there. */
 uint64_t file_number_after(const char *text, const char *label);
+
+/* For a forked child: closes every descriptor but its own and these. */
+void file_close_others(int own_fd, const int *kept_fds, size_t kept_count);

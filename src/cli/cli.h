@@ -31,7 +31,7 @@ struct command {
 
 extern const struct command record_command, report_command, export_command, demo_command;
 extern const struct command check_command, pcie_command;
-extern const struct command explain_command;
+extern const struct command explain_command, serve_command;
 extern const struct command squeeze_command, top_command;
 
 /* Returns 0 or a negative errno. */

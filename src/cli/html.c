@@ -4,22 +4,10 @@ int html_data_of(struct page_data *data, const struct input *input, const struct
 		 struct error *err)
 {
 	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
-	struct selection selection = input->selection;
-	struct report bucketed;
+	struct report_origin origin = { readers, input->recording && input->imported ? 2 : 1,
+					&input->selection };
 
-	*data = (struct page_data){ 0 };
-	if (input->report.scaling) {
-		page_data_build(data, &input->report, verdict, NULL);
-		return 0;
-	}
-	selection.with_buckets = true;
-
-	int rc = report_build_from(&bucketed, readers, input->recording && input->imported ? 2 : 1,
-				   &selection, err);
-	if (rc == 0)
-		page_data_build(data, &input->report, verdict, &bucketed);
-	report_free(&bucketed);
-	return rc;
+	return page_data_read(data, &input->report, verdict, &origin, err);
 }
 
 int html_write(const char *path, const struct page_data *data, struct error *err)

@@ -10,6 +10,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&top_command,
+	&serve_command,
 	&squeeze_command,
 	&diff_command,
 	&export_command,

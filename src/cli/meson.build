@@ -15,6 +15,7 @@ cli_sources = files(
   'record.c',
   'report.c',
   'scaling.c',
+  'serve.c',
   'squeeze.c',
   'top.c',
 )

@@ -32,14 +32,23 @@ static int create_numbered(const char *stem, const char *suffix, char **path)
 	}
 }
 
-static int create_dated(struct output *output)
+char *output_dated_stem(void)
 {
 	time_t now = time(NULL);
 	struct tm local;
 	char stem[64];
 
 	strftime(stem, sizeof(stem), "whystall-%Y%m%d-%H%M%S", localtime_r(&now, &local));
-	return create_numbered(stem, "why", &output->path);
+	return alloc_string(stem);
+}
+
+static int create_dated(struct output *output)
+{
+	char *stem = output_dated_stem();
+	int fd = create_numbered(stem, "why", &output->path);
+
+	free(stem);
+	return fd;
 }
 
 static int move_aside(struct output *output, struct error *err)

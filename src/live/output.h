@@ -12,6 +12,9 @@ struct output {
 /* With a NULL path, picks a new name in the current folder. /dev/null keeps it in memory. */
 int output_create(struct output *output, const char *path, struct error *err);
 
+/* How such a name begins. The caller frees it. */
+char *output_dated_stem(void);
+
 /* Removes the file and puts back what was there, for a run that never began. */
 void output_undo(struct output *output);
 

@@ -8,34 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Newer than the oldest headers that we build with, and the same on every processor. */
-#define CALL_CLOSE_RANGE 436
-
-static void close_from(int first)
-{
-	if (syscall(CALL_CLOSE_RANGE, first, ~0U, 0) == 0)
-		return;
-	for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
-		close(fd);
-}
-
-/* Whoever reads our output or waits on our files must see them close when we end. */
-static void close_others(int own_fd, const int *kept_fds, size_t kept_count)
-{
-	int highest = own_fd;
-
-	for (size_t i = 0; i < kept_count; i++)
-		if (kept_fds[i] > highest)
-			highest = kept_fds[i];
-	for (int fd = 0; fd < highest; fd++) {
-		bool kept = fd == own_fd;
-		for (size_t i = 0; i < kept_count; i++)
-			kept |= fd == kept_fds[i];
-		if (!kept)
-			close(fd);
-	}
-	close_from(highest + 1);
-}
+#include "base/file.h"
 
 static void stand_guard(int fd)
 {
@@ -62,7 +35,9 @@ int guardian_start(struct guardian *guardian, void (*clean_up)(void *context), v
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	pid_t pid = fork();
 	if (pid == 0) {
-		close_others(ends[1], kept_fds, kept_count);
+		/* Whoever reads our output or waits on our files must see them close when we end.
+		 */
+		file_close_others(ends[1], kept_fds, kept_count);
 		stand_guard(ends[1]);
 		clean_up(context);
 		_exit(0);

@@ -107,7 +107,7 @@ class Guest:
             settings = CROSS_FILE.format(root=self.root, triplet=self.triplet, cpu=self.cpu)
             cross_file.write_text(settings)
             options = ["--cross-file", cross_file, "-Dwerror=true", "-Doptimization=1",
-                       "-Ddebug=false", "-Dncurses=disabled"]
+                       "-Ddebug=false", "-Dncurses=disabled", "-Dmicrohttpd=disabled"]
             subprocess.run(["meson", "setup", *options, build, ROOT], check=True)
         subprocess.run(["ninja", "-C", build], check=True)
         return build / "whystall"

@@ -43,7 +43,7 @@ export function isDark() {
   return theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 }
 
-function themeButton() {
+export function themeButton() {
   const next = isDark() ? "light" : "dark";
   const icon = svg(
     "svg",
@@ -55,7 +55,7 @@ function themeButton() {
   return el("button", { class: "plain", "aria-label": `Use the ${next} theme`, "data-focus": "theme", onclick }, icon);
 }
 
-function logo() {
+export function logo() {
   const bars = [[1, 7], [5, 12], [9, 3], [13, 10]].map(([x, height], index) =>
     svg("rect", { x, y: 14 - height, width: 3, height, rx: 1, fill: `var(${index === 2 ? "--bad" : "--accent"})` }),
   );

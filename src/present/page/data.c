@@ -58,6 +58,27 @@ void page_data_build(struct page_data *data, const struct report *report,
 	page_put_code(data->root, report);
 }
 
+int page_data_read(struct page_data *data, const struct report *report,
+		   const struct verdict *verdict, const struct report_origin *origin,
+		   struct error *err)
+{
+	struct selection selection = *origin->selection;
+	struct report bucketed;
+
+	*data = (struct page_data){ 0 };
+	if (report->scaling) {
+		page_data_build(data, report, verdict, NULL);
+		return 0;
+	}
+	selection.with_buckets = true;
+
+	int rc = report_build_from(&bucketed, origin->readers, origin->count, &selection, err);
+	if (rc == 0)
+		page_data_build(data, report, verdict, &bucketed);
+	report_free(&bucketed);
+	return rc;
+}
+
 static int append(const char *text, size_t size, void *buffer)
 {
 	wire_put_bytes(buffer, text, size);

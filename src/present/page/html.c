@@ -40,13 +40,18 @@ static bool is_style(const char *path)
 	return strcmp(strrchr(path, '.'), ".css") == 0;
 }
 
-static void write_import_map(FILE *out, uint64_t nonce)
+static bool is_needed(const char *path, bool is_served)
+{
+	return is_served || !strstr(path, "/served/");
+}
+
+static void write_import_map(FILE *out, uint64_t nonce, bool is_served)
 {
 	const char *separator = "";
 
 	fprintf(out, "<script type=importmap nonce=%" PRIx64 ">{\"imports\":{\n", nonce);
 	for (size_t i = 0; i < LENGTH(files); i++) {
-		if (is_style(files[i].path))
+		if (is_style(files[i].path) || !is_needed(files[i].path, is_served))
 			continue;
 
 		char *named = alloc_printf("%s//# sourceURL=%s\n", files[i].text, files[i].path);
@@ -75,10 +80,10 @@ void page_write(FILE *out, const struct page_data *data, const char *served_by)
 		"<title>whystall</title>\n<link rel=icon href=\"data:,\">\n<style>\n",
 		nonce, served_by ? "connect-src 'self'; " : "");
 	for (size_t i = 0; i < LENGTH(files); i++)
-		if (is_style(files[i].path))
+		if (is_style(files[i].path) && is_needed(files[i].path, served_by))
 			fputs(files[i].text, out);
 	fputs("</style>\n", out);
-	write_import_map(out, nonce);
+	write_import_map(out, nonce, served_by);
 	fputs("<body>\n<noscript>This report needs JavaScript. 'whystall report' prints the same "
 	      "as text.</noscript>\n<script type=application/octet-stream id=data>",
 	      out);

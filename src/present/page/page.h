@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "recording/wire.h"
-#include "verdict/verdict.h"
+#include "verdict/phases.h"
 
 /* web/page/data.js has the types. Zeroed and given a root, it has no buckets. */
 struct page_data {
@@ -19,6 +19,12 @@ struct page_data {
  */
 void page_data_build(struct page_data *data, const struct report *report,
 		     const struct verdict *verdict, const struct report *bucketed);
+
+/* The same, reading the report's origin again for its buckets. Free the data even after an error.
+ */
+int page_data_read(struct page_data *data, const struct report *report,
+		   const struct verdict *verdict, const struct report_origin *origin,
+		   struct error *err);
 
 /* For data that is not of one report. */
 void page_put_glossary(json_t *root);

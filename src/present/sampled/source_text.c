@@ -17,6 +17,26 @@ struct source_file {
 	ARRAY(const char *) lines;
 };
 
+static const char *only_folder;
+
+void source_texts_confine(const char *folder)
+{
+	only_folder = strcmp(folder, "/") == 0 ? NULL : folder;
+}
+
+static bool may_read(const char *path)
+{
+	if (!only_folder)
+		return true;
+
+	char *real = realpath(path, NULL);
+	size_t length = strlen(only_folder);
+	bool is_inside = real && strncmp(real, only_folder, length) == 0 && real[length] == '/';
+
+	free(real);
+	return is_inside;
+}
+
 /* The recording names the path, and merely opening a FIFO or a device can block or act. */
 static char *read_regular_file(const char *path, struct stat *status)
 {
@@ -40,7 +60,7 @@ static void load(struct source_texts *texts, struct source_file *file)
 {
 	struct stat status;
 
-	file->text = table_count(&texts->files) > MOST_FILES
+	file->text = table_count(&texts->files) > MOST_FILES || !may_read(file->path)
 			     ? NULL
 			     : read_regular_file(file->path, &status);
 	if (!file->text) {

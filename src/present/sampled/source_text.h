@@ -17,3 +17,6 @@ struct source_texts {
 const char *source_text(struct source_texts *texts, const char *folder, const char *name,
 			uint64_t line);
 void source_texts_free(struct source_texts *texts);
+
+/* From now on this process reads only source under the folder, whose path has no links. */
+void source_texts_confine(const char *folder);

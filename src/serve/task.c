@@ -1,0 +1,151 @@
+#include "serve/task.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "present/json.h"
+#include "present/page/page.h"
+#include "present/sampled/source_text.h"
+#include "serve/child.h"
+#include "serve/json.h"
+#include "serve/processes.h"
+
+struct outcome {
+	int rc;
+	struct error err;
+};
+
+static int write_data(FILE *out, const struct report *report, const struct verdict *verdict,
+		      const struct report_origin *origin, struct error *err)
+{
+	struct page_data data;
+	int rc = page_data_read(&data, report, verdict, origin, err);
+
+	if (rc == 0) {
+		byte_buffer packed = page_data_pack(&data);
+
+		fwrite(packed.items, 1, packed.count, out);
+	}
+	return rc;
+}
+
+/* Here and above nothing is freed, since the process is about to end. */
+static int analyse(FILE *out, const struct request *request, const struct folder *folder,
+		   struct error *err)
+{
+	struct reader *reader;
+	struct report_origin origin = { &reader, 1, &request->selection };
+	struct report report;
+	struct verdict verdict;
+	int rc = folder_read(folder, request->subject, &reader, err)
+			 ?: report_build(&report, reader, &request->selection, err);
+
+	if (rc < 0)
+		return rc;
+	source_texts_confine(folder->path);
+	verdict_reach_by_phase(&verdict, &report, &origin);
+	if (request->route == ROUTE_DATA)
+		return write_data(out, &report, &verdict, &origin, err);
+	json_report_write(out, &report, &verdict);
+	return 0;
+}
+
+/* Mapped, since others share the file's position. */
+static json_t *load(int fd)
+{
+	off_t size = lseek(fd, 0, SEEK_END);
+	void *text = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+
+	return text == MAP_FAILED ? NULL : json_loadb(text, size, 0, NULL);
+}
+
+static int answer(FILE *out, const struct request *request, const struct folder *folder,
+		  int earlier_list_fd, struct error *err)
+{
+	if (request_is_analysis(request))
+		return analyse(out, request, folder, err);
+
+	json_t *root = alloc_check(json_object());
+	int rc = 0;
+
+	if (request->route == ROUTE_PROCESSES)
+		processes_list(root, getppid());
+	else
+		rc = folder_list(root, folder, load(earlier_list_fd), err);
+	json_write(out, root);
+	return rc;
+}
+
+/* When memory runs out, the kernel should take this process and not the one being studied. */
+static void volunteer_for_oom(void)
+{
+	FILE *score = fopen("/proc/self/oom_score_adj", "we");
+
+	if (score) {
+		fputs("1000", score);
+		fclose(score);
+	}
+}
+
+static _Noreturn void work(struct task *task, const struct request *request,
+			   const struct folder *folder, int earlier_list_fd)
+{
+	const int kept[] = { STDERR_FILENO, folder->fd, earlier_list_fd };
+	struct outcome *outcome = task->outcome;
+
+	file_close_others(task->answer_fd, kept, LENGTH(kept));
+	volunteer_for_oom();
+
+	FILE *out = alloc_check(fdopen(task->answer_fd, "w"));
+
+	outcome->rc = answer(out, request, folder, earlier_list_fd, &outcome->err);
+	_exit(fflush(out) != 0 || ferror(out) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+int task_start(struct task *task, const struct request *request, const struct folder *folder,
+	       int earlier_list_fd, struct error *err)
+{
+	void *shared = mmap(NULL, sizeof(struct outcome), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	*task = (struct task){ .outcome = alloc_check(shared == MAP_FAILED ? NULL : shared),
+			       .answer_fd = memfd_create("answer", MFD_CLOEXEC) };
+
+	pid_t pid = task->answer_fd < 0 ? -1 : child_fork(SIGKILL);
+
+	if (pid < 0)
+		return error_errno(err, "cannot start the analysis");
+	if (pid == 0)
+		work(task, request, folder, earlier_list_fd);
+	task->pid = pid;
+	return 0;
+}
+
+int task_finish(struct task *task, int status, struct error *err)
+{
+	task->pid = 0;
+	if (status == 0) {
+		*err = task->outcome->err;
+		return task->outcome->rc;
+	}
+	error_set(err, ECHILD, "the analysis ended early: %s",
+		  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ran out of memory");
+	error_remedy(err, "try a shorter range");
+	return -ECHILD;
+}
+
+void task_free(struct task *task)
+{
+	if (!task->outcome)
+		return;
+	if (task->pid)
+		kill(task->pid, SIGKILL);
+	if (task->answer_fd >= 0)
+		close(task->answer_fd);
+	munmap(task->outcome, sizeof(*task->outcome));
+	*task = (struct task){ 0 };
+}

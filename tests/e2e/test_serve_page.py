@@ -1,0 +1,162 @@
+"""serve, in a real browser."""
+
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from dpdk import needs_dpdk, pmd_command, run_folder
+from harness import WHYSTALL, program, report, running, wait_until, whystall
+from pages import assert_row
+from serving import HOSTILE, serve
+
+pytestmark = pytest.mark.lengthy
+THREAD = "</script><img>"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    whystall("record", "-o", folder / "run.why", "--", program("report/phases"), 0.5, THREAD)
+    shutil.copy(folder / "run.why", folder / HOSTILE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with run_folder() as env, serve(folder, env=env) as server:
+        yield server
+
+
+def await_state(page, name):
+    page.do("waitForSelector", f"#served .state:text-is('{name}')")
+
+
+def await_verdict(page, result):
+    def is_shown():
+        is_settled = not page.text("#served .busy") and not page.texts(".whole-run")
+        return is_settled and page.text(".headline") == result["verdict"]["summary"]
+
+    wait_until(is_shown, result["verdict"]["summary"])
+
+
+def test_from_the_list_to_a_fresh_verdict_for_a_range_and_a_thread(browse, server, folder):
+    path = folder / "run.why"
+    whole, page = report(path), browse(server.url, ready="#recordings")
+    page.do("fill", "[aria-label=Filter]", "onerror")
+    (row,) = page.table("recordings")
+    assert (row["name"], row["command"], row["state"]) == (HOSTILE, whole["run"]["command"], "complete")
+    assert not page.texts("img")
+    page.do("click", "#recordings [data-key=command]")
+    await_verdict(page, whole)
+    assert page.text("#served .file-name") == HOSTILE
+
+    page.drag(0.05, 0.32)
+    options = ["--to", page.state()["to"], "--from", page.state().get("from", 0)]
+    part = report(path, *options)
+    assert part["verdict"]["summary"] != whole["verdict"]["summary"]
+    await_verdict(page, part)
+    assert_row(page.table("hottest")[0], part["profile"]["functions"][0], "self_pct")
+    assert_row(page.table("threads")[0], part["threads"][0], "cpu_pct", "involuntary_switches")
+
+    page.do("click", f"#timeline [data-focus='thread {whole['run']['pid']}']")
+    await_verdict(page, report(path, *options, "--thread", whole["run"]["pid"]))
+    page.do("fill", "[aria-label='Filter rows']", THREAD)
+    page.do("click", "#timeline .left-out button")
+    await_verdict(page, report(path, *options, "--thread", THREAD))
+    assert THREAD in page.text(".filters") and not page.texts("img")
+    for tab in page.texts("nav a"):
+        page.go_to(tab)
+
+
+def test_one_file_opens_at_once_and_another_origin_gets_nothing(browse, server, folder):
+    with serve(folder / "run.why") as other:
+        page = browse(other.url, "tab=bottom-up", ready="main[data-tab=bottom-up]")
+        assert not page.texts("#served a")
+        # Any answer but the page itself is a document of that origin with no policy against it.
+        page.do("goto", f"{other.url}jobs")
+        post = "url => fetch(url, {method: 'POST', mode: 'no-cors', body: '{}'}).catch(() => 0)"
+        before = server.ask("jobs")
+        with pytest.raises(AssertionError, match=server.prefix):
+            page.run(post, f"{server.url}jobs")
+        assert server.ask("jobs") == before
+
+
+@needs_dpdk
+def test_the_browser_launches_testpmd_follows_it_and_stops_it(browse, server, folder):
+    command = pmd_command("net_null0")[:-1]  # so it runs until its input ends
+    page = browse(server.url, ready="#recordings")
+    page.do("click", "main a:text-is('New recording')")
+    page.do("fill", "[name=command]", shlex.join(command).replace(" -- ", " \\\n -- "))
+    assert page.texts(".words span") == command
+    page.do("fill", "[name=duration]", "")
+    page.do("fill", "[name=name]", "pmd")
+    page.do("click", "text=Start recording")
+    page.do("waitForSelector", "#ports")
+    await_state(page, "recording")
+
+    picker = browse(server.url, "tab=new", ready="form")
+    picker.do("click", "text=A running process")
+    picker.do("waitForSelector", "[data-table=processes]")
+    rows = picker.table("processes")
+    pid = str(server.ask("recordings/pmd.why/report")["run"]["pid"])
+    place = [row["pid"] for row in rows].index(pid)
+    assert all(row["name"].endswith("DPDK") for row in rows[:place + 1])
+
+    page.do("click", "button:text-is('Stop')")
+    await_state(page, "complete")
+    result = report(folder / "pmd.why")
+    await_verdict(page, result)
+    wait_until(lambda: "incomplete" not in page.text("#run"), "the last figures")
+    assert_row(page.table("queues")[0], result["dpdk"]["queues"][0], "polls", "rx_pps")
+    page.do("click", "button:text-is('Output')")
+    assert "Forward statistics" in page.text(".output")
+
+
+def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(browse, server, folder):
+    page = browse(server.url, "tab=new", ready="form")
+    page.do("fill", "[name=command]", "no-such-program \"it's\" $HOME a\\b '")
+    assert "not closed" in page.text(".words")
+    page.do("type", "[name=command]", " '")
+    page.do("click", "text=Start recording")
+    await_state(page, "failed")
+    assert "run no-such-program" in page.text(".empty")
+
+    page.do("click", "text=try again")
+    page.do("waitForSelector", "form")
+    assert page.texts(".words span") == ["no-such-program", "it's", "$HOME", "a\\b", " "]
+    with running(program("report/phases"), 100, "picked") as target:
+        page.do("click", "text=A running process")
+        page.do("fill", "#target [type=search]", f"{target.pid} phases")
+        page.do("click", f"[data-key=pid]:text-is('{target.pid}')")
+        page.do("check", "[name=calls]")
+        for name, value in ("call", "crunch"), ("duration", "0.3"), ("name", "run"):
+            page.do("fill", f"[name={name}]", value)
+        with pytest.raises(AssertionError, match="409"):
+            page.do("click", "text=Start recording")
+            page.do("waitForSelector", ".alert")
+        assert "there already" in page.text(".alert")
+        page.do("fill", "[name=name]", "timed")
+        page.do("click", "text=Start recording")
+        await_state(page, "complete")
+    result = report(folder / "timed.why")
+    assert result["run"]["pid"] == target.pid and "profile" not in result
+    page.do("waitForSelector", "#calls")
+    wait_until(lambda: "incomplete" not in page.text("#run"), "the last figures")
+    assert_row(page.table("timed")[0], result["calls"][0], "count", "p50_ns")
+
+
+def test_another_recorders_file_appears_and_is_followed(browse, server, folder):
+    page, path = browse(server.url, "find=live", ready="#recordings"), folder / "live.why"
+    command = [WHYSTALL, "record", "-o", path, "--", "cat"]
+    with running(*command, stderr=subprocess.DEVNULL) as recorder:
+        page.do("click", "tr:has(.state:text-is('recording')) a")
+        page.do("waitForSelector", ".headline")
+        assert "Stop" not in page.text("#served")
+        first = page.text(".run span")
+        wait_until(lambda: page.text(".run span") != first, "the run to grow")
+        recorder.communicate()
+    await_state(page, "complete")
+    wait_until(lambda: "incomplete" not in page.text("#run"), "the last figures")
+    length_s = float(page.text(".run span").split()[0])
+    assert length_s == pytest.approx(report(path)["run"]["duration_s"], abs=0.006)

@@ -1,0 +1,76 @@
+// Asking the server. Paths are relative to the page's address, which holds the token.
+import * as state from "page/state.js";
+
+/** @import { Json } from "page/data.js" */
+
+const POLL_MS = 500;
+/** So that following a large recording takes only a share of a CPU. */
+const REST_PER_WORK = 3;
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [options]
+ * @throws {Error} with a sentence for the reader
+ */
+export async function request(path, options) {
+  // Without a referrer, some browsers give their origin as "null".
+  const response = await fetch(path, { ...options, referrerPolicy: "same-origin" }).catch(() => {
+    throw new Error("The server does not answer. If it was started again, open its new address.");
+  });
+  if (response.ok) return response;
+  const { error, remedy } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new Error(sentence([error, remedy].filter(Boolean).join("; ")));
+}
+
+/**
+ * @param {string} path
+ * @param {Json} [body] to post
+ * @returns {Promise<Json>}
+ */
+export async function ask(path, body) {
+  return (await request(path, body && { method: "POST", body: JSON.stringify(body) })).json();
+}
+
+/** @param {string} message as whystall prints them */
+export function sentence(message) {
+  // A file's name or an option at the start keeps its case.
+  return `${message.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1))}.`;
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @param {number} ms */
+export function sleep(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** Drawing between a press and its release would lose the click or the drag. */
+export async function untilReleased() {
+  while (document.querySelector(":active")) await sleep(50);
+}
+
+/**
+ * Takes a step again and again while the page is in sight, until one returns true.
+ * @param {() => Promise<boolean | void>} step
+ */
+export async function repeat(step) {
+  for (;;) {
+    const start = performance.now();
+    if (await step()) return;
+    await sleep(Math.max(POLL_MS, REST_PER_WORK * (performance.now() - start)));
+    while (document.hidden) await sleep(POLL_MS);
+  }
+}
+
+/**
+ * The address of a recording's page, or of the folder's. The theme comes along.
+ * @param {Json} [item] a recording or a job
+ * @param {string} [tab]
+ */
+export function addressOf(item, tab) {
+  const kept = Object.entries({ tab, theme: state.get("theme") }).flatMap(([key, value]) => (value ? `${key}=${value}` : []));
+  return `./${item ? item.path.replace("recordings/", "?open=") : ""}${kept.length ? "#" : ""}${kept.join("&")}`;
+}
