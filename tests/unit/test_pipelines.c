@@ -22,7 +22,7 @@ struct made_ring {
 	const char *name;
 	uint64_t feeder, drainer; /* as watchpoints saw */
 	uint64_t used, growth;
-	bool still;
+	bool still, surges;
 	uint64_t full_ticks; /* at the start */
 };
 
@@ -44,10 +44,15 @@ static void put(struct scratch *scratch, uint64_t tick, struct record record)
 	writer_put(scratch->writer, &record);
 }
 
+static uint64_t surge(uint64_t tick)
+{
+	return tick % 4 != 2 ? 0 : tick < TICKS / 2 ? 3000 : 500;
+}
+
 static void put_ring(struct scratch *scratch, uint64_t tick, const struct made_ring *ring)
 {
 	uint64_t used = tick < ring->full_ticks ? CAPACITY : ring->used + tick * ring->growth;
-	uint64_t used_plus_one = MIN(used, CAPACITY) + 1;
+	uint64_t used_plus_one = MIN(used, CAPACITY) + ring->surges * surge(tick) + 1;
 	uint64_t moved = ring->still ? 0 : PER_TICK, users[] = { ring->feeder, ring->drainer };
 
 	put(scratch, 0,
@@ -255,6 +260,11 @@ static uint64_t falling_to_nothing(uint64_t tick)
 	return tick < 19 ? 1900 - 100 * tick : 0;
 }
 
+static uint64_t falling_under_surges(uint64_t tick)
+{
+	return 16000 - 20 * tick - surge(tick);
+}
+
 static uint64_t filling_queues(uint64_t tick)
 {
 	return 16000 - 300 * MIN(tick, 12);
@@ -284,6 +294,10 @@ TEST(only_a_steady_fall_that_no_ring_explains_is_a_leak)
 	       "It fell steadily");
 	expect((struct scene){ .free_at = falling, .of_flows = true }, LIMIT_NONE, "mempool-leak",
 	       "Nothing");
+	expect((struct scene){ .free_at = falling_under_surges,
+			       .threads = 1,
+			       .rings = { { "work", RX, MIDDLE, .surges = true } } },
+	       LIMIT_BUFFERS, "mempool-leak", "leaks 200");
 	expect((struct scene){ .free_at = filling_queues }, LIMIT_NONE, "", "Nothing");
 	expect((struct scene){ .free_at = stepping }, LIMIT_NONE, "", "Nothing");
 	expect((struct scene){ .free_at = falling,

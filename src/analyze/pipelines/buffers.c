@@ -13,6 +13,7 @@
 #define LEAST_NEW_POOL_LEAK_S 3
 /* Of the fall, what rings must have gained to account for it. */
 #define ACCOUNTED_PCT 50
+#define DWARFING_TIMES 2
 
 static bool may_hold(const struct ring *ring, const struct pool *pool)
 {
@@ -37,6 +38,21 @@ static double ringed_pct(const struct pool *pool, const struct trend *trend)
 		counts[level->start_ns > middle_ns]++;
 	}
 	return percent(2 * (ratio(sums[1], counts[1]) - ratio(sums[0], counts[0])), trend->fall);
+}
+
+/* If their swings dwarf a fall that stays steady with them counted, they hold the pool's objects.
+ */
+static bool rings_cancel_out(const struct pool *pool, const struct trend *trend)
+{
+	double least = INFINITY, most = -INFINITY;
+
+	array_each(level, &pool->series) {
+		if (level->start_ns < trend->first_ns || level->start_ns > trend->last_ns)
+			continue;
+		least = fmin(least, mean_ringed(level));
+		most = fmax(most, mean_ringed(level));
+	}
+	return trend->fall > 0 && most - least >= DWARFING_TIMES * trend->fall;
 }
 
 static bool is_new(const struct pool *pool, const struct report *report)
@@ -79,7 +95,7 @@ static void find_leak(struct pool *pool, const struct report *report)
 {
 	struct trend with_rings = fall_of(pool, true, report), alone = fall_of(pool, false, report);
 
-	if (ringed_pct(pool, &with_rings) > -ACCOUNTED_PCT)
+	if (ringed_pct(pool, &with_rings) > -ACCOUNTED_PCT || rings_cancel_out(pool, &with_rings))
 		pool->leak = with_rings;
 	else if (ringed_pct(pool, &alone) < ACCOUNTED_PCT)
 		pool->leak = alone;
