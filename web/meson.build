@@ -97,7 +97,7 @@ configure_file(output: 'page_files.h', configuration: {'PAGE_FILES(X)': page_lis
 # The compiler does not report what .incbin reads. So base/embed.h includes an empty file that is
 # touched whenever one of these changes.
 embedded_stamp = custom_target(
-  input: files('flame.css', 'flame.js', page_files),
+  input: files('flame.css', 'flame.js', page_files, '../src/remote/deploy.sh'),
   output: 'embedded_stamp.h',
   command: ['touch', '@OUTPUT@'],
 )

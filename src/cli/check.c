@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "analyze/abilities.h"
-#include "cli/cli.h"
+#include "cli/remote.h"
 #include "present/json.h"
 #include "present/text.h"
 
@@ -42,28 +42,38 @@ static int write_check(const struct report *report, bool json, struct error *err
 	return cli_finish_output(stdout, "the results", err);
 }
 
+/* Returns an exit status or an error. */
+static int check(struct settings *settings, struct session *session, struct error *err)
+{
+	struct report report = { 0 };
+	struct reader *reader = NULL;
+	int rc = session->hosts.count ? remote_describe(session, &reader, err)
+				      : check_machine(&reader, &settings->check, err);
+
+	rc = rc ?: report_build(&report, reader, &(struct selection){ 0 }, err);
+	rc = rc ?: write_check(&report, settings->json, err) ?: self_test_failed(&report);
+	report_free(&report);
+	reader_close(reader);
+	return rc;
+}
+
 static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
-	struct report report = { 0 };
-	struct reader *reader = NULL;
+	struct session session = { 0 };
 	struct error err;
-	int first = cli_parse(&check_command, argc, argv, take_option, &settings);
+	int first = remote_parse(&check_command, argc, argv, take_option, &settings, &session);
 
 	if (first < argc)
 		cli_usage_error(&check_command, "check takes only options, not '%s'", argv[first]);
 
-	int rc = check_machine(&reader, &settings.check, &err);
-	rc = rc ?: report_build(&report, reader, &(struct selection){ 0 }, &err);
-	rc = rc ?: write_check(&report, settings.json, &err);
+	int rc = remote_records_fd ? check_stream(remote_records_fd, &settings.check, &err)
+				   : check(&settings, &session, &err);
 	if (rc < 0)
 		cli_print_error(&err);
-
-	bool failed = rc < 0 || self_test_failed(&report);
-	report_free(&report);
-	reader_close(reader);
+	session_free(&session);
 	array_free(&settings.check.nics);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return rc ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
@@ -71,6 +81,7 @@ static const struct cli_option options[] = {
 	{ OPTION_NIC, "nic", "IFACE", "only this NIC (repeatable)" },
 	{ OPTION_SELF_TEST, "self-test", NULL, "try the counters on loops with known answers" },
 	{ OPTION_JSON, "json", NULL, "print one JSON object" },
+	REMOTE_OPTIONS,
 	{ 0 },
 };
 

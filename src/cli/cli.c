@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "base/clock.h"
@@ -12,6 +14,13 @@
 #define MAX_OPTIONS 32
 #define MAX_SECONDS 1e9
 #define HELP_COLUMN 26
+
+static const char *speaker = "";
+
+void cli_speak_for(const char *host)
+{
+	speaker = host;
+}
 
 void cli_say(const char *format, ...)
 {
@@ -23,13 +32,28 @@ void cli_say(const char *format, ...)
 	va_end(args);
 
 	char *printable = text_printable(line);
-	fprintf(stderr, "whystall: %s\n", printable);
+	fprintf(stderr, "whystall: %s%s%s\n", speaker, *speaker ? ": " : "", printable);
 	free(printable);
 }
 
 void cli_print_error(const struct error *err)
 {
 	cli_say("%s%s%s", err->message, *err->remedy ? "; " : "", err->remedy);
+}
+
+bool cli_can_ask(void)
+{
+	return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+bool cli_agrees(const char *question)
+{
+	char answer[16];
+
+	fprintf(stderr, "%s [y/N] ", question);
+	fflush(stderr);
+	return fgets(answer, sizeof(answer), stdin) &&
+	       (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0);
 }
 
 void cli_usage_error(const struct command *command, const char *format, ...)

@@ -58,5 +58,12 @@ int cli_integer(const char *option, const char *value, long least, long most, lo
 void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_print_error(const struct error *err);
 
+/* From now on, each of those lines names this host. */
+void cli_speak_for(const char *host);
+
+/* Whether there is a terminal to ask on, and whether the user there says yes. */
+bool cli_can_ask(void);
+bool cli_agrees(const char *question);
+
 /* Closes a stream that was written to, and reports any write that failed. */
 int cli_finish_output(FILE *out, const char *name, struct error *err);

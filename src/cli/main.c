@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/diff.h"
 #include "cli/peak.h"
+#include "cli/remote.h"
 
 /* clang-format off */
 static const struct command *const commands[] = {
@@ -54,6 +55,9 @@ static const struct command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
+	if (argc == 3 && strcmp(argv[1], "--agent") == 0)
+		argv = remote_serve(argv[2], &argc);
+
 	const char *word = argc > 1 ? argv[1] : "--help";
 
 	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {

@@ -13,6 +13,8 @@ cli_sources = files(
   'pcie.c',
   'peak.c',
   'record.c',
+  'remote.c',
+  'remote_options.c',
   'report.c',
   'scaling.c',
   'serve.c',

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/aim.h"
 #include "cli/peak.h"
+#include "cli/remote.h"
 #include "present/text.h"
 #include "verdict/phases.h"
 
@@ -66,18 +67,33 @@ static void say_where_saved(const struct output *output)
 	free(quoted);
 }
 
+static void say_started(const struct output *output, bool launches, bool squeezing)
+{
+	if (output->moved_aside)
+		cli_say("the earlier %s is now %s", output->path, output->moved_aside);
+	if (!launches && isatty(STDERR_FILENO))
+		cli_say(squeezing ? "squeezing; Ctrl-C ends the delays"
+				  : "recording; Ctrl-C stops the recording and nothing else");
+}
+
+static int conclude(struct output *output, FILE *summary, int status)
+{
+	struct error err;
+
+	if (summarise(output, summary, &err) < 0) {
+		cli_print_error(&err);
+		return EXIT_RECORD_FAILED;
+	}
+	say_where_saved(output);
+	return status;
+}
+
 static int record_started(struct recorder *recorder, const struct record_request *request,
 			  FILE *summary)
 {
 	struct error err;
 
-	if (recorder->output.moved_aside)
-		cli_say("the earlier %s is now %s", recorder->output.path,
-			recorder->output.moved_aside);
-	if (request->kind != TARGET_COMMAND && isatty(STDERR_FILENO))
-		cli_say(request->options.squeezing
-				? "squeezing; Ctrl-C ends the delays"
-				: "recording; Ctrl-C stops the recording and nothing else");
+	say_started(&recorder->output, request->kind == TARGET_COMMAND, request->options.squeezing);
 
 	bool failed = recorder_run(recorder, &err) < 0;
 	if (failed) {
@@ -88,12 +104,8 @@ static int record_started(struct recorder *recorder, const struct record_request
 	int status = recorder_await_program(recorder);
 	if (recorder->killed)
 		cli_say("%s did not end on SIGTERM, so it was killed", request->command[0]);
-	if (summarise(&recorder->output, summary, &err) < 0) {
-		cli_print_error(&err);
-		return EXIT_RECORD_FAILED;
-	}
-	say_where_saved(&recorder->output);
-	return failed ? EXIT_RECORD_FAILED : status;
+	status = failed ? EXIT_RECORD_FAILED : status;
+	return request->stream_fd ? status : conclude(&recorder->output, summary, status);
 }
 
 int record_and_summarise(const struct record_request *request, FILE *summary)
@@ -112,6 +124,29 @@ int record_and_summarise(const struct record_request *request, FILE *summary)
 			status = recorder.exec_errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
 	recorder_free(&recorder);
+	return status;
+}
+
+static int status_of(int rc, const struct error *err)
+{
+	if (rc < 0)
+		cli_print_error(err);
+	return rc < 0 ? EXIT_RECORD_FAILED : rc;
+}
+
+int record_remotely(struct session *session, const char *path, bool squeezing, FILE *summary)
+{
+	struct error err;
+	int status = status_of(remote_connect(session, &err) ?: session_start(session, path, &err),
+			       &err);
+
+	if (status == 0) {
+		say_started(&session->output,
+			    session->hosts.items[session->hosts.count - 1].launches, squeezing);
+		status = status_of(session_run(session, &err), &err);
+		status = conclude(&session->output, summary, status);
+	}
+	session_free(session);
 	return status;
 }
 
@@ -225,8 +260,15 @@ static int run(int argc, char **argv)
 	struct aim aim = aim_new();
 	struct record_request *request = &aim.request;
 	struct error err;
-	int first = cli_parse(&record_command, argc, argv, take_option, &aim);
+	struct session session = { 0 };
+	int first = remote_parse(&record_command, argc, argv, take_option, &aim, &session);
 
+	/* Or each character of the summary would be a write of its own. */
+	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	if (session.hosts.count) {
+		aim_free(&aim);
+		return record_remotely(&session, request->path, false, stderr);
+	}
 	aim.targets += first < argc;
 	if (aim_settle(&aim, &err) < 0) {
 		cli_print_error(&err);
@@ -237,9 +279,8 @@ static int run(int argc, char **argv)
 				"%s: -- COMMAND, -p PID, -C CPUS, -a or --nic IFACE",
 				aim.targets ? "give only one target" : "say what to record");
 	request->command = argv + first;
+	request->stream_fd = remote_records_fd;
 	settle_call_options(request);
-	/* Or each character of the summary would be a write of its own. */
-	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 
 	int status = record_and_summarise(request, stderr);
 	aim_free(&aim);
@@ -272,6 +313,8 @@ static const struct cli_option options[] = {
 	{ OPTION_NO_PROBES, "no-probes", NULL,
 	  "never write into the target, or set watchpoints on it" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
+	REMOTE_OPTIONS,
+	SYMBOLS_OPTION,
 	{ 0 },
 };
 
@@ -283,6 +326,7 @@ const struct command record_command = {
 	.examples = "  whystall record -d 5 -p \"$(pidof dpdk-testpmd)\"\n"
 		    "  whystall record -o run.why -- ./server --port 8000\n"
 		    "  whystall record --call parse_order -- ./gateway\n"
+		    "  whystall record --ssh dut --sudo -d 5 --nic eth0\n"
 		    "  whystall record -d 10 -C 2-5\n",
 	.options_come_first = true,
 	.usage_status = EXIT_RECORD_FAILED,

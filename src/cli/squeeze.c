@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "base/units.h"
-#include "cli/cli.h"
 #include "cli/record.h"
+#include "cli/remote.h"
 
 #define DEFAULT_DURATION_S 2
 #define LEAST_DURATION_S 0.2
@@ -78,16 +76,6 @@ static void announce(const struct squeezer *squeezer, double duration_s)
 	announce_limits(&squeezer->said);
 }
 
-static bool user_agrees(void)
-{
-	char answer[16];
-
-	fputs("Go ahead? [y/N] ", stderr);
-	fflush(stderr);
-	return fgets(answer, sizeof(answer), stdin) &&
-	       (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0);
-}
-
 static int record(const struct settings *settings, struct squeezer *squeezer)
 {
 	const struct squeeze_request *squeeze = &settings->request;
@@ -96,6 +84,7 @@ static int record(const struct settings *settings, struct squeezer *squeezer)
 		.kind = squeeze->pid ? TARGET_PROCESS : TARGET_CPUS,
 		.pid = squeeze->pid,
 		.path = settings->path,
+		.stream_fd = remote_records_fd,
 		.duration_ns = (uint64_t)(settings->duration_s * NS_PER_S),
 		.options = { .probes = squeeze->pid,
 			     .squeezing = true,
@@ -126,7 +115,7 @@ static int squeeze(const struct settings *settings)
 		cli_print_error(&err);
 	} else {
 		announce(&squeezer, settings->duration_s);
-		if (settings->agreed || user_agrees())
+		if (settings->agreed || cli_agrees("Go ahead?"))
 			status = record(settings, &squeezer);
 		else
 			cli_say("nothing was delayed");
@@ -190,17 +179,21 @@ static int run(int argc, char **argv)
 {
 	struct settings settings = { .request.budget_ns = DEFAULT_BUDGET_NS,
 				     .duration_s = DEFAULT_DURATION_S };
-	int first = cli_parse(&squeeze_command, argc, argv, take_option, &settings);
+	struct session session = { 0 };
+	int first = remote_parse(&squeeze_command, argc, argv, take_option, &settings, &session);
 
 	if (first < argc || settings.targets != 1)
 		cli_usage_error(&squeeze_command, "give one target: -p PID or --nic IFACE");
 	if (settings.request.nic && settings.request.experiment == EXPERIMENT_HOLD)
 		cli_usage_error(&squeeze_command, "only a DPDK program (-p) can be held");
-	if (!settings.agreed && !(isatty(STDIN_FILENO) && isatty(STDERR_FILENO)))
+	if (!settings.agreed && !remote_records_fd && !cli_can_ask())
 		cli_usage_error(&squeeze_command,
 				"squeeze adds latency to live traffic, and there is no terminal to "
 				"ask on: give --yes to go ahead");
-	return squeeze(&settings);
+	if (!session.hosts.count)
+		return squeeze(&settings);
+	session.hosts.items->reads_input = !settings.agreed;
+	return record_remotely(&session, settings.path, true, stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
@@ -211,6 +204,7 @@ static const struct cli_option options[] = {
 	{ OPTION_BUDGET, "budget", "TIME", "the most latency to add; 500us by default" },
 	{ OPTION_EXPERIMENT, "experiment", "KIND", "hold or delay; by default it chooses" },
 	{ OPTION_YES, "yes", NULL, "go ahead without asking" },
+	REMOTE_OPTIONS,
 	{ 0 },
 };
 

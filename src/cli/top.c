@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/aim.h"
+#include "cli/remote.h"
 #include "live/feed.h"
 #include "present/top/frame.h"
 #include "present/top/screen.h"
@@ -16,6 +17,7 @@
 
 struct settings {
 	struct aim aim;
+	struct session session;
 	struct feed_pace pace;
 	long count;	   /* 0 for no limit */
 	double duration_s; /* likewise */
@@ -162,25 +164,36 @@ static int show_feed(struct viewer *viewer, struct error *err)
 	return viewer->rc ?: rc;
 }
 
-static int watch_target(const struct settings *settings, struct error *err)
+static int watch_target(struct settings *settings, struct error *err)
 {
 	struct viewer viewer = { .settings = settings };
+	struct session *session = &settings->session;
 
 	setlocale(LC_CTYPE, "");
 	mask_terminal_signals(SIG_BLOCK);
 
-	int rc = feed_open(&viewer.feed, &settings->aim.request, settings->pace, err)
-			 ?: show_feed(&viewer, err);
+	int rc = session->hosts.count
+			 ? remote_connect(session, err)
+				   ?: feed_open_remote(&viewer.feed, session, err)
+			 : feed_open(&viewer.feed, &settings->aim.request, settings->pace, err);
 
+	if (rc == 0)
+		rc = remote_records_fd ? feed_run(viewer.feed, err) : show_feed(&viewer, err);
 	feed_close(viewer.feed);
 	return rc;
 }
 
-static int list_programs(struct error *err)
+static int list_programs(struct session *session, struct error *err)
 {
 	struct look look = { 0 };
-	int rc = look_for_programs(&look, err);
 
+	if (remote_records_fd)
+		return programs_stream(remote_records_fd, err);
+
+	int rc = session->hosts.count ? remote_describe(session, &look.reader, err)
+				      : programs_describe(&look.reader, err);
+
+	rc = rc ?: report_build(&look.report, look.reader, &(struct selection){ 0 }, err);
 	if (rc == 0)
 		frame_print_programs(stdout, &look.report);
 	look_free(&look);
@@ -192,7 +205,8 @@ static int run(int argc, char **argv)
 	struct settings settings = { aim_new(), .pace.interval_ns = NS_PER_S };
 	struct feed_pace *pace = &settings.pace;
 	struct error err;
-	int first = cli_parse(&top_command, argc, argv, take_option, &settings);
+	int first =
+		remote_parse(&top_command, argc, argv, take_option, &settings, &settings.session);
 
 	if (first < argc)
 		cli_usage_error(&top_command, "top takes only options, such as -p PID, not '%s'",
@@ -201,13 +215,19 @@ static int run(int argc, char **argv)
 		cli_usage_error(&top_command, "give only one target: -p PID, -C CPUS or -a");
 	pace->window_ns = pace->window_ns ?: MAX(pace->interval_ns, DEFAULT_WINDOW_NS);
 
-	int rc = aim_settle(&settings.aim, &err);
+	settings.aim.request.stream_fd = remote_records_fd;
+
+	bool has_target = settings.aim.targets || settings.aim.request.options.nics.count;
+	int rc = settings.session.hosts.count ? 0 : aim_settle(&settings.aim, &err);
+
 	if (rc == 0)
-		rc = settings.aim.targets ? watch_target(&settings, &err) : list_programs(&err);
+		rc = has_target ? watch_target(&settings, &err)
+				: list_programs(&settings.session, &err);
 	if (rc < 0)
 		cli_print_error(&err);
 	aim_free(&settings.aim);
-	return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	session_free(&settings.session);
+	return rc ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
@@ -222,6 +242,8 @@ static const struct cli_option options[] = {
 	{ 'F', "frequency", "HZ", "samples a second; 0 turns sampling off" },
 	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
+	REMOTE_OPTIONS,
+	SYMBOLS_OPTION,
 	{ 0 },
 };
 

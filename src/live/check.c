@@ -9,7 +9,7 @@
 #include "collect/nic/setup.h"
 #include "collect/pci/holders.h"
 #include "live/glance.h"
-#include "recording/in_memory.h"
+#include "remote/stream.h"
 
 static void put(struct writer *writer, struct record record)
 {
@@ -119,4 +119,9 @@ static int describe(void *context, struct writer *writer, struct error *err)
 int check_machine(struct reader **out, struct check_options *options, struct error *err)
 {
 	return record_in_memory(out, "the machine's description", describe, options, err);
+}
+
+int check_stream(int fd, struct check_options *options, struct error *err)
+{
+	return stream_records(fd, describe, options, err);
 }

@@ -11,3 +11,6 @@ struct check_options {
 };
 
 int check_machine(struct reader **out, struct check_options *options, struct error *err);
+
+/* The same, for --ssh. */
+int check_stream(int fd, struct check_options *options, struct error *err);

@@ -7,7 +7,6 @@
 
 #include "collect/dpdk/census.h"
 #include "live/tail.h"
-#include "recording/in_memory.h"
 #include "verdict/phases.h"
 
 /* Samples and the kernel's events reach the recording this much after they happen. */
@@ -21,6 +20,8 @@ struct offer {
 
 struct feed {
 	struct recorder recorder;
+	struct session *session; /* in its place, for a run on another host */
+	int stream_fd;		 /* on that host, where looks go */
 	struct feed_pace pace;
 	struct tail tail;
 	uint64_t due_ns;     /* where the next window ends, from the start of the run */
@@ -44,6 +45,24 @@ static void make_offer(struct feed *feed, struct offer offer)
 	pthread_mutex_unlock(&feed->lock);
 }
 
+static void take_window(void *feed, struct reader *reader, struct time_range window)
+{
+	make_offer(feed, (struct offer){ reader,
+					 { .from_s = seconds(window.from_ns),
+					   .to_s = seconds(window.to_ns) } });
+}
+
+static int send_window(struct feed *feed, struct time_range window)
+{
+	int rc = 0;
+
+	array_each(slice, &feed->tail.slices)
+		rc = rc
+			     ?: stream_write(feed->stream_fd, slice->chunks.items,
+					     slice->chunks.count, &feed->err);
+	return rc ?: stream_mark(feed->stream_fd, MARK_WINDOW, window, &feed->err);
+}
+
 /* Times here are from the start of the run. */
 static int offer_window(struct feed *feed, struct writer *writer, uint64_t to_ns,
 			struct time_range tick)
@@ -56,13 +75,15 @@ static int offer_window(struct feed *feed, struct writer *writer, uint64_t to_ns
 		to_ns = tick.to_ns;
 	}
 
-	struct offer offer = { .selection = { seconds(from_ns), seconds(to_ns) } };
-	int rc = tail_read(&feed->tail, writer, feed->recorder.start_ns + from_ns, &offer.reader,
+	struct time_range window = { from_ns, to_ns };
+	struct reader *reader;
+	int rc = tail_read(&feed->tail, writer, feed->recorder.start_ns + from_ns, &reader,
 			   &feed->err);
 
-	if (rc == 0)
-		make_offer(feed, offer);
-	return rc;
+	if (rc < 0)
+		return rc;
+	take_window(feed, reader, window);
+	return feed->stream_fd ? send_window(feed, window) : 0;
 }
 
 static uint64_t step(void *context, struct writer *writer)
@@ -88,30 +109,49 @@ static uint64_t step(void *context, struct writer *writer)
 	return feed->rc < 0 ? COMPANION_DONE : start_ns + feed->due_ns + LAG_NS;
 }
 
-int feed_open(struct feed **out, const struct record_request *request, struct feed_pace pace,
-	      struct error *err)
+static int feed_new(struct feed **out, struct error *err)
 {
 	struct feed *feed = *out = alloc_zeroed(1, sizeof(*feed));
-	struct record_request in_memory = *request;
 
-	feed->pace = pace;
-	feed->due_ns = pace.interval_ns;
-	feed->news_fd = -1;
 	pthread_mutex_init(&feed->lock, NULL);
-	in_memory.path = "/dev/null";
-	in_memory.companion = (struct companion){ step, feed };
-
-	int rc = recorder_start(&feed->recorder, &in_memory, err);
-	if (rc < 0)
-		return rc;
-	feed->tail.fd = feed->recorder.output.fd;
 	feed->news_fd = eventfd(0, EFD_CLOEXEC);
 	return feed->news_fd < 0 ? error_errno(err, "cannot start the live view") : 0;
 }
 
+int feed_open(struct feed **out, const struct record_request *request, struct feed_pace pace,
+	      struct error *err)
+{
+	int rc = feed_new(out, err);
+	struct feed *feed = *out;
+	struct record_request in_memory = *request;
+
+	feed->pace = pace;
+	feed->due_ns = pace.interval_ns;
+	feed->stream_fd = request->stream_fd;
+	in_memory.stream_fd = 0;
+	in_memory.path = "/dev/null";
+	in_memory.companion = (struct companion){ step, feed };
+	rc = recorder_start(&feed->recorder, &in_memory, err) ?: rc;
+	feed->tail.fd = feed->recorder.output.fd;
+	if (rc == 0 && feed->stream_fd)
+		rc = stream_mark(feed->stream_fd, MARK_STARTED, (struct time_range){ 0 }, err);
+	return rc;
+}
+
+int feed_open_remote(struct feed **out, struct session *session, struct error *err)
+{
+	int rc = feed_new(out, err);
+
+	(*out)->session = session;
+	session->take_window = take_window;
+	session->context = *out;
+	return rc ?: session_start(session, "/dev/null", err);
+}
+
 int feed_run(struct feed *feed, struct error *err)
 {
-	int rc = recorder_run(&feed->recorder, err);
+	int rc = feed->session ? session_run(feed->session, err)
+			       : recorder_run(&feed->recorder, err);
 
 	pthread_mutex_lock(&feed->lock);
 	feed->is_over = true;
@@ -124,12 +164,17 @@ int feed_run(struct feed *feed, struct error *err)
 
 bool feed_target_ended(const struct feed *feed)
 {
+	if (feed->session)
+		return session_ended_by_itself(feed->session);
 	return feed->recorder.reason == END_TARGET_EXITED;
 }
 
 void feed_close(struct feed *feed)
 {
-	recorder_free(&feed->recorder);
+	if (!feed)
+		return;
+	if (!feed->session)
+		recorder_free(&feed->recorder);
 	tail_free(&feed->tail);
 	reader_close(feed->latest.reader);
 	if (feed->news_fd >= 0)
@@ -193,10 +238,14 @@ static int take_census(void *context, struct writer *writer, struct error *err)
 	return 0;
 }
 
-int look_for_programs(struct look *look, struct error *err)
+int programs_describe(struct reader **out, struct error *err)
 {
-	return record_in_memory(&look->reader, "the list of programs", take_census, NULL, err)
-		       ?: report_build(&look->report, look->reader, &(struct selection){ 0 }, err);
+	return record_in_memory(out, "the list of programs", take_census, NULL, err);
+}
+
+int programs_stream(int fd, struct error *err)
+{
+	return stream_records(fd, take_census, NULL, err);
 }
 
 void look_free(struct look *look)

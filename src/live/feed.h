@@ -5,6 +5,7 @@
 #pragma once
 
 #include "live/recorder.h"
+#include "live/session.h"
 #include "verdict/verdict.h"
 
 struct feed;
@@ -27,10 +28,15 @@ struct look {
 int feed_open(struct feed **out, const struct record_request *request, struct feed_pace pace,
 	      struct error *err);
 
+/* The same for connected hosts. It and feed_run() then return as the session does. */
+int feed_open_remote(struct feed **out, struct session *session, struct error *err);
+
 /* Collects until feed_stop(), a signal or the target's end, and disarms. */
 int feed_run(struct feed *feed, struct error *err);
 
 bool feed_target_ended(const struct feed *feed);
+
+/* Accepts NULL. */
 void feed_close(struct feed *feed);
 
 /* The rest is for the other thread. This is readable when feed_take() has something to say. */
@@ -41,7 +47,8 @@ int feed_take(struct feed *feed, struct look *look, struct error *err);
 
 void feed_stop(void);
 
-/* A look whose report lists the machine's DPDK programs. It has no verdict. */
-int look_for_programs(struct look *look, struct error *err);
+/* A recording that lists the machine's DPDK programs; the second is for --ssh. */
+int programs_describe(struct reader **out, struct error *err);
+int programs_stream(int fd, struct error *err);
 
 void look_free(struct look *look);

@@ -5,6 +5,7 @@ sources += files(
   'output.c',
   'peak.c',
   'recorder.c',
+  'session.c',
   'tail.c',
   'watch.c',
 )

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/cpus.h"
 #include "base/text.h"
+#include "remote/stream.h"
 
 /* With the sampler's own delay, this keeps what a kill can lose under a second. */
 #define FLUSH_NS (500 * NS_PER_MS)
@@ -56,6 +58,7 @@ static int find_target(struct recorder *recorder, const struct record_request *r
 {
 	int rc = watch_open(&recorder->watch, err);
 
+	recorder->watch.keyboard_pid = request->stream_fd ? getppid() : 0;
 	if (rc == 0 && request->kind == TARGET_COMMAND)
 		rc = launch_hold(&recorder->launch, request->command,
 				 &recorder->watch.original_mask, err);
@@ -69,14 +72,15 @@ static int find_target(struct recorder *recorder, const struct record_request *r
 	return rc;
 }
 
-static int open_recording(struct recorder *recorder, const char *path, struct error *err)
+static int open_recording(struct recorder *recorder, const struct record_request *request,
+			  struct error *err)
 {
-	int rc = output_create(&recorder->output, path, err);
+	int rc = request->stream_fd ? 0 : output_create(&recorder->output, request->path, err);
 
 	if (rc < 0)
 		return rc;
 
-	int fd = fcntl(recorder->output.fd, F_DUPFD_CLOEXEC, 0);
+	int fd = fcntl(request->stream_fd ?: recorder->output.fd, F_DUPFD_CLOEXEC, 0);
 	return fd < 0 ? error_errno(err, "cannot open the recording")
 		      : writer_open(&recorder->writer, fd, err);
 }
@@ -103,7 +107,7 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 
 	int rc = find_target(recorder, request, err);
 	if (rc == 0)
-		rc = open_recording(recorder, request->path, err);
+		rc = open_recording(recorder, request, err);
 	if (rc == 0)
 		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
 				    &request->options, err);
@@ -113,6 +117,8 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 	}
 	if (rc == 0 && recorder->launch.pid)
 		rc = start_program(recorder, request, err);
+	if (rc == 0 && request->stream_fd)
+		rc = stream_mark(request->stream_fd, MARK_STARTED, (struct time_range){ 0 }, err);
 	if (rc < 0)
 		output_undo(&recorder->output);
 	recorder->deadline_ns =

@@ -21,6 +21,7 @@ struct record_request {
 	pid_list more_pids;   /* likewise, after the first */
 	cpu_set_t cpus;	      /* for TARGET_CPUS */
 	const char *path;     /* see output_create() */
+	int stream_fd;	      /* for --ssh: where the records go instead, or 0 */
 	uint64_t duration_ns; /* 0 for no limit */
 	struct collect_options options;
 	struct companion companion;

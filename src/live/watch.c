@@ -73,8 +73,10 @@ enum watch_event watch_until(struct watch *watch, uint64_t deadline_ns)
 		ppoll(fds, LENGTH(fds), &timeout, NULL);
 		/* Signals first: when Ctrl-C ends the program too, it is we who ended it. */
 		if (fds[0].revents && read(watch->signal_fd, &signal, sizeof(signal)) > 0) {
-			watch->from_keyboard =
-				signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
+			watch->from_keyboard = signal.ssi_signo == SIGINT &&
+					       (signal.ssi_code == SI_KERNEL ||
+						(watch->keyboard_pid &&
+						 (pid_t)signal.ssi_pid == watch->keyboard_pid));
 			return WATCH_SIGNAL;
 		}
 		if (fds[1].revents && watch->process_fds.count == 1)

@@ -19,6 +19,7 @@ struct watch {
 	ARRAY(int) process_fds; /* of those not yet seen to end, and of the last to */
 	sigset_t original_mask; /* for a launched program */
 	bool from_keyboard;	/* the last signal was Ctrl-C, which a launched program also got */
+	pid_t keyboard_pid;	/* who passes Ctrl-C on from another machine, or 0 */
 };
 
 /* Takes over the signals that end a run. Call before starting threads. Close it even on error. */

@@ -70,6 +70,7 @@ static void load_frame(struct dictionary_reader *dictionary, struct wire *in)
 	frame->function = string_at(dictionary, wire_take_number(in));
 	frame->line = wire_take_number(in);
 	frame->offset = wire_take_number(in);
+	frame->bias = wire_take_number(in);
 	frame->id = ++dictionary->frame_ids;
 	*array_push(&dictionary->frames) = frame;
 }

@@ -40,8 +40,8 @@ static uint64_t define_frame(struct dictionary_writer *dictionary, const struct 
 	uint64_t build_id = define_string(dictionary, frame->build_id, out);
 	uint64_t file = define_string(dictionary, frame->file, out);
 	uint64_t function = define_string(dictionary, frame->function, out);
-	uint64_t fields[] = { module,	build_id,    frame->flags, file,
-			      function, frame->line, frame->offset };
+	uint64_t fields[] = { module,	build_id,    frame->flags,  file,
+			      function, frame->line, frame->offset, frame->bias };
 	size_t entry = wire_begin_entry(out, DICTIONARY_FRAME);
 
 	for (size_t i = 0; i < LENGTH(fields); i++)

@@ -3,22 +3,28 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+int record_into(int fd, record_maker *make, void *context, struct error *err)
+{
+	struct writer *writer = NULL;
+	struct error closing;
+	int rc = writer_open(&writer, dup(fd), err) ?: make(context, writer, err);
+	int closed = writer_close(writer, rc ? &closing : err);
+
+	return rc ?: closed;
+}
+
 int record_in_memory(struct reader **out, const char *name, record_maker *make, void *context,
 		     struct error *err)
 {
 	int fd = memfd_create("recording", MFD_CLOEXEC);
-	struct writer *writer = NULL;
-	struct error closing;
 
 	if (fd < 0)
 		return error_errno(err, "cannot make room for %s", name);
 
-	int rc = writer_open(&writer, dup(fd), err) ?: make(context, writer, err);
-	int closed = writer_close(writer, rc ? &closing : err);
-
-	if (rc < 0 || closed < 0) {
+	int rc = record_into(fd, make, context, err);
+	if (rc < 0) {
 		close(fd);
-		return rc ?: closed;
+		return rc;
 	}
 	return reader_adopt(out, fd, name, err);
 }

@@ -6,6 +6,9 @@
 
 typedef int record_maker(void *context, struct writer *writer, struct error *err);
 
+/* Writes a whole recording to fd, and leaves that open. */
+int record_into(int fd, record_maker *make, void *context, struct error *err);
+
 /* Gives a reader of all that make() put. name is for messages. */
 int record_in_memory(struct reader **out, const char *name, record_maker *make, void *context,
 		     struct error *err);

@@ -1,6 +1,7 @@
 libraries += dependency('libzstd')
 sources += files(
   'chunk.c',
+  'code_draft.c',
   'dictionary_reader.c',
   'dictionary_writer.c',
   'in_memory.c',

@@ -25,20 +25,25 @@ struct visit {
 	void *context;
 };
 
+static bool unpack(struct reader *reader, const struct chunk_header *header, const void *payload,
+		   struct wire *content)
+{
+	if (!chunk_unpack(&reader->content, header, payload, reader->decompressor))
+		return false;
+	*content = (struct wire){ reader->content.items,
+				  reader->content.items + reader->content.count };
+	return true;
+}
+
 static bool load_chunk(struct reader *reader, struct indexed_chunk *chunk, struct wire *content)
 {
 	size_t size = chunk->header.payload_bytes;
 
 	reader->payload.count = 0;
 	uint8_t *payload = array_extend(&reader->payload, size);
-	chunk->damaged =
-		pread(reader->fd, payload, size, chunk->payload_offset) != (ssize_t)size ||
-		!chunk_unpack(&reader->content, &chunk->header, payload, reader->decompressor);
-	if (chunk->damaged)
-		return false;
-	*content = (struct wire){ reader->content.items,
-				  reader->content.items + reader->content.count };
-	return true;
+	chunk->damaged = pread(reader->fd, payload, size, chunk->payload_offset) != (ssize_t)size ||
+			 !unpack(reader, &chunk->header, payload, content);
+	return !chunk->damaged;
 }
 
 static void *lend(struct reader *reader, void *memory)
@@ -85,14 +90,12 @@ static void decode_fields(struct reader *reader, const struct schema *schema, st
 	}
 }
 
-static void visit_chunk(struct reader *reader, struct indexed_chunk *chunk,
-			const struct visit *visit)
+static void visit_records(struct reader *reader, const struct chunk_header *header,
+			  struct wire content, const struct visit *visit)
 {
-	struct wire content, body;
+	struct wire body;
 	uint64_t type, time_ns = 0;
 
-	if (!load_chunk(reader, chunk, &content))
-		return;
 	while (wire_take_entry(&content, &type, &body)) {
 		time_ns = wire_take_difference(&body, time_ns);
 
@@ -101,21 +104,43 @@ static void visit_chunk(struct reader *reader, struct indexed_chunk *chunk,
 		uint64_t span_ns = MIN(stated_span_ns, time_ns);
 		uint64_t middle_ns = time_ns - span_ns / 2;
 
-		if (!schema ||
-		    schema->is_description != (chunk->header.kind == CHUNK_DESCRIPTIONS) ||
+		if (!schema || schema->is_description != (header->kind == CHUNK_DESCRIPTIONS) ||
 		    middle_ns < visit->range.from_ns || middle_ns >= visit->range.to_ns)
 			continue;
 
-		struct record record = { .type = type,
-					 .host = chunk->header.host,
-					 .time_ns = time_ns,
-					 .span_ns = span_ns };
+		struct record record = {
+			.type = type, .host = header->host, .time_ns = time_ns, .span_ns = span_ns
+		};
 		decode_fields(reader, schema, &body, &record);
 		visit->visitor(visit->context, &record);
 		array_each(memory, &reader->borrowed)
 			free(*memory);
 		reader->borrowed.count = 0;
 	}
+}
+
+static void visit_chunk(struct reader *reader, struct indexed_chunk *chunk,
+			const struct visit *visit)
+{
+	struct wire content;
+
+	if (load_chunk(reader, chunk, &content))
+		visit_records(reader, &chunk->header, content, visit);
+}
+
+bool reader_feed(struct reader *reader, const struct chunk_header *header, const void *payload,
+		 record_visitor *visitor, void *context)
+{
+	struct wire content;
+
+	if (!unpack(reader, header, payload, &content))
+		return false;
+	if (header->kind == CHUNK_DICTIONARY)
+		dictionary_load(&reader->dictionary, content);
+	else if (header->kind == CHUNK_DESCRIPTIONS || header->kind == CHUNK_EVENTS)
+		visit_records(reader, header, content,
+			      &(struct visit){ .range = { 0, UINT64_MAX }, visitor, context });
+	return true;
 }
 
 void reader_descriptions(struct reader *reader, record_visitor *visitor, void *context)
@@ -180,12 +205,20 @@ size_t reader_damage(const struct reader *reader)
 	return count;
 }
 
-int reader_adopt(struct reader **out, int fd, const char *name, struct error *err)
+struct reader *reader_new(void)
 {
 	struct reader *reader = alloc_zeroed(1, sizeof(*reader));
 
-	reader->fd = fd;
+	reader->fd = -1;
 	reader->decompressor = alloc_check(ZSTD_createDCtx());
+	return reader;
+}
+
+int reader_adopt(struct reader **out, int fd, const char *name, struct error *err)
+{
+	struct reader *reader = reader_new();
+
+	reader->fd = fd;
 
 	int rc = chunk_index_build(&reader->index, fd, name, err);
 	if (rc < 0)
@@ -223,7 +256,8 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
-	close(reader->fd);
+	if (reader->fd >= 0)
+		close(reader->fd);
 	array_free(&reader->index.chunks);
 	array_free(&reader->payload);
 	array_free(&reader->content);

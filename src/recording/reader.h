@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "recording/record.h"
 
+struct chunk_header;
 struct reader;
 
 /* A record's strings and counts last only for the call. Its stack lasts as long as the reader. */
@@ -23,6 +24,13 @@ int reader_open(struct reader **out, const char *path, struct error *err);
 
 /* The same for an open file, which it takes over. name is for messages. */
 int reader_adopt(struct reader **out, int fd, const char *name, struct error *err);
+
+/* One with no file, to be fed the chunks of one segment in the order written. */
+struct reader *reader_new(void);
+
+/* Visits the chunk's records. False if it is damaged. */
+bool reader_feed(struct reader *reader, const struct chunk_header *header, const void *payload,
+		 record_visitor *visit, void *context);
 
 void reader_close(struct reader *reader);
 

@@ -126,6 +126,9 @@ enum record_type {
 	RECORD_CPU_SETUP = 66,
 	RECORD_CPU_IRQ = 67,
 
+	/* Several hosts. */
+	RECORD_HOST = 72,
+
 	RECORD_TYPE_COUNT
 };
 
@@ -155,6 +158,13 @@ struct run_record {
 	uint64_t pid;
 	uint64_t unix_time_ns;
 	uint64_t tick_ns;
+};
+
+/* Description, only where several hosts were recorded at once. */
+struct host_record {
+	const char *name; /* as given to --ssh */
+	uint64_t late_ns; /* from the start of their timeline to the start of this one's run */
+	uint64_t clock_error_ns; /* its times may lie this far either way on that timeline */
 };
 
 enum end_reason {
@@ -333,6 +343,7 @@ struct record {
 	union {
 		struct machine_record machine;
 		struct run_record run;
+		struct host_record host_place;
 		struct end_record end;
 		struct unavailable_record unavailable;
 		struct thread_record thread;

@@ -24,6 +24,8 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	[RECORD_RUN] = DESCRIPTION(0,
 		F(run.command), F(run.version), F(run.target_kind), F(run.pid),
 		F(run.unix_time_ns), F(run.tick_ns)),
+	[RECORD_HOST] = DESCRIPTION(0,
+		F(host_place.name), F(host_place.late_ns), F(host_place.clock_error_ns)),
 	[RECORD_END] = DESCRIPTION(0,
 		F(end.reason), F(end.collector_cpu_ns), F(end.exit_status)),
 	[RECORD_UNAVAILABLE] = DESCRIPTION(2,

@@ -21,7 +21,8 @@ struct frame {
 	uint64_t offset; /* of the instruction, within the module's file */
 	uint64_t line;
 	uint64_t flags;
-	uint64_t id; /* see struct stack */
+	uint64_t bias; /* added to the offset, it gives the address that debug files use */
+	uint64_t id;   /* see struct stack */
 };
 
 /* The innermost frame and the stack that called it, which is NULL at the outermost. */

@@ -26,6 +26,13 @@ void wire_put_bytes(byte_buffer *out, const void *bytes, size_t size)
 		memcpy(array_extend(out, size), bytes, size);
 }
 
+void wire_drop_first(byte_buffer *buffer, size_t size)
+{
+	buffer->count -= size;
+	if (size)
+		memmove(buffer->items, buffer->items + size, buffer->count);
+}
+
 void wire_put_number(byte_buffer *out, uint64_t number)
 {
 	size_t size = encode_number(array_extend(out, MAX_NUMBER_BYTES), number);

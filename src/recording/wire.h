@@ -11,6 +11,7 @@
 typedef ARRAY(uint8_t) byte_buffer;
 
 void wire_put_bytes(byte_buffer *out, const void *bytes, size_t size);
+void wire_drop_first(byte_buffer *buffer, size_t size);
 void wire_put_number(byte_buffer *out, uint64_t number);
 void wire_put_difference(byte_buffer *out, uint64_t number, uint64_t base);
 void wire_put_real(byte_buffer *out, double number);

@@ -33,6 +33,7 @@ struct writer {
 	pthread_mutex_t lock;
 	struct draft open[CHUNK_KIND_COUNT];
 	draft_list sealed;
+	uint16_t host;
 	uint32_t segment;
 	uint64_t segment_start_ns;
 	struct dictionary_writer dictionary;
@@ -113,6 +114,7 @@ static void seal_chunks(struct writer *writer)
 		if (!draft->content.count)
 			continue;
 		draft->header.kind = kind;
+		draft->header.host = writer->host;
 		draft->header.segment = writer->segment;
 		*array_push(&writer->sealed) = *draft;
 		*draft = (struct draft){ 0 };
@@ -204,6 +206,15 @@ void writer_retire(struct writer *writer, const struct record *record)
 	pthread_mutex_unlock(&writer->lock);
 }
 
+void writer_retire_all(struct writer *writer)
+{
+	pthread_mutex_lock(&writer->lock);
+	table_each(struct description, description, &writer->descriptions)
+		array_free(&description->fields);
+	table_free(&writer->descriptions);
+	pthread_mutex_unlock(&writer->lock);
+}
+
 static int write_out(struct writer *writer, const void *bytes, size_t size, struct error *err)
 {
 	for (size_t done = 0; done < size && !writer->write_errno;) {
@@ -257,13 +268,19 @@ int writer_end_segment(struct writer *writer, struct error *err)
 
 int writer_open(struct writer **out, int fd, struct error *err)
 {
+	return writer_open_for_host(out, fd, 0, err);
+}
+
+int writer_open_for_host(struct writer **out, int fd, uint16_t host, struct error *err)
+{
 	struct writer *writer = alloc_zeroed(1, sizeof(*writer));
 	struct file_header header = { FILE_MAGIC, FORMAT_VERSION, 0 };
 
 	pthread_mutex_init(&writer->lock, NULL);
 	writer->fd = fd;
+	writer->host = host;
 	writer->compressor = alloc_check(ZSTD_createCCtx());
-	if (write_out(writer, &header, sizeof(header), err) < 0)
+	if (!host && write_out(writer, &header, sizeof(header), err) < 0)
 		return writer_close(writer, err);
 	*out = writer;
 	return 0;
@@ -277,9 +294,7 @@ int writer_close(struct writer *writer, struct error *err)
 	int rc = writer_flush(writer, err);
 	if (close(writer->fd) < 0 && !rc)
 		rc = error_errno(err, "cannot finish the recording");
-	table_each(struct description, description, &writer->descriptions)
-		array_free(&description->fields);
-	table_free(&writer->descriptions);
+	writer_retire_all(writer);
 	dictionary_writer_free(&writer->dictionary);
 	array_free(&writer->fields);
 	array_free(&writer->key);

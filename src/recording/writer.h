@@ -9,6 +9,10 @@ struct writer;
 /* Takes over fd, which may be a pipe, and writes the file's header. */
 int writer_open(struct writer **out, int fd, struct error *err);
 
+/* Each host of a recording has a writer, on one thread and one file offset. Host 0's comes first.
+ */
+int writer_open_for_host(struct writer **out, int fd, uint16_t host, struct error *err);
+
 /*
  * Copies the record into memory and never waits for the disk. A description that says nothing
  * new is dropped, so a source need not remember what it has said.
@@ -17,6 +21,7 @@ void writer_put(struct writer *writer, const struct record *record);
 
 /* Stops repeating the description with this record's key in later segments. */
 void writer_retire(struct writer *writer, const struct record *record);
+void writer_retire_all(struct writer *writer);
 
 /* Writes out what was put. After one failure every later flush fails too. */
 int writer_flush(struct writer *writer, struct error *err);

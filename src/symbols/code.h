@@ -28,6 +28,7 @@ struct description {
 	const char *module;   /* its path as the target saw it, or a name such as [kernel] */
 	const char *build_id; /* in hexadecimal */
 	uint64_t offset;      /* within the module's file */
+	uint64_t bias;	      /* from that to the address in its own tables */
 	bool nameless;	      /* the last frame has no symbol, and is called module+0xoffset */
 	size_t count;	      /* at least 1 */
 	/* Innermost first. Each but the last was inlined into the next. */

@@ -112,6 +112,13 @@ struct object *debug_file_find(const struct debug_search *search, const struct o
 	return object ?: try_servers(search, &wanted);
 }
 
+struct object *debug_file_by_id(const struct debug_search *search, const char *build_id)
+{
+	struct wanted wanted = { .build_id = build_id };
+
+	return try_descriptor(locate_open_path(search->path), &wanted) ?: try_build_id(search, &wanted) ?: try_servers(search, &wanted);
+}
+
 /* A relative link starts from where the debug file really is, not from its .build-id alias. */
 static char *resolve_link(const struct object *debug, const char *link)
 {

@@ -15,6 +15,9 @@ struct debug_search {
 /* By build id, then by .gnu_debuglink, then from debuginfod. */
 struct object *debug_file_find(const struct debug_search *search, const struct object *stripped);
 
+/* For a module of another machine: at the search's path, by build id, then from debuginfod. */
+struct object *debug_file_by_id(const struct debug_search *search, const char *build_id);
+
 /* The file into which dwz moved the DWARF that the debug file has in common with others. */
 struct object *debug_file_shared(const struct debug_search *search, const struct object *debug,
 				 const char *link, const char *build_id);

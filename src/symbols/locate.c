@@ -67,3 +67,10 @@ int locate_open(struct located *file)
 	close(file->handle);
 	return fd;
 }
+
+int locate_open_path(const char *path)
+{
+	struct located file;
+
+	return locate_path(&file, 0, "%s", path) ? locate_open(&file) : -1;
+}

@@ -27,3 +27,6 @@ bool locate_by_process(struct located *file, pid_t pid, const struct mapping *ma
 
 /* Trades the handle for a descriptor that can be read, or -1. */
 int locate_open(struct located *file);
+
+/* Finds a regular file and opens it, or gives -1. */
+int locate_open_path(const char *path);

@@ -92,3 +92,17 @@ bool maps_is_program(const struct mapping *mapping, pid_t pid)
 	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
 	return readlink(link, path, sizeof(path) - 1) > 0 && strcmp(mapping->path, path) == 0;
 }
+
+char *maps_own_program(void)
+{
+	struct maps maps = { 0 };
+	struct error ignored;
+
+	maps_read(&maps, getpid(), &ignored);
+
+	const struct mapping *code = maps_at(&maps, (uintptr_t)maps_own_program);
+	char *path = code ? alloc_string(code->path) : NULL;
+
+	maps_free(&maps);
+	return path;
+}

@@ -36,5 +36,8 @@ const struct mapping *maps_at(const struct maps *maps, uint64_t address);
 /* Whether it is of the process's main program. */
 bool maps_is_program(const struct mapping *mapping, pid_t pid);
 
+/* Our own program's path, or NULL. /proc/self/exe is the loader's if that was run. Free it. */
+char *maps_own_program(void);
+
 /* The first executable mapping whose file's base name starts with this, or NULL. */
 const struct mapping *maps_library(const struct maps *maps, const char *prefix);

@@ -11,6 +11,7 @@ sources += files(
   'bounds.c',
   'cursor.c',
   'debug_file.c',
+  'debug_shelf.c',
   'debuginfod.c',
   'declared.c',
   'demangle.c',

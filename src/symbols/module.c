@@ -194,6 +194,7 @@ bool module_describe(struct module *module, uint64_t offset, struct description 
 	uint64_t address = object_address(module->object, offset);
 	const struct function *function = function_at(module, address);
 
+	out->bias = address - offset;
 	out->build_id = module->object->build_id;
 	if (module->lines)
 		lines_describe(module->lines, address, out, names);

@@ -24,6 +24,7 @@ void description_start(struct description *out, const char *module, uint64_t off
 	out->module = module;
 	out->build_id = "";
 	out->offset = offset;
+	out->bias = 0;
 	out->nameless = false;
 	out->count = 1;
 	out->frames[0] = (struct source_frame){ .function = function, .file = "" };

@@ -1,5 +1,7 @@
 """Debian's packages for any architecture, unpacked into a folder. The system is not changed."""
 
+import contextlib
+import fcntl
 import os
 import re
 import shutil
@@ -33,7 +35,7 @@ def build_libraries():
 
 
 def download(arch, kernel, packages, folder):
-    """Fetches the packages with what they depend on, and the kernel without."""
+    """Fetches the packages with what they depend on, and the kernel, if any, without."""
     archives = folder / "archives"
     (archives / "partial").mkdir(parents=True)
     (folder / "lists" / "partial").mkdir(parents=True)
@@ -45,7 +47,9 @@ def download(arch, kernel, packages, folder):
 
     apt("apt-get", "update")
     apt("apt-get", "install", "--download-only", "--yes", *packages)
-    apt("apt-get", "download", re.search(r"linux-image-\d\S+", apt("apt-cache", "show", kernel))[0])
+    if kernel:
+        image = re.search(r"linux-image-\d\S+", apt("apt-cache", "show", kernel))[0]
+        apt("apt-get", "download", image)
     return sorted(archives.glob("*.deb"))
 
 
@@ -56,15 +60,24 @@ def keep_links_inside(root):
             link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
 
 
-def unpacked(arch, kernel, packages):
+@contextlib.contextmanager
+def locked(name):
+    """Waits for whoever is filling this part of the cache."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def unpacked(arch, kernel, packages, name=None):
     """A root folder that holds the packages, and the kernel's still packed as kernel.deb.
 
     It is made again only when the list changes.
     """
-    root = CACHE / arch / "root"
+    root = CACHE / (name or arch) / "root"
     contents = root / "contents.txt"
     wanted = "\n".join([kernel, *packages])
-    if (root / "kernel.deb").exists() and contents.exists() and contents.read_text() == wanted:
+    if contents.exists() and contents.read_text() == wanted:
         return root
     shutil.rmtree(root.parent, ignore_errors=True)
     root.mkdir(parents=True)
@@ -77,6 +90,14 @@ def unpacked(arch, kernel, packages):
     keep_links_inside(root)
     contents.write_text(wanted)
     return root
+
+
+def ssh_host():
+    """A root folder with an sshd. Installed, that package would start one for the whole world."""
+    packages = ["busybox-static", "coreutils", "dash", "findutils", "openssh-server", "sudo"]
+    arch = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    with locked("ssh"):
+        return unpacked(arch, "", packages, "ssh")
 
 
 def kernel_files(root, modules):

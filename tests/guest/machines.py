@@ -2,7 +2,6 @@
 
 import base64
 import dataclasses
-import fcntl
 import functools
 import json
 import platform
@@ -114,9 +113,7 @@ class Guest:
 
     def prepare(self):
         """Fills the cache, or waits for whoever is doing so. Returns this guest's whystall."""
-        debian.CACHE.mkdir(parents=True, exist_ok=True)
-        with open(debian.CACHE / f"{self.arch}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with debian.locked(self.arch):
             return WHYSTALL if self.root and self.is_native else self.cross_build()
 
     def compile(self, source, folder):

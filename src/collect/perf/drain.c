@@ -65,7 +65,7 @@ static void gather(struct perf_drain *drain, struct input *input, uint64_t until
 			perf_ring_record(&input->ring, input->taken, drain->spare);
 		uint64_t time_ns = perf_origin(record)->time_ns;
 
-		/* No record waits twice: in a time namespace our clock is not the kernel's. */
+		/* No record waits twice, whatever its stamp says. */
 		if (time_ns > until_ns && input->taken >= input->seen)
 			break;
 		*array_push(&drain->round) = (struct entry){ time_ns, input->taken, &input->ring };

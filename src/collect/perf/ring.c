@@ -1,13 +1,17 @@
 #include "collect/perf/ring.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/privilege.h"
+#include "collect/perf/decode.h"
 
 static int explain_locked_memory(struct error *err)
 {
@@ -25,6 +29,18 @@ static int explain_locked_memory(struct error *err)
 	return -EPERM;
 }
 
+static uint64_t read_clock_offset(void)
+{
+	char text[256], *rest;
+
+	file_read(text, sizeof(text), "/proc/self/timens_offsets");
+	if (strncmp(text, "monotonic", strlen("monotonic")) != 0)
+		return 0;
+
+	uint64_t whole_s = strtoll(text + strlen("monotonic"), &rest, 10);
+	return whole_s * NS_PER_S + strtoull(rest, NULL, 10);
+}
+
 int perf_ring_map(struct perf_ring *ring, int fd, size_t bytes, struct error *err)
 {
 	size_t page = getpagesize();
@@ -38,6 +54,7 @@ int perf_ring_map(struct perf_ring *ring, int fd, size_t bytes, struct error *er
 		.control = (struct perf_event_mmap_page *)memory,
 		.data = memory + page,
 		.bytes = bytes,
+		.clock_offset_ns = read_clock_offset(),
 	};
 	return 0;
 }
@@ -74,9 +91,12 @@ const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, u
 	/* Records are multiples of 8 bytes, so a header itself never wraps. */
 	const struct perf_event_header *record = (const void *)(ring->data + offset);
 
-	if (record->size <= before_end)
+	if (record->size <= before_end && !ring->clock_offset_ns)
 		return record;
-	memcpy(spare, record, before_end);
-	memcpy((char *)spare + before_end, ring->data, record->size - before_end);
+	memcpy(spare, record, MIN(before_end, record->size));
+	if (record->size > before_end)
+		memcpy((char *)spare + before_end, ring->data, record->size - before_end);
+	if (ring->clock_offset_ns)
+		((struct perf_origin *)perf_origin(spare))->time_ns += ring->clock_offset_ns;
 	return spare;
 }

@@ -14,6 +14,7 @@ struct perf_ring {
 	struct perf_event_mmap_page *control;
 	const char *data;
 	size_t bytes;
+	uint64_t clock_offset_ns; /* of our time namespace, which the kernel's stamps ignore */
 };
 
 /* bytes is a power of two, and at least a page. Gives -EPERM if locked memory has run out. */
@@ -27,6 +28,6 @@ uint64_t perf_ring_tail(const struct perf_ring *ring);
 /* Lets the kernel reuse everything before the position. */
 void perf_ring_release(struct perf_ring *ring, uint64_t position);
 
-/* The record in one piece: in place, or copied to spare (PERF_RECORD_MAX_BYTES) if it wraps. */
+/* The record in one piece and on our clock: in place, or else in spare (PERF_RECORD_MAX_BYTES). */
 const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, uint64_t position,
 						 void *spare);

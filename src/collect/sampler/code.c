@@ -12,7 +12,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "recording/code_draft.h"
 #include "symbols/body.h"
 #include "symbols/disassemble.h"
 
@@ -28,75 +28,31 @@ struct piece {
 	bool done;
 };
 
-typedef ARRAY(char) line_list;
-typedef ARRAY(uint64_t) number_list;
-
 struct draft {
 	struct space *space;
 	struct function_body body;
-	line_list instructions, names;
-	struct table number_of_name;
-	number_list sizes, lines, files, inlined;
+	struct code_draft code;
 };
-
-static void add_line(line_list *list, const char *text)
-{
-	char *line = text_printable(text);
-	size_t length = strlen(line);
-
-	line[length++] = '\n';
-	memcpy(array_extend(list, length), line, length);
-	free(line);
-}
-
-static const char *finish_lines(line_list *list)
-{
-	*array_push(list) = '\0';
-	return list->items;
-}
-
-static uint64_t number_of(struct draft *draft, const char *name)
-{
-	if (!*name)
-		return 0;
-
-	uint64_t *number = table_get(&draft->number_of_name, name, strlen(name), sizeof(*number));
-
-	if (!*number) {
-		*number = table_count(&draft->number_of_name);
-		add_line(&draft->names, name);
-	}
-	return *number;
-}
-
-static void add_text(struct draft *draft, const struct disassembly *instruction)
-{
-	const struct function_body *body = &draft->body;
-	uint64_t target = instruction->target - body->file_address + body->start;
-	struct description callee;
-	char text[2 * sizeof(instruction->text)];
-
-	if (!instruction->target || (body->start <= target && target < body->end)) {
-		add_line(&draft->instructions, instruction->text);
-		return;
-	}
-	space_describe(draft->space, target, &callee);
-	snprintf(text, sizeof(text), "%s <%.100s>", instruction->text,
-		 callee.frames[callee.count - 1].function);
-	add_line(&draft->instructions, text);
-}
 
 static void add_instruction(struct draft *draft, size_t at, const struct disassembly *instruction)
 {
+	const struct function_body *body = &draft->body;
+	uint64_t target = instruction->target - body->file_address + body->start;
+	bool leaves = instruction->target && (target < body->start || body->end <= target);
 	struct description place;
+	const struct source_frame *inner = &place.frames[0];
+	char text[2 * sizeof(instruction->text)];
 
-	add_text(draft, instruction);
-	space_describe(draft->space, draft->body.start + at, &place);
-	*array_push(&draft->sizes) = instruction->size;
-	*array_push(&draft->lines) = place.frames[0].line;
-	*array_push(&draft->files) = number_of(draft, place.frames[0].file);
-	*array_push(&draft->inlined) =
-		place.count > 1 ? number_of(draft, place.frames[0].function) : 0;
+	if (leaves) {
+		space_describe(draft->space, target, &place);
+		snprintf(text, sizeof(text), "%s <%.100s>", instruction->text,
+			 place.frames[place.count - 1].function);
+	}
+	space_describe(draft->space, body->start + at, &place);
+	code_draft_add(&draft->code,
+		       (struct code_instruction){
+			       leaves ? text : instruction->text, instruction->size, inner->file,
+			       place.count > 1 ? inner->function : "", inner->line });
 }
 
 /* Only the function's start is sure to begin an instruction. Returns where the first one is. */
@@ -123,11 +79,6 @@ static size_t add_instructions(struct draft *draft, size_t from)
 	return first;
 }
 
-static struct counts as_counts(const number_list *numbers)
-{
-	return (struct counts){ numbers->items, numbers->count };
-}
-
 static void put_draft(struct draft *draft, size_t first, struct writer *writer)
 {
 	struct description place;
@@ -144,15 +95,10 @@ static void put_draft(struct draft *draft, size_t first, struct writer *writer)
 			.address = draft->body.file_address + first,
 			.function = place.frames[place.count - 1].function,
 			.folder = function_body_source_folder(&draft->body, draft->space),
-			.instructions = finish_lines(&draft->instructions),
-			.names = finish_lines(&draft->names),
-			.sizes = as_counts(&draft->sizes),
-			.lines = as_counts(&draft->lines),
-			.files = as_counts(&draft->files),
-			.inlined = as_counts(&draft->inlined),
 		},
 	};
 
+	code_draft_finish(&draft->code, &record.code);
 	writer_put(writer, &record);
 }
 
@@ -160,15 +106,9 @@ static void record_piece(struct draft *draft, size_t from, struct writer *writer
 {
 	size_t first = add_instructions(draft, from);
 
-	if (draft->sizes.count)
+	if (draft->code.sizes.count)
 		put_draft(draft, first, writer);
-	array_free(&draft->instructions);
-	array_free(&draft->names);
-	table_free(&draft->number_of_name);
-	array_free(&draft->sizes);
-	array_free(&draft->lines);
-	array_free(&draft->files);
-	array_free(&draft->inlined);
+	code_draft_free(&draft->code);
 }
 
 static void forget_cold_pieces(struct hot_code *hot)

@@ -64,6 +64,7 @@ static const struct code *remember(struct stacks *stacks, struct code_key key,
 			.build_id = description->build_id,
 			.file = source->file,
 			.offset = description->offset,
+			.bias = description->bias,
 			.line = source->line,
 			.flags = flags | (i == 0 ? outermost_flags : FRAME_INLINED),
 		};

@@ -218,10 +218,12 @@ int metric_files_find(struct metric_files *files, struct catalog *catalog, const
 	const char *place = descend(catalog, arena_string(&catalog->arena, resolved));
 	const char *root = find_root(&catalog->arena, place);
 
+	files->place = place;
 	if (!root) {
 		add_path(&files->paths, &catalog->arena, place);
 		return 0;
 	}
+	files->mapfile = arena_printf(&catalog->arena, "%s/" MAPFILE, root);
 	add_folder(&files->standards, &catalog->arena, root);
 
 	int rc = read_mapfile(&rows, &catalog->arena, root, err)

@@ -6,6 +6,8 @@
 typedef ARRAY(const char *) path_list;
 
 struct metric_files {
+	const char *place;   /* the path in full, or the folder in it for this architecture */
+	const char *mapfile; /* NULL if there is none */
 	path_list paths;
 	path_list standards; /* beside mapfile.csv: what Arm's ArchStdEvent refers to */
 };

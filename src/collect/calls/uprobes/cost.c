@@ -80,9 +80,10 @@ static struct uprobe_cost measure(trial_function *function, bool probes_return_i
 				  struct closer *closer)
 {
 	uint64_t offset = offset_in_file(function);
+	char *path = maps_own_program();
 	struct uprobe_plan plan = {
 		.function = 1,
-		.path = "/proc/self/exe",
+		.path = path,
 		.offset = offset,
 		.exits = { { offset + RETURN_AT }, probes_return_instruction },
 	};
@@ -96,7 +97,7 @@ static struct uprobe_cost measure(trial_function *function, bool probes_return_i
 	struct error ignored;
 
 	board->rules[plan.function].margin_ticks = UINT64_MAX;
-	if (offset && probed_thread_add(&self, &plan, &ignored) == 0)
+	if (offset && path && probed_thread_add(&self, &plan, &ignored) == 0)
 		probed_ns = rehearsal_median(time_round, function);
 	probed_thread_finish(&self, &fds);
 	closer_start(closer, &fds);
@@ -104,6 +105,7 @@ static struct uprobe_cost measure(trial_function *function, bool probes_return_i
 		cost = (struct uprobe_cost){ (probed_ns - bare_ns) * PS_PER_NS / CALLS_PER_ROUND,
 					     call_median_ticks(&board->tallies[0]) * PS_PER_NS };
 	pairing_free_board(board);
+	free(path);
 	return cost;
 }
 

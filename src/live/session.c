@@ -1,0 +1,299 @@
+#include "live/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "hardware/metrics/files.h"
+
+#define POLL_MS 250
+
+/* Only those for the host's CPU, laid out as here, so that it makes the same choice again. */
+static int send_metrics(struct session *session, struct session_host *host, struct host_word *word,
+			struct error *err)
+{
+	struct host *connection = &host->connection;
+	struct catalog *catalog = catalog_new(*connection->cpu_id ? connection->cpu_id : NULL);
+	struct metric_files files = { 0 };
+	int rc = metric_files_find(&files, catalog, word->text, err);
+
+	if (files.mapfile)
+		*array_push(&files.standards) = files.mapfile;
+	array_each(path, &files.paths)
+		rc = rc ?: host_send_file(connection, *path, err);
+	array_each(path, &files.standards)
+		rc = rc ?: host_send_file(connection, *path, err);
+	if (rc == 0 && !files.paths.count)
+		rc = error_set(err, ENOENT, "%s holds no events and no metrics", word->text);
+	if (rc == 0)
+		word->text = arena_string(&session->strings, files.place);
+	array_free(&files.paths);
+	array_free(&files.standards);
+	catalog_free(catalog);
+	return rc;
+}
+
+static int open_recording(struct session *session, const char *path, struct error *err)
+{
+	int rc = output_create(&session->output, path, err);
+
+	array_each(host, &session->hosts) {
+		struct relay *relay = &host->connection.relay;
+
+		relay->namer.shelf = session->shelf;
+		rc = rc
+			     ?: writer_open_for_host(&relay->writer,
+						     fcntl(session->output.fd, F_DUPFD_CLOEXEC, 0),
+						     host - session->hosts.items, err);
+	}
+	return rc;
+}
+
+static int pass_window(struct session *session, struct relay *relay, struct time_range window,
+		       struct error *err)
+{
+	struct reader *reader;
+	int rc = relay_close(relay, err)
+			 ?: reader_adopt(&reader, dup(session->output.fd), "the last seconds", err);
+
+	if (rc < 0)
+		return rc;
+	session->take_window(session->context, reader, window);
+	output_free(&session->output);
+	return open_recording(session, "/dev/null", err);
+}
+
+static int take_records(struct session *session, struct session_host *host, struct error *err)
+{
+	struct relay *relay = &host->connection.relay;
+	struct time_range window;
+	int rc;
+
+	while ((rc = relay_advance(relay, &window, err)) > 0) {
+		host->has_started |= rc == MARK_STARTED;
+		if (rc == MARK_WINDOW && session->take_window &&
+		    (rc = pass_window(session, relay, window, err)) < 0)
+			break;
+	}
+	return rc;
+}
+
+/* When the host's run started, on our clock. */
+static uint64_t start_here_ns(const struct host *host)
+{
+	return host->relay.start_ns - offset_estimate(&host->offset).ahead_ns;
+}
+
+/* The timeline starts with the first host's run. Each says when that was, by its own clock. */
+static int line_up(struct session *session, struct error *err)
+{
+	uint64_t origin_ns = UINT64_MAX;
+	int rc = 0;
+
+	array_each(host, &session->hosts)
+		if (host->connection.relay.start_ns)
+			origin_ns = MIN(origin_ns, start_here_ns(&host->connection));
+	array_each(host, &session->hosts) {
+		const struct host *connection = &host->connection;
+		struct record record = {
+			.type = RECORD_HOST,
+			.time_ns = connection->relay.start_ns,
+			.host_place = { host->request.host, start_here_ns(connection) - origin_ns,
+					offset_estimate(&connection->offset).error_ns },
+		};
+
+		if (!record.time_ns)
+			continue;
+		writer_put(connection->relay.writer, &record);
+		rc = rc ?: writer_flush(connection->relay.writer, err);
+	}
+	return rc;
+}
+
+static void stop_all(struct session *session, bool by_keyboard)
+{
+	session->is_stopping = true;
+	array_each(host, &session->hosts)
+		host_stop(&host->connection, by_keyboard);
+}
+
+/* The commands then fail to write, and do as they would here: disarm, and let programs run on. */
+static void refuse_records(struct session *session)
+{
+	array_each(host, &session->hosts)
+		link_refuse(&host->connection.link, CHANNEL_RECORDS);
+}
+
+static void serve_once(struct session *session)
+{
+	size_t count = session->hosts.count;
+	struct pollfd *fds = alloc_zeroed(count * HOST_FDS + 1, sizeof(*fds));
+	struct pollfd *signals = &fds[count * HOST_FDS];
+	bool had_failed = session->rc < 0;
+
+	*signals = (struct pollfd){ session->watch.signal_fd, POLLIN, 0 };
+	for (size_t i = 0; i < count; i++)
+		host_watch(&session->hosts.items[i].connection, &fds[i * HOST_FDS]);
+	poll(fds, count * HOST_FDS + 1, POLL_MS);
+	for (size_t i = 0; i < count; i++)
+		host_serve(&session->hosts.items[i].connection, &fds[i * HOST_FDS]);
+	array_each(host, &session->hosts)
+		session->rc = session->rc ?: take_records(session, host, &session->err);
+	if (count > 1)
+		session->rc = session->rc ?: line_up(session, &session->err);
+	if (session->rc < 0 && !had_failed)
+		refuse_records(session);
+	if (signals->revents && watch_until(&session->watch, 0) == WATCH_SIGNAL)
+		stop_all(session, session->watch.from_keyboard);
+	free(fds);
+}
+
+static struct session_host *find(struct session *session,
+				 bool (*matches)(const struct session_host *))
+{
+	array_each(host, &session->hosts)
+		if (matches(host))
+			return host;
+	return NULL;
+}
+
+static bool is_unready(const struct session_host *host)
+{
+	return host->connection.state == HOST_CONNECTED;
+}
+
+static bool is_lost(const struct session_host *host)
+{
+	return host->connection.state == HOST_LOST;
+}
+
+static bool is_starting(const struct session_host *host)
+{
+	return !host->has_started && !host_is_over(&host->connection);
+}
+
+static bool never_started(const struct session_host *host)
+{
+	return !host->has_started && host_is_over(&host->connection);
+}
+
+static bool is_busy(const struct session_host *host)
+{
+	return !host_is_over(&host->connection) || !link_is_drained(&host->connection.link);
+}
+
+static bool launches(const struct session_host *host)
+{
+	return host->launches;
+}
+
+static bool runs_program(const struct session_host *host)
+{
+	return host->launches && host->connection.state == HOST_RUNNING;
+}
+
+static bool has_failed(const struct session_host *host)
+{
+	return host->connection.status;
+}
+
+static int explain_loss(const struct session_host *host, struct error *err)
+{
+	error_set(err, ECONNRESET, "lost the connection to %s", host->request.host);
+	if (host->has_started)
+		error_remedy(err, "whystall there disarms and ends by itself, within %d s",
+			     (int)(LINK_SILENCE_NS / NS_PER_S));
+	return -ECONNRESET;
+}
+
+static int prepare(struct session *session, const char *path, struct error *err)
+{
+	int rc = watch_open(&session->watch, err);
+	sigset_t reading;
+
+	/* In the background, reading the terminal then fails rather than stop us. */
+	sigemptyset(&reading);
+	sigaddset(&reading, SIGTTIN);
+	sigprocmask(SIG_BLOCK, &reading, NULL);
+
+	session->is_open = true;
+	session->output.fd = -1;
+	array_each(host, &session->hosts)
+		array_each(word, &host->words)
+			if (word->is_sent_file)
+				rc = rc ?: send_metrics(session, host, word, err);
+	rc = rc ?: open_recording(session, path, err);
+	while (rc == 0 && find(session, is_unready))
+		serve_once(session);
+	if (rc == 0 && session->is_stopping)
+		return error_set(err, EINTR, "interrupted before anything was recorded");
+	return rc ?: find(session, is_lost) ? explain_loss(find(session, is_lost), err) : 0;
+}
+
+static int launch_all(struct session *session, struct error *err)
+{
+	const struct session_host *failed = NULL;
+
+	array_each(host, &session->hosts)
+		host_run(&host->connection, &host->words, host->reads_input);
+	while (find(session, is_starting) && !(failed = find(session, never_started)))
+		serve_once(session);
+	failed = failed ?: find(session, never_started);
+	if (!failed)
+		return 0;
+	stop_all(session, false);
+	while (find(session, is_busy))
+		serve_once(session);
+	if (session->rc < 0)
+		*err = session->err;
+	return session->rc ?: is_lost(failed) ? explain_loss(failed, err) : failed->connection.status ?: EXIT_FAILURE;
+}
+
+int session_start(struct session *session, const char *path, struct error *err)
+{
+	int rc = prepare(session, path, err) ?: launch_all(session, err);
+
+	if (rc != 0)
+		output_undo(&session->output);
+	return rc;
+}
+
+int session_run(struct session *session, struct error *err)
+{
+	while (find(session, is_busy)) {
+		if (!session->is_stopping && find(session, launches) &&
+		    !find(session, runs_program))
+			stop_all(session, false);
+		serve_once(session);
+	}
+	array_each(host, &session->hosts)
+		session->rc = session->rc ?: relay_close(&host->connection.relay, &session->err);
+	if (session->rc < 0) {
+		*err = session->err;
+		return session->rc;
+	}
+	if (find(session, is_lost))
+		return explain_loss(find(session, is_lost), err);
+	return find(session, has_failed) ? find(session, has_failed)->connection.status : 0;
+}
+
+bool session_ended_by_itself(struct session *session)
+{
+	return !session->is_stopping && !find(session, is_lost) && !find(session, has_failed);
+}
+
+void session_free(struct session *session)
+{
+	array_each(host, &session->hosts) {
+		host_close(&host->connection);
+		array_free(&host->words);
+	}
+	array_free(&session->hosts);
+	debug_shelf_free(session->shelf);
+	arena_free(&session->strings);
+	if (!session->is_open)
+		return;
+	watch_close(&session->watch);
+	output_free(&session->output);
+}

@@ -1,0 +1,41 @@
+#include "remote/stream.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "recording/chunk.h"
+
+int stream_write(int fd, const void *bytes, size_t size, struct error *err)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return error_errno(err, "cannot send the records");
+		done += written;
+	}
+	return 0;
+}
+
+int stream_mark(int fd, enum stream_mark mark, struct time_range range, struct error *err)
+{
+	struct chunk_header header = { .kind = mark,
+				       .first_ns = range.from_ns,
+				       .last_ns = range.to_ns };
+	ZSTD_CCtx *compressor = alloc_check(ZSTD_createCCtx());
+	byte_buffer packed = { 0 };
+
+	chunk_pack(&packed, header, &(byte_buffer){ 0 }, compressor);
+	ZSTD_freeCCtx(compressor);
+
+	int rc = stream_write(fd, packed.items, packed.count, err);
+	array_free(&packed);
+	return rc;
+}
+
+int stream_records(int fd, record_maker *make, void *context, struct error *err)
+{
+	return record_into(fd, make, context, err)
+		       ?: stream_mark(fd, MARK_STARTED, (struct time_range){ 0 }, err);
+}

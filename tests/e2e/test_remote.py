@@ -1,0 +1,247 @@
+"""--ssh, against real sshds. sshd.py says what each host is like."""
+
+import contextlib
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+from dpdk import forward, needs_dpdk
+from harness import WHYSTALL, folded, program, report, running, wait_until, whystall
+from sshd import PASSWORD, PLAIN_UID, needs_ssh, write
+
+pytestmark = needs_ssh
+
+MEET = program("remote/meet")
+
+
+@pytest.fixture
+def remote(hosts, tmp_path):
+    def run(*args, **options):
+        result = whystall(*args, env=hosts.env, cwd=tmp_path, **options)
+        assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
+        return result
+
+    return run
+
+
+@contextlib.contextmanager
+def recorder(hosts, recording, *args):
+    command = [WHYSTALL, "record", "-o", recording, *args]
+    with running(*command, env=hosts.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        yield process
+
+
+def converse(hosts, args, *replies, **env):
+    """Runs whystall on a terminal, and types each reply once its prompt is there."""
+    pid, terminal = pty.fork()
+    if pid == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+        os.execve(WHYSTALL, [WHYSTALL, *map(str, args)], {**hosts.env, **env})
+    screen, seen, replies = "", 0, list(replies)
+    with open(terminal, "r+b", buffering=0) as stream, contextlib.suppress(OSError):
+        while chunk := stream.read(4096):
+            screen += chunk.decode(errors="replace")
+            if replies and replies[0][0] in screen[seen:]:
+                seen = len(screen)
+                stream.write(replies.pop(0)[1].encode())
+    assert not replies, screen
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen
+
+
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def processes_on_bare(hosts):
+    """The command lines of whatever has that host's root."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "root").samefile(hosts.bare):
+                found.append((process / "cmdline").read_text())
+    return found
+
+
+def has_samples(recording):
+    result = whystall("report", "--json", recording, status=None)
+    return result.returncode == 0 and json.loads(result.stdout).get("profile", {}).get("samples")
+
+
+@pytest.mark.lengthy
+def test_it_deploys_once_into_a_private_folder_and_again_if_damaged(hosts, remote, recording):
+    place = hosts.bare / "home" / ".cache" / "whystall"
+    shutil.rmtree(place, ignore_errors=True)
+    assert not list(hosts.bare.rglob("*.so*"))
+
+    first = remote("record", "--ssh", "bare", "-o", recording, "--", "meet")
+    assert "copying itself" in first.stderr and "Verdict" in first.stderr
+    assert first.stdout.startswith("bare ")
+    assert any(stack[-2:] == ("meet", "churn") for stack in folded(recording))
+    assert report(recording)["run"]["complete"]
+    (folder,) = place.iterdir()
+    assert folder.name.startswith(whystall("--version").stdout.split()[1])
+    assert {stat.S_IMODE(path.stat().st_mode) for path in [place, *place.rglob("*")]} == {0o700}
+
+    library = next(folder.glob("lib/libjansson*"))
+    deployed = library.stat().st_mtime_ns
+    assert "copying" not in remote("check", "--ssh", "bare").stderr
+    assert library.stat().st_mtime_ns == deployed
+
+    whole = library.read_bytes()
+    library.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    assert "copying itself" in remote("check", "--ssh", "bare").stderr
+    assert library.read_bytes() == whole and list(place.iterdir()) == [folder]
+
+
+def test_arguments_streams_and_status_are_as_in_a_local_run(hosts, recording):
+    words = ["two words", "it's", '"quoted"', "$HOME `id` *", "", "-x", "a\nb", "\\", "é\udcff"]
+    script = 'printf "[%s]" "$@"; cat; echo complaint >&2; exit 7'
+    sent = os.urandom(3 << 20)
+    command = [WHYSTALL, "record", "--ssh", "bare", "-o", recording, "sh", "-c", script, "sh"]
+    result = subprocess.run([*command, *words], env=hosts.env, input=sent, capture_output=True)
+    assert result.returncode == 7, result.stderr
+    assert result.stdout == b"".join(b"[%s]" % os.fsencode(word) for word in words) + sent
+    assert b"complaint\n" in result.stderr and b"Sanitizer" not in result.stderr
+    assert report(recording)["run"]["exit_status"] == 7
+
+
+@pytest.mark.lengthy
+def test_a_run_that_cannot_start_leaves_the_earlier_recording(hosts, remote, recording):
+    recording.write_text("earlier")
+    said = remote("record", "-o", recording, "--ssh", "bare", "absent", status=127).stderr
+    assert "whystall: bare: cannot run absent" in said
+    said = remote("record", "-o", recording, "--ssh", "late", "-p", 2**31 - 1, "--ssh", "bare",
+                  "sleep", 1000, status=125).stderr
+    assert "whystall: late: there is no process" in said
+    assert recording.read_text() == "earlier" and len(list(recording.parent.iterdir())) == 1
+    wait_until(lambda: not processes_on_bare(hosts), "the other host's program to end")
+
+
+@pytest.mark.lengthy
+def test_output_that_nobody_reads_holds_up_neither_the_records_nor_a_signal(hosts, recording):
+    with recorder(hosts, recording, "--ssh", "bare", "sh", "-c", "yes & while :; do :; done") as run:
+        wait_until(lambda: has_samples(recording), "records to stream back")
+        run.terminate()
+        wait_until(lambda: report(recording)["run"]["complete"], "the run to end")
+        assert set(run.communicate()[0]) == {"y", "\n"} and run.returncode == 0
+
+
+@pytest.mark.lengthy
+def test_ctrl_c_reaches_the_program_which_writes_to_a_terminal(hosts, recording):
+    script = "trap 'echo caught; exit 3' INT; [ -t 1 ] && echo ready; while :; do sleep 0.1; done"
+    args = ["record", "--ssh", "bare", "-o", recording, "sh", "-c", script]
+    status, screen = converse(hosts, args, ("ready", "\x03"))
+    assert status == 0 and "caught\r\n" in screen and report(recording)["run"]["complete"]
+
+
+@pytest.mark.lengthy
+def test_stripped_code_is_named_from_a_debug_file_here(remote, recording, tmp_path):
+    (tmp_path / "debug" / "deep").mkdir(parents=True)
+    subprocess.run(["objcopy", "--only-keep-debug", MEET, tmp_path / "debug/deep/x"], check=True)
+    remote("record", "--ssh", "bare", "-o", recording, "stripped")
+    assert not any("meet" in stack for stack in folded(recording))
+
+    remote("record", "--ssh", "bare", "--symbols", "debug", "-o", recording, "stripped")
+    assert any(stack[-3:] == ("main", "meet", "churn") for stack in folded(recording))
+    listing = whystall("report", "--annotate", "meet", recording).stdout
+    assert "sink += i;" in listing and re.search(r"\badd\b", listing)
+
+
+@pytest.mark.lengthy
+def test_metrics_files_are_read_here_and_removed_there(hosts, remote, recording, tmp_path):
+    metric = [{"MetricName": "mine", "MetricExpr": "instructions / cycles"}]
+    (tmp_path / "my own.json").write_text(json.dumps(metric))
+    args = ["record", "--ssh", "bare", "-o", recording, "--metric", "mine"]
+    assert "--metrics PATH" in remote(*args, "true", status=125).stderr
+    remote(*args, "--metrics", "my own.json", "true")
+    wait_until(lambda: not list(hosts.bare.rglob("files-*")), "the files to be removed")
+
+
+@pytest.mark.lengthy
+def test_sudo_asks_for_its_password_and_a_noisy_or_noexec_host_works(hosts, remote, recording):
+    args = ["record", "--ssh", "plain", "-o", recording]
+    result = remote(*args, "id", "-u")
+    assert result.stdout == f"{PLAIN_UID}\n" and "a warning at login" in result.stderr
+    assert f"plain:/var/tmp/whystall-{PLAIN_UID}/" in result.stderr
+
+    said = remote(*args, "--sudo", "id", status=125).stderr
+    assert "sudo on plain wants a password" in said and "NOPASSWD" in said
+    prompt = "password for sudo on plain: "
+    status, screen = converse(hosts, [*args, "--sudo", "id"], (prompt, "wrong\n"),
+                              (prompt, PASSWORD + "\n"))
+    assert status == 0 and "uid=0(root)" in screen and PASSWORD not in screen
+
+
+@pytest.mark.lengthy
+def test_a_refused_login_gives_ssh_copy_id_and_offers_to_run_it(hosts, remote, tmp_path):
+    assert "run: ssh-copy-id shut\n" in remote("check", "--ssh", "shut", status=1).stderr
+    said = remote("check", "--ssh", "bare@stranger", status=1).stderr
+    assert "check its host key" in said and "ssh-copy-id" not in said
+
+    keys = hosts.folder / "etc" / "keys"
+    write(tmp_path / "ssh-copy-id", f'#!/bin/sh\ncp {keys}/bare "{keys}/$1"\n', 0o755)
+    path = f"{tmp_path}:{hosts.env['PATH']}"
+    for answer, status in ("\n", 1), ("y\n", 0):
+        asked = converse(hosts, ["top", "--ssh", "shut"], ("Run that now?", answer), PATH=path)
+        assert asked[0] == status and (keys / "shut").exists() == (status == 0), asked[1]
+
+
+@pytest.mark.lengthy
+def test_a_collector_is_sent_in_place_of_the_running_program(hosts, remote, tmp_path):
+    tree = tmp_path / "a tarball"
+    (tree / "lib").mkdir(parents=True)
+    for library in re.findall(r"/\S+", subprocess.check_output(["ldd", WHYSTALL], text=True)):
+        shutil.copy(library, tree / "lib")
+    subprocess.run(["strip", "-o", tree / "lib" / "whystall", WHYSTALL], check=True)
+    result = remote("check", "--json", "--ssh", "bare", "--collector", tree)
+    assert json.loads(result.stdout)["machine"] and "copying itself" in result.stderr
+
+    binary = tree / "lib" / "whystall"
+    said = remote("check", "--ssh", "bare", "--collector", binary, status=1).stderr
+    assert "needs its libraries there" in said
+    with open(binary, "r+b") as file:
+        file.seek(18)  # e_machine
+        file.write(b"\xb7" if os.uname().machine == "x86_64" else b"\x3e")
+    said = remote("check", "--ssh", "bare", "--collector", tree, status=1).stderr
+    assert f"but Linux {os.uname().machine}" in said and "--collector" in said
+
+
+@needs_dpdk
+@pytest.mark.lengthy
+def test_top_check_and_squeeze_reach_a_program_there(hosts, remote, recording):
+    with forward("work-ns=1000 rates=3e5 start poll") as target:
+        there = ["--ssh", "bare", "-p", target.pid]
+        shown = remote("top", *there, "-i", 0.1, "-w", 0.3, "-n", 2).stdout
+        assert shown.count("Verdict") == 2 and "pps" in shown
+        assert target.is_pristine()
+        assert str(target.pid) in remote("top", "--ssh", "bare").stdout
+        assert str(target.pid) in remote("check", "--json", *there).stdout
+
+        args = ["squeeze", *there, "-o", recording, "-d", 0.2]
+        assert "give --yes" in remote(*args, status=2).stderr
+        assert converse(hosts, args, ("Go ahead?", "\n"))[0] == 1 and not recording.exists()
+        assert converse(hosts, args, ("Go ahead?", "y\n"))[0] == 0
+        assert report(recording)["squeeze"]["threads"] and target.is_pristine()
+
+
+@pytest.mark.parametrize("args, phrase", [
+    (["record", "--ssh", "-oProxyCommand=x", "true"], "takes [USER@]HOST"),
+    (["record", "--ssh", "bare", "--ssh", "bare", "true"], "given twice"),
+    (["record", "--sudo", "true"], "--sudo needs --ssh"),
+    (["record", "--ssh", "bare", "-F", "x", "true"], "-F takes"),
+    (["record", "--ssh", "bare", "--symbols", __file__, "true"], "holds no symbols"),
+    (["check", "--ssh", "bare", "--collector", __file__], "no program for x86-64 or arm64"),
+    (["top", "--ssh", "bare", "--ssh", "late"], "only record takes several"),
+    (["check", "--ssh", "bare"], "install OpenSSH's client"),
+])
+def test_mistakes_are_explained(args, phrase, tmp_path):
+    (tmp_path / "sha256sum").symlink_to(shutil.which("sha256sum"))
+    result = whystall(*args, env={**os.environ, "PATH": tmp_path}, cwd=tmp_path, status=None)
+    assert result.returncode and phrase in result.stderr
