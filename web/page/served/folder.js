@@ -26,6 +26,15 @@ function newButton(text) {
 }
 
 /**
+ * Its row opens the file too, but only a link can do so in a new tab.
+ * @param {Json} file
+ */
+function linkTo(file) {
+  const onclick = (/** @type {Event} */ event) => event.stopPropagation();
+  return el("a", { class: "file-name", href: addressOf(file), title: file.name, tabindex: -1, onclick }, file.name);
+}
+
+/**
  * @param {Json[]} files
  * @param {Json[]} jobs
  */
@@ -35,7 +44,7 @@ function recordingsCard(files, jobs) {
   const hasHosts = new Set(files.flatMap(({ hostname }) => hostname ?? [])).size > 1;
   /** @type {import("page/widgets/table.js").Column<Json>[]} */
   const columns = [
-    { key: "name", title: "name", isText: true, show: (name, file) => el("a", { class: "file-name", href: addressOf(file), title: name, tabindex: -1 }, name) },
+    { key: "name", title: "name", isText: true, show: (_, file) => linkTo(file) },
     { key: "command", title: "command", isText: true, isWide: true, isKept: true, show: (command) => el("span", { class: "code", title: command }, command) },
     { key: "hostname", title: "host", isText: true, value: (file) => (hasHosts ? file.hostname : undefined) },
     { key: "unix_time_s", title: "started", show: date },
@@ -43,8 +52,7 @@ function recordingsCard(files, jobs) {
     { key: "size_bytes", title: "size", show: (bytes) => format.scaled(bytes, "B") },
     { key: "state", title: "state", isText: true, value: (file) => stateOf(file, jobOf(jobs, file.path)), show: (_, file) => stateBadge(file, jobOf(jobs, file.path)) },
   ];
-  // A click on the link itself is left to the browser, which may open it in a new tab.
-  const onChoose = (/** @type {Json} */ file) => document.querySelector("a.file-name:hover") || location.assign(addressOf(file));
+  const onChoose = (/** @type {Json} */ file) => location.assign(addressOf(file));
   return card(
     { id: "recordings", title: "Recordings", note: format.counted(files.length, "file"), tools: [searchBox("find", "Filter"), newButton("New recording")] },
     rows.length ? table({ id: "recordings", columns, rows, sort: "unix_time_s", limit: FIRST_ROWS, rowKey: (file) => file.path, onChoose }) : el("p", "quiet", "None matches the filter."),
