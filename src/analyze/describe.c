@@ -7,7 +7,7 @@
 struct descriptions {
 	struct report *report;
 	struct table unavailable, probes; /* the latest under each key */
-	uint64_t end_ns;
+	uint64_t kept_from_ns, end_ns;
 	uint64_t collector_cpu_ns;
 };
 
@@ -45,6 +45,18 @@ static void take_run(struct report *report, const struct record *record)
 	report->run.pid = record->run.pid;
 	report->run.tick_ns = record->run.tick_ns;
 	report->run.unix_time_ns = record->run.unix_time_ns;
+}
+
+static void take_excerpt(struct descriptions *seen, const struct record *record)
+{
+	struct report *report = seen->report;
+	const struct excerpt_record *excerpt = &record->excerpt;
+
+	seen->kept_from_ns = MAX(seen->kept_from_ns, record->time_ns);
+	if (*excerpt->trigger)
+		report->run.saved = (struct excerpt_record){ keep(report, excerpt->trigger),
+							     keep(report, excerpt->detail),
+							     excerpt->trigger_ns };
 }
 
 static void take_unavailable(struct descriptions *seen, const struct unavailable_record *record)
@@ -138,8 +150,12 @@ static void take_description(void *context, const struct record *record)
 		report->run.exit_status = record->end.exit_status;
 		report->run.program_exited = record->end.reason == END_TARGET_EXITED &&
 					     report->run.target_kind == TARGET_COMMAND;
+		report->run.went_on = record->end.reason == END_SAVED;
 		seen->end_ns = record->time_ns;
 		seen->collector_cpu_ns = record->end.collector_cpu_ns;
+		break;
+	case RECORD_EXCERPT:
+		take_excerpt(seen, record);
 		break;
 	case RECORD_UNAVAILABLE:
 		take_unavailable(seen, &record->unavailable);
@@ -184,6 +200,20 @@ static void take_first_span(void *context, const struct record *record)
 	run->tick_ns = run->tick_ns ?: record->span_ns;
 }
 
+/* By whole ticks, so that intervals still hold whole readings. */
+static void skip_what_was_not_kept(struct report *report, uint64_t kept_from_ns)
+{
+	struct run *run = &report->run;
+	uint64_t lacking_ns = kept_from_ns - MIN(kept_from_ns, report->timeline.origin_ns);
+
+	run->skipped_ns = MIN(roundup(lacking_ns, run->tick_ns ?: 1), run->recorded_ns);
+	run->recorded_ns -= run->skipped_ns;
+	run->program_exited &= !run->skipped_ns;
+	if (run->unix_time_ns)
+		run->unix_time_ns += run->skipped_ns;
+	report->timeline.origin_ns += run->skipped_ns;
+}
+
 void describe_run(struct report *report, struct reader *const *readers, size_t count)
 {
 	struct time_range extent = reader_extent(readers[0]);
@@ -202,6 +232,7 @@ void describe_run(struct report *report, struct reader *const *readers, size_t c
 	report->overhead.collector_cpu_pct =
 		seen.collector_cpu_ns ? percent(seen.collector_cpu_ns, report->run.recorded_ns)
 				      : NAN;
+	skip_what_was_not_kept(report, seen.kept_from_ns);
 	table_each(struct unavailable, entry, &seen.unavailable)
 		if (*entry->why)
 			report_unavailable(report, entry->what, entry->why, entry->remedy);

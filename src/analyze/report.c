@@ -239,6 +239,7 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 	int rc = selection_apply(report, selection, &range, err);
 	if (rc < 0)
 		return rc;
+	report->range = range;
 	report->calls.kernel.from_ns = range.from_ns;
 	if (selection->with_buckets)
 		buckets_begin(report);

@@ -16,6 +16,14 @@ struct selection {
 	ARRAY(const char *) threads;	  /* ids or names; none for all */
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 	bool with_buckets;		  /* for the page; its intervals are shorter too */
+	uint64_t interval_ns;		  /* 0 to fit them to the range */
+};
+
+/* What a report was built from. */
+struct report_origin {
+	struct reader *const *readers;
+	size_t count;
+	const struct selection *selection;
 };
 
 struct unavailable {
@@ -31,11 +39,15 @@ struct run {
 	uint64_t pid;
 	uint64_t unix_time_ns;
 	uint64_t recorded_ns;
+	uint64_t skipped_ns; /* of the run before the recording, whose start all times count from */
+	struct excerpt_record
+		saved;	  /* its trigger is NULL unless this is a flight recorder's save */
 	uint64_t tick_ns; /* how often its counts were read */
 	uint64_t from_ns; /* the selection, from the start of the run */
 	uint64_t duration_ns;
 	bool all_threads;
 	bool ended;	     /* properly, by a collector that lived to say so */
+	bool went_on;	     /* after the end of the recording */
 	bool program_exited; /* it was launched, and ran to its own end */
 	size_t damaged_chunks;
 	uint64_t exit_status;
@@ -67,6 +79,7 @@ struct report {
 	struct table processes;	       /* of struct process_record, by pid */
 	struct table cpus;	       /* see report_cpu() */
 	struct timeline timeline;
+	struct time_range range; /* of the events that were read */
 	ARRAY(struct unavailable) unavailable;
 	ARRAY(struct probe_record) probes;
 	bool set_watchpoints;

@@ -8,6 +8,7 @@
 #include "analyze/buckets/buckets.h"
 
 #define THREADS_OFFERED 6
+#define MOST_FIXED_INTERVALS 100000
 
 static bool is_called(const struct thread *thread, const char *wanted)
 {
@@ -52,12 +53,31 @@ static int select_threads(struct report *report, const struct selection *selecti
 	return 0;
 }
 
+static int fix_interval(struct report *report, uint64_t interval_ns, struct error *err)
+{
+	const struct run *run = &report->run;
+
+	report->timeline.interval_ns = interval_ns;
+	/* Other tools' intervals are a little longer than they were asked to be. */
+	if (interval_ns + interval_ns / 10 < run->tick_ns)
+		return error_set(err, ERANGE,
+				 "--step %g is shorter than the %.3g s between readings",
+				 seconds(interval_ns), seconds(run->tick_ns));
+	if (run->duration_ns / interval_ns <= MOST_FIXED_INTERVALS)
+		return 0;
+	error_set(err, ERANGE, "--step %g would give more than %d rows", seconds(interval_ns),
+		  MOST_FIXED_INTERVALS);
+	error_remedy(err, "give a longer one, or choose a range with --from and --to");
+	return -ERANGE;
+}
+
 int selection_apply(struct report *report, const struct selection *selection,
 		    struct time_range *range, struct error *err)
 {
 	struct run *run = &report->run;
 	uint64_t origin_ns = report->timeline.origin_ns;
 	double recorded_s = seconds(run->recorded_ns);
+	int rc;
 	bool ends_early = selection->to_s > 0 && selection->to_s < recorded_s;
 
 	if (selection->from_s > 0 && selection->from_s >= recorded_s) {
@@ -73,9 +93,12 @@ int selection_apply(struct report *report, const struct selection *selection,
 	report->timeline = timeline_for(
 		origin_ns, run->duration_ns / (selection->with_buckets ? BUCKETS_PER_INTERVAL : 1),
 		run->tick_ns);
+	if (selection->interval_ns && (rc = fix_interval(report, selection->interval_ns, err)) < 0)
+		return rc;
 
 	/* Open ends also take in what sources put while they started and stopped. */
-	range->from_ns = run->from_ns ? origin_ns + run->from_ns : 0;
-	range->to_ns = ends_early ? origin_ns + run->from_ns + run->duration_ns : UINT64_MAX;
+	range->from_ns = run->from_ns || run->skipped_ns ? origin_ns + run->from_ns : 0;
+	range->to_ns = ends_early || run->went_on ? origin_ns + run->from_ns + run->duration_ns
+						  : UINT64_MAX;
 	return select_threads(report, selection, err);
 }

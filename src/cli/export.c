@@ -1,26 +1,56 @@
 #include <errno.h>
+#include <unistd.h>
 
 #include "analyze/sampled/events.h"
 #include "analyze/sampled/figures.h"
+#include "base/clock.h"
 #include "cli/input.h"
+#include "present/export/export.h"
 #include "present/flame.h"
 #include "present/folded.h"
 
-#define FORMAT_NAMES "folded or svg"
+#define FORMAT_NAMES "folded, svg, pprof, speedscope, chrome or csv"
+#define STEP_UNIT_NS (100 * NS_PER_MS)
+
+static void write_folded(FILE *out, const struct export *export)
+{
+	folded_write(out, export->report);
+}
+
+static void write_svg(FILE *out, const struct export *export)
+{
+	flame_write(out, export->report);
+}
+
+static void write_cpi_svg(FILE *out, const struct export *export)
+{
+	flame_write_cpi(out, export->report);
+}
 
 static const struct format {
 	const char *name;
-	void (*write)(FILE *out, const struct report *report);
-	void (*write_cpi)(FILE *out, const struct report *report); /* NULL without colours */
+	void (*write)(FILE *out, const struct export *export);
+	bool has_series; /* or else stacks */
+	bool is_binary;
 } formats[] = {
-	{ "folded", folded_write, NULL },
-	{ "svg", flame_write, flame_write_cpi },
+	{ "folded", .write = write_folded },
+	{ "svg", .write = write_svg },
+	{ "pprof", pprof_write, .is_binary = true },
+	{ "speedscope", .write = speedscope_write },
+	{ "chrome", chrome_write, .has_series = true },
+	{ "csv", csv_table_write, .has_series = true },
 };
+
+static const struct format cpi_format = { .write = write_cpi_svg };
+static const struct format list_format = { .write = series_list_write, .has_series = true };
 
 enum {
 	OPTION_FORMAT = OPTION_AFTER_SELECTION,
 	OPTION_EVENT,
 	OPTION_COLOR,
+	OPTION_SERIES,
+	OPTION_LIST_SERIES,
+	OPTION_STEP,
 };
 
 struct settings {
@@ -28,7 +58,9 @@ struct settings {
 	const struct format *format;
 	const char *path;
 	const char *event;
+	ARRAY(const char *) series;
 	bool by_cpi;
+	bool lists_series;
 };
 
 static int choose_format(struct settings *settings, const char *name, struct error *err)
@@ -50,6 +82,19 @@ static int choose_colours(struct settings *settings, const char *name, struct er
 	return error_set(err, EINVAL, "--color takes module or cpi, not '%s'", name);
 }
 
+static int take_step(struct selection *selection, const char *value, struct error *err)
+{
+	double step_s;
+	int rc = cli_seconds("--step", value, &step_s, err);
+
+	if (rc < 0)
+		return rc;
+	selection->interval_ns = llround(step_s * 1e9);
+	if (selection->interval_ns && selection->interval_ns % STEP_UNIT_NS == 0)
+		return 0;
+	return error_set(err, EINVAL, "--step takes a multiple of 0.1 seconds, not '%s'", value);
+}
+
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
@@ -58,8 +103,14 @@ static int take_option(void *context, int key, const char *value, struct error *
 		return choose_format(settings, value, err);
 	if (key == OPTION_COLOR)
 		return choose_colours(settings, value, err);
+	if (key == OPTION_STEP)
+		return take_step(&settings->input.selection, value, err);
 	if (key == OPTION_EVENT)
 		settings->event = value;
+	else if (key == OPTION_SERIES)
+		*array_push(&settings->series) = value;
+	else if (key == OPTION_LIST_SERIES)
+		settings->lists_series = true;
 	else if (key == 'o')
 		settings->path = strcmp(value, "-") == 0 ? NULL : value;
 	else
@@ -84,64 +135,107 @@ static int check_ipc(const struct report *report, struct error *err)
 	return -ENODATA;
 }
 
-static int write_export(const struct settings *settings, struct error *err)
+static int prepare(struct settings *settings, struct export *export, struct error *err)
 {
-	const struct report *report = &settings->input.report;
+	int rc = settings->event ? report_choose_event(export->report, settings->event, err) : 0;
+
+	if (rc == 0 && settings->by_cpi)
+		return check_ipc(export->report, err);
+	if (rc < 0 || !settings->format->has_series)
+		return rc;
+	if (settings->event)
+		columns_count_event(export->report, &export->origin);
+	return columns_choose(&export->columns, export->report, settings->series.items,
+			      settings->series.count, err);
+}
+
+static int write_export(const struct settings *settings, const struct export *export,
+			struct error *err)
+{
+	const struct format *format = settings->format;
+	const struct report *report = export->report;
 	FILE *out = stdout;
 	int rc = settings->path ? input_open_export(settings->path, "-o", &out, err) : 0;
 
 	if (rc < 0)
 		return rc;
+	if (format->is_binary && isatty(fileno(out))) {
+		fclose(out);
+		error_set(err, EINVAL, "%s is binary, and would garble the terminal", format->name);
+		error_remedy(err, "give -o FILE, or redirect the output");
+		return -EINVAL;
+	}
 	if (!report_is_complete(report))
 		cli_say("the recording is %s; exporting what it holds",
 			report->run.damaged_chunks ? "damaged" : "incomplete");
-	if (!report_shown_event(report).profile->root.total.samples)
-		cli_say("there are no samples to export; 'whystall report' says what was measured");
-	(settings->by_cpi ? settings->format->write_cpi : settings->format->write)(out, report);
+	if (format->has_series ? !export->columns.count
+			       : !report_shown_event(report).profile->root.total.samples)
+		cli_say("there are no %s to export; 'whystall report' says what was measured",
+			format->has_series ? "series" : "samples");
+	format->write(out, export);
 	return cli_finish_output(out, settings->path ?: "the export", err);
+}
+
+static void settle_format(struct settings *settings)
+{
+	if (settings->lists_series)
+		settings->format = &list_format;
+	if (!settings->format)
+		cli_usage_error(&export_command, "choose a format with --format: " FORMAT_NAMES);
+	if (settings->by_cpi && (settings->format->write != write_svg || settings->event))
+		cli_usage_error(&export_command,
+				"--color cpi goes with --format svg, and not with --event");
+	if (settings->by_cpi)
+		settings->format = &cpi_format;
+	if (!settings->format->has_series &&
+	    (settings->series.count || settings->input.selection.interval_ns))
+		cli_usage_error(&export_command,
+				"--series and --step go with --format csv or chrome");
+	settings->input.selection.with_buckets = settings->format->has_series;
 }
 
 static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
+	struct input *input = &settings.input;
 	struct error err;
 	int first = cli_parse(&export_command, argc, argv, take_option, &settings);
 
-	if (!settings.format)
-		cli_usage_error(&export_command, "choose a format with --format: " FORMAT_NAMES);
-	if (settings.by_cpi && (!settings.format->write_cpi || settings.event))
-		cli_usage_error(&export_command,
-				"--color cpi goes with --format svg, and not with --event");
+	settle_format(&settings);
 
-	int rc = input_load(&settings.input, &export_command, argc - first, argv + first, &err);
-	if (rc == 0 && settings.event)
-		rc = report_choose_event(&settings.input.report, settings.event, &err);
-	if (rc == 0 && settings.by_cpi)
-		rc = check_ipc(&settings.input.report, &err);
-	if (rc == 0)
-		rc = write_export(&settings, &err);
+	int rc = input_load(input, &export_command, argc - first, argv + first, &err);
+	struct export export = { &input->report, input_origin(input), { 0 } };
+
+	rc = rc ?: prepare(&settings, &export, &err) ?: write_export(&settings, &export, &err);
 	if (rc < 0)
 		cli_print_error(&err);
-	input_free(&settings.input);
+	array_free(&export.columns);
+	array_free(&settings.series);
+	input_free(input);
 	return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
-	{ OPTION_FORMAT, "format", "FORMAT", "folded (a stack a line) or svg (a flame graph)" },
+	{ OPTION_FORMAT, "format", "FORMAT", FORMAT_NAMES },
 	{ 'o', "output", "FILE", "write here instead of to standard output" },
 	{ OPTION_EVENT, "event", "NAME", "export this sampled event in place of time" },
 	{ OPTION_COLOR, "color", "BY", "colour an svg by module, or by cpi: stalled or running" },
+	{ OPTION_SERIES, "series", "PATTERN", "for csv or chrome, only these series (repeatable)" },
+	{ OPTION_LIST_SERIES, "list-series", NULL, "print the names of the series instead" },
+	{ OPTION_STEP, "step", "SECONDS", "the time that each value of a series covers" },
 	SELECTION_OPTIONS,
 	{ 0 },
 };
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write a recording's stacks in another format",
+	.summary = "write a recording's stacks or series in another format",
 	.usage = "--format FORMAT [OPTIONS] RECORDING",
 	.options = options,
 	.examples = "  whystall export --format svg -o flame.svg run.why\n"
-		    "  whystall export --format folded --thread 4242 run.why\n",
+		    "  whystall export --format folded --thread 4242 run.why\n"
+		    "  whystall export --format pprof -o cpu.pb.gz run.why\n"
+		    "  whystall export --format csv --series '*_pps' --step 1 run.why\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
 };

@@ -3,9 +3,7 @@
 int html_data_of(struct page_data *data, const struct input *input, const struct verdict *verdict,
 		 struct error *err)
 {
-	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
-	struct report_origin origin = { readers, input->recording && input->imported ? 2 : 1,
-					&input->selection };
+	struct report_origin origin = input_origin(input);
 
 	return page_data_read(data, &input->report, verdict, &origin, err);
 }

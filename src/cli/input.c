@@ -116,9 +116,10 @@ static bool describes_a_table(const struct import_options *options)
 	return options->nic_model || options->frame_bytes || options->offered_pps > 0;
 }
 
-static size_t reader_count(const struct input *input)
+struct report_origin input_origin(const struct input *input)
 {
-	return input->recording && input->imported ? 2 : 1;
+	return (struct report_origin){ input->readers, input->recording && input->imported ? 2 : 1,
+				       &input->selection };
 }
 
 static int open_inputs(struct input *input, const struct command *command, int argc, char **argv,
@@ -158,9 +159,10 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 	if (rc < 0)
 		return rc;
 
-	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
-	rc = report_build_from(&input->report, readers, reader_count(input), &input->selection,
-			       err);
+	input->readers[0] = input->recording ?: input->imported;
+	input->readers[1] = input->imported;
+	rc = report_build_from(&input->report, input->readers, input_origin(input).count,
+			       &input->selection, err);
 	if (rc == 0 && !input->report.scaling && describes_a_table(&input->import))
 		cli_usage_error(command, "--size, --nic-model and --offered are for a CSV of "
 					 "cores against rate");
@@ -169,8 +171,7 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 
 void input_judge(const struct input *input, struct verdict *verdict)
 {
-	struct reader *readers[] = { input->recording ?: input->imported, input->imported };
-	struct report_origin origin = { readers, reader_count(input), &input->selection };
+	struct report_origin origin = input_origin(input);
 
 	verdict_reach_by_phase(verdict, &input->report, &origin);
 }

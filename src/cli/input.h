@@ -47,6 +47,7 @@ struct input {
 	struct import_options import;
 	struct reader *recording; /* either may be NULL */
 	struct reader *imported;
+	struct reader *readers[2]; /* those of the two that are not */
 	struct report report;
 };
 
@@ -56,6 +57,9 @@ int input_option(struct input *input, int key, const char *value, struct error *
 /* Builds one report from at most one recording and any other tools' files. Exits on wrong usage. */
 int input_load(struct input *input, const struct command *command, int argc, char **argv,
 	       struct error *err);
+
+/* For reading the inputs again. */
+struct report_origin input_origin(const struct input *input);
 
 /* The verdict on its report, and on each phase. */
 void input_judge(const struct input *input, struct verdict *verdict);

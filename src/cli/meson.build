@@ -9,6 +9,7 @@ cli_sources = files(
   'export.c',
   'html.c',
   'input.c',
+  'keep.c',
   'main.c',
   'pcie.c',
   'peak.c',

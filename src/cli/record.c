@@ -1,10 +1,12 @@
 #include "cli/record.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/aim.h"
+#include "cli/keep.h"
 #include "cli/peak.h"
 #include "cli/remote.h"
 #include "present/text.h"
@@ -31,6 +33,10 @@ enum {
 	OPTION_DRILL,
 	OPTION_PEAK,
 	OPTION_BPF_STATS,
+	OPTION_KEEP,
+	OPTION_KEEP_DISK,
+	OPTION_SAVE_ON_DROPS,
+	OPTION_SAVE_ON_CALL,
 };
 
 static int summarise(struct output *output, FILE *out, struct error *err)
@@ -94,6 +100,7 @@ static int record_started(struct recorder *recorder, const struct record_request
 	struct error err;
 
 	say_started(&recorder->output, request->kind == TARGET_COMMAND, request->options.squeezing);
+	keep_announce(&request->keep, recorder->output.path);
 
 	bool failed = recorder_run(recorder, &err) < 0;
 	if (failed) {
@@ -227,6 +234,17 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case OPTION_THRESHOLD:
 		return cli_time("--threshold", value, MAX_THRESHOLD_NS,
 				&request->options.threshold_ns, err);
+	case OPTION_KEEP:
+		return keep_take_duration(&request->keep, value, err);
+	case OPTION_KEEP_DISK:
+		return keep_take_disk(&request->keep, value, err);
+	case OPTION_SAVE_ON_DROPS:
+		rc = cli_integer("--save-on-drops", value, 1, INT_MAX, &number, err);
+		request->keep.drops = number;
+		break;
+	case OPTION_SAVE_ON_CALL:
+		return cli_time("--save-on-call", value, MAX_THRESHOLD_NS, &request->keep.call_ns,
+				err);
 	default:
 		return aim_take_option(aim, key, value, err);
 	}
@@ -281,6 +299,7 @@ static int run(int argc, char **argv)
 	request->command = argv + first;
 	request->stream_fd = remote_records_fd;
 	settle_call_options(request);
+	keep_settle(&request->keep, request->path);
 
 	int status = record_and_summarise(request, stderr);
 	aim_free(&aim);
@@ -293,6 +312,10 @@ static const struct cli_option options[] = {
 	{ 'a', "all", NULL, "record the whole system" },
 	{ 'd', "duration", "SECONDS", "stop after this long" },
 	{ 'o', "output", "FILE", "where to save; by default a new name in this folder" },
+	{ OPTION_KEEP, "keep", "DURATION", "keep only the last 90s, 5m or so; SIGUSR1 saves it" },
+	{ OPTION_KEEP_DISK, "keep-disk", "SIZE", "the most that it and its saves take (1G)" },
+	{ OPTION_SAVE_ON_DROPS, "save-on-drops", "PACKETS", "save when so many drop in a second" },
+	{ OPTION_SAVE_ON_CALL, "save-on-call", "TIME", "save when a timed call takes this long" },
 	{ 'F', "frequency", "HZ", "samples a second; 0 turns sampling off" },
 	{ OPTION_CALL, "call", "FUNCTION", "time every call of it (repeatable); no sampling" },
 	{ OPTION_THRESHOLD, "threshold", "TIME",
@@ -327,6 +350,7 @@ const struct command record_command = {
 		    "  whystall record -o run.why -- ./server --port 8000\n"
 		    "  whystall record --call parse_order -- ./gateway\n"
 		    "  whystall record --ssh dut --sudo -d 5 --nic eth0\n"
+		    "  whystall record --keep 5m --save-on-drops 100 -p 4242\n"
 		    "  whystall record -d 10 -C 2-5\n",
 	.options_come_first = true,
 	.usage_status = EXIT_RECORD_FAILED,

@@ -5,6 +5,8 @@
 #include "collect/source.h"
 
 #define TICK_NS (100 * NS_PER_MS)
+/* Samples and the kernel's events reach the recording this much after they happen. */
+#define COLLECTOR_LAG_NS (5 * TICK_NS / 2)
 
 struct collector;
 

@@ -9,8 +9,6 @@
 #include "live/tail.h"
 #include "verdict/phases.h"
 
-/* Samples and the kernel's events reach the recording this much after they happen. */
-#define LAG_NS (5 * TICK_NS / 2)
 #define HOLD_UP_NS (5 * TICK_NS)
 
 struct offer {
@@ -95,18 +93,19 @@ static uint64_t step(void *context, struct writer *writer)
 	collector_last_tick(feed->recorder.collector, &tick.from_ns, &tick.to_ns);
 	tick = (struct time_range){ tick.from_ns - start_ns, tick.to_ns - start_ns };
 
-	uint64_t to_ns = MIN(age_ns - MIN(age_ns, LAG_NS), tick.to_ns) / TICK_NS * TICK_NS;
+	uint64_t to_ns =
+		MIN(age_ns - MIN(age_ns, COLLECTOR_LAG_NS), tick.to_ns) / TICK_NS * TICK_NS;
 	bool has_just_resumed = feed->due_ns == feed->resumed_ns + feed->pace.interval_ns;
 
 	if (to_ns < feed->due_ns)
-		return start_ns + MAX(feed->due_ns + LAG_NS, age_ns + TICK_NS / 2);
+		return start_ns + MAX(feed->due_ns + COLLECTOR_LAG_NS, age_ns + TICK_NS / 2);
 	/* One reading spans a hold-up, such as Ctrl-Z, and would blur the figures. */
 	if (to_ns > feed->due_ns + HOLD_UP_NS && !has_just_resumed)
 		to_ns = feed->resumed_ns = (tick.to_ns / TICK_NS + 1) * TICK_NS;
 	else
 		feed->rc = offer_window(feed, writer, to_ns, tick);
 	feed->due_ns = to_ns + feed->pace.interval_ns;
-	return feed->rc < 0 ? COMPANION_DONE : start_ns + feed->due_ns + LAG_NS;
+	return feed->rc < 0 ? COMPANION_DONE : start_ns + feed->due_ns + COLLECTOR_LAG_NS;
 }
 
 static int feed_new(struct feed **out, struct error *err)

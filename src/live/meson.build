@@ -9,4 +9,5 @@ sources += files(
   'tail.c',
   'watch.c',
 )
+subdir('keep')
 subdir('squeeze')

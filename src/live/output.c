@@ -18,7 +18,6 @@ static int create_new(const char *path)
 	return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
-/* Creates STEM.SUFFIX, or the first of STEM-2.SUFFIX and so on that is free. */
 static int create_numbered(const char *stem, const char *suffix, char **path)
 {
 	for (unsigned number = 1;; number++) {
@@ -32,14 +31,22 @@ static int create_numbered(const char *stem, const char *suffix, char **path)
 	}
 }
 
-char *output_dated_stem(void)
+char *output_date(void)
 {
 	time_t now = time(NULL);
 	struct tm local;
-	char stem[64];
+	char date[64];
 
-	strftime(stem, sizeof(stem), "whystall-%Y%m%d-%H%M%S", localtime_r(&now, &local));
-	return alloc_string(stem);
+	strftime(date, sizeof(date), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+	return alloc_string(date);
+}
+
+char *output_dated_stem(void)
+{
+	char *date = output_date(), *stem = alloc_printf("whystall-%s", date);
+
+	free(date);
+	return stem;
 }
 
 static int create_dated(struct output *output)
@@ -108,6 +115,43 @@ int output_create(struct output *output, const char *path, struct error *err)
 	int rc = error_errno(err, "cannot create %s", output->path ?: "a recording in memory");
 	error_remedy(err, "choose another place with -o");
 	return rc;
+}
+
+int output_create_numbered(struct output *output, const char *stem, const char *suffix,
+			   struct error *err)
+{
+	*output = (struct output){ 0 };
+	output->fd = create_numbered(stem, suffix, &output->path);
+	return output->fd < 0 ? error_errno(err, "cannot create %s", output->path) : 0;
+}
+
+int output_rename(struct output *output, const char *path, struct error *err)
+{
+	if (rename(output->path, path) < 0)
+		return error_errno(err, "cannot rename %s to %s", output->path, path);
+	free(output->path);
+	output->path = alloc_string(path);
+	return 0;
+}
+
+int output_rename_new(struct output *output, const char *stem, struct error *err)
+{
+	struct output reserved;
+	int rc = output_create_numbered(&reserved, stem, "why", err)
+			 ?: output_rename(output, reserved.path, err);
+
+	if (rc < 0)
+		output_undo(&reserved);
+	output_free(&reserved);
+	return rc;
+}
+
+bool output_is_in_place(const struct output *output)
+{
+	struct stat ours, named;
+
+	return fstat(output->fd, &ours) == 0 && lstat(output->path, &named) == 0 &&
+	       ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
 }
 
 void output_undo(struct output *output)

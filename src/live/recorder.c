@@ -85,6 +85,15 @@ static int open_recording(struct recorder *recorder, const struct record_request
 		      : writer_open(&recorder->writer, fd, err);
 }
 
+static int flush(struct recorder *recorder, uint64_t now_ns, struct error *err)
+{
+	if (recorder->keeper) {
+		keeper_advance(recorder->keeper, now_ns);
+		writer_retire_gone(recorder->writer);
+	}
+	return writer_flush(recorder->writer, err);
+}
+
 static int start_program(struct recorder *recorder, const struct record_request *request,
 			 struct error *err)
 {
@@ -108,12 +117,14 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 	int rc = find_target(recorder, request, err);
 	if (rc == 0)
 		rc = open_recording(recorder, request, err);
+	if (rc == 0 && request->keep.duration_ns)
+		recorder->keeper = keeper_open(&recorder->output, recorder->writer, &request->keep);
 	if (rc == 0)
 		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
 				    &request->options, err);
 	if (rc == 0) {
 		begin_run(recorder, request, collector_start(recorder->collector));
-		rc = writer_flush(recorder->writer, err);
+		rc = flush(recorder, recorder->start_ns, err);
 	}
 	if (rc == 0 && recorder->launch.pid)
 		rc = start_program(recorder, request, err);
@@ -150,7 +161,7 @@ static int collect(struct recorder *recorder, struct error *err)
 		uint64_t next_ns = collector_advance(recorder->collector, now_ns);
 
 		if (now_ns - flushed_ns >= FLUSH_NS - TICK_NS / 2) {
-			int rc = writer_flush(recorder->writer, err);
+			int rc = flush(recorder, now_ns, err);
 
 			if (rc < 0)
 				return rc;
@@ -194,7 +205,7 @@ int recorder_run(struct recorder *recorder, struct error *err)
 		note_survivor(recorder);
 	/* In a chunk of its own after all the rest, so that a file cut anywhere lacks it. */
 	if (rc == 0)
-		rc = writer_flush(recorder->writer, err);
+		rc = flush(recorder, end.time_ns, err);
 	if (recorder->reason == END_TARGET_EXITED && recorder->launch.pid)
 		recorder->exit_status = launch_reap(&recorder->launch);
 	end.end.exit_status = recorder->exit_status;
@@ -204,7 +215,8 @@ int recorder_run(struct recorder *recorder, struct error *err)
 
 	int closed = writer_close(recorder->writer, err);
 	recorder->writer = NULL;
-	return rc ?: closed;
+	rc = rc ?: closed;
+	return rc ?: recorder->keeper ? keeper_finish(recorder->keeper, err) : 0;
 }
 
 static bool ends_within(struct recorder *recorder, uint64_t grace_ns)
@@ -244,6 +256,7 @@ void recorder_free(struct recorder *recorder)
 
 	collector_close(recorder->collector);
 	writer_close(recorder->writer, &ignored);
+	keeper_close(recorder->keeper);
 	if (recorder->launch.pid)
 		launch_reap(&recorder->launch);
 	target_free(&recorder->target);

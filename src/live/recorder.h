@@ -3,7 +3,7 @@
 
 #include "collect/collector.h"
 #include "collect/launch.h"
-#include "live/output.h"
+#include "live/keep/keeper.h"
 #include "live/watch.h"
 
 #define COMPANION_DONE 0 /* ends the run */
@@ -24,6 +24,7 @@ struct record_request {
 	int stream_fd;	      /* for --ssh: where the records go instead, or 0 */
 	uint64_t duration_ns; /* 0 for no limit */
 	struct collect_options options;
+	struct keep_options keep;
 	struct companion companion;
 };
 
@@ -40,6 +41,7 @@ struct recorder {
 	struct launch launch;
 	struct target target;
 	struct writer *writer;
+	struct keeper *keeper; /* NULL if the whole run is kept */
 	struct companion companion;
 	uint64_t deadline_ns;
 	uint64_t start_cpu_ns;

@@ -1,12 +1,10 @@
 #include "live/tail.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "recording/chunk.h"
+#include "recording/in_memory.h"
 
 #define NAME "the last seconds"
 
@@ -49,49 +47,14 @@ static void drop_slices(struct tail *tail, uint64_t before_ns)
 
 static int join_slices(const struct tail *tail, struct reader **out, struct error *err)
 {
-	struct file_header header = { FILE_MAGIC, FORMAT_VERSION, 0 };
-	int fd = memfd_create("tail", MFD_CLOEXEC);
-	bool written = fd >= 0 && write(fd, &header, sizeof(header)) == sizeof(header);
+	byte_buffer chunks = { 0 };
 
 	array_each(slice, &tail->slices)
-		written = written && write(fd, slice->chunks.items, slice->chunks.count) ==
-					     (ssize_t)slice->chunks.count;
-	if (written)
-		return reader_adopt(out, fd, NAME, err);
+		wire_put_bytes(&chunks, slice->chunks.items, slice->chunks.count);
 
-	int rc = error_errno(err, "cannot make room for " NAME);
-	if (fd >= 0)
-		close(fd);
+	int rc = chunks_in_memory(out, NAME, &chunks, err);
+	array_free(&chunks);
 	return rc;
-}
-
-/* The process or thread that a description is about, where its source does not retire it. */
-static uint64_t subject_of(const struct record *record)
-{
-	switch (record->type) {
-	case RECORD_UNAVAILABLE:
-		return record->unavailable.pid;
-	case RECORD_PROBE:
-		return record->probe.pid;
-	case RECORD_PROCESS:
-		return record->process.pid;
-	case RECORD_DPDK_PROGRAM:
-		return record->dpdk_program.pid;
-	case RECORD_DPDK_PORT:
-		return record->dpdk_port.pid;
-	case RECORD_RING_THREAD:
-		return record->ring_thread.tid;
-	default:
-		return 0;
-	}
-}
-
-static void retire_if_gone(void *writer, const struct record *record)
-{
-	pid_t id = (pid_t)subject_of(record);
-
-	if (id > 0 && kill(id, 0) < 0 && errno == ESRCH)
-		writer_retire(writer, record);
 }
 
 int tail_read(struct tail *tail, struct writer *writer, uint64_t from_ns, struct reader **out,
@@ -100,8 +63,8 @@ int tail_read(struct tail *tail, struct writer *writer, uint64_t from_ns, struct
 	drop_slices(tail, from_ns);
 
 	int rc = cut_slice(tail, writer, err) ?: join_slices(tail, out, err);
-	if (rc == 0)
-		reader_descriptions(*out, retire_if_gone, writer);
+
+	writer_retire_gone(writer);
 	return rc;
 }
 

@@ -27,6 +27,16 @@ static void put_run(json_t *root, const struct report *report)
 	put_figure(object, "recorded_s", seconds(run->recorded_ns));
 	put_figure(object, "interval_s", seconds(report->timeline.interval_ns));
 	put_text(object, "target", target_name(run->target_kind));
+	if (run->skipped_ns)
+		put_figure(object, "skipped_s", seconds(run->skipped_ns));
+	if (run->saved.trigger) {
+		json_t *trigger = put_object(object, "trigger");
+
+		put_text(trigger, "kind", run->saved.trigger);
+		put_text(trigger, "detail", run->saved.detail);
+		put_figure(trigger, "time_s",
+			   timeline_seconds(&report->timeline, run->saved.trigger_ns));
+	}
 	if (run->exit_status)
 		put_count(object, "exit_status", run->exit_status);
 	if (run->pid)

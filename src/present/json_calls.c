@@ -35,8 +35,8 @@ static void put_arguments(json_t *object, struct counts arguments)
 		json_array_append_new(list, json_sprintf("0x%" PRIx64, counts_at(arguments, i)));
 }
 
-static void put_outlier(json_t *object, const struct report *report,
-			const struct timed_function *function, const struct outlier *outlier)
+void json_put_outlier(json_t *object, const struct report *report,
+		      const struct timed_function *function, const struct outlier *outlier)
 {
 	const struct slow_call_record *call = &outlier->call;
 
@@ -151,7 +151,7 @@ static void put_function(json_t *object, const struct report *report,
 
 	json_t *outliers = put_array(object, "outliers");
 	array_each(outlier, &function->outliers)
-		put_outlier(push_object(outliers), report, function, outlier);
+		json_put_outlier(push_object(outliers), report, function, outlier);
 }
 
 void json_put_calls(json_t *root, const struct report *report)

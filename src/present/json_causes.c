@@ -1,6 +1,16 @@
 /* Causes in the JSON report, of slow calls and of gaps between polls alike. */
 #include "present/json_parts.h"
 
+void put_cause_event(json_t *object, const struct cause_event *event)
+{
+	put_text(object, "kind", cause_name(event->cause));
+	put_known_text(object, "culprit", event->culprit);
+	put_known_text(object, "detail", event->detail);
+	put_count(object, "duration_ns", event->span_ns);
+	put_count(object, "own_ns", event->own_ns);
+	put_count(object, "count", event->count);
+}
+
 void put_attribution(json_t *object, const struct attribution *why, uint64_t start_ns)
 {
 	put_text(object, "cause", cause_name(why->cause));
@@ -19,13 +29,8 @@ void put_attribution(json_t *object, const struct attribution *why, uint64_t sta
 	     event++) {
 		json_t *item = push_object(events);
 
-		put_text(item, "kind", cause_name(event->cause));
-		put_known_text(item, "culprit", event->culprit);
-		put_known_text(item, "detail", event->detail);
+		put_cause_event(item, event);
 		put_count(item, "offset_ns", event->start_ns - start_ns);
-		put_count(item, "duration_ns", event->span_ns);
-		put_count(item, "own_ns", event->own_ns);
-		put_count(item, "count", event->count);
 	}
 }
 

@@ -14,7 +14,7 @@ static void put_thread(json_t *object, const struct thread *thread)
 	put_known_text(object, "name", thread->name);
 }
 
-static void put_gap(json_t *object, const struct report *report, const struct gap *gap)
+void json_put_gap(json_t *object, const struct report *report, const struct gap *gap)
 {
 	put_count(object, "tid", gap->thread->tid);
 	put_figure(object, "time_s", timeline_seconds(&report->timeline, gap->window.from_ns));
@@ -75,5 +75,5 @@ void json_put_gaps(json_t *root, const struct report *report)
 	put_cause_totals(object, &report->gaps->causes);
 	list = put_array(object, "outliers");
 	array_each(gap, &report->gaps->all)
-		put_gap(push_object(list), report, gap);
+		json_put_gap(push_object(list), report, gap);
 }

@@ -5,6 +5,8 @@
 
 #include "verdict/verdict.h"
 
+struct gap;
+
 /* Each leaves out what was not measured: NULL, empty text, or NAN. */
 void put_text(json_t *object, const char *key, const char *text);
 void put_known_text(json_t *object, const char *key, const char *text);
@@ -28,6 +30,7 @@ json_t *push_interval(json_t *intervals, uint64_t start_ns);
 void json_put_verdict(json_t *root, const struct finding *decisive);
 /* A slow interval's cause, and the kernel's events since its start. */
 void put_attribution(json_t *object, const struct attribution *why, uint64_t start_ns);
+void put_cause_event(json_t *object, const struct cause_event *event);
 void put_cause_totals(json_t *object, const cause_totals *totals);
 
 void json_put_abilities(json_t *root, const struct report *report);
@@ -46,6 +49,9 @@ void json_put_pci(json_t *root, const struct report *report);
 void json_put_pipelines(json_t *dpdk, const struct report *report);
 void json_put_io(json_t *root, const struct report *report);
 void json_put_calls(json_t *root, const struct report *report);
+void json_put_outlier(json_t *object, const struct report *report,
+		      const struct timed_function *function, const struct outlier *outlier);
+void json_put_gap(json_t *object, const struct report *report, const struct gap *gap);
 void json_put_gaps(json_t *root, const struct report *report);
 void json_put_nics(json_t *root, const struct report *report);
 void json_put_dpdk(json_t *root, const struct report *report);

@@ -55,5 +55,6 @@ sources += files(
 )
 subdir('top')
 subdir('diff')
+subdir('export')
 subdir('sampled')
 subdir('page')

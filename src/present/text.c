@@ -42,6 +42,13 @@ static void write_title(struct page *page)
 					 : "",
 				 *run->command ? run->command : "an unknown program"));
 	terminal_end_line(&page->terminal);
+	if (!run->saved.trigger)
+		return;
+	terminal_wrap(
+		&page->terminal, STYLE_DIM, 0,
+		page_printf(page, "Saved because %s, shortly before %.1f s.", run->saved.detail,
+			    timeline_seconds(&page->report->timeline, run->saved.trigger_ns)));
+	terminal_end_line(&page->terminal);
 }
 
 static void write_labelled(struct page *page, const char *label, const char *text)

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "recording/chunk.h"
+
 int record_into(int fd, record_maker *make, void *context, struct error *err)
 {
 	struct writer *writer = NULL;
@@ -27,4 +29,20 @@ int record_in_memory(struct reader **out, const char *name, record_maker *make, 
 		return rc;
 	}
 	return reader_adopt(out, fd, name, err);
+}
+
+int chunks_in_memory(struct reader **out, const char *name, const byte_buffer *chunks,
+		     struct error *err)
+{
+	struct file_header header = { FILE_MAGIC, FORMAT_VERSION, 0 };
+	int fd = memfd_create("recording", MFD_CLOEXEC);
+
+	if (fd >= 0 && write(fd, &header, sizeof(header)) == sizeof(header) &&
+	    write(fd, chunks->items, chunks->count) == (ssize_t)chunks->count)
+		return reader_adopt(out, fd, name, err);
+
+	int rc = error_errno(err, "cannot make room for %s", name);
+	if (fd >= 0)
+		close(fd);
+	return rc;
 }

@@ -4,6 +4,7 @@ sources += files(
   'code_draft.c',
   'dictionary_reader.c',
   'dictionary_writer.c',
+  'excerpt.c',
   'in_memory.c',
   'index.c',
   'nic_names.c',

@@ -126,6 +126,9 @@ enum record_type {
 	RECORD_CPU_SETUP = 66,
 	RECORD_CPU_IRQ = 67,
 
+	/* The flight recorder. */
+	RECORD_EXCERPT = 68,
+
 	/* Several hosts. */
 	RECORD_HOST = 72,
 
@@ -171,6 +174,7 @@ enum end_reason {
 	END_TARGET_EXITED = 1,
 	END_TIME_UP = 2,
 	END_INTERRUPTED = 3,
+	END_SAVED = 4, /* the run went on, and what is later than this is not all here */
 };
 
 /* Description. A recording without one is incomplete. */
@@ -178,6 +182,13 @@ struct end_record {
 	uint64_t reason;
 	uint64_t collector_cpu_ns;
 	uint64_t exit_status; /* as a shell gives it, if a launched program ended by itself */
+};
+
+/* Description: the recording holds the run only from this time. Of several, the latest counts. */
+struct excerpt_record {
+	const char *trigger; /* why it was saved: "signal", "drops" or "call"; may be empty */
+	const char *detail;
+	uint64_t trigger_ns; /* when that was noticed */
 };
 
 /* Description, keyed by what and pid: something that could not be measured. */
@@ -345,6 +356,7 @@ struct record {
 		struct run_record run;
 		struct host_record host_place;
 		struct end_record end;
+		struct excerpt_record excerpt;
 		struct unavailable_record unavailable;
 		struct thread_record thread;
 		struct scheduling_record scheduling;

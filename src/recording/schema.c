@@ -28,6 +28,8 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(host_place.name), F(host_place.late_ns), F(host_place.clock_error_ns)),
 	[RECORD_END] = DESCRIPTION(0,
 		F(end.reason), F(end.collector_cpu_ns), F(end.exit_status)),
+	[RECORD_EXCERPT] = DESCRIPTION(0,
+		F(excerpt.trigger), F(excerpt.detail), F(excerpt.trigger_ns)),
 	[RECORD_UNAVAILABLE] = DESCRIPTION(2,
 		F(unavailable.what), F(unavailable.pid), F(unavailable.why), F(unavailable.remedy)),
 	[RECORD_THREAD] = DESCRIPTION(1,

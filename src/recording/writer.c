@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -26,6 +27,7 @@ typedef ARRAY(struct draft) draft_list;
 struct description {
 	enum record_type type;
 	uint64_t time_ns;
+	pid_t subject;
 	byte_buffer fields;
 };
 
@@ -35,7 +37,7 @@ struct writer {
 	draft_list sealed;
 	uint16_t host;
 	uint32_t segment;
-	uint64_t segment_start_ns;
+	uint64_t segment_start_ns, most_segment_ns;
 	struct dictionary_writer dictionary;
 	struct table descriptions;
 	byte_buffer fields, key; /* scratch */
@@ -43,6 +45,10 @@ struct writer {
 	/* The flushing thread's own. */
 	int fd;
 	int write_errno;
+	chunk_sink *sink;
+	void *sink_context;
+	uint32_t written_segment;
+	uint64_t segment_bytes, most_segment_bytes; /* the former is of that segment */
 	ZSTD_CCtx *compressor;
 };
 
@@ -155,6 +161,27 @@ static struct description *description_for(struct writer *writer, const struct r
 	return table_get(&writer->descriptions, key->items, key->count, sizeof(struct description));
 }
 
+/* The process or thread that a description is about, where its source does not retire it. */
+static uint64_t subject_of(const struct record *record)
+{
+	switch (record->type) {
+	case RECORD_UNAVAILABLE:
+		return record->unavailable.pid;
+	case RECORD_PROBE:
+		return record->probe.pid;
+	case RECORD_PROCESS:
+		return record->process.pid;
+	case RECORD_DPDK_PROGRAM:
+		return record->dpdk_program.pid;
+	case RECORD_DPDK_PORT:
+		return record->dpdk_port.pid;
+	case RECORD_RING_THREAD:
+		return record->ring_thread.tid;
+	default:
+		return 0;
+	}
+}
+
 static void put_description(struct writer *writer, const struct record *record)
 {
 	struct description *kept = description_for(writer, record);
@@ -165,6 +192,7 @@ static void put_description(struct writer *writer, const struct record *record)
 		return;
 	kept->type = record->type;
 	kept->time_ns = record->time_ns;
+	kept->subject = (pid_t)subject_of(record);
 	kept->fields.count = 0;
 	wire_put_bytes(&kept->fields, fields->items, fields->count);
 	append_description(writer, kept);
@@ -174,7 +202,7 @@ static void rotate_if_due(struct writer *writer, uint64_t time_ns)
 {
 	if (!writer->segment_start_ns)
 		writer->segment_start_ns = time_ns;
-	if (time_ns >= writer->segment_start_ns + SEGMENT_NS ||
+	if (time_ns >= writer->segment_start_ns + writer->most_segment_ns ||
 	    dictionary_size(&writer->dictionary) >= SEGMENT_DICTIONARY_SIZE)
 		begin_segment(writer, time_ns);
 	else if (a_chunk_is_full(writer))
@@ -197,12 +225,16 @@ void writer_put(struct writer *writer, const struct record *record)
 	pthread_mutex_unlock(&writer->lock);
 }
 
+static void retire(struct writer *writer, struct description *kept)
+{
+	array_free(&kept->fields);
+	table_remove(&writer->descriptions, kept);
+}
+
 void writer_retire(struct writer *writer, const struct record *record)
 {
 	pthread_mutex_lock(&writer->lock);
-	struct description *kept = description_for(writer, record);
-	array_free(&kept->fields);
-	table_remove(&writer->descriptions, kept);
+	retire(writer, description_for(writer, record));
 	pthread_mutex_unlock(&writer->lock);
 }
 
@@ -215,21 +247,54 @@ void writer_retire_all(struct writer *writer)
 	pthread_mutex_unlock(&writer->lock);
 }
 
-static int write_out(struct writer *writer, const void *bytes, size_t size, struct error *err)
+void writer_retire_gone(struct writer *writer)
 {
-	for (size_t done = 0; done < size && !writer->write_errno;) {
-		ssize_t written = write(writer->fd, (const char *)bytes + done, size - done);
+	pthread_mutex_lock(&writer->lock);
+	table_each(struct description, kept, &writer->descriptions)
+		if (kept->subject > 0 && kill(kept->subject, 0) < 0 && errno == ESRCH)
+			retire(writer, kept);
+	pthread_mutex_unlock(&writer->lock);
+}
+
+void writer_limit_segments(struct writer *writer, uint64_t most_ns, uint64_t most_bytes)
+{
+	writer->most_segment_ns = MIN(most_ns, SEGMENT_NS);
+	writer->most_segment_bytes = most_bytes;
+}
+
+void writer_divert(struct writer *writer, chunk_sink *sink, void *context)
+{
+	writer->sink = sink;
+	writer->sink_context = context;
+}
+
+static int explain_failure(int code, struct error *err)
+{
+	error_set(err, code, "cannot write the recording: %s", strerror(code));
+	error_remedy(err, "make room, or choose another place with -o");
+	return -code;
+}
+
+int chunks_write(int fd, const void *bytes, size_t size, struct error *err)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)bytes + done, size - done);
 
 		if (written >= 0)
 			done += written;
 		else if (errno != EINTR)
-			writer->write_errno = errno;
+			return explain_failure(errno, err);
 	}
-	if (!writer->write_errno)
-		return 0;
-	error_set(err, writer->write_errno, "cannot write the recording: %s",
-		  strerror(writer->write_errno));
-	error_remedy(err, "make room, or choose another place with -o");
+	return 0;
+}
+
+static int write_out(struct writer *writer, const void *bytes, size_t size, struct error *err)
+{
+	if (writer->sink)
+		return writer->sink(writer->sink_context, bytes, size, err);
+	if (writer->write_errno)
+		return explain_failure(writer->write_errno, err);
+	writer->write_errno = -chunks_write(writer->fd, bytes, size, err);
 	return -writer->write_errno;
 }
 
@@ -238,7 +303,8 @@ static int write_sealed(struct writer *writer, bool ends_segment, struct error *
 	byte_buffer packed = { 0 };
 
 	pthread_mutex_lock(&writer->lock);
-	if (ends_segment)
+	if (ends_segment || (writer->segment == writer->written_segment &&
+			     writer->segment_bytes >= writer->most_segment_bytes))
 		begin_segment(writer, clock_now_ns());
 	else
 		seal_chunks(writer);
@@ -247,7 +313,13 @@ static int write_sealed(struct writer *writer, bool ends_segment, struct error *
 	pthread_mutex_unlock(&writer->lock);
 
 	array_each(draft, &drafts) {
+		size_t start = packed.count;
+
 		chunk_pack(&packed, draft->header, &draft->content, writer->compressor);
+		if (writer->written_segment != draft->header.segment)
+			writer->segment_bytes = 0;
+		writer->written_segment = draft->header.segment;
+		writer->segment_bytes += packed.count - start;
 		array_free(&draft->content);
 	}
 	int rc = write_out(writer, packed.items, packed.count, err);
@@ -279,6 +351,7 @@ int writer_open_for_host(struct writer **out, int fd, uint16_t host, struct erro
 	pthread_mutex_init(&writer->lock, NULL);
 	writer->fd = fd;
 	writer->host = host;
+	writer_limit_segments(writer, SEGMENT_NS, UINT64_MAX);
 	writer->compressor = alloc_check(ZSTD_createCCtx());
 	if (!host && write_out(writer, &header, sizeof(header), err) < 0)
 		return writer_close(writer, err);

@@ -23,6 +23,22 @@ void writer_put(struct writer *writer, const struct record *record);
 void writer_retire(struct writer *writer, const struct record *record);
 void writer_retire_all(struct writer *writer);
 
+/* The same for each description of a process or thread that has gone without its source saying. */
+void writer_retire_gone(struct writer *writer);
+
+/* Shorter segments, for a recording whose oldest are dropped. Their size is judged at each flush.
+ */
+void writer_limit_segments(struct writer *writer, uint64_t most_ns, uint64_t most_bytes);
+
+/* Gets the whole chunks of each flush, even if there are none. */
+typedef int chunk_sink(void *context, const void *chunks, size_t size, struct error *err);
+
+/* From now on, flushes go there in place of the descriptor. */
+void writer_divert(struct writer *writer, chunk_sink *sink, void *context);
+
+/* Writes all the bytes, as a flush does. */
+int chunks_write(int fd, const void *bytes, size_t size, struct error *err);
+
 /* Writes out what was put. After one failure every later flush fails too. */
 int writer_flush(struct writer *writer, struct error *err);
 

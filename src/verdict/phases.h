@@ -11,13 +11,6 @@ struct judged_phase {
 	struct finding verdict; /* without its evidence */
 };
 
-/* What a report was built from. */
-struct report_origin {
-	struct reader *const *readers;
-	size_t count;
-	const struct selection *selection;
-};
-
 /* As verdict_reach(). If the report has phases, this reads the range of each again. */
 void verdict_reach_by_phase(struct verdict *verdict, const struct report *report,
 			    const struct report_origin *origin);

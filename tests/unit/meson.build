@@ -13,6 +13,7 @@ unit_tests = [
   'verdict',
   'cause',
   'gaps',
+  'keeper',
   'kernel',
   'load',
   'napi',

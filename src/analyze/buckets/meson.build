@@ -1,5 +1,6 @@
 sources += files(
   'buckets.c',
+  'columns.c',
   'samples.c',
   'track.c',
   'track_calls.c',

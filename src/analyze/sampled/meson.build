@@ -4,5 +4,6 @@ sources += files(
   'events.c',
   'figures.c',
   'lookup.c',
+  'replay.c',
   'sharing.c',
 )

@@ -1,0 +1,5 @@
+sources += files(
+  'copy.c',
+  'keeper.c',
+  'triggers.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'chrome.c',
+  'csv.c',
+  'export.c',
+  'pprof.c',
+  'speedscope.c',
+)
