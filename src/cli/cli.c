@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define MAX_OPTIONS 32
+#define MAX_OPTIONS 64
 #define MAX_SECONDS 1e9
 #define HELP_COLUMN 26
 
