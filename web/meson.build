@@ -11,6 +11,7 @@ page_files = [
   'page/dom.js',
   'page/format.js',
   'page/header.js',
+  'page/hosts.js',
   'page/offline.js',
   'page/samples.js',
   'page/series.js',

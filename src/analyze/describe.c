@@ -157,6 +157,10 @@ static void take_description(void *context, const struct record *record)
 	case RECORD_EXCERPT:
 		take_excerpt(seen, record);
 		break;
+	case RECORD_HOST:
+		report->run.host = record->host_place;
+		report->run.host.name = keep(report, record->host_place.name);
+		break;
 	case RECORD_UNAVAILABLE:
 		take_unavailable(seen, &record->unavailable);
 		break;
@@ -214,6 +218,16 @@ static void skip_what_was_not_kept(struct report *report, uint64_t kept_from_ns)
 	report->timeline.origin_ns += run->skipped_ns;
 }
 
+static void join_timeline(struct report *report)
+{
+	struct run *run = &report->run;
+
+	run->host.late_ns = MIN(run->host.late_ns, report->timeline.origin_ns);
+	report->timeline.origin_ns -= run->host.late_ns;
+	run->recorded_ns += run->host.late_ns;
+	run->unix_time_ns -= MIN(run->host.late_ns, run->unix_time_ns);
+}
+
 void describe_run(struct report *report, struct reader *const *readers, size_t count)
 {
 	struct time_range extent = reader_extent(readers[0]);
@@ -233,6 +247,7 @@ void describe_run(struct report *report, struct reader *const *readers, size_t c
 		seen.collector_cpu_ns ? percent(seen.collector_cpu_ns, report->run.recorded_ns)
 				      : NAN;
 	skip_what_was_not_kept(report, seen.kept_from_ns);
+	join_timeline(report);
 	table_each(struct unavailable, entry, &seen.unavailable)
 		if (*entry->why)
 			report_unavailable(report, entry->what, entry->why, entry->remedy);

@@ -12,6 +12,7 @@ sources += files(
   'describe.c',
   'dpdk.c',
   'nic_account.c',
+  'hosts.c',
   'nics.c',
   'outliers.c',
   'overhead.c',

@@ -13,6 +13,7 @@
 struct selection {
 	double from_s;			  /* from the start of the run; 0 for its start */
 	double to_s;			  /* 0 for its end */
+	const char *host; /* of several, the one whose threads these are */
 	ARRAY(const char *) threads;	  /* ids or names; none for all */
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 	bool with_buckets;		  /* for the page; its intervals are shorter too */
@@ -51,7 +52,19 @@ struct run {
 	bool program_exited; /* it was launched, and ran to its own end */
 	size_t damaged_chunks;
 	uint64_t exit_status;
+	/* Among several hosts, times count from the first one's start. Otherwise it is zeroed. */
+	struct host_record host;
 };
+
+static inline bool run_has_its_start(const struct run *run)
+{
+	return run->from_ns == run->host.late_ns;
+}
+
+static inline bool run_is_whole(const struct run *run)
+{
+	return run->host.late_ns + run->duration_ns == run->recorded_ns;
+}
 
 struct sampling {
 	const char *event; /* NULL if nothing was sampled */

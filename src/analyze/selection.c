@@ -86,7 +86,10 @@ int selection_apply(struct report *report, const struct selection *selection,
 		error_remedy(err, "it lasts %.2f s", recorded_s);
 		return -ERANGE;
 	}
-	run->from_ns = llround(selection->from_s * 1e9);
+	if (ends_early && selection->to_s <= seconds(run->host.late_ns))
+		return error_set(err, ERANGE, "--to %g is before this host's start, at %.3f s",
+				 selection->to_s, seconds(run->host.late_ns));
+	run->from_ns = MAX((uint64_t)llround(selection->from_s * 1e9), run->host.late_ns);
 	run->duration_ns =
 		(ends_early ? (uint64_t)llround(selection->to_s * 1e9) : run->recorded_ns) -
 		run->from_ns;
@@ -97,7 +100,7 @@ int selection_apply(struct report *report, const struct selection *selection,
 		return rc;
 
 	/* Open ends also take in what sources put while they started and stopped. */
-	range->from_ns = run->from_ns || run->skipped_ns ? origin_ns + run->from_ns : 0;
+	range->from_ns = !run_has_its_start(run) || run->skipped_ns ? origin_ns + run->from_ns : 0;
 	range->to_ns = ends_early || run->went_on ? origin_ns + run->from_ns + run->duration_ns
 						  : UINT64_MAX;
 	return select_threads(report, selection, err);

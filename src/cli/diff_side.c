@@ -98,7 +98,7 @@ static bool narrow_to_polling(struct input *input)
 	double from_s = timeline_seconds(&report->timeline, polling.from_ns);
 	double to_s = timeline_seconds(&report->timeline, polling.to_ns);
 
-	if (run->duration_ns != run->recorded_ns || !tick_s ||
+	if (!run_is_whole(run) || !tick_s ||
 	    to_s - from_s < (NOISE_LEAST_SLICES + 1) * tick_s)
 		return false;
 	if (from_s >= tick_s / 2)
@@ -117,6 +117,7 @@ int diff_input_load(struct diff_input *side, const struct input *shared, struct 
 		input->selection.from_s = shared->selection.from_s;
 		input->selection.to_s = shared->selection.to_s;
 	}
+	input->selection.host = shared->selection.host;
 	array_each(thread, &shared->selection.threads)
 		*array_push(&input->selection.threads) = *thread;
 	array_each(path, &shared->selection.metric_paths)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "analyze/hosts.h"
 #include "analyze/pci/estimate.h"
 #include "import/import.h"
 #include "verdict/phases.h"
@@ -77,6 +78,9 @@ int input_option(struct input *input, int key, const char *value, struct error *
 	case OPTION_THREAD:
 		*array_push(&input->selection.threads) = value;
 		return 0;
+	case OPTION_HOST:
+		input->selection.host = value;
+		return 0;
 	case OPTION_METRICS:
 		*array_push(&input->selection.metric_paths) = value;
 		return 0;
@@ -144,6 +148,8 @@ static int open_inputs(struct input *input, const struct command *command, int a
 					 "other tools' files: a recording holds its own");
 
 	int rc = recording ? reader_open(&input->recording, recording, err) : 0;
+	if (rc == 0 && recording)
+		rc = host_choose(&input->recording, input->selection.host, err);
 	if (rc == 0 && files)
 		rc = import_files(&input->imported, argv, &input->import, input->recording, err);
 	return rc;

@@ -10,6 +10,7 @@ enum {
 	OPTION_FROM = CLI_LONG_ONLY,
 	OPTION_TO,
 	OPTION_THREAD,
+	OPTION_HOST,
 	OPTION_CPU,
 	OPTION_METRICS,
 	OPTION_LINK,
@@ -26,6 +27,7 @@ enum {
 #define SELECTION_OPTIONS								\
 	{ OPTION_FROM, "from", "SECONDS", "start this far into the recording" },	\
 	{ OPTION_TO, "to", "SECONDS", "stop this far into it" },			\
+	{ OPTION_HOST, "host", "NAME", "only this host, of several recorded at once" },	\
 	{ OPTION_THREAD, "thread", "TID|NAME", "only this thread (repeatable)" }
 
 #define IMPORT_OPTIONS									\

@@ -10,7 +10,6 @@
 #include "cli/peak.h"
 #include "cli/remote.h"
 #include "present/text.h"
-#include "verdict/phases.h"
 
 /* As env(1) has them. */
 #define EXIT_CANNOT_RUN 126
@@ -41,24 +40,22 @@ enum {
 
 static int summarise(struct output *output, FILE *out, struct error *err)
 {
-	struct selection everything = { 0 };
+	struct hosts hosts;
 	struct reader *reader;
-	struct report report;
-	struct verdict verdict;
 	int rc = reader_adopt(&reader, dup(output->fd), "the recording", err);
 
 	if (rc < 0)
 		return rc;
-	rc = report_build(&report, reader, &everything, err);
+	rc = hosts_judge(&hosts, reader, &(struct selection){ 0 }, err);
 	if (rc == 0) {
-		verdict_reach_by_phase(&verdict, &report,
-				       &(struct report_origin){ &reader, 1, &everything });
 		fputc('\n', out);
-		text_report_write(out, &report, &verdict, DETAIL_SUMMARY);
-		verdict_free(&verdict);
+		if (hosts.count > 1)
+			text_hosts_write(out, &hosts, DETAIL_SUMMARY);
+		else
+			text_report_write(out, &hosts.items->report, &hosts.items->verdict, DETAIL_SUMMARY);
 		fflush(out);
 	}
-	report_free(&report);
+	hosts_free(&hosts);
 	reader_close(reader);
 	return rc;
 }

@@ -73,6 +73,65 @@ static int write_page(const struct settings *settings, struct error *err)
 	return rc;
 }
 
+/* NULL unless the one input is of several hosts, and nothing is asked that needs just one. */
+static struct reader *open_if_of_hosts(const struct settings *settings, int argc, char **argv)
+{
+	const struct selection *selection = &settings->input.selection;
+	struct reader *reader = NULL;
+	struct error ignored;
+
+	if (argc != 1 || selection->host || selection->threads.count || settings->function ||
+	    settings->event || !reader_recognises(*argv) || reader_open(&reader, *argv, &ignored) < 0)
+		return NULL;
+	if (reader_host_count(reader) > 1)
+		return reader;
+	reader_close(reader);
+	return NULL;
+}
+
+static int write_hosts(const struct settings *settings, struct hosts *hosts, struct error *err)
+{
+	if (settings->html) {
+		struct page_data data;
+		int rc = page_data_read_hosts(&data, hosts, err) ?: html_write(settings->html, &data, err);
+
+		page_data_free(&data);
+		return rc;
+	}
+	if (settings->json || settings->detail == DETAIL_FULL)
+		hosts_measure_steps(hosts);
+	if (settings->json)
+		json_hosts_write(stdout, hosts);
+	else
+		text_hosts_write(stdout, hosts, settings->detail);
+	return cli_finish_output(stdout, "the report", err);
+}
+
+static int report_hosts(const struct settings *settings, struct reader *reader, struct error *err)
+{
+	struct hosts hosts;
+	int rc = hosts_judge(&hosts, reader, &settings->input.selection, err) ?: write_hosts(settings, &hosts, err);
+
+	hosts_free(&hosts);
+	reader_close(reader);
+	return rc;
+}
+
+static int report_one(struct settings *settings, int argc, char **argv, struct error *err)
+{
+	struct input *input = &settings->input;
+	int rc = scaling_is_asked(argc, argv) ? scaling_load(input, argc, argv, err)
+					      : input_load(input, &report_command, argc, argv, err);
+
+	if (rc == 0 && settings->event)
+		rc = report_choose_event(&input->report, settings->event, err);
+	if (rc == 0 && settings->function)
+		rc = report_annotate(&input->report, settings->function, err);
+	if (rc == 0)
+		rc = settings->html ? write_page(settings, err) : write_report(settings, err);
+	return rc;
+}
+
 static int run(int argc, char **argv)
 {
 	struct settings settings = { .detail = DETAIL_FULL };
@@ -84,17 +143,10 @@ static int run(int argc, char **argv)
 		cli_usage_error(&report_command, "--html holds the whole report, and does not go "
 						 "with --json, --summary, --annotate or --event");
 
-	int rc = scaling_is_asked(argc - first, argv + first)
-			 ? scaling_load(&settings.input, argc - first, argv + first, &err)
-			 : input_load(&settings.input, &report_command, argc - first, argv + first,
-				      &err);
+	struct reader *of_hosts = open_if_of_hosts(&settings, argc - first, argv + first);
+	int rc = of_hosts ? report_hosts(&settings, of_hosts, &err)
+			  : report_one(&settings, argc - first, argv + first, &err);
 
-	if (rc == 0 && settings.event)
-		rc = report_choose_event(&settings.input.report, settings.event, &err);
-	if (rc == 0 && settings.function)
-		rc = report_annotate(&settings.input.report, settings.function, &err);
-	if (rc == 0)
-		rc = settings.html ? write_page(&settings, &err) : write_report(&settings, &err);
 	if (rc < 0)
 		cli_print_error(&err);
 	input_free(&settings.input);

@@ -47,6 +47,16 @@ static void put_run(json_t *root, const struct report *report)
 	}
 }
 
+static void put_host(json_t *root, const struct host_record *host)
+{
+	if (!host->name)
+		return;
+
+	json_t *object = put_object(root, "host");
+	put_text(object, "name", host->name);
+	put_count(object, "clock_error_ns", host->clock_error_ns);
+}
+
 static void put_machine(json_t *root, const struct machine_record *machine)
 {
 	if (!machine->hostname)
@@ -176,6 +186,7 @@ json_t *json_report(const struct report *report, const struct verdict *verdict)
 	json_t *root = alloc_check(json_object());
 
 	put_count(root, "schema", SCHEMA);
+	put_host(root, &report->run.host);
 	put_run(root, report);
 	json_put_verdict(root, verdict->decisive);
 	put_findings(root, verdict);
@@ -208,4 +219,26 @@ json_t *json_report(const struct report *report, const struct verdict *verdict)
 void json_report_write(FILE *out, const struct report *report, const struct verdict *verdict)
 {
 	json_write(out, json_report(report, verdict));
+}
+
+void json_hosts_write(FILE *out, const struct hosts *hosts)
+{
+	json_t *root = alloc_check(json_object());
+
+	put_count(root, "schema", SCHEMA);
+
+	json_t *timeline = put_array(root, "timeline"), *reports = put_array(root, "hosts");
+	for (size_t step = 0; step < hosts->steps; step++) {
+		array_each(host, hosts) {
+			json_t *item = push_object(timeline);
+
+			put_figure(item, "from_s", seconds(hosts_step_start(hosts, step)));
+			put_figure(item, "to_s", seconds(hosts_step_start(hosts, step + 1)));
+			put_text(item, "host", host->report.run.host.name);
+			json_put_throughput(item, &host->steps[step]);
+		}
+	}
+	array_each(host, hosts)
+		json_array_append_new(reports, json_report(&host->report, &host->verdict));
+	json_write(out, root);
 }

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "analyze/throughput.h"
 #include "verdict/verdict.h"
 
 struct gap;
@@ -27,6 +28,7 @@ void json_write(FILE *out, json_t *root);
 /* The next item of a series, with its time. */
 json_t *push_interval(json_t *intervals, uint64_t start_ns);
 
+void json_put_throughput(json_t *object, const struct throughput *figures);
 void json_put_verdict(json_t *root, const struct finding *decisive);
 /* A slow interval's cause, and the kernel's events since its start. */
 void put_attribution(json_t *object, const struct attribution *why, uint64_t start_ns);

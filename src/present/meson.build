@@ -40,6 +40,7 @@ sources += files(
   'text_memory.c',
   'text_headroom.c',
   'text_gaps.c',
+  'text_hosts.c',
   'text_io.c',
   'text_napi.c',
   'text_nics.c',

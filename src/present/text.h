@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "present/terminal.h"
-#include "verdict/verdict.h"
+#include "verdict/hosts.h"
 
 enum detail {
 	DETAIL_SUMMARY, /* one screen */
@@ -20,3 +20,5 @@ void text_report_write(FILE *out, const struct report *report, const struct verd
 /* The same, where and how the terminal says. */
 void text_report_draw(const struct terminal *terminal, const struct report *report,
 		      const struct verdict *verdict, enum detail detail);
+
+void text_hosts_write(FILE *out, const struct hosts *hosts, enum detail detail);

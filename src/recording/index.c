@@ -1,6 +1,7 @@
 #include "recording/index.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,7 +70,10 @@ static void scan_chunks(struct chunk_index *index, int fd, off_t file_bytes)
 		}
 		search_from = offset + (off_t)sizeof(header);
 		offset = search_from + header.payload_bytes;
-		if (offset <= file_bytes) /* otherwise this is where the file was cut */
+		if (offset > file_bytes) /* this is where the file was cut */
+			continue;
+		index->host_count = MAX(index->host_count, header.host + 1U);
+		if (header.host == index->host)
 			*array_push(&index->chunks) =
 				(struct indexed_chunk){ header, search_from, false };
 	}
@@ -79,7 +83,7 @@ static int by_segment(const void *left, const void *right)
 {
 	const struct indexed_chunk *a = left, *b = right;
 
-	return COMPARE(a->header.host, b->header.host) ?: COMPARE(a->header.segment, b->header.segment) ?: COMPARE(a->payload_offset, b->payload_offset);
+	return COMPARE(a->header.segment, b->header.segment) ?: COMPARE(a->payload_offset, b->payload_offset);
 }
 
 int chunk_index_build(struct chunk_index *index, int fd, const char *name, struct error *err)

@@ -13,7 +13,9 @@ struct indexed_chunk {
 };
 
 struct chunk_index {
-	ARRAY(struct indexed_chunk) chunks; /* by host, then segment, then as written */
+	uint16_t host; /* whose chunks to list; set before it is built */
+	size_t host_count;
+	ARRAY(struct indexed_chunk) chunks; /* by segment, then as written */
 	size_t unreadable_stretches;	    /* where there should have been a header */
 };
 

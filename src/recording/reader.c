@@ -167,8 +167,7 @@ void reader_events(struct reader *reader, struct time_range range, record_visito
 	struct wire content;
 
 	array_each(chunk, &reader->index.chunks) {
-		if (!unloaded || unloaded->header.segment != chunk->header.segment ||
-		    unloaded->header.host != chunk->header.host) {
+		if (!unloaded || unloaded->header.segment != chunk->header.segment) {
 			dictionary_begin_segment(&reader->dictionary);
 			unloaded = chunk;
 		}
@@ -214,11 +213,12 @@ struct reader *reader_new(void)
 	return reader;
 }
 
-int reader_adopt(struct reader **out, int fd, const char *name, struct error *err)
+static int adopt(struct reader **out, int fd, uint16_t host, const char *name, struct error *err)
 {
 	struct reader *reader = reader_new();
 
 	reader->fd = fd;
+	reader->index.host = host;
 
 	int rc = chunk_index_build(&reader->index, fd, name, err);
 	if (rc < 0)
@@ -226,6 +226,22 @@ int reader_adopt(struct reader **out, int fd, const char *name, struct error *er
 	else
 		*out = reader;
 	return rc;
+}
+
+int reader_adopt(struct reader **out, int fd, const char *name, struct error *err)
+{
+	return adopt(out, fd, 0, name, err);
+}
+
+size_t reader_host_count(const struct reader *reader)
+{
+	return reader->index.host_count;
+}
+
+int reader_open_host(struct reader **out, const struct reader *reader, uint16_t host,
+		     struct error *err)
+{
+	return adopt(out, fcntl(reader->fd, F_DUPFD_CLOEXEC, 0), host, "the recording", err);
 }
 
 bool reader_recognises(const char *path)

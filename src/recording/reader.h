@@ -32,6 +32,11 @@ struct reader *reader_new(void);
 bool reader_feed(struct reader *reader, const struct chunk_header *header, const void *payload,
 		 record_visitor *visit, void *context);
 
+/* A reader shows the first host alone, since another's threads and clock are not its own. */
+size_t reader_host_count(const struct reader *reader);
+int reader_open_host(struct reader **out, const struct reader *reader, uint16_t host,
+		     struct error *err);
+
 void reader_close(struct reader *reader);
 
 /* From the earliest record to the latest; zero if there are none. */

@@ -178,13 +178,17 @@ static int take_parameter(struct selection *selection, char *value, struct error
 						    : NULL;
 	char *end;
 
-	if (!value || (!moment_s && strcmp(key, "thread") != 0))
-		return error_set(err, EINVAL, "the query takes from=, to= and thread=, not '%s'",
+	if (!value || (!moment_s && strcmp(key, "thread") != 0 && strcmp(key, "host") != 0))
+		return error_set(err, EINVAL, "the query takes from=, to=, thread= and host=, not '%s'",
 				 key);
 	for (char *plus = value; (plus = strchr(plus, '+'));)
 		*plus = ' ';
 	if (unescape(value, err) < 0)
 		return -EINVAL;
+	if (strcmp(key, "host") == 0) {
+		selection->host = value;
+		return 0;
+	}
 	if (!moment_s) {
 		*array_push(&selection->threads) = value;
 		return 0;

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analyze/hosts.h"
 #include "base/file.h"
 #include "present/json.h"
 #include "present/page/page.h"
@@ -19,18 +20,26 @@ struct outcome {
 	struct error err;
 };
 
-static int write_data(FILE *out, const struct report *report, const struct verdict *verdict,
-		      const struct report_origin *origin, struct error *err)
+static int write_data(FILE *out, const struct page_data *data)
 {
+	byte_buffer packed = page_data_pack(data);
+
+	fwrite(packed.items, 1, packed.count, out);
+	return 0;
+}
+
+static int analyse_hosts(FILE *out, const struct request *request, struct reader *reader,
+			 struct error *err)
+{
+	struct hosts hosts;
 	struct page_data data;
-	int rc = page_data_read(&data, report, verdict, origin, err);
+	int rc = hosts_judge(&hosts, reader, &request->selection, err);
 
-	if (rc == 0) {
-		byte_buffer packed = page_data_pack(&data);
-
-		fwrite(packed.items, 1, packed.count, out);
-	}
-	return rc;
+	if (rc < 0 || request->route == ROUTE_DATA)
+		return rc ?: page_data_read_hosts(&data, &hosts, err) ?: write_data(out, &data);
+	hosts_measure_steps(&hosts);
+	json_hosts_write(out, &hosts);
+	return 0;
 }
 
 /* Here and above nothing is freed, since the process is about to end. */
@@ -41,15 +50,22 @@ static int analyse(FILE *out, const struct request *request, const struct folder
 	struct report_origin origin = { &reader, 1, &request->selection };
 	struct report report;
 	struct verdict verdict;
-	int rc = folder_read(folder, request->subject, &reader, err)
-			 ?: report_build(&report, reader, &request->selection, err);
+	struct page_data data;
+	const char *host = request->selection.host;
+	int rc = folder_read(folder, request->subject, &reader, err);
 
 	if (rc < 0)
 		return rc;
 	source_texts_confine(folder->path);
+	/* The page's timeline has every host, whichever its views show. */
+	if (reader_host_count(reader) > 1 && (request->route == ROUTE_DATA || !host))
+		return analyse_hosts(out, request, reader, err);
+	rc = host_choose(&reader, host, err) ?: report_build(&report, reader, &request->selection, err);
+	if (rc < 0)
+		return rc;
 	verdict_reach_by_phase(&verdict, &report, &origin);
 	if (request->route == ROUTE_DATA)
-		return write_data(out, &report, &verdict, &origin, err);
+		return page_data_read(&data, &report, &verdict, &origin, err) ?: write_data(out, &data);
 	json_report_write(out, &report, &verdict);
 	return 0;
 }

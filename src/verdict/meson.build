@@ -8,6 +8,7 @@ sources += files(
   'cross_socket.c',
   'frequency.c',
   'headroom.c',
+  'hosts.c',
   'load.c',
   'memory.c',
   'io.c',

@@ -6,7 +6,8 @@
 void rule_program_failed(struct verdict *verdict, const struct report *report)
 {
 	const struct run *run = &report->run;
-	bool at_start = run->recorded_ns < FAILED_AT_START_NS;
+	uint64_t lasted_ns = run->recorded_ns - run->host.late_ns;
+	bool at_start = lasted_ns < FAILED_AT_START_NS;
 
 	if (!run->exit_status)
 		return;
@@ -20,7 +21,7 @@ void rule_program_failed(struct verdict *verdict, const struct report *report)
 				     });
 	finding->summary = say(verdict, "%s program ended with status %" PRIu64 " after %s.",
 			       at_start ? "Cannot tell: the" : "The", run->exit_status,
-			       units_time(run->recorded_ns).text);
+			       units_time(lasted_ns).text);
 	finding->advice = "See its own messages: these figures may not show its usual work.";
 	finding_evidence(finding, "exit status", run->exit_status, "");
 }

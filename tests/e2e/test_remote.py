@@ -141,6 +141,25 @@ def test_ctrl_c_reaches_the_program_which_writes_to_a_terminal(hosts, recording)
     assert status == 0 and "caught\r\n" in screen and report(recording)["run"]["complete"]
 
 
+@needs_dpdk
+@pytest.mark.lengthy
+def test_a_cut_connection_leaves_a_recording_and_nothing_running_or_armed(hosts, recording):
+    with forward("start poll") as target:
+        args = ["--ssh", "late", "-p", target.pid, "--ssh", "bare", "sleep", 1000]
+        with recorder(hosts, recording, *args) as run:
+            wait_until(lambda: whystall("report", "--json", "--host", "late", recording,
+                                        status=None).stdout.count("rx_pps"), "polls")
+            assert not target.is_pristine() and "sleep\x001000\0" in processes_on_bare(hosts)
+            for ssh in children(run.pid):
+                os.kill(ssh, signal.SIGKILL)
+            said = run.communicate()[1]
+        assert run.returncode == 125 and "lost the connection to late" in said
+        wait_until(lambda: not processes_on_bare(hosts), "the hosts to be left clean")
+        assert target.is_pristine()
+    result = report(recording, "--host", "late")
+    assert not result["run"]["complete"] and result["dpdk"]["queues"][0]["polls"] > 0
+
+
 @pytest.mark.lengthy
 def test_stripped_code_is_named_from_a_debug_file_here(remote, recording, tmp_path):
     (tmp_path / "debug" / "deep").mkdir(parents=True)

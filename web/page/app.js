@@ -34,7 +34,7 @@ class App {
    */
   constructor(source, run) {
     this.source = source;
-    this.run = run;
+    this.loaded = run;
     document.body.append(this.#header, this.#main, this.#timeline.element);
     state.onChange(() => this.draw());
     addEventListener("resize", () => this.draw());
@@ -47,16 +47,20 @@ class App {
    * @param {Data} run
    */
   show(run) {
-    this.run = run;
+    this.loaded = run;
     this.#view = undefined;
     learnTerms(run.root.glossary);
-    document.title = `${run.report.run.command ?? "Report"} – whystall`;
     this.draw();
+  }
+
+  /** Of several hosts, the chosen one's. */
+  get run() {
+    return this.loaded.ofHost(state.get("host")) ?? this.loaded;
   }
 
   /** A view keeps its sums, so it is replaced only when the selection changes. */
   #currentView() {
-    const key = ["from", "to", "threads"].map(state.get).join();
+    const key = ["from", "to", "threads", "host"].map(state.get).join();
     if (this.#view && key === this.#viewKey) return this.#view;
     const view = new View(this.run);
     this.#viewKey = key;
@@ -78,6 +82,7 @@ class App {
     const { scrollTop } = this.#main;
 
     hideTip();
+    document.title = `${this.run.report.run.command ?? "Report"} – whystall`;
     document.documentElement.dataset.theme = isDark() ? "dark" : "light";
     redraw(this.#header, header(view, tabs, tab));
     this.#main.dataset.tab = tab.id;

@@ -63,6 +63,47 @@ export class Data {
     this.edges[count] = from + duration;
     /** @type {Range} */
     this.all = { first: 0, end: count };
+
+    /** @type {string | undefined} among several */
+    this.hostName = this.report.host?.name;
+    /** @type {Data[]} all that were recorded with it, itself among them */
+    this.hosts = [this];
+  }
+
+  /** @param {string | undefined} name */
+  ofHost(name) {
+    return this.hosts.find(({ hostName }) => hostName === name);
+  }
+
+  /**
+   * Puts every host's rows on this one's timeline. Their buckets are of one length, and count from one moment.
+   * @param {Data[]} hosts
+   */
+  shareTimeline(hosts) {
+    const own = this.root.buckets;
+    this.hosts = hosts;
+    this.tracks = new Map();
+    for (const { root, hostName } of hosts) {
+      const skipped = Math.round((own.first_ns - root.buckets.first_ns) / own.bucket_ns);
+      /** @type {(column: any[] | undefined, none: null | 0) => any} */
+      const shift = (column, none) => column && Array.from({ length: own.count }, (_, at) => column[at + skipped] ?? none);
+      for (const track of /** @type {Track[]} */ (root.tracks)) {
+        const group = `${hostName}: ${track.group}`;
+        if (root === this.root) {
+          this.tracks.set(track.id, { ...track, group });
+          continue;
+        }
+        const series = track.series.map((each) => ({
+          ...each,
+          part: shift(each.part, null),
+          whole: shift(each.whole, 0),
+          least_whole: shift(each.least_whole, 0),
+          pause: shift(each.pause, 0),
+        }));
+        const id = `hosts/${hostName}/${track.id}`;
+        this.tracks.set(id, { id, label: [track.label, track.tid].filter(Boolean).join(" "), group, series });
+      }
+    }
   }
 
   /** @param {number} moment in seconds */
@@ -92,5 +133,10 @@ export async function unpack(packed) {
   const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const end = bytes.indexOf(0);
-  return new Data(JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), bytes.subarray(end + 1));
+  const root = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+  /** @type {Json[]} */
+  const parts = [{ root, samples_at: 0 }, ...(root.other_hosts ?? [])];
+  const hosts = parts.map((part) => new Data({ glossary: root.glossary, ...part.root }, bytes.subarray(end + 1 + part.samples_at)));
+  if (root.other_hosts) for (const host of hosts) host.shareTimeline(hosts);
+  return hosts[0];
 }

@@ -1,6 +1,7 @@
 // The bar above the views: what was recorded, the tabs, the filters in force, and the theme.
 import { el, svg } from "page/dom.js";
 import * as format from "page/format.js";
+import { hostChoice } from "page/hosts.js";
 import * as state from "page/state.js";
 import { withTip } from "page/widgets/tooltip.js";
 
@@ -86,6 +87,7 @@ export function header(view, tabs, shown) {
   return [
     logo(),
     el("nav", { "aria-label": "Views" }, links),
+    hostChoice(view.run),
     filters(view),
     el("div", "run", withTip(el("h1", "code", withoutFolders), () => el("div", "code", command)), el("span", "", describeRun(report).join(" · "))),
     themeButton(),

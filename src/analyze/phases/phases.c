@@ -170,7 +170,7 @@ static const char *label_aside(const struct report *report, const stretch_list *
 
 	for (const struct stretch *earlier = all->items; earlier < stretch; earlier++)
 		polled_before |= earlier->means[SIGNAL_POLLING] >= 1;
-	return !polled_before && !run->from_ns && run->target_kind == TARGET_COMMAND
+	return !polled_before && run_has_its_start(run) && run->target_kind == TARGET_COMMAND
 		       ? "start-up"
 		       : "not polling";
 }

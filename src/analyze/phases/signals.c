@@ -140,7 +140,7 @@ void signals_add_nic(struct report *report, const struct record *record,
 
 	add(report, record, GAUGE_PORT_PACKETS, fmax(passed, values[NIC_OFFERED] - drops));
 	/* What it lost may have been lost before the selection. */
-	if (is_coarse && report->run.from_ns &&
+	if (is_coarse && !run_has_its_start(&report->run) &&
 	    record->time_ns - record->span_ns < report->timeline.origin_ns + report->run.from_ns)
 		return;
 	add(report, record, is_coarse ? GAUGE_COARSELY_LOST : GAUGE_LOST,

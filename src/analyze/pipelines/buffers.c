@@ -60,7 +60,7 @@ static bool is_new(const struct pool *pool, const struct report *report)
 	uint64_t from_ns = report->timeline.origin_ns + report->run.from_ns;
 
 	return pool->level.period.from_ns > from_ns + report->run.tick_ns * 3 / 2 ||
-	       (report->run.target_kind == TARGET_COMMAND && !report->run.from_ns);
+	       (report->run.target_kind == TARGET_COMMAND && run_has_its_start(&report->run));
 }
 
 static struct trend fall_of(const struct pool *pool, bool with_rings, const struct report *report)

@@ -1,6 +1,7 @@
 libraries += dependency('zlib')
 sources += files(
   'data.c',
+  'hosts.c',
   'html.c',
   'json_code.c',
   'json_samples.c',

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "recording/wire.h"
+#include "verdict/hosts.h"
 #include "verdict/phases.h"
 
 /* web/page/data.js has the types. Zeroed and given a root, it has no buckets. */
@@ -25,6 +26,8 @@ void page_data_build(struct page_data *data, const struct report *report,
 int page_data_read(struct page_data *data, const struct report *report,
 		   const struct verdict *verdict, const struct report_origin *origin,
 		   struct error *err);
+
+int page_data_read_hosts(struct page_data *data, const struct hosts *hosts, struct error *err);
 
 /* For data that is not of one report. */
 void page_put_glossary(json_t *root);

@@ -36,6 +36,10 @@ export class Snapshot {
     return unpack(await (await request(`${path}/data?${query}`, { signal })).blob());
   }
 
+  get #host() {
+    return this.run.ofHost(state.get("host")) ?? this.run;
+  }
+
   get isBusy() {
     return [...this.#answers.values()].some(({ pending }) => pending);
   }
@@ -45,11 +49,12 @@ export class Snapshot {
    * @param {Selection} selected
    */
   #queries({ from, to, tids }) {
-    const { complete, recorded_s: recorded } = this.run.report.run;
+    const { complete, recorded_s: recorded } = this.#host.report.run;
     // The file may have grown since, and the buckets of every answer must line up.
     const end = to ?? (complete ? undefined : recorded);
     const range = [from && `from=${from}`, end && `to=${end}`].filter(Boolean);
     const threads = [...(tids ?? [])].map((tid) => `thread=${tid}`);
+    if (tids && this.#host.hostName) threads.push(`host=${encodeURIComponent(this.#host.hostName)}`);
     return [[...range, ...threads].join("&"), from || to ? range.join("&") : ""];
   }
 
@@ -80,11 +85,13 @@ export class Snapshot {
   /** @param {Selection} selected */
   async detail(selected) {
     const queries = this.#queries(selected);
+    const { hostName } = this.#host;
     const answers = Promise.all(queries.map((query) => this.#answer(query)));
     this.problem = "";
     this.onChange();
     try {
-      const [detail, everyone] = await answers;
+      const [detail, everyone] = (await answers).map((data) => data.ofHost(hostName));
+      if (!detail || !everyone) return undefined;
       // Threads that are left out keep their rows, so that they can be added.
       detail.tracks = new Map([...everyone.tracks, ...detail.tracks]);
       return detail;

@@ -1,4 +1,5 @@
 // The Summary tab: the answer first, then the figures behind it.
+import { hostsCard } from "page/hosts.js";
 import { dpdkCards } from "page/summary/dpdk.js";
 import { hardwareCards } from "page/summary/hardware.js";
 import { kernelCards } from "page/summary/kernel.js";
@@ -23,7 +24,7 @@ function draw(view) {
     notMeasuredCard(view),
     runCard(view),
   ].filter((card) => card !== false);
-  return cards(verdictCard(view, figures), pathCard(view, figures), findingsCard(view, figures), figures);
+  return cards(hostsCard(view), verdictCard(view, figures), pathCard(view, figures), findingsCard(view, figures), figures);
 }
 
 /** @type {import("page/tabs.js").Tab} */
