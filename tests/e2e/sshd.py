@@ -23,10 +23,12 @@ AHEAD_S = 86400
 PASSWORD = "open sesame"
 PASSWORD_HASH = "$5$tests$U4jQ190fVPeDzf0kbRCnUKnhaWDXu7TjFcInIPu3TY6"
 
-needs_ssh = pytest.mark.skipif(
-    os.geteuid() != 0 or not all(map(shutil.which, ["ssh", "apt-get"])),
-    reason="needs root, ssh and apt-get",
-)
+
+def can_serve():
+    return os.geteuid() == 0 and all(map(shutil.which, ["ssh", "apt-get"]))
+
+
+needs_ssh = pytest.mark.skipif(not can_serve(), reason="needs root, ssh and apt-get")
 
 ETC = {
     "passwd": f"""root:x:0:0::/:/bin/dash

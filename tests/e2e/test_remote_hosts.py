@@ -1,0 +1,100 @@
+"""Two hosts in one recording. One's clock is a day ahead, and its program starts its work later."""
+
+import json
+import re
+
+import pytest
+from harness import folded, report, whystall
+from sshd import needs_ssh, write
+from test_explain import figure_keys, unexplained
+
+pytestmark = [needs_ssh, pytest.mark.lengthy]
+
+# A call's start is read from the cycle counter, and put on the host's own clock afterwards.
+TIMING_ERROR_NS = 50_000
+
+
+@pytest.fixture(scope="module")
+def both(hosts, tmp_path_factory):
+    """The recording, what `record` said, and when each host's call began by the time of day."""
+    path = tmp_path_factory.mktemp("both") / "run.why"
+    write(hosts.bare / "bin" / "by-turns",
+          '#!/bin/sh\n[ "$USER" = late ] && exec meet 500\nexec meet\n', 0o755)
+    result = whystall("record", "-o", path, "--ssh", "bare", "--ssh", "late", "-F", 999,
+                      "--call", "meet:meet", "--call-later", "--threshold", "1ms", "by-turns",
+                      env=hosts.env)
+    began = {name: (int(before), int(entered))
+             for name, before, entered in map(str.split, result.stdout.splitlines())}
+    return path, result.stderr, began
+
+
+def test_their_clocks_differ_and_are_lined_up_within_the_stated_error(hosts, both):
+    uptimes = [whystall("record", "-o", "/dev/null", "--ssh", name, "cat",
+                        "/proc/self/timens_offsets", env=hosts.env).stdout.split()[1]
+               for name in ("bare", "late")]
+    assert int(uptimes[1]) - int(uptimes[0]) == 86400
+
+    path, _, began = both
+    bare, late = report(path)["hosts"]
+    (first,), (second,) = (host["calls"][0]["outliers"] for host in (bare, late))
+    apart_ns = (second["time_s"] - first["time_s"]) * 1e9
+    error_ns = bare["host"]["clock_error_ns"] + late["host"]["clock_error_ns"] + TIMING_ERROR_NS
+    least_ns, most_ns = began["late"][0] - began["bare"][1], began["late"][1] - began["bare"][0]
+    print(f"{apart_ns=} {least_ns=} {most_ns=} {error_ns=}")
+    assert least_ns - error_ns <= apart_ns <= most_ns + error_ns
+    assert TIMING_ERROR_NS < error_ns < 0.1 * abs(apart_ns)
+    assert min(host["run"]["from_s"] for host in (bare, late)) == 0
+
+    during = ["--from", second["time_s"], "--to", second["time_s"] + second["duration_ns"] / 1e9]
+    samples = [sum(count for stack, count in folded(path, "--host", "late", *part).items()
+                   if "meet" in stack) for part in ([], during)]
+    assert samples[0] > 50 and samples[1] >= 0.95 * samples[0]
+
+
+def test_each_host_has_its_own_threads_and_verdict(both):
+    path, said, _ = both
+    whole = report(path)
+    assert [host["host"]["name"] for host in whole["hosts"]] == ["bare", "late"]
+    bare, late = ({thread["tid"] for thread in host["threads"]} for host in whole["hosts"])
+    assert bare and late and not bare & late
+    assert all(host["verdict"]["limit"] and host["run"]["complete"] for host in whole["hosts"])
+    assert report(path, "--host", "late") == whole["hosts"][1]
+    assert not unexplained([*figure_keys(whole["timeline"]), *figure_keys(whole["hosts"][0]["host"])], 4)
+
+    busiest = {name: max((step for step in whole["timeline"] if step["host"] == name),
+                         key=lambda step: step.get("cpus", 0))["from_s"] for name in ("bare", "late")}
+    assert busiest["bare"] < busiest["late"]
+
+    text = whystall("report", path).stdout
+    assert "Timeline" in text and "Timeline" not in said
+    for shown in text, said:
+        assert shown.count("\nVerdict") == 2 and "== late ==" in shown
+        assert re.search(r"^  late +[\d.]+ to [\d.]+ s +\+/- [\d.]+ [mu]s ", shown, re.MULTILINE)
+
+
+def test_what_needs_one_host_asks_for_it(both):
+    path = both[0]
+    for args in ["export", "--format", "folded"], ["report", "--thread", "meet"], ["diff", path]:
+        assert "give --host one of: bare, late" in whystall(*args, path, status=1).stderr
+    assert "no host named 'x'" in whystall("report", "--host", "x", path, status=1).stderr
+    assert json.loads(whystall("diff", "--json", "--host", "late", path, path).stdout)
+
+    ends = [host["run"]["recorded_s"] for host in report(path)["hosts"]]
+    assert len(report(path, "--from", sum(ends) / 2)["hosts"]) == 1
+
+
+def test_the_page_has_both_on_its_timeline_and_shows_either(both, browse, tmp_path):
+    whystall("report", "--html", tmp_path / "page.html", both[0])
+    page = browse(tmp_path / "page.html")
+    rows = page.table("hosts")
+    assert [row["name"] for row in rows] == ["bare", "late"] and "±" in rows[1]["clock_error_ns"]
+    assert {"bare: Threads", "late: Threads"} <= set(page.texts("#timeline .group .plain"))
+
+    page.do("click", "header .hosts button:text-is('late')")
+    assert page.state()["host"] == "late"
+    bare, late = report(both[0])["hosts"]
+    assert page.text("#verdict .headline") == late["verdict"]["summary"]
+    tracks = page.run("() => [...document.querySelectorAll('[data-track]')].map(e => e.dataset.track)")
+    assert {f"threads/{late['run']['pid']}", f"hosts/bare/threads/{bare['run']['pid']}"} <= set(tracks)
+    page.go_to("Bottom-up")
+    assert "churn" in page.text("main")
