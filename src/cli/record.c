@@ -97,7 +97,8 @@ static int record_started(struct recorder *recorder, const struct record_request
 	struct error err;
 
 	say_started(&recorder->output, request->kind == TARGET_COMMAND, request->options.squeezing);
-	keep_announce(&request->keep, recorder->output.path);
+	if (!request->stream_fd)
+		keep_announce(&request->keep, recorder->output.path);
 
 	bool failed = recorder_run(recorder, &err) < 0;
 	if (failed) {
@@ -147,6 +148,7 @@ int record_remotely(struct session *session, const char *path, bool squeezing, F
 	if (status == 0) {
 		say_started(&session->output,
 			    session->hosts.items[session->hosts.count - 1].launches, squeezing);
+		keep_announce(&session->keep, session->output.path);
 		status = status_of(session_run(session, &err), &err);
 		status = conclude(&session->output, summary, status);
 	}
@@ -280,7 +282,11 @@ static int run(int argc, char **argv)
 
 	/* Or each character of the summary would be a write of its own. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	keep_settle(&request->keep, request->path);
+	if (session.hosts.count > 1 && request->keep.duration_ns)
+		cli_usage_error(&record_command, "--keep takes one --ssh: run it once for each host");
 	if (session.hosts.count) {
+		session.keep = request->keep;
 		aim_free(&aim);
 		return record_remotely(&session, request->path, false, stderr);
 	}
@@ -296,7 +302,6 @@ static int run(int argc, char **argv)
 	request->command = argv + first;
 	request->stream_fd = remote_records_fd;
 	settle_call_options(request);
-	keep_settle(&request->keep, request->path);
 
 	int status = record_and_summarise(request, stderr);
 	aim_free(&aim);

@@ -56,7 +56,7 @@ static int send_window(struct feed *feed, struct time_range window)
 
 	array_each(slice, &feed->tail.slices)
 		rc = rc
-			     ?: stream_write(feed->stream_fd, slice->chunks.items,
+			     ?: chunks_write(feed->stream_fd, slice->chunks.items,
 					     slice->chunks.count, &feed->err);
 	return rc ?: stream_mark(feed->stream_fd, MARK_WINDOW, window, &feed->err);
 }

@@ -87,11 +87,15 @@ static int open_recording(struct recorder *recorder, const struct record_request
 
 static int flush(struct recorder *recorder, uint64_t now_ns, struct error *err)
 {
-	if (recorder->keeper) {
+	if (recorder->keeper)
 		keeper_advance(recorder->keeper, now_ns);
+	if (recorder->is_endless)
 		writer_retire_gone(recorder->writer);
-	}
-	return writer_flush(recorder->writer, err);
+
+	int rc = writer_flush(recorder->writer, err);
+	if (rc < 0 || !recorder->stream_fd)
+		return rc;
+	return stream_mark(recorder->stream_fd, MARK_FLUSHED, (struct time_range){ 0, now_ns }, err);
 }
 
 static int start_program(struct recorder *recorder, const struct record_request *request,
@@ -112,12 +116,12 @@ static int start_program(struct recorder *recorder, const struct record_request 
 int recorder_start(struct recorder *recorder, const struct record_request *request,
 		   struct error *err)
 {
-	*recorder = (struct recorder){ .output.fd = -1, .companion = request->companion };
+	*recorder = (struct recorder){ .output.fd = -1, .companion = request->companion, .stream_fd = request->stream_fd, .is_endless = request->keep.duration_ns };
 
 	int rc = find_target(recorder, request, err);
 	if (rc == 0)
 		rc = open_recording(recorder, request, err);
-	if (rc == 0 && request->keep.duration_ns)
+	if (rc == 0 && request->keep.duration_ns && !request->stream_fd)
 		recorder->keeper = keeper_open(&recorder->output, recorder->writer, &request->keep);
 	if (rc == 0)
 		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,

@@ -46,6 +46,8 @@ struct recorder {
 	uint64_t deadline_ns;
 	uint64_t start_cpu_ns;
 	int exit_status;
+	int stream_fd;
+	bool is_endless;
 };
 
 /* Leaves no file behind if it fails. Call recorder_free() either way. */

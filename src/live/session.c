@@ -67,16 +67,19 @@ static int pass_window(struct session *session, struct relay *relay, struct time
 static int take_records(struct session *session, struct session_host *host, struct error *err)
 {
 	struct relay *relay = &host->connection.relay;
-	struct time_range window;
-	int rc;
+	struct time_range range;
+	int mark, rc = 0;
 
-	while ((rc = relay_advance(relay, &window, err)) > 0) {
-		host->has_started |= rc == MARK_STARTED;
-		if (rc == MARK_WINDOW && session->take_window &&
-		    (rc = pass_window(session, relay, window, err)) < 0)
-			break;
+	while (rc == 0 && (mark = relay_advance(relay, &range, err)) > 0) {
+		host->has_started |= mark == MARK_STARTED;
+		if (mark == MARK_WINDOW && session->take_window)
+			rc = pass_window(session, relay, range, err);
+		if (mark == MARK_FLUSHED && session->keeper)
+			keeper_advance(session->keeper, range.to_ns);
+		if (mark == MARK_FLUSHED)
+			rc = writer_flush(relay->writer, err);
 	}
-	return rc;
+	return rc ?: mark;
 }
 
 /* When the host's run started, on our clock. */
@@ -224,6 +227,8 @@ static int prepare(struct session *session, const char *path, struct error *err)
 			if (word->is_sent_file)
 				rc = rc ?: send_metrics(session, host, word, err);
 	rc = rc ?: open_recording(session, path, err);
+	if (rc == 0 && session->keep.duration_ns)
+		session->keeper = keeper_open(&session->output, session->hosts.items->connection.relay.writer, &session->keep);
 	while (rc == 0 && find(session, is_unready))
 		serve_once(session);
 	if (rc == 0 && session->is_stopping)
@@ -269,6 +274,8 @@ int session_run(struct session *session, struct error *err)
 	}
 	array_each(host, &session->hosts)
 		session->rc = session->rc ?: relay_close(&host->connection.relay, &session->err);
+	if (session->keeper)
+		session->rc = session->rc ?: keeper_finish(session->keeper, &session->err);
 	if (session->rc < 0) {
 		*err = session->err;
 		return session->rc;
@@ -290,6 +297,7 @@ void session_free(struct session *session)
 		array_free(&host->words);
 	}
 	array_free(&session->hosts);
+	keeper_close(session->keeper);
 	debug_shelf_free(session->shelf);
 	arena_free(&session->strings);
 	if (!session->is_open)

@@ -1,7 +1,7 @@
 /* A run on other hosts: one command on each, whose records become one recording here. */
 #pragma once
 
-#include "live/output.h"
+#include "live/keep/keeper.h"
 #include "live/watch.h"
 #include "remote/host.h"
 
@@ -21,6 +21,7 @@ typedef void window_taker(void *context, struct reader *reader, struct time_rang
 struct session {
 	ARRAY(struct session_host) hosts;
 	struct debug_shelf *shelf;
+	struct keep_options keep; /* for one host only */
 	window_taker *take_window; /* for `top` */
 	void *context;
 
@@ -29,6 +30,7 @@ struct session {
 
 	/* Private. */
 	struct watch watch;
+	struct keeper *keeper;
 	bool is_open, is_stopping;
 	int rc;
 	struct error err;

@@ -13,9 +13,9 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "recording/writer.h"
 #include "remote/link.h"
 #include "remote/ssh.h"
-#include "remote/stream.h"
 
 #define SIGNALLED_STATUS 128
 #define FOLDERS_OPEN_AT_ONCE 16
@@ -58,13 +58,11 @@ static int store_file(struct agent *agent, struct wire body)
 	make_folders_for(path);
 
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	int rc = fd < 0 || stream_write(fd, body.next, wire_left(&body), agent->err) < 0
-			 ? error_errno(agent->err, "cannot write %s", path)
-			 : 0;
+	int code = fd < 0 ? errno : -chunks_write(fd, body.next, wire_left(&body), agent->err);
 
 	if (fd >= 0)
 		close(fd);
-	return rc;
+	return code ? error_set(agent->err, code, "cannot write %s: %s", path, strerror(code)) : 0;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)

@@ -61,9 +61,6 @@ static int take_chunks(struct relay *relay, struct wire *in, struct time_range *
 			return header.kind;
 		if (!take_chunk(relay, &header, payload))
 			return error_set(err, EBADMSG, "its records arrived damaged");
-		/* Chunks stay apart, as the end of a run must from all that comes before it. */
-		if (header.kind != CHUNK_DICTIONARY && writer_flush(relay->writer, err) < 0)
-			return -EIO;
 	}
 	return RELAY_WANTS_MORE;
 }

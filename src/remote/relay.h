@@ -24,7 +24,7 @@ void relay_put(struct relay *relay, struct wire bytes);
 
 #define RELAY_WANTS_MORE 0
 
-/* Writes out whole chunks up to a mark. Returns the mark, RELAY_WANTS_MORE or an error. */
+/* Gives the writer whole chunks up to a mark. Returns the mark, RELAY_WANTS_MORE or an error. */
 int relay_advance(struct relay *relay, struct time_range *marked, struct error *err);
 
 /* Closes the writer. With a new one it can go on. */

@@ -1,22 +1,6 @@
 #include "remote/stream.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "recording/chunk.h"
-
-int stream_write(int fd, const void *bytes, size_t size, struct error *err)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t written =
-			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
-
-		if (written < 0)
-			return error_errno(err, "cannot send the records");
-		done += written;
-	}
-	return 0;
-}
 
 int stream_mark(int fd, enum stream_mark mark, struct time_range range, struct error *err)
 {
@@ -29,7 +13,7 @@ int stream_mark(int fd, enum stream_mark mark, struct time_range range, struct e
 	chunk_pack(&packed, header, &(byte_buffer){ 0 }, compressor);
 	ZSTD_freeCCtx(compressor);
 
-	int rc = stream_write(fd, packed.items, packed.count, err);
+	int rc = chunks_write(fd, packed.items, packed.count, err);
 	array_free(&packed);
 	return rc;
 }

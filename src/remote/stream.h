@@ -9,10 +9,10 @@
 enum stream_mark {
 	MARK_STARTED =
 		0x8000, /* the target is found or launched, so the records are worth keeping */
+	MARK_FLUSHED, /* all is here up to the end of its range */
 	MARK_WINDOW,	/* for `top`: judge this range of the chunks since the last mark */
 };
 
-int stream_write(int fd, const void *bytes, size_t size, struct error *err);
 int stream_mark(int fd, enum stream_mark mark, struct time_range range, struct error *err);
 
 /* As record_in_memory(), for a command that only describes. */

@@ -19,6 +19,7 @@ from sshd import PASSWORD, PLAIN_UID, needs_ssh, write
 pytestmark = needs_ssh
 
 MEET = program("remote/meet")
+SPIN = "while :; do :; done"
 
 
 @pytest.fixture
@@ -126,7 +127,7 @@ def test_a_run_that_cannot_start_leaves_the_earlier_recording(hosts, remote, rec
 
 @pytest.mark.lengthy
 def test_output_that_nobody_reads_holds_up_neither_the_records_nor_a_signal(hosts, recording):
-    with recorder(hosts, recording, "--ssh", "bare", "sh", "-c", "yes & while :; do :; done") as run:
+    with recorder(hosts, recording, "--ssh", "bare", "sh", "-c", f"yes & {SPIN}") as run:
         wait_until(lambda: has_samples(recording), "records to stream back")
         run.terminate()
         wait_until(lambda: report(recording)["run"]["complete"], "the run to end")
@@ -158,6 +159,18 @@ def test_a_cut_connection_leaves_a_recording_and_nothing_running_or_armed(hosts,
         assert target.is_pristine()
     result = report(recording, "--host", "late")
     assert not result["run"]["complete"] and result["dpdk"]["queues"][0]["polls"] > 0
+
+
+@pytest.mark.lengthy
+def test_the_flight_recorder_keeps_and_saves_here(hosts, recording):
+    with recorder(hosts, recording, "--keep", 1, "--ssh", "late", "sh", "-c", SPIN) as run:
+        wait_until(lambda: has_samples(recording), "records to stream back")
+        run.send_signal(signal.SIGUSR1)
+        (save,) = wait_until(lambda: list(recording.parent.glob("run-signal-*.why")), "a save")
+        run.terminate()
+        assert f"kill -USR1 {run.pid}" in run.communicate()[1] and run.returncode == 0
+    assert report(save)["profile"]["samples"] > 0
+    assert 0.5 < report(recording)["run"]["duration_s"] < 1.4
 
 
 @pytest.mark.lengthy
@@ -257,6 +270,7 @@ def test_top_check_and_squeeze_reach_a_program_there(hosts, remote, recording):
     (["record", "--ssh", "bare", "-F", "x", "true"], "-F takes"),
     (["record", "--ssh", "bare", "--symbols", __file__, "true"], "holds no symbols"),
     (["check", "--ssh", "bare", "--collector", __file__], "no program for x86-64 or arm64"),
+    (["record", "--keep", 5, "--ssh", "bare", "--ssh", "late", "true"], "--keep takes one"),
     (["top", "--ssh", "bare", "--ssh", "late"], "only record takes several"),
     (["check", "--ssh", "bare"], "install OpenSSH's client"),
 ])
