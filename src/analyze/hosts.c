@@ -35,7 +35,8 @@ bool host_is_named(struct reader *reader, const char *name)
 static int refuse(const char *wanted, const char *names, struct error *err)
 {
 	if (!*names)
-		return error_set(err, ENOENT, "the recording is of one host, so none can be chosen");
+		return error_set(err, ENOENT,
+				 "the recording is of one host, so none can be chosen");
 	if (wanted)
 		error_set(err, ENOENT, "the recording has no host named '%s'", wanted);
 	else
@@ -58,7 +59,8 @@ int host_choose(struct reader **reader, const char *name, struct error *err)
 		rc = reader_open_host(&host, *reader, number, err);
 		if (rc < 0 || (name && host_is_named(host, name)))
 			break;
-		names = arena_printf(&search.strings, "%s%s%s", names, *names ? ", " : "", read_name(host, &search));
+		names = arena_printf(&search.strings, "%s%s%s", names, *names ? ", " : "",
+				     read_name(host, &search));
 		reader_close(host);
 		host = NULL;
 	}

@@ -13,7 +13,7 @@
 struct selection {
 	double from_s;			  /* from the start of the run; 0 for its start */
 	double to_s;			  /* 0 for its end */
-	const char *host; /* of several, the one whose threads these are */
+	const char *host;		  /* of several, the one whose threads these are */
 	ARRAY(const char *) threads;	  /* ids or names; none for all */
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 	bool with_buckets;		  /* for the page; its intervals are shorter too */

@@ -98,8 +98,7 @@ static bool narrow_to_polling(struct input *input)
 	double from_s = timeline_seconds(&report->timeline, polling.from_ns);
 	double to_s = timeline_seconds(&report->timeline, polling.to_ns);
 
-	if (!run_is_whole(run) || !tick_s ||
-	    to_s - from_s < (NOISE_LEAST_SLICES + 1) * tick_s)
+	if (!run_is_whole(run) || !tick_s || to_s - from_s < (NOISE_LEAST_SLICES + 1) * tick_s)
 		return false;
 	if (from_s >= tick_s / 2)
 		input->selection.from_s = ceil(from_s / tick_s) * tick_s;

@@ -52,7 +52,8 @@ static int summarise(struct output *output, FILE *out, struct error *err)
 		if (hosts.count > 1)
 			text_hosts_write(out, &hosts, DETAIL_SUMMARY);
 		else
-			text_report_write(out, &hosts.items->report, &hosts.items->verdict, DETAIL_SUMMARY);
+			text_report_write(out, &hosts.items->report, &hosts.items->verdict,
+					  DETAIL_SUMMARY);
 		fflush(out);
 	}
 	hosts_free(&hosts);
@@ -284,7 +285,8 @@ static int run(int argc, char **argv)
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	keep_settle(&request->keep, request->path);
 	if (session.hosts.count > 1 && request->keep.duration_ns)
-		cli_usage_error(&record_command, "--keep takes one --ssh: run it once for each host");
+		cli_usage_error(&record_command,
+				"--keep takes one --ssh: run it once for each host");
 	if (session.hosts.count) {
 		session.keep = request->keep;
 		aim_free(&aim);

@@ -81,7 +81,8 @@ static struct reader *open_if_of_hosts(const struct settings *settings, int argc
 	struct error ignored;
 
 	if (argc != 1 || selection->host || selection->threads.count || settings->function ||
-	    settings->event || !reader_recognises(*argv) || reader_open(&reader, *argv, &ignored) < 0)
+	    settings->event || !reader_recognises(*argv) ||
+	    reader_open(&reader, *argv, &ignored) < 0)
 		return NULL;
 	if (reader_host_count(reader) > 1)
 		return reader;
@@ -93,7 +94,8 @@ static int write_hosts(const struct settings *settings, struct hosts *hosts, str
 {
 	if (settings->html) {
 		struct page_data data;
-		int rc = page_data_read_hosts(&data, hosts, err) ?: html_write(settings->html, &data, err);
+		int rc = page_data_read_hosts(&data, hosts, err)
+				 ?: html_write(settings->html, &data, err);
 
 		page_data_free(&data);
 		return rc;
@@ -110,7 +112,8 @@ static int write_hosts(const struct settings *settings, struct hosts *hosts, str
 static int report_hosts(const struct settings *settings, struct reader *reader, struct error *err)
 {
 	struct hosts hosts;
-	int rc = hosts_judge(&hosts, reader, &settings->input.selection, err) ?: write_hosts(settings, &hosts, err);
+	int rc = hosts_judge(&hosts, reader, &settings->input.selection, err)
+			 ?: write_hosts(settings, &hosts, err);
 
 	hosts_free(&hosts);
 	reader_close(reader);

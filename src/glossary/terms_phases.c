@@ -7,11 +7,13 @@ static const struct term terms[] = {
 	  "verdict. A steady run has none, and a mixed phase has further phases inside it.",
 	  "Look at one alone with --from and --to." },
 	{ "host", "hosts",
-	  "One of several machines that were recorded at once with --ssh. Each has its own verdict, "
+	  "One of several machines that were recorded at once with --ssh. Each has its own "
+	  "verdict, "
 	  "and their times count from the start of the first.",
 	  "Look at one alone with --host." },
 	{ "clock error", "clock_error_ns",
-	  "How far a host's times may be off, either way, on the timeline that it shares with other "
+	  "How far a host's times may be off, either way, on the timeline that it shares with "
+	  "other "
 	  "hosts: half a round trip over ssh, and half of what its clock drifted during the run.",
 	  "Events on two hosts are in a known order only if they are further apart than the sum of "
 	  "both errors. Record from a nearer machine, or for less long." },

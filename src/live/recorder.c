@@ -95,7 +95,8 @@ static int flush(struct recorder *recorder, uint64_t now_ns, struct error *err)
 	int rc = writer_flush(recorder->writer, err);
 	if (rc < 0 || !recorder->stream_fd)
 		return rc;
-	return stream_mark(recorder->stream_fd, MARK_FLUSHED, (struct time_range){ 0, now_ns }, err);
+	return stream_mark(recorder->stream_fd, MARK_FLUSHED, (struct time_range){ 0, now_ns },
+			   err);
 }
 
 static int start_program(struct recorder *recorder, const struct record_request *request,
@@ -116,7 +117,10 @@ static int start_program(struct recorder *recorder, const struct record_request 
 int recorder_start(struct recorder *recorder, const struct record_request *request,
 		   struct error *err)
 {
-	*recorder = (struct recorder){ .output.fd = -1, .companion = request->companion, .stream_fd = request->stream_fd, .is_endless = request->keep.duration_ns };
+	*recorder = (struct recorder){ .output.fd = -1,
+				       .companion = request->companion,
+				       .stream_fd = request->stream_fd,
+				       .is_endless = request->keep.duration_ns };
 
 	int rc = find_target(recorder, request, err);
 	if (rc == 0)

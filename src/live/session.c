@@ -228,7 +228,9 @@ static int prepare(struct session *session, const char *path, struct error *err)
 				rc = rc ?: send_metrics(session, host, word, err);
 	rc = rc ?: open_recording(session, path, err);
 	if (rc == 0 && session->keep.duration_ns)
-		session->keeper = keeper_open(&session->output, session->hosts.items->connection.relay.writer, &session->keep);
+		session->keeper =
+			keeper_open(&session->output, session->hosts.items->connection.relay.writer,
+				    &session->keep);
 	while (rc == 0 && find(session, is_unready))
 		serve_once(session);
 	if (rc == 0 && session->is_stopping)

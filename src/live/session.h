@@ -21,7 +21,7 @@ typedef void window_taker(void *context, struct reader *reader, struct time_rang
 struct session {
 	ARRAY(struct session_host) hosts;
 	struct debug_shelf *shelf;
-	struct keep_options keep; /* for one host only */
+	struct keep_options keep;  /* for one host only */
 	window_taker *take_window; /* for `top` */
 	void *context;
 

@@ -19,7 +19,8 @@ static void write_hosts(struct terminal *terminal, const struct hosts *hosts)
 		grid_row(&grid, name_of(host),
 			 terminal_printf(terminal, "%.3f to %.3f s", seconds(run->from_ns),
 					 seconds(run->from_ns + run->duration_ns)),
-			 terminal_printf(terminal, "+/- %s", units_time(run->host.clock_error_ns).text),
+			 terminal_printf(terminal, "+/- %s",
+					 units_time(run->host.clock_error_ns).text),
 			 limit_name(host->verdict.decisive->limit), run->command);
 	}
 	grid_print(&grid, terminal);
@@ -42,12 +43,15 @@ static void write_steps(struct terminal *terminal, const struct hosts *hosts)
 
 			grid_row(&grid,
 				 host == hosts->items
-					 ? terminal_printf(terminal, "%.2f s", seconds(hosts_step_start(hosts, step)))
+					 ? terminal_printf(terminal, "%.2f s",
+							   seconds(hosts_step_start(hosts, step)))
 					 : "",
 				 name_of(host), say_rate(terminal, figures->rx_pps, "pps"),
 				 say_rate(terminal, figures->lost_pps, "pps"),
 				 say_rate(terminal, figures->slow_calls_per_s, "/s"),
-				 isnan(figures->cpus) ? "-" : terminal_printf(terminal, "%.2f", figures->cpus));
+				 isnan(figures->cpus)
+					 ? "-"
+					 : terminal_printf(terminal, "%.2f", figures->cpus));
 		}
 	}
 	grid_print(&grid, terminal);
@@ -67,7 +71,8 @@ void text_hosts_write(FILE *out, const struct hosts *hosts, enum detail detail)
 	if (hosts->steps)
 		write_steps(&terminal, hosts);
 	array_each(host, hosts) {
-		terminal_heading(&terminal, terminal_printf(&terminal, "== %s ==", name_of(host)), NULL);
+		terminal_heading(&terminal, terminal_printf(&terminal, "== %s ==", name_of(host)),
+				 NULL);
 		text_report_write(out, &host->report, &host->verdict, detail);
 	}
 	terminal_free(&terminal);

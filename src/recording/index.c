@@ -83,7 +83,8 @@ static int by_segment(const void *left, const void *right)
 {
 	const struct indexed_chunk *a = left, *b = right;
 
-	return COMPARE(a->header.segment, b->header.segment) ?: COMPARE(a->payload_offset, b->payload_offset);
+	return COMPARE(a->header.segment, b->header.segment)
+		       ?: COMPARE(a->payload_offset, b->payload_offset);
 }
 
 int chunk_index_build(struct chunk_index *index, int fd, const char *name, struct error *err)

@@ -305,7 +305,8 @@ static int write_sealed(struct writer *writer, bool ends_segment, struct error *
 	pthread_mutex_lock(&writer->lock);
 	if (ends_segment || (writer->segment == writer->written_segment &&
 			     writer->segment_bytes >= writer->most_segment_bytes))
-		begin_segment(writer, 0); /* timed from its first record, whoever's clock that is on */
+		begin_segment(writer,
+			      0); /* timed from its first record, whoever's clock that is on */
 	else
 		seal_chunks(writer);
 	draft_list drafts = writer->sealed;

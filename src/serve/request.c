@@ -179,8 +179,8 @@ static int take_parameter(struct selection *selection, char *value, struct error
 	char *end;
 
 	if (!value || (!moment_s && strcmp(key, "thread") != 0 && strcmp(key, "host") != 0))
-		return error_set(err, EINVAL, "the query takes from=, to=, thread= and host=, not '%s'",
-				 key);
+		return error_set(err, EINVAL,
+				 "the query takes from=, to=, thread= and host=, not '%s'", key);
 	for (char *plus = value; (plus = strchr(plus, '+'));)
 		*plus = ' ';
 	if (unescape(value, err) < 0)

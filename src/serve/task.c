@@ -60,12 +60,14 @@ static int analyse(FILE *out, const struct request *request, const struct folder
 	/* The page's timeline has every host, whichever its views show. */
 	if (reader_host_count(reader) > 1 && (request->route == ROUTE_DATA || !host))
 		return analyse_hosts(out, request, reader, err);
-	rc = host_choose(&reader, host, err) ?: report_build(&report, reader, &request->selection, err);
+	rc = host_choose(&reader, host, err)
+		     ?: report_build(&report, reader, &request->selection, err);
 	if (rc < 0)
 		return rc;
 	verdict_reach_by_phase(&verdict, &report, &origin);
 	if (request->route == ROUTE_DATA)
-		return page_data_read(&data, &report, &verdict, &origin, err) ?: write_data(out, &data);
+		return page_data_read(&data, &report, &verdict, &origin, err)
+			       ?: write_data(out, &data);
 	json_report_write(out, &report, &verdict);
 	return 0;
 }

@@ -24,8 +24,9 @@ static int judge(struct judged_host *host, const struct reader *recording, size_
 		host->selection.threads.count = 0;
 	rc = rc ?: report_build(&host->report, host->reader, &host->selection, err);
 	if (rc == 0)
-		verdict_reach_by_phase(&host->verdict, &host->report,
-				       &(struct report_origin){ &host->reader, 1, &host->selection });
+		verdict_reach_by_phase(
+			&host->verdict, &host->report,
+			&(struct report_origin){ &host->reader, 1, &host->selection });
 	else
 		free_host(host);
 	return rc;
@@ -63,7 +64,8 @@ void hosts_measure_steps(struct hosts *hosts)
 
 	/* A timeline has ten times as many. A short last step joins the one before. */
 	hosts->step_ns = timeline_for(0, span_ns * HOSTS_MOST_STEPS, 0).interval_ns;
-	hosts->steps = MIN(MAX((span_ns + hosts->step_ns / 2) / hosts->step_ns, 1), HOSTS_MOST_STEPS);
+	hosts->steps =
+		MIN(MAX((span_ns + hosts->step_ns / 2) / hosts->step_ns, 1), HOSTS_MOST_STEPS);
 	array_each(host, hosts)
 		for (size_t step = 0; step < hosts->steps; step++)
 			host->steps[step] = measure_step(hosts, host->reader, step);

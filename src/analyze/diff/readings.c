@@ -44,8 +44,8 @@ static void read_rates(reading_list *list, const struct report *report)
 	note(list, MEASURE_OFFERED_PPS, offered);
 	/* A collector that was kept waiting leaves slices with no tick in them. */
 	note(list, MEASURE_CPUS, rates.cpus > 0 || report->ticked_ns ? rates.cpus : NAN);
-	if (!report->run.program_exited || !run_is_whole(&report->run) ||
-	    !isnan(rates.rx_pps) || report->calls.functions.count)
+	if (!report->run.program_exited || !run_is_whole(&report->run) || !isnan(rates.rx_pps) ||
+	    report->calls.functions.count)
 		return;
 	note(list, MEASURE_RUN_TIME, (double)report->run.duration_ns)->is_of_whole = true;
 	note(list, MEASURE_CPU_TIME, (double)report->program_running_ns)->is_of_whole = true;

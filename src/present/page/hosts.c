@@ -33,7 +33,8 @@ int page_data_read_hosts(struct page_data *data, const struct hosts *hosts, stru
 	size_t longest = 0;
 
 	for (size_t i = 0; i < hosts->count; i++)
-		if (hosts->items[i].report.run.duration_ns > hosts->items[longest].report.run.duration_ns)
+		if (hosts->items[i].report.run.duration_ns >
+		    hosts->items[longest].report.run.duration_ns)
 			longest = i;
 
 	/* The others take its buckets, so that all can share one timeline. */
