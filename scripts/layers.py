@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ANALYSIS = {"base", "hardware", "recording", "analyze", "verdict"}
-BELOW_COLLECT = {"base", "glossary", "hardware", "recording", "symbols", "probe"}
+BELOW_COLLECT = {"base", "glossary", "hardware", "recording", "symbols", "stacks", "probe"}
 BELOW_LIVE = BELOW_COLLECT | ANALYSIS | {"collect", "import", "remote"}
 
 MAY_USE: dict[str, set[str]] = {
@@ -16,9 +16,10 @@ MAY_USE: dict[str, set[str]] = {
     "hardware": {"base"},
     "recording": {"base"},
     "symbols": {"base"},
+    "stacks": {"base", "recording", "symbols"},
     "probe": {"base", "symbols"},
     "collect": BELOW_COLLECT,
-    "import": {"base", "hardware", "recording", "symbols"},
+    "import": {"base", "hardware", "recording", "symbols", "stacks"},
     "analyze": {"base", "hardware", "recording"},
     "verdict": ANALYSIS,
     "present": ANALYSIS | {"glossary"},

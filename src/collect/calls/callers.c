@@ -1,6 +1,6 @@
 #include "collect/calls/callers.h"
 
-#include "collect/sampler/stacks.h"
+#include "stacks/stacks.h"
 
 struct callers {
 	struct symbols *symbols;

@@ -1,7 +1,6 @@
 sources += files(
   'accesses.c',
   'beside.c',
-  'code.c',
   'cost.c',
   'drill.c',
   'figures.c',
@@ -12,7 +11,6 @@ sources += files(
   'sampler.c',
   'sides.c',
   'sleeper.c',
-  'stacks.c',
   'survey.c',
   'tasks.c',
   'waits.c',

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collect/perf/decode.h"
-#include "collect/sampler/stacks.h"
 #include "collect/source.h"
+#include "stacks/stacks.h"
 
 #define THREAD_NAME_BYTES 64
 

@@ -7,10 +7,10 @@
 
 #include "base/clock.h"
 #include "collect/sampler/accesses.h"
-#include "collect/sampler/code.h"
 #include "collect/sampler/plan.h"
 #include "collect/sampler/sampler.h"
 #include "collect/sampler/waits.h"
+#include "stacks/code.h"
 
 #define DEEP_ABOVE_BYTES (SHALLOW_STACK_BYTES * 3 / 4)
 #define SWEEP_INTERVAL_NS (NS_PER_S / 2)

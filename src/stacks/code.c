@@ -6,7 +6,7 @@
  * Functions are cut into pieces, so that a huge one costs only its hot parts. The more pieces have
  * been recorded, the more samples the next one needs, which leaves room for what gets hot late.
  */
-#include "collect/sampler/code.h"
+#include "stacks/code.h"
 
 #include <stdio.h>
 #include <sys/param.h>

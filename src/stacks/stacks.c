@@ -1,4 +1,4 @@
-#include "collect/sampler/stacks.h"
+#include "stacks/stacks.h"
 
 #include <linux/perf_event.h>
 

@@ -1,0 +1,1 @@
+sources += files('code.c', 'stacks.c')
