@@ -146,7 +146,9 @@ static void take_description(void *context, const struct record *record)
 		take_run(report, record);
 		break;
 	case RECORD_END:
-		report->run.ended = true;
+		report->run.ended = record->end.reason != END_INPUT_CUT;
+		if (!report->run.ended)
+			break;
 		report->run.exit_status = record->end.exit_status;
 		report->run.program_exited = record->end.reason == END_TARGET_EXITED &&
 					     report->run.target_kind == TARGET_COMMAND;

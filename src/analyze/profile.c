@@ -1,6 +1,7 @@
 #include "analyze/profile.h"
 
 #include "base/hash.h"
+#include "recording/record.h"
 
 static uint64_t hash_text(const char *text)
 {
@@ -79,10 +80,10 @@ static void add_line(struct profile *profile, struct function *function, const s
 }
 
 const struct function *profile_add(struct profile *profile, const struct stack *stack,
-				   uint64_t amount, bool truncated)
+				   uint64_t amount, uint64_t flags)
 {
 	struct call_node *node = node_of(profile, stack);
-	struct weight weight = { 1, amount ?: 1 };
+	struct weight weight = { samples_in(amount, flags), amount ?: 1 };
 
 	if (!node->self.samples)
 		*array_push(&profile->stacks) = node;
@@ -95,7 +96,7 @@ const struct function *profile_add(struct profile *profile, const struct stack *
 
 	site->stack = stack;
 	weight_add(&site->weight, weight);
-	profile->truncated_stacks += truncated;
+	profile->truncated_stacks += flags & SAMPLE_TRUNCATED ? weight.samples : 0;
 	return node->function;
 }
 

@@ -47,6 +47,11 @@ struct function {
 	unsigned on_path;			 /* private */
 };
 
+/* A figure of the functions in a call, weighted by their time. */
+struct call_mean {
+	double sum, known_amount;
+};
+
 /* One function reached by one path. The root has no function. */
 struct call_node {
 	struct function *function;
@@ -55,7 +60,7 @@ struct call_node {
 	struct call_node *next_sibling;
 	struct weight self;
 	struct weight total;
-	double known_amount, instructions; /* see call_node_ipc() */
+	struct call_mean ipc, stalled_pct; /* see call_node_ipc() */
 };
 
 struct profile {
@@ -72,9 +77,9 @@ struct profile {
 	struct table function_table, nodes, lines, callers;
 };
 
-/* Returns the innermost function. */
+/* The flags are a sample's. Returns the innermost function. */
 const struct function *profile_add(struct profile *profile, const struct stack *stack,
-				   uint64_t amount, bool truncated);
+				   uint64_t amount, uint64_t flags);
 
 /* Totals and sorts, once everything has been added. */
 void profile_finish(struct profile *profile);

@@ -110,10 +110,11 @@ static void add_sample(struct report *report, struct thread *thread,
 		       const struct sample_record *sample)
 {
 	uint64_t amount = sample->period ?: 1;
-	const struct function *function = profile_add(&report->profile, sample->stack, amount,
-						      sample->flags & SAMPLE_TRUNCATED);
+	const struct function *function =
+		profile_add(&report->profile, sample->stack, amount, sample->flags);
 
-	threads_add_sample(&report->threads, thread, function, amount);
+	threads_add_sample(&report->threads, thread, function,
+			   (struct weight){ samples_in(amount, sample->flags), amount });
 	if (sample->cpu < CPU_SETSIZE)
 		++*array_slot(&report->sampling.samples_by_cpu, sample->cpu);
 }
@@ -197,7 +198,7 @@ static void note_missing_parts(struct report *report)
 {
 	size_t damaged = report->run.damaged_chunks;
 
-	if (!report->run.ended)
+	if (!report->run.ended && report->run.target_kind != TARGET_IMPORT)
 		report_unavailable(report, "the end of the run",
 				   "the recording is incomplete: it is still being made, or "
 				   "whystall was killed, the disk filled or the file was cut",

@@ -56,7 +56,7 @@ void threads_add_time(struct thread *thread, const struct record *record,
 }
 
 void threads_add_sample(struct threads *threads, struct thread *thread,
-			const struct function *function, uint64_t amount)
+			const struct function *function, struct weight weight)
 {
 	const void *key[] = { thread, function };
 	struct function_amount *sum =
@@ -64,8 +64,8 @@ void threads_add_sample(struct threads *threads, struct thread *thread,
 
 	sum->thread = thread;
 	sum->hot.function = function;
-	sum->hot.amount += amount;
-	weight_add(&thread->sampled, (struct weight){ 1, amount });
+	sum->hot.amount += weight.amount;
+	weight_add(&thread->sampled, weight);
 }
 
 static bool function_is_probe(const struct function *function)

@@ -57,7 +57,7 @@ struct thread *threads_get(struct threads *threads, uint64_t tid);
 void threads_add_time(struct thread *thread, const struct record *record,
 		      const struct timeline *timeline);
 void threads_add_sample(struct threads *threads, struct thread *thread,
-			const struct function *function, uint64_t amount);
+			const struct function *function, struct weight weight);
 void threads_finish(struct threads *threads);
 void threads_free(struct threads *threads);
 

@@ -66,7 +66,7 @@ static int add_word(struct diff_input *side, const char *word, struct error *err
 		if (rc < 0)
 			return rc;
 	}
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) && !document_is_folder(path))
 		return add_folder(side, path, err);
 	*array_push(&side->paths) = path;
 	return 0;

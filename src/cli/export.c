@@ -120,12 +120,17 @@ static int take_option(void *context, int key, const char *value, struct error *
 
 static int check_ipc(const struct report *report, struct error *err)
 {
-	if (profile_has_ipc(&report->profile))
+	if (profile_has_ipc(&report->profile) || profile_has_stalls(&report->profile))
 		return 0;
 	if (report_event_for(report, SAMPLED_FOR_FIGURES)) {
 		error_set(err, ENODATA,
 			  "--color cpi needs IPC, and no function has enough samples for it");
 		error_remedy(err, "record for longer, or with a higher -F");
+	} else if (report->run.target_kind == TARGET_IMPORT) {
+		error_set(err, ENODATA,
+			  "--color cpi needs samples of cycles and of instructions or stalls, with "
+			  "their periods");
+		error_remedy(err, "record with perf record -g -e '{cycles,instructions}'");
 	} else {
 		error_set(err, ENODATA,
 			  "--color cpi needs samples of instructions, and there are none");

@@ -21,6 +21,10 @@ static const struct term terms[] = {
 	  "shows "
 	  "where in the code it is.",
 	  NULL },
+	{ "cycles stalled", "stalled_cycles_pct",
+	  "The share of a function's own cycles in which the core stalled, by the event that perf "
+	  "sampled. Many such events count only the front end's stalls, or the back end's.",
+	  "Read top-down, which tells why." },
 	{ "function top-down", "retire|bad|front|back|mem",
 	  "The columns retire, bad, front, back and mem are retiring, bad_speculation, "
 	  "frontend_bound, backend_bound and memory_bound, for a function's own code.",

@@ -69,6 +69,21 @@ static const struct name *find(const struct name *names, size_t count, const cha
 	return NULL;
 }
 
+const char *event_generic_name(struct event_code code)
+{
+	bool is_hardware = code.type == PERF_TYPE_HARDWARE;
+	const struct name *names = is_hardware ? generic : software;
+	size_t count = is_hardware			 ? LENGTH(generic)
+		       : code.type == PERF_TYPE_SOFTWARE ? LENGTH(software)
+							 : 0;
+
+	/* The high half is a hybrid CPU's type of core. */
+	for (size_t i = 0; i < count; i++)
+		if (names[i].config == (uint32_t)code.config)
+			return names[i].text;
+	return NULL;
+}
+
 static bool parse_generic(struct event_code *code, const char *text)
 {
 	const struct name *event = find(generic, LENGTH(generic), text);

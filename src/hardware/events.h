@@ -13,3 +13,6 @@ struct event_code {
 
 /* Takes a generic name, such as cycles, faults or dTLB-load-misses, or rNNNN in hexadecimal. */
 int event_parse(struct event_code *code, const char *name, struct error *err);
+
+/* The name of a generic hardware or software event, or NULL. */
+const char *event_generic_name(struct event_code code);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
+#include "base/file.h"
+
 #define MAX_DOCUMENT_MB 256
 #define MAX_LINE_BYTES 65536
 #define READ_BYTES 65536
@@ -135,15 +137,40 @@ static int split_lines(struct document *document, const char *at, const char *en
 	return rc;
 }
 
+/* In this byte order, in the other, and of the first version. */
+static bool is_perf_magic(const char *bytes, ssize_t size)
+{
+	return size == PERF_MAGIC_BYTES &&
+	       (memcmp(bytes, "PERFILE2", size) == 0 || memcmp(bytes, "2ELIFREP", size) == 0 ||
+		memcmp(bytes, "PERFFILE", size) == 0);
+}
+
+bool document_is_folder(const char *path)
+{
+	char magic[PERF_MAGIC_BYTES + 1];
+
+	return is_perf_magic(magic, file_read(magic, sizeof(magic), "%s/data", path));
+}
+
 int document_load(struct document *document, const char *path, struct error *err)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
-	FILE *in = is_stdin ? stdin : fopen(path, "re");
 	text_buffer bytes = { 0 };
 
 	*document = (struct document){ .name = is_stdin ? "standard input" : path };
+	if (!is_stdin && document_is_folder(path))
+		path = arena_printf(&document->memory, "%s/data", path);
+
+	FILE *in = is_stdin ? stdin : fopen(path, "re");
 	if (!in)
 		return error_errno(err, "cannot open %s", path);
+
+	size_t peeked = fread(document->magic, 1, PERF_MAGIC_BYTES, in);
+	if (is_perf_magic(document->magic, (ssize_t)peeked)) {
+		document->binary = in;
+		return 0;
+	}
+	memcpy(array_extend(&bytes, peeked), document->magic, peeked);
 
 	int rc = read_all(&bytes, in, document->name, err);
 	if (rc == 0 && bytes.count)
@@ -156,6 +183,8 @@ int document_load(struct document *document, const char *path, struct error *err
 
 void document_free(struct document *document)
 {
+	if (document->binary && document->binary != stdin)
+		fclose(document->binary);
 	array_free(&document->lines);
 	arena_free(&document->memory);
 }

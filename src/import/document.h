@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "base/array.h"
 #include "base/error.h"
@@ -17,15 +18,24 @@ struct line {
 	bool may_be_cut;     /* it is the last and has no line end, so its last word may be short */
 };
 
+#define PERF_MAGIC_BYTES 8
+
 struct document {
 	const char *name;
 	ARRAY(struct line) lines;
 	struct arena memory; /* readers may use it too */
+
+	/* A perf.data has no lines. It is left open, just past its magic number. */
+	FILE *binary;
+	char magic[PERF_MAGIC_BYTES];
 };
 
-/* Takes UTF-8 only. "-" is standard input. Free the document even after an error. */
+/* Takes UTF-8 or perf.data. "-" is standard input. Free the document even after an error. */
 int document_load(struct document *document, const char *path, struct error *err);
 void document_free(struct document *document);
+
+/* Whether it is a perf.data in the form of a folder, and so one document. */
+bool document_is_folder(const char *path);
 
 /* The first line that holds the text, or NULL. */
 const struct line *document_find(const struct document *document, const char *text);

@@ -40,9 +40,12 @@ static int refuse_unknown(struct document *document, struct error *err)
 	if (!document->lines.count)
 		return error_set(err, EINVAL, "%s is empty", document->name);
 	for (const struct importer *const *importer = importers; *importer; importer++)
-		tools = arena_printf(&document->memory, "%s%s%s", tools, *tools ? ", " : "",
-				     (*importer)->name);
-	error_set(err, EINVAL, "%s is not a whystall recording, nor output that whystall knows",
+		if ((*importer)->name)
+			tools = arena_printf(&document->memory, "%s%s%s", tools, *tools ? ", " : "",
+					     (*importer)->name);
+	error_set(err, EINVAL,
+		  "%s is not a whystall recording, nor output that whystall knows, nor a profile "
+		  "from perf record, perf script or a stack collapser",
 		  document->name);
 	error_remedy(err, "it reads the output of %s", tools);
 	return -EINVAL;
@@ -133,6 +136,7 @@ int import_files(struct reader **out, char *const *paths, const struct import_op
 		.import.options = options,
 		.import.origin_ns = recording ? reader_extent(recording).from_ns : NS_PER_S,
 		.import.counter_group_ids = FIRST_COUNTER_GROUP_ID,
+		.import.sampled_by = recording ? "the recording" : NULL,
 		.paths = paths,
 		.has_recording = recording,
 	};

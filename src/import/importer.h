@@ -30,12 +30,13 @@ struct import {
 	struct writer *writer;
 	uint64_t origin_ns;
 	uint64_t counter_group_ids; /* given out so far */
+	const char *sampled_by;	    /* the input that the samples come from, or NULL */
 };
 
 typedef ARRAY(struct document *) document_list;
 
 struct importer {
-	const char *name; /* of the tool: "perf stat" */
+	const char *name; /* of the tool: "perf stat"; NULL for a profile */
 	bool (*recognises)(struct document *document);
 	/* Is given all that it recognised at once, in the order of the command line. */
 	int (*read)(struct import *import, const document_list *documents, struct error *err);

@@ -6,10 +6,16 @@
 #include "import/napi/napi.h"
 #include "import/pcm_memory.h"
 #include "import/perf/perf.h"
+#include "import/samples/samples.h"
 #include "import/scaling_table.h"
 
 /* clang-format off */
 const struct importer *const importers[] = {
+	/* Samples. First, since they hide their lines from the others. */
+	&perf_data_importer,
+	&perf_script_importer,
+	&folded_importer,
+
 	&perf_stat_importer,
 	&perf_table_importer,
 	&toplev_importer,

@@ -11,5 +11,7 @@ sources += files(
 subdir('lspci')
 subdir('napi')
 subdir('perf')
+subdir('perf_data')
+subdir('samples')
 subdir('ethtool')
 subdir('io')

@@ -26,14 +26,20 @@ static void put_figures(FILE *out, const void *flame, const struct call_node *no
 	put_weight(out, flame, node->total, "with what it calls");
 	if (!isnan(call_node_ipc(node)))
 		fprintf(out, ", IPC %.2f, CPI %.2f", call_node_ipc(node), 1 / call_node_ipc(node));
+	if (!isnan(call_node_stalled_pct(node)))
+		fprintf(out, ", %.0f%% stalled", call_node_stalled_pct(node));
 	put_weight(out, flame, node->self, "in its own code");
 }
 
-static const char *ipc_class(double ipc)
+static const char *ipc_class(const struct profile *profile, const struct call_node *node)
 {
+	const struct ipc_band *bands = flame_ipc_bands(profile);
+	double pace =
+		profile_has_ipc(profile) ? call_node_ipc(node) : 100 - call_node_stalled_pct(node);
+
 	for (size_t i = 0; i < FLAME_IPC_BANDS; i++)
-		if (ipc < flame_ipc_bands[i].below)
-			return flame_ipc_bands[i].class;
+		if (pace < bands[i].below)
+			return bands[i].class;
 	return "no-ipc";
 }
 
@@ -43,16 +49,16 @@ static const char *class_of(const void *context, const struct call_node *node)
 	const struct function *function = node->function;
 
 	if (flame->by_cpi)
-		return ipc_class(call_node_ipc(node));
+		return ipc_class(flame->profile, node);
 	if (function && function->kernel)
 		return "kernel";
 	return flame_palette_class(&flame->palette, function ? function->module : "");
 }
 
-static void put_ipc_legend(FILE *out)
+static void put_ipc_legend(FILE *out, const struct ipc_band *bands)
 {
 	for (size_t i = 0; i < FLAME_IPC_BANDS; i++)
-		flame_put_legend_entry(out, flame_ipc_bands[i].class, flame_ipc_bands[i].label);
+		flame_put_legend_entry(out, bands[i].class, bands[i].label);
 	flame_put_legend_entry(out, "no-ipc", "too few samples to tell");
 }
 
@@ -74,7 +80,7 @@ static void put_legend(FILE *out, const void *context)
 	const struct flame *flame = context;
 
 	if (flame->by_cpi)
-		put_ipc_legend(out);
+		put_ipc_legend(out, flame_ipc_bands(flame->profile));
 	else
 		put_module_legend(out, &flame->palette);
 }
@@ -90,7 +96,8 @@ static void put_subtitle(FILE *out, const void *context)
 		fputs(" of ", out);
 		flame_put_text(out, event.name);
 	}
-	fprintf(out, " in %s", units_time(report->run.duration_ns).text);
+	if (report->run.duration_ns)
+		fprintf(out, " in %s", units_time(report->run.duration_ns).text);
 	if (report->sampling.lost_samples)
 		fprintf(out, ", %s lost", units_count(report->sampling.lost_samples).text);
 	if (flame->profile->truncated_stacks)
@@ -99,7 +106,9 @@ static void put_subtitle(FILE *out, const void *context)
 	if (!report_is_complete(report))
 		fputs(", from an incomplete recording", out);
 	fprintf(out, ". Width is the share of %s; a function sits above those it calls.",
-		event.is_main ? "CPU time" : "the events");
+		event.is_main && (report->sampling.hz || report->run.target_kind != TARGET_IMPORT)
+			? "CPU time"
+			: "the events");
 }
 
 static void write_graph(FILE *out, const struct report *report, bool by_cpi)

@@ -1,12 +1,27 @@
 #include "present/flame_palette.h"
 
-const struct ipc_band flame_ipc_bands[FLAME_IPC_BANDS] = {
+#include "analyze/sampled/figures.h"
+
+static const struct ipc_band ipc_bands[FLAME_IPC_BANDS] = {
 	{ 0.4, "ipc0", "stalled: IPC under 0.4" },
 	{ 0.8, "ipc1", "0.4 to 0.8" },
 	{ 1.5, "ipc2", "0.8 to 1.5" },
 	{ 2.5, "ipc3", "1.5 to 2.5" },
 	{ INFINITY, "ipc4", "running: over 2.5" },
 };
+
+static const struct ipc_band unstalled_bands[FLAME_IPC_BANDS] = {
+	{ 20, "ipc0", "stalled for over 80% of cycles" },
+	{ 40, "ipc1", "60 to 80%" },
+	{ 60, "ipc2", "40 to 60%" },
+	{ 80, "ipc3", "20 to 40%" },
+	{ INFINITY, "ipc4", "running: under 20%" },
+};
+
+const struct ipc_band *flame_ipc_bands(const struct profile *profile)
+{
+	return profile_has_ipc(profile) ? ipc_bands : unstalled_bands;
+}
 
 static size_t find(const struct flame_palette *palette, const char *module)
 {

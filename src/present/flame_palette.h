@@ -7,12 +7,14 @@
 
 #define FLAME_IPC_BANDS 5
 
-/* From stalled to running. */
-extern const struct ipc_band {
+struct ipc_band {
 	double below;
 	const char *class;
 	const char *label;
-} flame_ipc_bands[FLAME_IPC_BANDS];
+};
+
+/* From stalled to running: of IPC, or without that, of the share of cycles that did not stall. */
+const struct ipc_band *flame_ipc_bands(const struct profile *profile);
 
 struct flame_palette {
 	const char *modules[FLAME_PALETTE_SIZE]; /* those with the hottest functions, in order */

@@ -27,6 +27,7 @@ static void put_figures(json_t *object, const struct function_figures *figures)
 	json_t *topdown = NULL;
 
 	put_figure(object, "ipc", figures->ipc);
+	put_figure(object, "stalled_cycles_pct", figures->stalled_pct);
 	for (size_t node = 0; node < FUNCTION_NODES; node++) {
 		if (isnan(figures->topdown_pct[node]))
 			continue;

@@ -46,15 +46,20 @@ const char *text_hottest_line(struct page *page, const struct function *function
 static const char *say_sampling(struct page *page)
 {
 	struct shown_event event = report_shown_event(page->report);
+	const struct sampling *sampling = &page->report->sampling;
+	struct figure samples = units_count(event.profile->root.total.samples);
 
-	return page_printf(
-		page, "%s %s samples%s, %s lost, %s cut short; total includes callees%s",
-		units_count(event.profile->root.total.samples).text, event.name ?: "CPU",
-		event.is_main ? page_printf(page, " at %" PRIu64 " Hz", page->report->sampling.hz)
-			      : "",
-		units_count(page->report->sampling.lost_samples).text,
-		units_count(event.profile->truncated_stacks).text,
-		profile_has_ipc(event.profile) ? "; IPC and top-down are of its own code" : "");
+	if (!event.name)
+		return page_printf(page, "%s samples; total includes callees", samples.text);
+	return page_printf(page, "%s %s samples%s, %s lost, %s cut short; total includes callees%s",
+			   samples.text, event.name,
+			   event.is_main && sampling->hz
+				   ? page_printf(page, " at %" PRIu64 " Hz", sampling->hz)
+				   : "",
+			   units_count(sampling->lost_samples).text,
+			   units_count(event.profile->truncated_stacks).text,
+			   profile_has_ipc(event.profile) ? "; IPC and top-down are of its own code"
+							  : "");
 }
 
 /* A row of the table of functions, whose columns depend on what was measured. */
@@ -71,7 +76,7 @@ static void add_cell(struct row *row, char alignment, const char *text)
 }
 
 struct columns {
-	bool ipc;
+	bool ipc, stalled;
 	bool nodes[FUNCTION_NODES];
 	bool lines;
 };
@@ -88,7 +93,8 @@ static struct columns choose_columns(const struct page *page, const struct profi
 	for (size_t i = 0; i < shown; i++) {
 		const struct function *function = profile->functions.items[i];
 
-		columns.ipc |= function->figures != NULL;
+		columns.ipc |= !isnan(function_ipc(function));
+		columns.stalled |= !isnan(function_stalled_pct(function));
 		columns.lines |= function->lines.count > 0;
 		for (size_t node = 0; node < FUNCTION_NODES && page->full; node++)
 			columns.nodes[node] |=
@@ -105,6 +111,8 @@ static struct row heading_row(const struct columns *columns)
 	add_cell(&row, 'r', "total");
 	if (columns->ipc)
 		add_cell(&row, 'r', "IPC");
+	if (columns->stalled)
+		add_cell(&row, 'r', "cycles stalled");
 	for (size_t node = 0; node < FUNCTION_NODES; node++)
 		if (columns->nodes[node])
 			add_cell(&row, 'r', node_headings[node]);
@@ -112,6 +120,11 @@ static struct row heading_row(const struct columns *columns)
 	add_cell(&row, 'n', "module");
 	add_cell(&row, 'n', columns->lines ? "hottest line" : "");
 	return row;
+}
+
+static const char *say_whole_pct(struct page *page, double pct)
+{
+	return isnan(pct) ? "" : page_printf(page, "%.0f%%", pct);
 }
 
 static struct row function_row(struct page *page, const struct columns *columns,
@@ -124,14 +137,14 @@ static struct row function_row(struct page *page, const struct columns *columns,
 	add_cell(&row, 'r', page_printf(page, "%s", share(profile, function->total).text));
 	if (columns->ipc)
 		add_cell(&row, 'r',
-			 function->figures ? page_printf(page, "%.2f", function_ipc(function))
-					   : "");
-	for (size_t node = 0; node < FUNCTION_NODES; node++) {
-		double pct = function_node_pct(function, node);
-
+			 isnan(function_ipc(function))
+				 ? ""
+				 : page_printf(page, "%.2f", function_ipc(function)));
+	if (columns->stalled)
+		add_cell(&row, 'r', say_whole_pct(page, function_stalled_pct(function)));
+	for (size_t node = 0; node < FUNCTION_NODES; node++)
 		if (columns->nodes[node])
-			add_cell(&row, 'r', isnan(pct) ? "" : page_printf(page, "%.0f%%", pct));
-	}
+			add_cell(&row, 'r', say_whole_pct(page, function_node_pct(function, node)));
 	add_cell(&row, 'n', function_label(page, function));
 	add_cell(&row, 'n', function->module);
 	add_cell(&row, 'n', text_hottest_line(page, function));

@@ -174,7 +174,8 @@ enum end_reason {
 	END_TARGET_EXITED = 1,
 	END_TIME_UP = 2,
 	END_INTERRUPTED = 3,
-	END_SAVED = 4, /* the run went on, and what is later than this is not all here */
+	END_SAVED = 4,	   /* the run went on, and what is later than this is not all here */
+	END_INPUT_CUT = 5, /* an imported file is not whole */
 };
 
 /* Description. A recording without one is incomplete. */
@@ -240,7 +241,11 @@ struct sampling_record {
 
 enum sample_flag {
 	SAMPLE_TRUNCATED = 1 << 0, /* the stack does not reach the thread's entry point */
+	SAMPLE_SUMMED = 1 << 1,	   /* it stands for as many samples as its period says */
 };
+
+/* Other tools' files may not say where a sample was taken. */
+#define SAMPLE_CPU_UNKNOWN UINT32_MAX
 
 struct sample_record {
 	uint64_t tid;
@@ -249,6 +254,11 @@ struct sample_record {
 	uint64_t flags;
 	const struct stack *stack;
 };
+
+static inline uint64_t samples_in(uint64_t period, uint64_t flags)
+{
+	return flags & SAMPLE_SUMMED ? period ?: 1 : 1;
+}
 
 struct lost_record {
 	uint64_t in_kernel; /* samples that found the kernel's ring full */

@@ -14,6 +14,9 @@ enum sampled_purpose {
 	SAMPLED_FOR_MMIO = 5,
 };
 
+/* For figures: the name of whichever event counts the cycles in which the core stalled. */
+#define SAMPLED_STALLS "stalls"
+
 /* Description, keyed by id. Put again when the rate changes. */
 struct sampled_event_record {
 	uint64_t id;

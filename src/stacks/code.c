@@ -79,7 +79,7 @@ static size_t add_instructions(struct draft *draft, size_t from)
 	return first;
 }
 
-static void put_draft(struct draft *draft, size_t first, struct writer *writer)
+static void put_draft(struct draft *draft, size_t first, uint64_t time_ns, struct writer *writer)
 {
 	struct description place;
 
@@ -87,7 +87,7 @@ static void put_draft(struct draft *draft, size_t first, struct writer *writer)
 
 	struct record record = {
 		.type = RECORD_CODE,
-		.time_ns = clock_now_ns(),
+		.time_ns = time_ns,
 		.code = {
 			.module = place.module,
 			.build_id = place.build_id,
@@ -102,12 +102,12 @@ static void put_draft(struct draft *draft, size_t first, struct writer *writer)
 	writer_put(writer, &record);
 }
 
-static void record_piece(struct draft *draft, size_t from, struct writer *writer)
+static void record_piece(struct draft *draft, size_t from, uint64_t time_ns, struct writer *writer)
 {
 	size_t first = add_instructions(draft, from);
 
 	if (draft->code.sizes.count)
-		put_draft(draft, first, writer);
+		put_draft(draft, first, time_ns, writer);
 	code_draft_free(&draft->code);
 }
 
@@ -140,7 +140,8 @@ void hot_code_hit(struct hot_code *hot, struct space *space, uint64_t address,
 		return;
 	piece->done = true;
 	hot->recorded++;
-	record_piece(&(struct draft){ .space = space, .body = body }, index * PIECE_BYTES, writer);
+	record_piece(&(struct draft){ .space = space, .body = body }, index * PIECE_BYTES,
+		     hot->time_ns ?: clock_now_ns(), writer);
 }
 
 void hot_code_free(struct hot_code *hot)

@@ -9,6 +9,7 @@
 struct hot_code {
 	struct table pieces;
 	unsigned recorded;
+	uint64_t time_ns; /* for its records, if that is not the present */
 };
 
 void hot_code_hit(struct hot_code *hot, struct space *space, uint64_t address,

@@ -38,20 +38,24 @@ static char *path_when_mapped(const char *path)
 	return alloc_printf("%.*s", (int)length, path);
 }
 
-static struct binary *binary_new(const struct mapping *mapping, struct binary **slot, uint64_t id)
+struct binary *binary_new(const struct mapping *mapping, uint64_t id)
 {
 	struct binary *binary = alloc_zeroed(1, sizeof(*binary));
 
 	binary->id = id;
-	binary->slot = slot;
 	binary->path = path_when_mapped(mapping->path);
 	binary->file = *mapping;
 	binary->file.path = binary->path;
 	binary->found.handle = -1;
+	return binary;
+}
+
+static void take_slot(struct binary **slot, struct binary *binary)
+{
 	if (*slot)
 		(*slot)->slot = NULL;
 	*slot = binary;
-	return binary;
+	binary->slot = slot;
 }
 
 static struct binary **slot_for(struct binaries *binaries, const struct mapping *mapping)
@@ -77,7 +81,7 @@ struct binary *binary_get(struct binaries *binaries, pid_t pid, const struct map
 
 	/* A rebuilt program often gets the inode of the one before. */
 	if (!*slot || (found && !is_same_version(&file.status, &(*slot)->found.status)))
-		binary_new(mapping, slot, id);
+		take_slot(slot, binary_new(mapping, id));
 
 	struct binary *binary = *slot;
 	binary->users++;
@@ -112,12 +116,14 @@ void binary_release(struct binaries *binaries, struct binary *binary)
 		drop_handle(binaries, binary);
 	}
 	module_close(binary->module);
+	free(binary->past);
+	free(binary->local_path);
 	free(binary->path);
 	free(binary);
 }
 
 /* Ours is the same as the target's, and is there even when the target has gone. */
-static struct object *open_vdso(void)
+struct object *binary_own_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
@@ -144,7 +150,7 @@ static struct object *open_object(struct binaries *binaries, struct binary *bina
 	struct located file = binary->found;
 
 	if (!mapping->inode)
-		return open_vdso();
+		return binary_own_vdso();
 	if (file.handle >= 0) {
 		drop_handle(binaries, binary);
 	} else if (!locate_by_name(&file, mapping) && !locate_by_process(&file, pid, mapping)) {
@@ -168,7 +174,7 @@ static void keep(struct binaries *binaries, struct binary *binary)
 void binary_read(struct binaries *binaries, struct binary *binary, pid_t pid, uint64_t start,
 		 uint64_t end)
 {
-	struct debug_search search = { pid, binary->path, &binaries->debuginfod };
+	struct debug_search search = { pid, binary->path, .debuginfod = &binaries->debuginfod };
 
 	binary->tried = true;
 	binary->file.start = start;
@@ -186,6 +192,8 @@ bool binary_read_bytes(const struct binary *binary, pid_t pid, uint64_t offset, 
 {
 	struct located file;
 
+	if (binary->has_no_code)
+		return false;
 	if (!binary->file.inode)
 		return memory_read(getpid(), getauxval(AT_SYSINFO_EHDR) + offset, bytes, size);
 	if (!locate_by_name(&file, &binary->file) && !locate_by_process(&file, pid, &binary->file))
@@ -206,6 +214,9 @@ void binaries_free(struct binaries *binaries)
 {
 	for (size_t i = 0; i < BINARIES_KEPT; i++)
 		binary_release(binaries, binaries->kept[i]);
+	table_each(binary_pointer, binary, &binaries->past)
+		binary_release(binaries, *binary);
+	table_free(&binaries->past);
 	table_free(&binaries->by_identity);
 	debuginfod_close(&binaries->debuginfod);
 }

@@ -78,8 +78,11 @@ static struct object *try_build_id(const struct debug_search *search, const stru
 
 	if (!id[0])
 		return NULL;
-	return try_path(search, wanted,
-			alloc_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2));
+
+	struct object *object = try_path(
+		search, wanted, alloc_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2));
+	return object || !search->cached ? object
+					 : try_path(search, wanted, alloc_string(search->cached));
 }
 
 static struct object *try_link(const struct debug_search *search, const struct wanted *wanted,

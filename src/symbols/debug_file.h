@@ -10,6 +10,7 @@ struct debug_search {
 	pid_t pid;	  /* its root is searched before ours */
 	const char *path; /* the module's, as that process sees it */
 	struct debuginfod *debuginfod;
+	const char *cached; /* where perf would have kept the debug file, or NULL */
 };
 
 /* By build id, then by .gnu_debuglink, then from debuginfod. */

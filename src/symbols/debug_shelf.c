@@ -76,7 +76,7 @@ int debug_shelf_add(struct debug_shelf *shelf, const char *path, struct error *e
 
 static struct module *open_module(struct debug_shelf *shelf, const char *path, const char *build_id)
 {
-	struct debug_search search = { getpid(), path, &shelf->debuginfod };
+	struct debug_search search = { getpid(), path, .debuginfod = &shelf->debuginfod };
 	struct object *object = debug_file_by_id(&search, build_id);
 
 	if (!object)

@@ -2,16 +2,20 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/privilege.h"
 #include "symbols/labels.h"
+#include "symbols/past.h"
 #include "symbols/shared.h"
 #include "symbols/sorted.h"
 
 /* kallsyms gives no sizes. Code further than this from a symbol was loaded after we read it. */
 #define MAX_FUNCTION_BYTES (UINT64_C(256) << 10)
 #define CORE "[kernel]"
+#define RUNNING_SYMBOLS "/proc/kallsyms"
 
 struct kernel_symbol {
 	uint64_t address;
@@ -26,6 +30,15 @@ struct kernel {
 	ARRAY(struct kernel_symbol) list;
 	struct arena names;
 	struct labels announced;
+	bool is_past;
+	struct labels modules; /* of a past one */
+};
+
+/* What a list of symbols says of a past kernel. */
+struct bearings {
+	const struct past_kernel *past;
+	uint64_t landmark_address;
+	bool ends_alike;
 };
 
 struct kernel *kernel_new(struct symbols *symbols)
@@ -42,6 +55,7 @@ void kernel_free(struct kernel *kernel)
 	if (!kernel)
 		return;
 	labels_free(&kernel->announced);
+	labels_free(&kernel->modules);
 	arena_free(&kernel->names);
 	array_free(&kernel->list);
 	free(kernel);
@@ -52,18 +66,36 @@ void kernel_announce(struct kernel *kernel, uint64_t address, uint64_t size, con
 	labels_add(&kernel->announced, address, size, name, symbols_new_id(kernel->symbols));
 }
 
+void kernel_place_module(struct kernel *kernel, uint64_t address, uint64_t size, const char *name)
+{
+	labels_add(&kernel->modules, address, size, name, 0);
+}
+
+static void take_bearings(struct bearings *bearings, const char *name, uint64_t address)
+{
+	if (strcmp(name, bearings->past->landmark) == 0)
+		bearings->landmark_address = address;
+	if (strcmp(name, "_etext") == 0 || strcmp(name, "_edata") == 0)
+		bearings->ends_alike |= address == bearings->past->end;
+}
+
 /* "ffffffffc0a01000 t name\t[module]". Hidden addresses are zero. */
-static void parse_line(struct kernel *kernel, char *line)
+static void parse_line(struct kernel *kernel, char *line, struct bearings *bearings)
 {
 	uint64_t address = strtoull(line, &line, 16);
 
-	if (!address || strnlen(line, 4) < 4 || !strchr("tTwW", line[1]))
+	if (!address || strnlen(line, 4) < 4)
 		return;
+
+	bool is_code = strchr("tTwW", line[1]);
 	line += 3;
 
 	const char *name = strsep(&line, "\t\n");
 	const char *module = strsep(&line, "\n");
-	if (strncmp(name, "__pfx_", strlen("__pfx_")) == 0) /* padding before each function */
+	if (bearings)
+		take_bearings(bearings, name, address);
+	/* The latter is padding before each function. */
+	if (!is_code || strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
 		return;
 	bool ends_code = strcmp(name, "_etext") == 0 || strcmp(name, "_einittext") == 0;
 	*array_push(&kernel->list) = (struct kernel_symbol){
@@ -85,9 +117,9 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
 }
 
-static void read_symbols(struct kernel *kernel)
+static void read_symbols(struct kernel *kernel, const char *path, struct bearings *bearings)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
+	FILE *file = fopen(path, "re");
 	char *line = NULL;
 	size_t capacity = 0;
 
@@ -95,19 +127,85 @@ static void read_symbols(struct kernel *kernel)
 	if (!file)
 		return;
 	while (getline(&line, &capacity, file) > 0)
-		parse_line(kernel, line);
+		parse_line(kernel, line, bearings);
 	free(line);
 	fclose(file);
 	array_sort(&kernel->list, compare_symbols);
 }
 
+static bool is_running(const struct past_kernel *past)
+{
+	char notes[4096], id[2 * BUILD_ID_MAX_BYTES + 1] = "";
+	ssize_t size = file_read(notes, sizeof(notes), "/sys/kernel/notes");
+	struct utsname running;
+	Elf64_Nhdr note;
+
+	if (!*past->build_id)
+		return !*past->release ||
+		       (uname(&running) == 0 && strcmp(running.release, past->release) == 0);
+	for (ssize_t at = 0; at + (ssize_t)sizeof(note) <= size;) {
+		memcpy(&note, notes + at, sizeof(note));
+
+		ssize_t name = at + (ssize_t)sizeof(note), body = name + roundup(note.n_namesz, 4);
+		at = body + roundup(note.n_descsz, 4);
+		if (at <= size && note.n_type == NT_GNU_BUILD_ID &&
+		    strcmp(notes + name, "GNU") == 0)
+			build_id_format(id, notes + body, note.n_descsz);
+	}
+	return build_id_is(past->build_id, id);
+}
+
+/* Each boot moves the core as a whole, and loads the modules anywhere. */
+static bool recall_from(struct kernel *kernel, const char *path, const struct past_kernel *past)
+{
+	struct bearings bearings = { .past = past };
+	size_t kept = 0;
+
+	read_symbols(kernel, path, &bearings);
+
+	uint64_t shift = past->landmark_address - bearings.landmark_address;
+	bool fits =
+		bearings.landmark_address && (*past->build_id || (!shift && bearings.ends_alike));
+
+	array_each(symbol, &kernel->list) {
+		symbol->address += shift;
+		if (fits && (!shift || strcmp(symbol->module, CORE) == 0))
+			kernel->list.items[kept++] = *symbol;
+	}
+	kernel->list.count = kept;
+	return kept;
+}
+
+bool kernel_recall(struct kernel *kernel, const struct past_kernel *past)
+{
+	kernel->tried = kernel->is_past = true;
+	if (!past->landmark_address)
+		return false;
+
+	char *cached = perf_cache_path(past->build_id, "kallsyms");
+	bool found = (is_running(past) && recall_from(kernel, RUNNING_SYMBOLS, past)) ||
+		     (*past->build_id && recall_from(kernel, cached, past));
+
+	free(cached);
+	return found;
+}
+
+static const char *past_module_at(struct kernel *kernel, uint64_t address)
+{
+	const struct range *range = ranges_at(&kernel->modules.ranges, address);
+
+	return range ? ((struct label *)range->owner)->name : CORE;
+}
+
 static const struct kernel_symbol *symbol_at(struct kernel *kernel, uint64_t address)
 {
 	if (!kernel->tried)
-		read_symbols(kernel);
+		read_symbols(kernel, RUNNING_SYMBOLS, NULL);
 
 	const struct kernel_symbol *symbol = array_floor(&kernel->list, address);
 	if (!symbol || !symbol->name || address - symbol->address >= MAX_FUNCTION_BYTES)
+		return NULL;
+	if (kernel->is_past && strcmp(symbol->module, past_module_at(kernel, address)) != 0)
 		return NULL;
 	return symbol;
 }
@@ -138,7 +236,9 @@ void kernel_describe(struct kernel *kernel, uint64_t address, struct description
 				  demangle(kernel->symbols->names, symbol->name));
 		return;
 	}
-	description_start(out, CORE, 0, CORE);
+
+	const char *module = past_module_at(kernel, address);
+	description_start(out, module, 0, module);
 	out->nameless = true;
 }
 

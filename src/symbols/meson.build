@@ -27,6 +27,7 @@ sources += files(
   'match.c',
   'module.c',
   'object.c',
+  'past.c',
   'perf_map.c',
   'plt.c',
   'query.c',

@@ -50,7 +50,8 @@ static struct loaded *module_for(struct search *search, const struct mapping *ma
 	loaded->mapping = *mapping;
 	loaded->mapping.path = path;
 	loaded->name = strrchr(path, '/') + 1;
-	loaded->debug_search = (struct debug_search){ search->pid, path, &search->debuginfod };
+	loaded->debug_search =
+		(struct debug_search){ search->pid, path, .debuginfod = &search->debuginfod };
 	loaded->strings = &search->strings;
 	*array_push(&search->all) = loaded;
 	return loaded;

@@ -29,7 +29,8 @@ struct symbols {
 
 struct space {
 	struct symbols *symbols;
-	pid_t pid;
+	pid_t pid;	       /* 0 if it is of the past */
+	pid_t jit_pid;	       /* in the name of its perf map */
 	struct ranges code;    /* each owned by a struct binary, or by NULL if anonymous */
 	struct table binaries; /* the ones that it is a user of */
 	struct perf_map *perf_map;
@@ -46,6 +47,9 @@ void description_start(struct description *out, const char *module, uint64_t off
 
 /* Reads the range's module if this is its first use. NULL if there is none, or it is unreadable. */
 struct module *space_module(struct space *space, const struct range *range);
+
+/* As binary_read(), for one that another tool recorded. */
+void past_binary_read(struct binaries *binaries, struct binary *binary, const struct range *range);
 
 /* The rule for an address within the range. */
 const struct rule *space_rule(struct space *space, const struct range *range, uint64_t address);

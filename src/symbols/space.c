@@ -9,14 +9,12 @@
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-typedef struct binary *binary_pointer;
-
 struct space *space_new(struct symbols *symbols, pid_t pid)
 {
 	struct space *space = alloc_zeroed(1, sizeof(*space));
 
 	space->symbols = symbols;
-	space->pid = pid;
+	space->pid = space->jit_pid = pid;
 	return space;
 }
 
@@ -34,6 +32,8 @@ struct space *space_fork(const struct space *parent, pid_t pid)
 {
 	struct space *child = space_new(parent->symbols, pid);
 
+	if (parent->pid != parent->jit_pid)
+		child->pid = 0;
 	ranges_add_all(&child->code, &parent->code);
 	table_each(binary_pointer, binary, &parent->binaries)
 		use_binary(child, *binary);
@@ -61,7 +61,7 @@ void space_free(struct space *space)
 static struct perf_map *perf_map_of(struct space *space)
 {
 	if (!space->perf_map)
-		space->perf_map = perf_map_new(space->symbols, space->pid);
+		space->perf_map = perf_map_new(space->symbols, space->jit_pid);
 	return space->perf_map;
 }
 
@@ -105,7 +105,9 @@ struct module *space_module(struct space *space, const struct range *range)
 
 	if (!binary)
 		return NULL;
-	if (!binary->tried)
+	if (!binary->tried && binary->past)
+		past_binary_read(&space->symbols->binaries, binary, range);
+	else if (!binary->tried)
 		binary_read(&space->symbols->binaries, binary, space->pid, range->start,
 			    range->end);
 	return binary->module;

@@ -19,6 +19,7 @@ sources += files(
   'program.c',
   'quality.c',
   'quota.c',
+  'sampled.c',
   'scaling.c',
   'sharing.c',
   'squeeze.c',

@@ -61,7 +61,9 @@ void rule_lost_samples(struct verdict *verdict, const struct report *report)
 	finding->summary =
 		say(verdict, "%s of the samples were lost, so the functions' shares may be off.",
 		    units_percent(pct).text);
-	finding->advice = "Lower the rate with -F, or leave whystall a free CPU.";
+	finding->advice = report->run.target_kind == TARGET_IMPORT
+				  ? "Give perf a lower rate with -F, or larger buffers with -m."
+				  : "Lower the rate with -F, or leave whystall a free CPU.";
 	finding_evidence(finding, "lost", lost, "samples");
 }
 

@@ -54,6 +54,8 @@ rule rule_setup;
 rule rule_io_traffic;
 /* program.c */
 rule rule_program, rule_system;
+/* sampled.c */
+rule rule_sampled_program;
 /* topdown.c */
 rule rule_counted_program, rule_topdown, rule_spin_flatters, rule_low_coverage;
 /* memory.c */

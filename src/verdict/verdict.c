@@ -39,6 +39,7 @@ static rule *const rules[] = {
 	rule_poller_idle,
 	rule_keeping_up,
 	rule_program,
+	rule_sampled_program,
 	rule_counted_program,
 	rule_nic_keeping_up,
 	rule_system,
@@ -105,6 +106,19 @@ bool verdict_is_decided(const struct verdict *verdict)
 	return verdict_so_far(verdict);
 }
 
+static void name_hottest(struct verdict *verdict, struct finding *finding,
+			 const struct profile *profile)
+{
+	const struct function *hottest =
+		profile->functions.count ? profile->functions.items[0] : NULL;
+
+	if (hottest && !hottest->nameless)
+		finding->summary =
+			say(verdict, "%s The hottest function is %s, with %s of the profile.",
+			    finding->summary, say_name(verdict, hottest->name),
+			    units_percent(profile_pct(profile, hottest->self)).text);
+}
+
 static struct finding *cannot_tell(struct verdict *verdict, const struct report *report)
 {
 	struct finding *finding = finding_add(
@@ -122,6 +136,7 @@ static struct finding *cannot_tell(struct verdict *verdict, const struct report 
 				break;
 			}
 		}
+		name_hottest(verdict, finding, &report->profile);
 		return finding;
 	}
 	finding->summary = say(verdict, "Cannot tell: too little was measured in these %s.",

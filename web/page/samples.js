@@ -83,7 +83,7 @@ export class Samples {
     this.spots = { function: column(spots), file: column(spots), line: column(spots), offset: read(new Float64Array(spots)) };
     this.sites = { node: column(sites), spot: column(sites) };
     this.groups = { bucket: column(groups), tid: column(groups), cpu: column(groups), rows: column(groups) };
-    this.rows = { siteStep: column(rows), samples: column(rows), weight: column(rows) };
+    this.rows = { siteStep: column(rows), samples: read(new Float64Array(rows)), weight: column(rows) };
   }
 
   /**

@@ -35,7 +35,12 @@ void bucketed_samples_add(struct bucketed_samples *samples, size_t bucket,
 {
 	*array_slot(&samples->stacks, sample->stack->id) = sample->stack;
 	*array_push(&samples->rows) = (struct sample_row){
-		bucket, sample->tid, sample->cpu, 1, sample->period ?: 1, sample->stack->id,
+		bucket,
+		sample->tid,
+		sample->cpu,
+		samples_in(sample->period, sample->flags),
+		sample->period ?: 1,
+		sample->stack->id,
 	};
 	if (samples->rows.count >= LEAST_ROWS_TO_MERGE + 2 * samples->merged_rows)
 		merge_rows(samples);

@@ -13,8 +13,8 @@ struct sample_site {
 };
 
 struct sample_row {
-	uint32_t bucket, tid, cpu, samples;
-	uint64_t amount;
+	uint32_t bucket, tid, cpu;
+	uint64_t samples, amount;
 	uint64_t site; /* its index; until the finish, the id of a stack */
 };
 

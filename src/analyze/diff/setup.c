@@ -165,16 +165,18 @@ static void put_program(struct settings *settings, const struct report *report)
 
 	if (report->dpdk.pollers.count || (report->napi && report->napi->serving_cpus))
 		put_number(settings, "cores", working_cores(report), LEVER_CORES);
+	if (report->run.target_kind != TARGET_IMPORT || sampling->event)
+		put_lever(settings, "sampling",
+			  !sampling->event
+				  ? "off"
+				  : arena_printf(settings->memory, "%s%s", sampling->event,
+						 sampling->includes_kernel ? "" : ", user only"),
+			  LEVER_MEASURING, 0);
 	if (report->run.target_kind == TARGET_IMPORT)
 		return;
 	put(settings, "command", report->run.command);
 	put(settings, "DPDK", program ? program->version : NULL);
 	put_lever(settings, "whystall", report->run.version, LEVER_MEASURING, 0);
-	put_lever(settings, "sampling",
-		  !sampling->event ? "off"
-				   : arena_printf(settings->memory, "%s%s", sampling->event,
-						  sampling->includes_kernel ? "" : ", user only"),
-		  LEVER_MEASURING, 0);
 	put_lever(settings, "probes", report->probes.count ? "on" : "off", LEVER_MEASURING, 0);
 }
 

@@ -76,7 +76,8 @@ static void cut(struct diff_side *side)
 	uint64_t tick_ns = run->tick_ns ?: USUAL_TICK_NS;
 	uint64_t ticks = run->duration_ns / tick_ns;
 
-	if (ticks < NOISE_LEAST_SLICES || (!run->tick_ns && run->target_kind == TARGET_IMPORT))
+	if (ticks < NOISE_LEAST_SLICES || (!run->tick_ns && run->target_kind == TARGET_IMPORT &&
+					   !side->report->profile.functions.count))
 		return;
 	side->slices = MIN(ticks, DIFF_SLICES);
 	for (size_t i = 0; i < side->slices; i++)

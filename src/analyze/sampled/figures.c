@@ -97,11 +97,20 @@ static void refuse(struct report *report, const char *what, const char *why)
 static void work_out(struct report *report, struct scope *scope, struct function *function)
 {
 	const struct cpu_model *model = catalog_model(scope->catalog);
-	struct function_figures figures = { .ipc = count_of(scope, "instructions") / SCALE_CYCLES };
+	struct function_figures figures = {
+		.ipc = count_of(scope, "instructions") / SCALE_CYCLES,
+		.stalled_pct = 100 * count_of(scope, SAMPLED_STALLS) / SCALE_CYCLES,
+	};
 
-	if (isnan(figures.ipc))
+	if (isnan(figures.ipc) && isnan(figures.stalled_pct))
 		return;
 	scope->has_enough_samples = true;
+	if (figures.stalled_pct > WIDTH_SLACK * 100) {
+		refuse(report, "stalls of some functions", "they came to more than the cycles");
+		return;
+	}
+	if (figures.stalled_pct > 100)
+		figures.stalled_pct = 100;
 	if (figures.ipc > WIDTH_SLACK * (model ? model->width ?: WIDEST_CORE : WIDEST_CORE)) {
 		refuse(report, "IPC of some functions", "it came to more than the core can do");
 		return;
@@ -114,6 +123,17 @@ static void work_out(struct report *report, struct scope *scope, struct function
 	}
 	function->figures =
 		memcpy(arena_alloc(&report->strings, sizeof(figures)), &figures, sizeof(figures));
+}
+
+static void total_mean(struct call_mean *mean, struct call_mean *callers, double own,
+		       uint64_t amount)
+{
+	if (!isnan(own)) {
+		mean->known_amount += (double)amount;
+		mean->sum += (double)amount * own;
+	}
+	callers->known_amount += mean->known_amount;
+	callers->sum += mean->sum;
 }
 
 /* Callers come before their callees in the list, so it is summed from its end. */
@@ -129,13 +149,10 @@ static void total_calls(struct profile *profile)
 	for (size_t i = nodes.count; i-- > 1;) {
 		struct call_node *node = nodes.items[i];
 
-		if (node->function->figures) {
-			node->known_amount += (double)node->self.amount;
-			node->instructions +=
-				(double)node->self.amount * function_ipc(node->function);
-		}
-		node->parent->known_amount += node->known_amount;
-		node->parent->instructions += node->instructions;
+		total_mean(&node->ipc, &node->parent->ipc, function_ipc(node->function),
+			   node->self.amount);
+		total_mean(&node->stalled_pct, &node->parent->stalled_pct,
+			   function_stalled_pct(node->function), node->self.amount);
 	}
 	array_free(&nodes);
 }
@@ -166,12 +183,27 @@ void figures_work_out(struct report *report)
 
 bool profile_has_ipc(const struct profile *profile)
 {
-	return profile->root.known_amount > 0;
+	return profile->root.ipc.known_amount > 0;
+}
+
+bool profile_has_stalls(const struct profile *profile)
+{
+	return profile->root.stalled_pct.known_amount > 0;
+}
+
+static double mean_of(const struct call_node *node, struct call_mean mean)
+{
+	return 2 * mean.known_amount >= (double)node->total.amount
+		       ? ratio(mean.sum, mean.known_amount)
+		       : NAN;
 }
 
 double call_node_ipc(const struct call_node *node)
 {
-	return 2 * node->known_amount >= (double)node->total.amount
-		       ? ratio(node->instructions, node->known_amount)
-		       : NAN;
+	return mean_of(node, node->ipc);
+}
+
+double call_node_stalled_pct(const struct call_node *node)
+{
+	return mean_of(node, node->stalled_pct);
 }

@@ -8,6 +8,7 @@
 /* Of a function's own code. What is unknown, or came out impossible, is NAN. */
 struct function_figures {
 	double ipc;
+	double stalled_pct; /* of its cycles, where a count of stalls was sampled */
 	double topdown_pct[FUNCTION_NODES];
 };
 
@@ -24,12 +25,19 @@ static inline double function_ipc(const struct function *function)
 	return function->figures ? function->figures->ipc : NAN;
 }
 
+static inline double function_stalled_pct(const struct function *function)
+{
+	return function->figures ? function->figures->stalled_pct : NAN;
+}
+
 static inline double function_node_pct(const struct function *function, size_t node)
 {
 	return function->figures ? function->figures->topdown_pct[node] : NAN;
 }
 
 bool profile_has_ipc(const struct profile *profile);
+bool profile_has_stalls(const struct profile *profile);
 
 /* Of a call and all below it. NAN unless most of that time is in functions whose IPC is known. */
 double call_node_ipc(const struct call_node *node);
+double call_node_stalled_pct(const struct call_node *node);

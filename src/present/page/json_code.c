@@ -67,8 +67,8 @@ static void put_colours(json_t *code, const struct profile *profile)
 	for (size_t i = 0; i < FLAME_IPC_BANDS; i++) {
 		json_t *band = push_object(bands);
 
-		put_figure(band, "below", flame_ipc_bands[i].below);
-		put_text(band, "label", flame_ipc_bands[i].label);
+		put_figure(band, "below", flame_ipc_bands(profile)[i].below);
+		put_text(band, "label", flame_ipc_bands(profile)[i].label);
 	}
 }
 

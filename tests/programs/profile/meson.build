@@ -10,6 +10,14 @@ foreach name : ['busy', 'churn', 'crowd', 'deny_perf', 'swarm', 'waiter']
 endforeach
 
 executable(
+  'busy_with_frame_pointers',
+  'busy.c',
+  c_args: '-fno-omit-frame-pointer',
+  dependencies: [dependency('threads'), cc.find_library('dl')],
+  override_options: workload_options,
+)
+
+executable(
   'waiter_with_frame_pointers',
   'waiter.c',
   c_args: '-fno-omit-frame-pointer',

@@ -55,9 +55,9 @@ function tableMode(view, profile) {
  */
 function flameMode(view, profile) {
   const { functions } = profile.samples;
-  const hasIpc = functions.some((about) => about.ipc);
+  const hasIpc = functions.some((about) => about.ipc || about.stalled_cycles_pct !== undefined);
   const isByCpi = hasIpc && chosen("colour", COLOURS) === "cpi";
-  const colouring = isByCpi ? byCpi(view.data.root.code) : byModule(view.data.root.code, functions);
+  const colouring = isByCpi ? byCpi(view.data.root.code, functions) : byModule(view.data.root.code, functions);
   const legend = colouring.legend.map(([colour, label]) => el("span", "", el("i", { class: "swatch", style: { color: `var(${colour})` } }), label));
   const matched = state.get("search") ? matchedPct(profile) : undefined;
   const tools = [

@@ -156,6 +156,7 @@ class Flame {
     const figures = [[this.isInverted ? "through here" : "with what it calls", share(weight)], ["samples", format.count(samples)]];
     if (!this.isInverted && about) figures.splice(1, 0, ["in its own code", share(own)]);
     if (about?.ipc) figures.push(["IPC and CPI of its own code", `${format.fixed(about.ipc)}, ${format.fixed(1 / about.ipc)}`]);
+    if (about?.stalled_cycles_pct !== undefined) figures.push(["stalled, in its own code", format.percent(about.stalled_cycles_pct)]);
     return tipOf(el("span", "code", about?.name ?? "all"), figures, about && `${about.module}${about.inlined ? ", inlined into its caller" : ""}`);
   }
 

@@ -28,14 +28,17 @@ export function byModule({ coloured_modules: modules }, functions) {
 }
 
 /**
- * By the IPC of each function's own code.
+ * By the IPC of each function's own code, or without any, by the share of its cycles that did not stall.
  * @param {Json} code
+ * @param {Json[]} functions
  * @returns {Colouring}
  */
-export function byCpi({ ipc_bands: bands }) {
+export function byCpi({ ipc_bands: bands }, functions) {
+  const hasIpc = functions.some((about) => about.ipc !== undefined);
   /** @param {Json | undefined} about */
   const of = (about) => {
-    const index = bands.findIndex((/** @type {Json} */ band) => about?.ipc < (band.below ?? Infinity));
+    const pace = hasIpc ? about?.ipc : 100 - about?.stalled_cycles_pct;
+    const index = bands.findIndex((/** @type {Json} */ band) => pace < (band.below ?? Infinity));
     return index < 0 ? OTHER : `--flame-ipc-${index}`;
   };
   const legend = bands.map((/** @type {Json} */ band, /** @type {number} */ index) => [`--flame-ipc-${index}`, band.label]);

@@ -14,6 +14,8 @@ import { table } from "page/widgets/table.js";
 /** @import { Json } from "page/data.js" */
 /** @import { View } from "page/view.js" */
 
+const CPU_UNKNOWN = 2 ** 32 - 1;
+
 export const GROUPS = { function: "Function", module: "Module", thread: "Thread", cpu: "CPU" };
 const ROWS = 32;
 
@@ -95,7 +97,7 @@ function placeRows(view, { samples, filter, weight }, by) {
   const counted = view.report.cpu?.[by === "tid" ? "threads" : "cpus"] ?? [];
   return [...samples.totalsBy(filter, by)].map(([id, total]) => ({
     key: `${by} ${id}`,
-    name: by === "tid" ? view.threadName(id) : `CPU ${id}`,
+    name: by === "tid" ? view.threadName(id) : id === CPU_UNKNOWN ? "CPU not recorded" : `CPU ${id}`,
     note: by === "tid" ? id : undefined,
     counted: counted.find((place) => place[by] === id),
     self_samples: total.samples,

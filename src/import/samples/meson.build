@@ -1,0 +1,1 @@
+sources += files('folded.c', 'script.c', 'script_line.c', 'set.c')
