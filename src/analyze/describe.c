@@ -206,14 +206,17 @@ static void take_first_span(void *context, const struct record *record)
 	run->tick_ns = run->tick_ns ?: record->span_ns;
 }
 
-/* By whole ticks, so that intervals still hold whole readings. */
+/* By whole ticks, so that intervals still hold whole readings. Several hosts share no tick. */
 static void skip_what_was_not_kept(struct report *report, uint64_t kept_from_ns)
 {
 	struct run *run = &report->run;
 	uint64_t lacking_ns = kept_from_ns - MIN(kept_from_ns, report->timeline.origin_ns);
 
-	run->skipped_ns = MIN(roundup(lacking_ns, run->tick_ns ?: 1), run->recorded_ns);
+	run->skipped_ns =
+		MIN(roundup(lacking_ns, run->tick_ns && !run->host.name ? run->tick_ns : 1),
+		    run->recorded_ns);
 	run->recorded_ns -= run->skipped_ns;
+	run->host.late_ns -= MIN(run->host.late_ns, run->skipped_ns);
 	run->program_exited &= !run->skipped_ns;
 	if (run->unix_time_ns)
 		run->unix_time_ns += run->skipped_ns;
@@ -248,8 +251,8 @@ void describe_run(struct report *report, struct reader *const *readers, size_t c
 	report->overhead.collector_cpu_pct =
 		seen.collector_cpu_ns ? percent(seen.collector_cpu_ns, report->run.recorded_ns)
 				      : NAN;
-	skip_what_was_not_kept(report, seen.kept_from_ns);
 	join_timeline(report);
+	skip_what_was_not_kept(report, seen.kept_from_ns);
 	table_each(struct unavailable, entry, &seen.unavailable)
 		if (*entry->why)
 			report_unavailable(report, entry->what, entry->why, entry->remedy);

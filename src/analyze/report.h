@@ -58,7 +58,7 @@ struct run {
 
 static inline bool run_has_its_start(const struct run *run)
 {
-	return run->from_ns == run->host.late_ns;
+	return run->from_ns == run->host.late_ns && !run->skipped_ns;
 }
 
 static inline bool run_is_whole(const struct run *run)

@@ -100,7 +100,7 @@ int selection_apply(struct report *report, const struct selection *selection,
 		return rc;
 
 	/* Open ends also take in what sources put while they started and stopped. */
-	range->from_ns = !run_has_its_start(run) || run->skipped_ns ? origin_ns + run->from_ns : 0;
+	range->from_ns = run_has_its_start(run) ? 0 : origin_ns + run->from_ns;
 	range->to_ns = ends_early || run->went_on ? origin_ns + run->from_ns + run->duration_ns
 						  : UINT64_MAX;
 	return select_threads(report, selection, err);

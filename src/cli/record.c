@@ -284,9 +284,6 @@ static int run(int argc, char **argv)
 	/* Or each character of the summary would be a write of its own. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	keep_settle(&request->keep, request->path);
-	if (session.hosts.count > 1 && request->keep.duration_ns)
-		cli_usage_error(&record_command,
-				"--keep takes one --ssh: run it once for each host");
 	if (session.hosts.count) {
 		session.keep = request->keep;
 		aim_free(&aim);

@@ -6,8 +6,6 @@
 
 #include "cli/remote.h"
 
-#define MOST_HOSTS 64
-
 struct given {
 	const struct cli_option *option;
 	const char *value;
@@ -58,14 +56,15 @@ static int take_option(void *context, int key, const char *value, struct error *
 {
 	struct dealer *dealer = context;
 	size_t named = dealer->session->hosts.count;
-	bool is_for_all = !named || key == 'd';
+	const struct cli_option *option = cli_find_option(dealer->command, key);
+	bool is_for_all = !named || key == 'd' || strcmp(option->name, "keep") == 0;
 
 	if (key == OPTION_SSH)
 		return add_host(dealer, value, err);
 	dealer->follows_host = false;
-	*array_push(&dealer->options) = (struct given){ cli_find_option(dealer->command, key),
-							value, is_for_all ? 0 : dealer->first_named,
-							is_for_all ? SIZE_MAX : named };
+	*array_push(&dealer->options) =
+		(struct given){ option, value, is_for_all ? 0 : dealer->first_named,
+				is_for_all ? SIZE_MAX : named };
 	return key > OPTION_SSH ? 0 : dealer->handle(dealer->context, key, value, err);
 }
 

@@ -85,18 +85,17 @@ static int open_recording(struct recorder *recorder, const struct record_request
 		      : writer_open(&recorder->writer, fd, err);
 }
 
-static int flush(struct recorder *recorder, uint64_t now_ns, struct error *err)
+static int flush(struct recorder *recorder, struct error *err)
 {
-	if (recorder->keeper)
-		keeper_advance(recorder->keeper, now_ns);
+	int rc = writer_flush(recorder->writer, err);
+
 	if (recorder->is_endless)
 		writer_retire_gone(recorder->writer);
-
-	int rc = writer_flush(recorder->writer, err);
+	if (recorder->keeper)
+		keeper_step(recorder->keeper, clock_now_ns());
 	if (rc < 0 || !recorder->stream_fd)
 		return rc;
-	return stream_mark(recorder->stream_fd, MARK_FLUSHED, (struct time_range){ 0, now_ns },
-			   err);
+	return stream_mark(recorder->stream_fd, MARK_FLUSHED, (struct time_range){ 0 }, err);
 }
 
 static int start_program(struct recorder *recorder, const struct record_request *request,
@@ -125,14 +124,16 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 	int rc = find_target(recorder, request, err);
 	if (rc == 0)
 		rc = open_recording(recorder, request, err);
-	if (rc == 0 && request->keep.duration_ns && !request->stream_fd)
-		recorder->keeper = keeper_open(&recorder->output, recorder->writer, &request->keep);
+	if (rc == 0 && recorder->is_endless && !request->stream_fd) {
+		recorder->keeper = keeper_open(&recorder->output, &request->keep);
+		keeper_attach(recorder->keeper, recorder->writer);
+	}
 	if (rc == 0)
 		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
 				    &request->options, err);
 	if (rc == 0) {
 		begin_run(recorder, request, collector_start(recorder->collector));
-		rc = flush(recorder, recorder->start_ns, err);
+		rc = flush(recorder, err);
 	}
 	if (rc == 0 && recorder->launch.pid)
 		rc = start_program(recorder, request, err);
@@ -169,7 +170,7 @@ static int collect(struct recorder *recorder, struct error *err)
 		uint64_t next_ns = collector_advance(recorder->collector, now_ns);
 
 		if (now_ns - flushed_ns >= FLUSH_NS - TICK_NS / 2) {
-			int rc = flush(recorder, now_ns, err);
+			int rc = flush(recorder, err);
 
 			if (rc < 0)
 				return rc;
@@ -213,7 +214,7 @@ int recorder_run(struct recorder *recorder, struct error *err)
 		note_survivor(recorder);
 	/* In a chunk of its own after all the rest, so that a file cut anywhere lacks it. */
 	if (rc == 0)
-		rc = flush(recorder, end.time_ns, err);
+		rc = flush(recorder, err);
 	if (recorder->reason == END_TARGET_EXITED && recorder->launch.pid)
 		recorder->exit_status = launch_reap(&recorder->launch);
 	end.end.exit_status = recorder->exit_status;

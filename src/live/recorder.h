@@ -41,7 +41,7 @@ struct recorder {
 	struct launch launch;
 	struct target target;
 	struct writer *writer;
-	struct keeper *keeper; /* NULL if the whole run is kept */
+	struct keeper *keeper; /* NULL unless a flight recorder's file is here */
 	struct companion companion;
 	uint64_t deadline_ns;
 	uint64_t start_cpu_ns;

@@ -8,6 +8,7 @@
 #include "hardware/metrics/files.h"
 
 #define POLL_MS 250
+#define KEEPER_STEP_NS (500 * NS_PER_MS)
 
 /* Only those for the host's CPU, laid out as here, so that it makes the same choice again. */
 static int send_metrics(struct session *session, struct session_host *host, struct host_word *word,
@@ -74,8 +75,6 @@ static int take_records(struct session *session, struct session_host *host, stru
 		host->has_started |= mark == MARK_STARTED;
 		if (mark == MARK_WINDOW && session->take_window)
 			rc = pass_window(session, relay, range, err);
-		if (mark == MARK_FLUSHED && session->keeper)
-			keeper_advance(session->keeper, range.to_ns);
 		if (mark == MARK_FLUSHED)
 			rc = writer_flush(relay->writer, err);
 	}
@@ -114,6 +113,34 @@ static int line_up(struct session *session, struct error *err)
 	return rc;
 }
 
+static void start_keeping(struct session *session)
+{
+	session->keeper = keeper_open(&session->output, &session->keep);
+	array_each(host, &session->hosts)
+		keeper_attach(session->keeper, host->connection.relay.writer);
+}
+
+/* Clocks drift far apart in a week, so what is kept goes by their latest offsets. */
+static void set_clocks(struct session *session)
+{
+	for (size_t i = 0; i < session->hosts.count; i++) {
+		struct offset_bounds latest = session->hosts.items[i].connection.offset.latest;
+
+		keeper_set_clock(session->keeper, i, latest.least_ns / 2 + latest.most_ns / 2);
+	}
+}
+
+static void step_keeper(struct session *session)
+{
+	uint64_t now_ns = clock_now_ns();
+
+	if (!session->keeper || now_ns < session->step_due_ns)
+		return;
+	keeper_step(session->keeper, now_ns);
+	session->step_due_ns =
+		MAX(session->step_due_ns + KEEPER_STEP_NS, now_ns + KEEPER_STEP_NS / 2);
+}
+
 static void stop_all(struct session *session, bool by_keyboard)
 {
 	session->is_stopping = true;
@@ -141,6 +168,8 @@ static void serve_once(struct session *session)
 	poll(fds, count * HOST_FDS + 1, POLL_MS);
 	for (size_t i = 0; i < count; i++)
 		host_serve(&session->hosts.items[i].connection, &fds[i * HOST_FDS]);
+	if (session->keeper)
+		set_clocks(session);
 	array_each(host, &session->hosts)
 		session->rc = session->rc ?: take_records(session, host, &session->err);
 	if (count > 1)
@@ -228,9 +257,7 @@ static int prepare(struct session *session, const char *path, struct error *err)
 				rc = rc ?: send_metrics(session, host, word, err);
 	rc = rc ?: open_recording(session, path, err);
 	if (rc == 0 && session->keep.duration_ns)
-		session->keeper =
-			keeper_open(&session->output, session->hosts.items->connection.relay.writer,
-				    &session->keep);
+		start_keeping(session);
 	while (rc == 0 && find(session, is_unready))
 		serve_once(session);
 	if (rc == 0 && session->is_stopping)
@@ -273,6 +300,7 @@ int session_run(struct session *session, struct error *err)
 		    !find(session, runs_program))
 			stop_all(session, false);
 		serve_once(session);
+		step_keeper(session);
 	}
 	array_each(host, &session->hosts)
 		session->rc = session->rc ?: relay_close(&host->connection.relay, &session->err);

@@ -21,7 +21,7 @@ typedef void window_taker(void *context, struct reader *reader, struct time_rang
 struct session {
 	ARRAY(struct session_host) hosts;
 	struct debug_shelf *shelf;
-	struct keep_options keep;  /* for one host only */
+	struct keep_options keep;
 	window_taker *take_window; /* for `top` */
 	void *context;
 
@@ -30,7 +30,8 @@ struct session {
 
 	/* Private. */
 	struct watch watch;
-	struct keeper *keeper;
+	struct keeper *keeper; /* NULL if the whole run is kept */
+	uint64_t step_due_ns;
 	bool is_open, is_stopping;
 	int rc;
 	struct error err;

@@ -31,6 +31,8 @@
 #include "recording/squeeze_records.h"
 #include "recording/stack.h"
 
+#define MOST_HOSTS 64 /* in one recording */
+
 enum record_type {
 	RECORD_MACHINE = 1,
 	RECORD_RUN = 2,

@@ -305,8 +305,8 @@ static int write_sealed(struct writer *writer, bool ends_segment, struct error *
 	pthread_mutex_lock(&writer->lock);
 	if (ends_segment || (writer->segment == writer->written_segment &&
 			     writer->segment_bytes >= writer->most_segment_bytes))
-		begin_segment(writer,
-			      0); /* timed from its first record, whoever's clock that is on */
+		/* With 0, it is timed from its first record, on whichever host's clock. */
+		begin_segment(writer, ends_segment ? clock_now_ns() : 0);
 	else
 		seal_chunks(writer);
 	draft_list drafts = writer->sealed;

@@ -9,7 +9,7 @@
 enum stream_mark {
 	MARK_STARTED =
 		0x8000, /* the target is found or launched, so the records are worth keeping */
-	MARK_FLUSHED,	/* all is here up to the end of its range */
+	MARK_FLUSHED,	/* the chunks before it are to be written now */
 	MARK_WINDOW,	/* for `top`: judge this range of the chunks since the last mark */
 };
 

@@ -84,7 +84,7 @@ def test_a_planted_drop_saves_the_seconds_before_it(recording):
             run.process.terminate()
             told = run.process.communicate()[1]
     assert run.process.returncode == 0 and 0 < run.most_bytes <= DISK_BYTES
-    assert f"saved {save}, because" in told and "packets were dropped, on port 0" in told
+    assert f"saved {save}, because" in told and "packets were dropped on port 0" in told
 
     result = report(save)
     assert result["run"]["complete"] and result["run"]["skipped_s"] > 0

@@ -162,15 +162,25 @@ def test_a_cut_connection_leaves_a_recording_and_nothing_running_or_armed(hosts,
 
 
 @pytest.mark.lengthy
-def test_the_flight_recorder_keeps_and_saves_here(hosts, recording):
-    with recorder(hosts, recording, "--keep", 1, "--ssh", "late", "sh", "-c", SPIN) as run:
-        wait_until(lambda: has_samples(recording), "records to stream back")
+def test_the_flight_recorder_keeps_and_saves_all_hosts_here(hosts, recording):
+    def spans(path):
+        runs = [host["run"] for host in report(path)["hosts"]]
+        assert all(run["complete"] for run in runs)
+        assert abs(runs[0].get("skipped_s", 0) - runs[1].get("skipped_s", 0)) < 0.05
+        assert all(host["profile"]["samples"] for host in report(path)["hosts"])
+        return [run["duration_s"] for run in runs]
+
+    with recorder(hosts, recording, "--keep", 1, "--ssh", "bare", "--ssh", "late",
+                  "sh", "-c", SPIN) as run:
+        next(line for line in run.stderr if f"kill -USR1 {run.pid}" in line)
+        first = recording.stat().st_ino
         run.send_signal(signal.SIGUSR1)
         (save,) = wait_until(lambda: list(recording.parent.glob("run-signal-*.why")), "a save")
+        wait_until(lambda: recording.stat().st_ino != first, "a rotation")
         run.terminate()
-        assert f"kill -USR1 {run.pid}" in run.communicate()[1] and run.returncode == 0
-    assert report(save)["profile"]["samples"] > 0
-    assert 0.5 < report(recording)["run"]["duration_s"] < 1.4
+        assert f"saved {save}" in run.communicate()[1] and run.returncode == 0
+    assert min(spans(save)) > 0
+    assert 0.85 < max(spans(recording)) < 1.1
 
 
 @pytest.mark.lengthy
@@ -270,7 +280,6 @@ def test_top_check_and_squeeze_reach_a_program_there(hosts, remote, recording):
     (["record", "--ssh", "bare", "-F", "x", "true"], "-F takes"),
     (["record", "--ssh", "bare", "--symbols", __file__, "true"], "holds no symbols"),
     (["check", "--ssh", "bare", "--collector", __file__], "no program for x86-64 or arm64"),
-    (["record", "--keep", 5, "--ssh", "bare", "--ssh", "late", "true"], "--keep takes one"),
     (["top", "--ssh", "bare", "--ssh", "late"], "only record takes several"),
     (["check", "--ssh", "bare"], "install OpenSSH's client"),
 ])

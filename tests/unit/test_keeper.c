@@ -54,8 +54,8 @@ static void take_off(struct flight *flight, struct keep_options options, uint64_
 	*told = '\0';
 	options.tell = tell;
 	options.disk_bytes = DISK_BYTES;
-	flight->keeper = keeper_open(&flight->output, flight->scratch.writer, &options);
-	keeper_advance(flight->keeper, START_NS);
+	flight->keeper = keeper_open(&flight->output, &options);
+	keeper_attach(flight->keeper, flight->scratch.writer);
 	put(flight, (struct record){ RECORD_RUN, .run = { .target_kind = TARGET_PROCESS,
 							  .tick_ns = TICK_NS } });
 }
@@ -95,10 +95,10 @@ static int try_flush(struct flight *flight, uint64_t dropped, struct error *err)
 	flight->age_ns += FLUSH_NS;
 	put(flight, (struct record){ RECORD_DPDK_PORT_STATS, .span_ns = FLUSH_NS,
 				     .dpdk_port_stats = { .pid = 1, .rx_missed = dropped } });
-	keeper_advance(flight->keeper, START_NS + flight->age_ns);
 
 	int rc = writer_flush(flight->scratch.writer, err);
 
+	keeper_step(flight->keeper, START_NS + flight->age_ns);
 	weigh_folder(flight);
 	return rc;
 }
@@ -215,7 +215,7 @@ TEST(drops_save_what_came_before_once_they_pass_the_threshold)
 	assert_int_equal(held.from_ns, 46 * NS_PER_S);
 	assert_true(held.to_ns > 51 * NS_PER_S);
 	assert_int_equal(held.dropped, 8 * 49 + 51);
-	assert_non_null(strstr(told, "100 packets were dropped, on port 0"));
+	assert_non_null(strstr(told, "100 packets were dropped on port 0"));
 	clear_up(&flight);
 }
 

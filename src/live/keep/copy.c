@@ -8,19 +8,19 @@ static int write_part(struct copy *copy, struct error *err)
 	const struct copy_order *order = &copy->order;
 	struct excerpt_record about = { order->trigger.kind, order->trigger.detail,
 					order->trigger_ns };
-	int rc = excerpt_plan(&copy->excerpt, copy->source->fd, order->from_ns, order->most_bytes,
-			      err);
+	int rc = excerpt_plan(&copy->excerpt, copy->source->fd, &order->request, err);
 
 	if (rc < 0)
 		return rc;
-	if (order->trigger.kind && copy->excerpt.bytes + COPY_MARGIN_BYTES > order->room_bytes) {
+	if (order->trigger.kind &&
+	    copy->excerpt.bytes + excerpt_margin_bytes(&order->request.clocks) >
+		    order->room_bytes) {
 		error_set(err, EDQUOT, "earlier saves fill their share of --keep-disk");
 		error_remedy(err, "remove some to make room");
 		return -EDQUOT;
 	}
 	rc = output_create_numbered(&copy->part, copy->source->path, "part", err)
-		     ?: excerpt_write(&copy->excerpt, copy->source->fd, copy->part.fd, &about,
-				      order->end_ns, err);
+		     ?: excerpt_write(&copy->excerpt, copy->source->fd, copy->part.fd, &about, err);
 	/* Or a crash of the machine could leave an empty file in place of the recording. */
 	if (rc == 0 && fdatasync(copy->part.fd) < 0)
 		return error_errno(err, "cannot write %s", copy->part.path);

@@ -8,12 +8,11 @@
 #include "recording/excerpt.h"
 
 struct copy_order {
-	uint64_t from_ns;
-	uint64_t most_bytes; /* see excerpt_plan() */
+	struct excerpt_request request;
 
 	/* For a save. */
 	struct trigger trigger;
-	uint64_t trigger_ns, end_ns;
+	uint64_t trigger_ns;
 	uint64_t room_bytes; /* if it needs more, it fails with EDQUOT and writes nothing */
 };
 
@@ -30,9 +29,6 @@ struct copy {
 	int rc;
 	struct error err;
 };
-
-/* More than an excerpt's own records take, with the rest of a disk block. */
-#define COPY_MARGIN_BYTES 8192
 
 /* The source must keep its descriptor and name until copy_wait(). */
 struct copy *copy_start(const struct output *source, const struct copy_order *order);

@@ -45,7 +45,12 @@ struct keeper {
 	uint64_t eighth_bytes;
 	uint64_t bytes;	       /* of the file */
 	uint64_t kept_from_ns; /* 0 until it has been trimmed */
-	uint64_t first_ns, previous_ns, now_ns, trim_due_ns;
+
+	/* What is kept goes by the records' times, so that none is dropped while no more come. */
+	struct host_clocks clocks;
+	uint64_t first_ns, newest_ns;
+	uint64_t looked_ns, trimmed_ns; /* the newest at the last step, and at the last trim */
+	uint64_t now_ns;		/* only waiting goes by this */
 
 	struct triggers triggers;
 	struct wish wishes[ASKERS];
@@ -72,26 +77,35 @@ static uint64_t a_duration_before(const struct keeper *keeper, uint64_t time_ns)
 	return time_ns - MIN(time_ns, keeper->options.duration_ns);
 }
 
+static uint64_t margin_bytes(const struct keeper *keeper)
+{
+	return excerpt_margin_bytes(&keeper->clocks);
+}
+
 static void start_copy(struct keeper *keeper, struct copy_order order)
 {
-	order.from_ns = MAX(order.from_ns, keeper->kept_from_ns);
+	order.request.from_ns = MAX(order.request.from_ns, keeper->kept_from_ns);
+	order.request.source_bytes = (off_t)keeper->bytes;
+	order.request.clocks = keeper->clocks;
 	keeper->copy = copy_start(keeper->output, &order);
 }
 
 /* Where the save would start of a trigger that is noticed now. */
 static uint64_t needed_from_ns(const struct keeper *keeper)
 {
-	return a_duration_before(
-		keeper, keeper->previous_ns - (keeper->options.call_ns ? FIRST_CALLS_LATE_NS : 0));
+	uint64_t from_ns = a_duration_before(keeper, keeper->looked_ns);
+
+	return from_ns - MIN(from_ns, keeper->options.call_ns ? FIRST_CALLS_LATE_NS : 0);
 }
 
 static void start_trim(struct keeper *keeper, uint64_t from_ns, uint64_t most_bytes)
 {
 	for (enum asker asker = 0; asker < ASKERS; asker++)
 		if (keeper->wishes[asker].order.trigger.kind)
-			from_ns = MIN(from_ns, keeper->wishes[asker].order.from_ns);
-	keeper->trim_due_ns = keeper->now_ns + keeper->options.duration_ns;
-	start_copy(keeper, (struct copy_order){ .from_ns = from_ns, .most_bytes = most_bytes });
+			from_ns = MIN(from_ns, keeper->wishes[asker].order.request.from_ns);
+	keeper->trimmed_ns = keeper->newest_ns;
+	start_copy(keeper, (struct copy_order){
+				   .request = { .from_ns = from_ns, .most_bytes = most_bytes } });
 }
 
 /* A save that has been removed, or moved away, no longer counts. */
@@ -117,9 +131,10 @@ static void start_save(struct keeper *keeper, enum asker asker)
 	struct copy_order order = keeper->wishes[asker].order;
 	uint64_t share_bytes = (asker == BY_SIGNAL ? 4 : 3) * keeper->eighth_bytes;
 
-	order.most_bytes = keeper->eighth_bytes - COPY_MARGIN_BYTES;
+	order.request.most_bytes =
+		keeper->eighth_bytes - MIN(keeper->eighth_bytes, margin_bytes(keeper));
 	order.room_bytes = share_bytes - MIN(share_bytes, saved_bytes(keeper));
-	order.end_ns = keeper->now_ns - COLLECTOR_LAG_NS;
+	order.request.end_ns = keeper->newest_ns - MIN(keeper->newest_ns, COLLECTOR_LAG_NS);
 	start_copy(keeper, order);
 	keeper->wishes[asker] = (struct wish){ 0 };
 	if (asker == BY_TRIGGER)
@@ -162,7 +177,7 @@ static int name_save(struct keeper *keeper, struct copy *copy, struct error *err
 		return rc;
 	keeper->options.tell("saved %s, because %s", copy->part.path, copy->order.trigger.detail);
 	*array_push(&keeper->saves) =
-		(struct save){ copy->part.path, copy->excerpt.bytes + COPY_MARGIN_BYTES };
+		(struct save){ copy->part.path, copy->excerpt.bytes + margin_bytes(keeper) };
 	copy->part.path = NULL;
 	return 0;
 }
@@ -192,10 +207,11 @@ static int settle_copy(struct keeper *keeper, struct error *err)
 		settle_save(keeper, copy);
 	else
 		rc = copy_wait(copy, err) ?: replace_file(keeper, copy, err);
-	if (copy->excerpt.from_ns > copy->order.from_ns && !keeper->told_short) {
+	if (copy->excerpt.from_ns > copy->order.request.from_ns && !keeper->told_short) {
 		keeper->options.tell(
 			"only the last %s fit in an eighth of --keep-disk; raise that, or lower -F",
-			units_time(keeper->now_ns - MIN(keeper->now_ns, copy->excerpt.from_ns))
+			units_time(keeper->newest_ns -
+				   MIN(keeper->newest_ns, copy->excerpt.from_ns))
 				.text);
 		keeper->told_short = true;
 	}
@@ -206,7 +222,8 @@ static int settle_copy(struct keeper *keeper, struct error *err)
 
 static int make_room(struct keeper *keeper, size_t size, struct error *err)
 {
-	uint64_t most_bytes = 2 * keeper->eighth_bytes - COPY_MARGIN_BYTES;
+	uint64_t most_bytes =
+		2 * keeper->eighth_bytes - MIN(2 * keeper->eighth_bytes, margin_bytes(keeper));
 	int rc = keeper->bytes + size > most_bytes ? settle_copy(keeper, err) : 0;
 
 	if (rc == 0 && keeper->bytes + size > most_bytes && size < most_bytes) {
@@ -235,53 +252,59 @@ static void wish_for(struct keeper *keeper, enum asker asker, struct trigger tri
 		return;
 	wish->due_ns = due_ns;
 	wish->order = (struct copy_order){
-		.from_ns = needed_from_ns(keeper) + (due_ns - soonest_ns),
+		.request.from_ns = needed_from_ns(keeper) + (due_ns - soonest_ns),
 		.trigger = trigger,
-		.trigger_ns = keeper->now_ns,
+		.trigger_ns = keeper->newest_ns,
 	};
 }
 
 static void start_what_is_due(struct keeper *keeper)
 {
+	uint64_t duration_ns = keeper->options.duration_ns;
+	uint64_t trim_due_ns =
+		MAX(keeper->trimmed_ns, keeper->first_ns + duration_ns) + duration_ns;
+
 	for (enum asker asker = 0; asker < ASKERS && !keeper->copy; asker++)
 		if (keeper->wishes[asker].order.trigger.kind &&
 		    keeper->now_ns >= keeper->wishes[asker].due_ns)
 			start_save(keeper, asker);
 	if (!keeper->copy &&
-	    (keeper->now_ns >= keeper->trim_due_ns || keeper->bytes > keeper->eighth_bytes * 3 / 2))
+	    (keeper->newest_ns >= trim_due_ns || keeper->bytes > keeper->eighth_bytes * 3 / 2))
 		start_trim(keeper, needed_from_ns(keeper), keeper->eighth_bytes);
 }
 
-static int append(struct keeper *keeper, const void *chunks, size_t size, struct error *err)
+static void note_chunks(struct keeper *keeper, const uint8_t *chunks, size_t size)
 {
-	sigset_t signals = own_signal();
-	int rc = keeper->copy && keeper->copy->is_done ? settle_copy(keeper, err) : 0;
+	struct chunk_header header;
 
-	rc = rc ?: make_room(keeper, size, err) ?: chunks_write(keeper->output->fd, chunks, size, err);
-	if (rc < 0)
-		return rc;
+	for (size_t at = 0; at < size; at += sizeof(header) + header.payload_bytes) {
+		memcpy(&header, chunks + at, sizeof(header));
+
+		uint64_t last_ns =
+			time_shifted(header.last_ns, -keeper->clocks.ahead_ns[header.host]);
+
+		if (header.entries && (header.kind == CHUNK_EVENTS || !keeper->first_ns))
+			keeper->newest_ns = MAX(keeper->newest_ns, last_ns);
+		if (keeper->options.drops || keeper->options.call_ns)
+			triggers_take(&keeper->triggers, &header, chunks + at);
+	}
+	keeper->first_ns = keeper->first_ns ?: keeper->newest_ns;
 	keeper->bytes += size;
-	/* First, so that a trigger too new to be in this save asks for the next. */
-	start_what_is_due(keeper);
-	if (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
-		wish_for(keeper, BY_SIGNAL, (struct trigger){ TRIGGER_SIGNAL, "SIGUSR1 was sent" });
-	wish_for(keeper, BY_TRIGGER,
-		 triggers_look(&keeper->triggers, &keeper->options, chunks, size));
-	return 0;
 }
 
 static int take_chunks(void *context, const void *chunks, size_t size, struct error *err)
 {
 	struct keeper *keeper = context;
 
-	keeper->rc = keeper->rc ?: append(keeper, chunks, size, &keeper->err);
+	keeper->rc = keeper->rc ?: make_room(keeper, size, &keeper->err) ?: chunks_write(keeper->output->fd, chunks, size, &keeper->err);
 	if (keeper->rc < 0)
 		*err = keeper->err;
+	else
+		note_chunks(keeper, chunks, size);
 	return keeper->rc;
 }
 
-struct keeper *keeper_open(struct output *output, struct writer *writer,
-			   const struct keep_options *options)
+struct keeper *keeper_open(struct output *output, const struct keep_options *options)
 {
 	struct keeper *keeper = alloc_zeroed(1, sizeof(*keeper));
 	sigset_t signals = own_signal();
@@ -297,25 +320,46 @@ struct keeper *keeper_open(struct output *output, struct writer *writer,
 	if (suffix && strcmp(suffix, ".why") == 0)
 		*suffix = '\0';
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	writer_limit_segments(writer, options->duration_ns / SEGMENTS_IN_DURATION,
-			      keeper->eighth_bytes / SEGMENTS_IN_EIGHTH);
-	writer_divert(writer, take_chunks, keeper);
 	return keeper;
 }
 
-void keeper_advance(struct keeper *keeper, uint64_t now_ns)
+void keeper_attach(struct keeper *keeper, struct writer *writer)
 {
-	if (!keeper->first_ns) {
-		keeper->first_ns = keeper->now_ns = now_ns;
-		keeper->trim_due_ns = now_ns + 2 * keeper->options.duration_ns;
-	}
-	keeper->previous_ns = keeper->now_ns;
+	/* Each further host's are shorter, so that the last of all of them fit together. */
+	writer_limit_segments(writer, keeper->options.duration_ns / SEGMENTS_IN_DURATION,
+			      keeper->eighth_bytes / SEGMENTS_IN_EIGHTH / ++keeper->clocks.count);
+	writer_divert(writer, take_chunks, keeper);
+}
+
+void keeper_set_clock(struct keeper *keeper, size_t host, int64_t ahead_ns)
+{
+	keeper->clocks.ahead_ns[host] = ahead_ns;
+}
+
+void keeper_step(struct keeper *keeper, uint64_t now_ns)
+{
+	sigset_t signals = own_signal();
+
+	if (keeper->rc == 0 && keeper->copy && keeper->copy->is_done)
+		keeper->rc = settle_copy(keeper, &keeper->err);
+	if (keeper->rc < 0)
+		return;
 	keeper->now_ns = now_ns;
+	/* First, so that a trigger too new to be in this save asks for the next. */
+	start_what_is_due(keeper);
+	if (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
+		wish_for(keeper, BY_SIGNAL, (struct trigger){ TRIGGER_SIGNAL, "SIGUSR1 was sent" });
+	wish_for(keeper, BY_TRIGGER, triggers_look(&keeper->triggers, &keeper->options));
+	keeper->looked_ns = keeper->newest_ns;
 }
 
 int keeper_finish(struct keeper *keeper, struct error *err)
 {
-	int rc = settle_copy(keeper, err);
+	keeper_step(keeper, keeper->now_ns);
+	if (keeper->rc < 0)
+		*err = keeper->err;
+
+	int rc = keeper->rc ?: settle_copy(keeper, err);
 
 	for (enum asker asker = 0; asker < ASKERS && rc == 0; asker++) {
 		if (!keeper->wishes[asker].order.trigger.kind)
@@ -323,9 +367,9 @@ int keeper_finish(struct keeper *keeper, struct error *err)
 		start_save(keeper, asker);
 		rc = settle_copy(keeper, err);
 	}
-	if (rc < 0 || a_duration_before(keeper, keeper->now_ns) <= keeper->first_ns)
+	if (rc < 0 || a_duration_before(keeper, keeper->newest_ns) <= keeper->first_ns)
 		return rc;
-	start_trim(keeper, a_duration_before(keeper, keeper->now_ns), 2 * keeper->eighth_bytes);
+	start_trim(keeper, a_duration_before(keeper, keeper->newest_ns), 2 * keeper->eighth_bytes);
 	return settle_copy(keeper, err);
 }
 

@@ -16,16 +16,22 @@
 struct keeper;
 
 /*
- * Takes over the flushes of a writer that has just been opened on the output, whose descriptor and
- * path change from now on. It also takes over KEEPER_SIGNAL, so call it before starting threads.
+ * The output's descriptor and path change from now on. This also takes over KEEPER_SIGNAL, so call
+ * it before starting threads.
  */
-struct keeper *keeper_open(struct output *output, struct writer *writer,
-			   const struct keep_options *options);
+struct keeper *keeper_open(struct output *output, const struct keep_options *options);
 
-/* Before each flush, about twice a second: the time on the recording's clock. */
-void keeper_advance(struct keeper *keeper, uint64_t now_ns);
+/* Takes over the flushes of each host's writer in turn, once it has been opened on the output. */
+void keeper_attach(struct keeper *keeper, struct writer *writer);
 
-/* Once the writer is closed: makes the saves that are waiting, and trims the file. */
+/* For a host other than this machine: how far its clock is ahead of ours. */
+void keeper_set_clock(struct keeper *keeper, size_t host, int64_t ahead_ns);
+
+/* Call it twice a second, to look for triggers, save and trim. A failure shows in the next flush.
+ */
+void keeper_step(struct keeper *keeper, uint64_t now_ns);
+
+/* Once the writers are closed: makes the saves that are waiting, and trims the file. */
 int keeper_finish(struct keeper *keeper, struct error *err);
 
 /* Accepts NULL. */

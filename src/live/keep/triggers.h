@@ -2,7 +2,7 @@
 #pragma once
 
 #include "live/keep/options.h"
-#include "recording/wire.h"
+#include "recording/chunk.h"
 
 #define TRIGGER_SIGNAL "signal"
 
@@ -11,22 +11,24 @@ struct trigger {
 	char detail[256];
 };
 
-struct described_host {
+/* Chunks. */
+struct watched_host {
 	uint32_t segment;
-	byte_buffer chunks;
+	byte_buffer descriptions; /* of that segment */
+	byte_buffer events;	  /* since the last look */
 };
 
 /* Zeroed, it has seen nothing. */
 struct triggers {
-	ARRAY(struct described_host) hosts;
-	byte_buffer events;   /* scratch */
+	ARRAY(struct watched_host) hosts;
 	double earlier_drops; /* at the last look */
 	unsigned looks;
 	bool sees_drops, sees_calls;
 };
 
-/* Takes the chunks of each flush. */
-struct trigger triggers_look(struct triggers *triggers, const struct keep_options *options,
-			     const uint8_t *chunks, size_t size);
+void triggers_take(struct triggers *triggers, const struct chunk_header *header, const void *chunk);
+
+/* Judges what it has taken since the last look, which should be half a second ago. */
+struct trigger triggers_look(struct triggers *triggers, const struct keep_options *options);
 
 void triggers_free(struct triggers *triggers);
