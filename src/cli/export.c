@@ -229,13 +229,14 @@ static const struct cli_option options[] = {
 	{ OPTION_LIST_SERIES, "list-series", NULL, "print the names of the series instead" },
 	{ OPTION_STEP, "step", "SECONDS", "the time that each value of a series covers" },
 	SELECTION_OPTIONS,
+	IMPORT_OPTIONS,
 	{ 0 },
 };
 
 const struct command export_command = {
 	.name = "export",
 	.summary = "write a recording's stacks or series in another format",
-	.usage = "--format FORMAT [OPTIONS] RECORDING",
+	.usage = "--format FORMAT [OPTIONS] INPUT...",
 	.options = options,
 	.examples = "  whystall export --format svg -o flame.svg run.why\n"
 		    "  whystall export --format folded --thread 4242 run.why\n"

@@ -227,6 +227,17 @@ def test_one_row_of_calls_is_the_whole_report(timed):
         assert columns[f"calls/0/{key} (work)"] == [pytest.approx(function[key], abs=1)]
 
 
+def test_other_tools_output_has_series_too(tmp_path):
+    path = tmp_path / "stat.csv"
+    path.write_text("".join(f"{second}.000100000,{count},,{event},1000000000,100.00,,\n"
+                            for second, instructions in [(1, 3000000), (2, 1000000)]
+                            for event, count in [("cycles", 2000000), ("instructions", instructions)]))
+    times, _, ipc = table(path, "--series", "ipc", "--cpu", "GenuineIntel-6-6A").values()
+    assert (times, ipc) == ([0, 1], [1.5, 0.5])
+    refusal = whystall("export", "--format", "csv", "--step", 0.1, path, status=1)
+    assert "shorter than the 1 s between readings" in refusal.stderr
+
+
 def test_without_samples_a_profile_is_empty_and_says_so(timed, tmp_path):
     out = tmp_path / "cpu.pb.gz"
     assert "no samples" in whystall("export", "--format", "pprof", "-o", out, timed).stderr

@@ -125,6 +125,8 @@ def test_a_slow_call_and_a_signal_each_save_and_a_kill_loses_nothing(recording):
             run.await_rotation()
             run.process.kill()
             run.process.wait()
+            assert "no counter of drops" in next(
+                line for line in run.process.stderr if "--save-on" in line)
         assert target.poll() is None
 
     result = report(on_call)

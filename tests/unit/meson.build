@@ -7,6 +7,7 @@ unit_tests = [
   'diff',
   'dpdk',
   'event_table',
+  'export',
   'recording',
   'slow_calls',
   'squeeze',

@@ -219,6 +219,31 @@ TEST(drops_save_what_came_before_once_they_pass_the_threshold)
 	clear_up(&flight);
 }
 
+TEST(drops_of_a_nic_a_socket_and_a_tx_queue_add_up)
+{
+	struct flight flight;
+	struct record dropping[] = {
+		{ RECORD_NIC, .nic = { .name = "eth0" } },
+		{ RECORD_NIC_NAMES, .nic_names = { "eth0", .names = "link.rx_missed_errors\n" } },
+		{ RECORD_NIC_COUNTS, .span_ns = TICK_NS,
+		  .nic_counts = { "eth0", .values = { (uint64_t[]){ 100 }, 1 } } },
+		{ RECORD_XSK, .xsk = { .inode = 1 } },
+		{ RECORD_XSK_COUNTS, .span_ns = TICK_NS, .xsk_counts = { 1, .rx_ring_full = 20 } },
+		{ RECORD_DPDK_TX, .span_ns = TICK_NS,
+		  .dpdk_tx = { 1, .tid = 1, .calls = 1, .offered_packets = 3,
+			       .abandoned_packets = 3 } },
+	};
+
+	take_off(&flight, (struct keep_options){ .duration_ns = NS_PER_S, .drops = 123 }, 100);
+	fly(&flight, 4, 0);
+	for (size_t i = 0; i < LENGTH(dropping); i++)
+		put(&flight, dropping[i]);
+	fly(&flight, 3, 0);
+	land(&flight);
+	assert_non_null(strstr(told, "because 123 packets were dropped, most on eth0"));
+	clear_up(&flight);
+}
+
 TEST(a_storm_stays_in_its_share_and_leaves_room_for_a_signal)
 {
 	struct flight flight;
@@ -287,6 +312,7 @@ int main(void)
 		cmocka_unit_test(ends_with_exactly_the_last_seconds),
 		cmocka_unit_test(keeps_less_and_says_so_when_the_disk_is_short),
 		cmocka_unit_test(drops_save_what_came_before_once_they_pass_the_threshold),
+		cmocka_unit_test(drops_of_a_nic_a_socket_and_a_tx_queue_add_up),
 		cmocka_unit_test(a_storm_stays_in_its_share_and_leaves_room_for_a_signal),
 		cmocka_unit_test(never_replaces_a_file_that_has_taken_its_name),
 		cmocka_unit_test(stops_sooner_than_pass_its_bound),

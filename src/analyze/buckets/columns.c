@@ -32,9 +32,6 @@ static void count_sample(void *context, const struct replayed_sample *sample)
 		*track = track_get(tracks, "threads/%" PRIu64, tid);
 		(*track)->tid = tid;
 		track_show(tracks, *track, GROUP_THREADS, "%s", sample->thread->name);
-		for (size_t i = 0; i < tracks->buckets; i++)
-			track_add(*track, count->measure, tracks->first_ns + i * tracks->bucket_ns,
-				  0, 0);
 	}
 	track_add(*track, count->measure, MAX(sample->time_ns, origin_ns) - origin_ns,
 		  sample->amount, 0);
@@ -57,10 +54,25 @@ static void add_column(column_list *columns, struct report *report, const char *
 	*array_push(columns) = column;
 }
 
+/* These are only recorded when they happen. */
+static bool counts_events(const struct report *report, const char *key)
+{
+	const char *keys[] = { "samples", "count", "slow_calls", report_shown_event(report).name };
+
+	for (size_t i = 0; i < LENGTH(keys); i++)
+		if (keys[i] && strcmp(key, keys[i]) == 0)
+			return true;
+	return false;
+}
+
 static void add_track(column_list *columns, struct report *report, const struct track *track)
 {
 	array_each(series, &track->series) {
-		struct column column = { .track = track, .series = series };
+		struct column column = { .track = track,
+					 .series = series,
+					 .absent = counts_events(report, series->measure->key)
+							   ? 0
+							   : NAN };
 
 		add_column(columns, report, series->measure->key, column);
 		if (!track->histogram.bin_ns || series->measure->sum != SUM_MOST)
@@ -152,7 +164,7 @@ double column_figure(const struct column *column, size_t bucket)
 	const struct bucket *sums = &column->series->buckets.items[bucket];
 
 	if (!sums->measured)
-		return NAN;
+		return column->absent;
 	if (column->share)
 		return fmin(sums->part,
 			    quantile_ns(&column->track->histogram, bucket, column->share));

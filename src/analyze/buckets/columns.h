@@ -8,6 +8,7 @@ struct column {
 	const char *name; /* the track's id, a slash and the figure's key */
 	const struct track *track;
 	const struct series *series;
+	double absent; /* the figure of a bucket without a record: NAN or 0 */
 	double share; /* unless 0, it is this quantile of the histogram, and the series bounds it */
 };
 
