@@ -8,7 +8,9 @@
 
 #include "base/units.h"
 #include "collect/topology.h"
+#include "live/parcels.h"
 #include "remote/agent.h"
+#include "symbols/debug_file.h"
 
 int remote_records_fd;
 
@@ -90,6 +92,8 @@ char **remote_serve(const char *place, int *argc)
 	if (rc <= 0)
 		exit(rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 	cli_speak_for(job.words.items[0]);
+	if (job.files)
+		debug_file_expect_in(arena_printf(&job.strings, "%s" PARCELS_SYMBOLS, job.files));
 	remote_records_fd = job.records_fd;
 	*argc = (int)job.words.count - 1;
 	return job.words.items;

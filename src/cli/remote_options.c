@@ -79,6 +79,7 @@ static void give_option(struct session *session, struct session_host *host,
 	const struct cli_option *option = given->option;
 
 	host->request.sudo |= option->key == OPTION_SUDO;
+	host->times_calls |= strcmp(option->name, "call") == 0;
 	if (option->key == OPTION_COLLECTOR)
 		host->request.collector = given->value;
 	if (option->key > OPTION_SSH)

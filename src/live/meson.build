@@ -3,6 +3,7 @@ sources += files(
   'feed.c',
   'glance.c',
   'output.c',
+  'parcels.c',
   'peak.c',
   'recorder.c',
   'session.c',

@@ -5,35 +5,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "hardware/metrics/files.h"
+#include "live/parcels.h"
 
 #define POLL_MS 250
 #define KEEPER_STEP_NS (500 * NS_PER_MS)
-
-/* Only those for the host's CPU, laid out as here, so that it makes the same choice again. */
-static int send_metrics(struct session *session, struct session_host *host, struct host_word *word,
-			struct error *err)
-{
-	struct host *connection = &host->connection;
-	struct catalog *catalog = catalog_new(*connection->cpu_id ? connection->cpu_id : NULL);
-	struct metric_files files = { 0 };
-	int rc = metric_files_find(&files, catalog, word->text, err);
-
-	if (files.mapfile)
-		*array_push(&files.standards) = files.mapfile;
-	array_each(path, &files.paths)
-		rc = rc ?: host_send_file(connection, *path, err);
-	array_each(path, &files.standards)
-		rc = rc ?: host_send_file(connection, *path, err);
-	if (rc == 0 && !files.paths.count)
-		rc = error_set(err, ENOENT, "%s holds no events and no metrics", word->text);
-	if (rc == 0)
-		word->text = arena_string(&session->strings, files.place);
-	array_free(&files.paths);
-	array_free(&files.standards);
-	catalog_free(catalog);
-	return rc;
-}
 
 static int open_recording(struct session *session, const char *path, struct error *err)
 {
@@ -78,6 +53,9 @@ static int take_records(struct session *session, struct session_host *host, stru
 		if (mark == MARK_FLUSHED)
 			rc = writer_flush(relay->writer, err);
 	}
+	/* The end of the run follows the last mark. */
+	if (rc == 0 && mark == 0 && host_is_over(&host->connection))
+		rc = writer_flush(relay->writer, err);
 	return rc ?: mark;
 }
 
@@ -165,7 +143,7 @@ static void serve_once(struct session *session)
 	*signals = (struct pollfd){ session->watch.signal_fd, POLLIN, 0 };
 	for (size_t i = 0; i < count; i++)
 		host_watch(&session->hosts.items[i].connection, &fds[i * HOST_FDS]);
-	poll(fds, count * HOST_FDS + 1, POLL_MS);
+	session->is_idle = poll(fds, count * HOST_FDS + 1, POLL_MS) == 0;
 	for (size_t i = 0; i < count; i++)
 		host_serve(&session->hosts.items[i].connection, &fds[i * HOST_FDS]);
 	if (session->keeper)
@@ -176,8 +154,11 @@ static void serve_once(struct session *session)
 		session->rc = session->rc ?: line_up(session, &session->err);
 	if (session->rc < 0 && !had_failed)
 		refuse_records(session);
-	if (signals->revents && watch_until(&session->watch, 0) == WATCH_SIGNAL)
+	if (signals->revents && watch_until(&session->watch, 0) == WATCH_SIGNAL) {
+		session->was_signalled = true;
+		session->is_idle = false;
 		stop_all(session, session->watch.from_keyboard);
+	}
 	free(fds);
 }
 
@@ -210,9 +191,21 @@ static bool never_started(const struct session_host *host)
 	return !host->has_started && host_is_over(&host->connection);
 }
 
-static bool is_busy(const struct session_host *host)
+static bool is_unfinished(const struct session_host *host)
 {
-	return !host_is_over(&host->connection) || !link_is_drained(&host->connection.link);
+	return !host_is_over(&host->connection);
+}
+
+static bool has_output(const struct session_host *host)
+{
+	return !link_is_drained(&host->connection.link);
+}
+
+/* After a signal, output that nobody reads is not worth waiting for. */
+static bool is_busy(struct session *session)
+{
+	return find(session, is_unfinished) ||
+	       (find(session, has_output) && !(session->was_signalled && session->is_idle));
 }
 
 static bool launches(const struct session_host *host)
@@ -252,9 +245,7 @@ static int prepare(struct session *session, const char *path, struct error *err)
 	session->is_open = true;
 	session->output.fd = -1;
 	array_each(host, &session->hosts)
-		array_each(word, &host->words)
-			if (word->is_sent_file)
-				rc = rc ?: send_metrics(session, host, word, err);
+		rc = rc ?: parcels_send(session, host, err);
 	rc = rc ?: open_recording(session, path, err);
 	if (rc == 0 && session->keep.duration_ns)
 		start_keeping(session);
@@ -277,11 +268,13 @@ static int launch_all(struct session *session, struct error *err)
 	if (!failed)
 		return 0;
 	stop_all(session, false);
-	while (find(session, is_busy))
+	while (is_busy(session))
 		serve_once(session);
-	if (session->rc < 0)
+	if (session->rc < 0) {
 		*err = session->err;
-	return session->rc ?: is_lost(failed) ? explain_loss(failed, err) : failed->connection.status ?: EXIT_FAILURE;
+		return session->rc;
+	}
+	return is_lost(failed) ? explain_loss(failed, err) : failed->connection.status ?: EXIT_FAILURE;
 }
 
 int session_start(struct session *session, const char *path, struct error *err)
@@ -295,7 +288,7 @@ int session_start(struct session *session, const char *path, struct error *err)
 
 int session_run(struct session *session, struct error *err)
 {
-	while (find(session, is_busy)) {
+	while (is_busy(session)) {
 		if (!session->is_stopping && find(session, launches) &&
 		    !find(session, runs_program))
 			stop_all(session, false);

@@ -10,6 +10,7 @@ struct session_host {
 	host_words words; /* its command line. A sent file is one for --metrics. */
 	bool launches;	  /* a program, which the run then lasts for */
 	bool reads_input;
+	bool times_calls; /* and so has to find functions by name */
 
 	struct host connection;
 	bool has_started;
@@ -32,7 +33,8 @@ struct session {
 	struct watch watch;
 	struct keeper *keeper; /* NULL if the whole run is kept */
 	uint64_t step_due_ns;
-	bool is_open, is_stopping;
+	bool is_open, is_stopping, was_signalled;
+	bool is_idle; /* nothing has moved for a moment */
 	int rc;
 	struct error err;
 };

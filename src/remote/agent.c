@@ -26,10 +26,9 @@ struct agent {
 	struct link link;
 	struct agent_job *job;
 	const char *place;
-	char *files; /* the folder, once there is one */
 	int signal_fd;
 	sigset_t original_mask;
-	bool has_terminal, has_forked, is_abandoned;
+	bool has_terminal, has_forked, was_stopped, is_abandoned;
 	pid_t worker; /* 0 before and after */
 	int rc;
 	struct error *err;
@@ -48,12 +47,12 @@ static int store_file(struct agent *agent, struct wire body)
 {
 	struct arena *strings = &agent->job->strings;
 
-	if (!agent->files)
-		agent->files = mkdtemp(arena_printf(strings, "%s/files-XXXXXX", agent->place));
-	if (!agent->files)
+	if (!agent->job->files)
+		agent->job->files = mkdtemp(arena_printf(strings, "%s/files-XXXXXX", agent->place));
+	if (!agent->job->files)
 		return error_errno(agent->err, "cannot make a folder in %s", agent->place);
 
-	char *path = arena_printf(strings, "%s%s", agent->files, wire_take_string(&body));
+	char *path = arena_printf(strings, "%s%s", agent->job->files, wire_take_string(&body));
 
 	make_folders_for(path);
 
@@ -82,7 +81,7 @@ static void take_words(struct agent *agent, struct wire body)
 		bool is_sent_file = wire_take_number(&body);
 
 		*array_push(&job->words) =
-			arena_printf(&job->strings, "%s%s", is_sent_file ? agent->files ?: "" : "",
+			arena_printf(&job->strings, "%s%s", is_sent_file ? agent->job->files ?: "" : "",
 				     wire_take_string(&body));
 	}
 	*array_push(&job->words) = NULL;
@@ -90,6 +89,7 @@ static void take_words(struct agent *agent, struct wire body)
 
 static void stop_worker(struct agent *agent, bool by_keyboard)
 {
+	agent->was_stopped = true;
 	/* Ctrl-C would have reached a launched program too. */
 	if (agent->worker)
 		kill(by_keyboard ? -agent->worker : agent->worker, by_keyboard ? SIGINT : SIGTERM);
@@ -178,6 +178,8 @@ static int start_worker(struct agent *agent)
 							   ends[channel][is_read]);
 	}
 	link_send(&agent->link, MESSAGE_RUN, NULL);
+	if (agent->was_stopped)
+		stop_worker(agent, false);
 	return 0;
 }
 
@@ -250,7 +252,7 @@ int agent_serve(struct agent_job *job, const char *place, const char *cpu_id, st
 	}
 	link_free(&agent.link);
 	close(agent.signal_fd);
-	if (agent.files && agent.rc <= 0)
-		nftw(agent.files, remove_entry, FOLDERS_OPEN_AT_ONCE, FTW_DEPTH | FTW_PHYS);
+	if (job->files && agent.rc <= 0)
+		nftw(job->files, remove_entry, FOLDERS_OPEN_AT_ONCE, FTW_DEPTH | FTW_PHYS);
 	return agent.rc;
 }

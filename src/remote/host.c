@@ -63,22 +63,19 @@ int host_connect(struct host *host, const struct deploy_request *request,
 	return rc;
 }
 
-int host_send_file(struct host *host, const char *path, struct error *err)
+int host_send_file(struct host *host, const char *path, int fd, struct error *err)
 {
 	byte_buffer body = { 0 };
 	char block[FILE_BLOCK_BYTES];
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = -1;
+	ssize_t got;
 
 	wire_put_string(&body, path);
-	while (fd >= 0 && (got = read(fd, block, sizeof(block))) > 0)
+	for (off_t at = 0; (got = pread(fd, block, sizeof(block), at)) > 0; at += got)
 		wire_put_bytes(&body, block, got);
 
 	int rc = got < 0 ? error_errno(err, "cannot read %s", path) : 0;
 	if (rc == 0)
 		link_send(&host->link, MESSAGE_FILE, &body);
-	if (fd >= 0)
-		close(fd);
 	array_free(&body);
 	return rc;
 }

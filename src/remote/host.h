@@ -43,8 +43,8 @@ struct host {
 int host_connect(struct host *host, const struct deploy_request *request,
 		 const struct deploy_user *user, struct error *err);
 
-/* The path starts with a slash. */
-int host_send_file(struct host *host, const char *path, struct error *err);
+/* The path, which starts with a slash, is within a folder there that goes with the run. */
+int host_send_file(struct host *host, const char *path, int fd, struct error *err);
 
 /* The command's output and errors become ours, and it may read our input. */
 void host_run(struct host *host, const host_words *words, bool reads_input);

@@ -36,9 +36,12 @@ static _Noreturn void become_ssh(const char *host, const int fds[3])
 	prctl(PR_SET_PDEATHSIG, END_SIGNAL);
 	for (int fd = 0; fd < 3; fd++)
 		dup2(fds[fd], fd);
-	/* The command is one plain word, which any login shell reads alike. */
+	/*
+	 * The command is one plain word, which any login shell reads alike. A shared connection is
+	 * used but not offered, since ending this ssh would end the user's other sessions.
+	 */
 	execlp("ssh", "ssh", "-T", "-x", "-oRemoteCommand=none", "-oClearAllForwardings=yes",
-	       "-oPermitLocalCommand=no", "--", host, "/bin/sh", NULL);
+	       "-oPermitLocalCommand=no", "-oControlMaster=no", "--", host, "/bin/sh", NULL);
 	_exit(NOT_FOUND);
 }
 

@@ -19,6 +19,13 @@ struct wanted {
 	uint32_t checksum;
 };
 
+static const char *sent_folder;
+
+void debug_file_expect_in(const char *folder)
+{
+	sent_folder = folder;
+}
+
 static bool has_checksum(int fd, uint32_t expected)
 {
 	uint8_t block[1 << 16];
@@ -112,6 +119,8 @@ struct object *debug_file_find(const struct debug_search *search, const struct o
 
 	if (!object && link)
 		object = try_link(search, &wanted, link);
+	if (!object && sent_folder && wanted.build_id[0])
+		object = try_path(search, &wanted, alloc_printf("%s/%s", sent_folder, wanted.build_id));
 	return object ?: try_servers(search, &wanted);
 }
 

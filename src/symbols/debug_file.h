@@ -13,7 +13,10 @@ struct debug_search {
 	const char *cached; /* where perf would have kept the debug file, or NULL */
 };
 
-/* By build id, then by .gnu_debuglink, then from debuginfod. */
+/* For --ssh: a folder of files that were sent here, each named by its build id. */
+void debug_file_expect_in(const char *folder);
+
+/* By build id, by .gnu_debuglink, in that folder, then from debuginfod. */
 struct object *debug_file_find(const struct debug_search *search, const struct object *stripped);
 
 /* For a module of another machine: at the search's path, by build id, then from debuginfod. */

@@ -8,6 +8,7 @@
 #include "symbols/locate.h"
 #include "symbols/module.h"
 #include "symbols/shared.h"
+#include "symbols/symbol_table.h"
 
 #define LEAST_ID_DIGITS 4
 
@@ -35,11 +36,17 @@ static struct shelved *shelved(struct debug_shelf *shelf, const char *build_id)
 	return table_get(&shelf->by_build_id, build_id, strlen(build_id), sizeof(struct shelved));
 }
 
+static struct object *open_object(const char *path)
+{
+	int fd = locate_open_path(path);
+
+	return fd >= 0 ? object_from_file(fd) : NULL;
+}
+
 /* A stripped program and its debug file share an id, and often a folder. */
 static bool add_file(struct debug_shelf *shelf, const char *path)
 {
-	int fd = locate_open_path(path);
-	struct object *object = fd >= 0 ? object_from_file(fd) : NULL;
+	struct object *object = open_object(path);
 	GElf_Shdr header;
 	bool has_lines = object && object_section(object, ".debug_info", &header);
 	bool is_useful = object && object->build_id[0] &&
@@ -119,6 +126,31 @@ const char *debug_shelf_source_folder(struct debug_shelf *shelf, const char *mod
 	struct module *found = module_of(shelf, module, build_id);
 
 	return found ? module_source_folder(found, address) : "";
+}
+
+static int give_symbols(const char *path, symbols_taker *take, void *context, struct error *err)
+{
+	struct object *object = open_object(path);
+	int fd = memfd_create("symbols", MFD_CLOEXEC);
+	int rc = object && symbol_table_write(object, fd)
+			 ? take(context, object->build_id, fd, err)
+			 : error_set(err, EINVAL, "cannot copy the symbols of %s", path);
+
+	if (fd >= 0)
+		close(fd);
+	object_free(object);
+	return rc;
+}
+
+int debug_shelf_symbols(struct debug_shelf *shelf, symbols_taker *take, void *context,
+			struct error *err)
+{
+	int rc = 0;
+
+	table_each(struct shelved, entry, &shelf->by_build_id)
+		if (entry->path)
+			rc = rc ?: give_symbols(entry->path, take, context, err);
+	return rc;
 }
 
 void debug_shelf_free(struct debug_shelf *shelf)

@@ -22,5 +22,12 @@ bool debug_shelf_describe(struct debug_shelf *shelf, const char *module, const c
 const char *debug_shelf_source_folder(struct debug_shelf *shelf, const char *module,
 				      const char *build_id, uint64_t address);
 
+/* Gets a file that holds only symbols. The descriptor lasts for the call. */
+typedef int symbols_taker(void *context, const char *build_id, int fd, struct error *err);
+
+/* Visits the files that were added. */
+int debug_shelf_symbols(struct debug_shelf *shelf, symbols_taker *take, void *context,
+			struct error *err);
+
 /* Accepts NULL. */
 void debug_shelf_free(struct debug_shelf *shelf);

@@ -37,6 +37,7 @@ sources += files(
   'rule.c',
   'search.c',
   'space.c',
+  'symbol_table.c',
   'symbols.c',
   'unwind.c',
   'variable.c',

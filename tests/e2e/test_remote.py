@@ -130,8 +130,8 @@ def test_output_that_nobody_reads_holds_up_neither_the_records_nor_a_signal(host
     with recorder(hosts, recording, "--ssh", "bare", "sh", "-c", f"yes & {SPIN}") as run:
         wait_until(lambda: has_samples(recording), "records to stream back")
         run.terminate()
-        wait_until(lambda: report(recording)["run"]["complete"], "the run to end")
-        assert set(run.communicate()[0]) == {"y", "\n"} and run.returncode == 0
+        assert run.wait(20) == 0 and run.stdout.read(4) == "y\ny\n"
+    assert report(recording)["run"]["complete"]
 
 
 @pytest.mark.lengthy
@@ -194,6 +194,13 @@ def test_stripped_code_is_named_from_a_debug_file_here(remote, recording, tmp_pa
     assert any(stack[-3:] == ("main", "meet", "churn") for stack in folded(recording))
     listing = whystall("report", "--annotate", "meet", recording).stdout
     assert "sink += i;" in listing and re.search(r"\badd\b", listing)
+
+    remote("record", "--ssh", "bare", "--symbols", "debug", "--call", "meet", "--uprobes",
+           "-o", recording, "stripped")
+    (timed,) = report(recording)["calls"]
+    assert (timed["function"], timed["count"]) == ("meet", 1)
+    # This is measured on whystall's own file, which is not the one that the kernel ran.
+    assert timed["cost_ns"] > 0
 
 
 @pytest.mark.lengthy

@@ -33,11 +33,32 @@ import { Samples } from "page/samples.js";
  * @property {string} label
  * @property {string} group
  * @property {number} [tid]
+ * @property {boolean} [isOthersThread] of another host than the one in the views
  * @property {Series[]} series
  * @property {Histogram} [histogram]
  */
 
 /** @typedef {{first: number, end: number}} Range of buckets; end is the one after the last */
+
+/**
+ * Another host's track, cut to these buckets. Its thread is no filter here.
+ * @param {Track} track
+ * @param {string} id
+ * @param {number} skipped
+ * @param {number} count
+ * @returns {Track}
+ */
+function borrowed({ label, tid, group, series }, id, skipped, count) {
+  /** @type {(column: any[] | undefined, none: null | 0) => any} */
+  const cut = (column, none) => column && Array.from({ length: count }, (_, at) => column[at + skipped] ?? none);
+  return {
+    id,
+    group,
+    label: tid ? `${label} ${tid}` : label,
+    isOthersThread: Boolean(tid),
+    series: series.map((each) => ({ ...each, part: cut(each.part, null), whole: cut(each.whole, 0), least_whole: cut(each.least_whole, 0), pause: cut(each.pause, 0) })),
+  };
+}
 
 export class Data {
   /**
@@ -82,28 +103,17 @@ export class Data {
   shareTimeline(hosts) {
     const own = this.root.buckets;
     this.hosts = hosts;
-    this.tracks = new Map();
+    /** @type {Map<string, Track[]>} by group, so that like lies beside like */
+    const groups = new Map();
     for (const { root, hostName } of hosts) {
       const skipped = Math.round((own.first_ns - root.buckets.first_ns) / own.bucket_ns);
-      /** @type {(column: any[] | undefined, none: null | 0) => any} */
-      const shift = (column, none) => column && Array.from({ length: own.count }, (_, at) => column[at + skipped] ?? none);
       for (const track of /** @type {Track[]} */ (root.tracks)) {
-        const group = `${hostName}: ${track.group}`;
-        if (root === this.root) {
-          this.tracks.set(track.id, { ...track, group });
-          continue;
-        }
-        const series = track.series.map((each) => ({
-          ...each,
-          part: shift(each.part, null),
-          whole: shift(each.whole, 0),
-          least_whole: shift(each.least_whole, 0),
-          pause: shift(each.pause, 0),
-        }));
-        const id = `hosts/${hostName}/${track.id}`;
-        this.tracks.set(id, { id, label: [track.label, track.tid].filter(Boolean).join(" "), group, series });
+        const shown = root === this.root ? track : borrowed(track, `hosts/${hostName}/${track.id}`, skipped, own.count);
+        if (!groups.has(track.group)) groups.set(track.group, []);
+        groups.get(track.group)?.push({ ...shown, group: `${hostName}: ${track.group}` });
       }
     }
+    this.tracks = new Map([...groups.values()].flat().map((track) => [track.id, track]));
   }
 
   /** @param {number} moment in seconds */

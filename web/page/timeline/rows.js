@@ -46,7 +46,7 @@ function rowsOf(track) {
     // A row of drops says that there were none, and needs only one line for that.
     const lines = (seen.length ? seen : all.slice(0, 1)).map(lineOf);
     const [{ series }] = lines;
-    const isQuiet = Boolean(track.tid) && series.unit === "%" && !figuresOver(series, { first: 0, end: series.part.length }).some((pct) => pct >= VISIBLE_PCT);
+    const isQuiet = Boolean(track.tid ?? track.isOthersThread) && series.unit === "%" && !figuresOver(series, { first: 0, end: series.part.length }).some((pct) => pct >= VISIBLE_PCT);
     return { track, name, lines, isQuiet };
   });
 }
