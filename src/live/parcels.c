@@ -71,7 +71,9 @@ static int send_symbols(void *context, const char *build_id, int fd, struct erro
 int parcels_send(struct session *session, struct session_host *host, struct error *err)
 {
 	struct shipment shipment = { &host->connection, 0 };
-	int rc = host->times_calls ? debug_shelf_symbols(session->shelf, send_symbols, &shipment, err) : 0;
+	int rc = host->times_calls
+			 ? debug_shelf_symbols(session->shelf, send_symbols, &shipment, err)
+			 : 0;
 
 	array_each(word, &host->words)
 		if (word->is_sent_file)

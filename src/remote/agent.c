@@ -80,9 +80,9 @@ static void take_words(struct agent *agent, struct wire body)
 	while (wire_left(&body)) {
 		bool is_sent_file = wire_take_number(&body);
 
-		*array_push(&job->words) =
-			arena_printf(&job->strings, "%s%s", is_sent_file ? agent->job->files ?: "" : "",
-				     wire_take_string(&body));
+		*array_push(&job->words) = arena_printf(&job->strings, "%s%s",
+							is_sent_file ? agent->job->files ?: "" : "",
+							wire_take_string(&body));
 	}
 	*array_push(&job->words) = NULL;
 }

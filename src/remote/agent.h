@@ -10,7 +10,7 @@
 
 struct agent_job {
 	ARRAY(char *) words; /* the host's name as the user gave it, the command line, and NULL */
-	const char *files; /* the folder of those that were sent, or NULL */
+	const char *files;   /* the folder of those that were sent, or NULL */
 	int records_fd;
 	struct arena strings;
 };

@@ -149,7 +149,8 @@ int bundle_gather(struct bundle *bundle, const char *collector, struct error *er
 		add_program(bundle, collector);
 	rc = rc ?: measure_files(bundle, err) ?: read_machine(bundle, err);
 	if (rc < 0 && collector)
-		error_remedy(err, "give --collector the folder of an unpacked tarball, or a binary");
+		error_remedy(err,
+			     "give --collector the folder of an unpacked tarball, or a binary");
 	return rc ?: sum_files(bundle, err);
 }
 

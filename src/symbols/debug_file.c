@@ -120,7 +120,8 @@ struct object *debug_file_find(const struct debug_search *search, const struct o
 	if (!object && link)
 		object = try_link(search, &wanted, link);
 	if (!object && sent_folder && wanted.build_id[0])
-		object = try_path(search, &wanted, alloc_printf("%s/%s", sent_folder, wanted.build_id));
+		object = try_path(search, &wanted,
+				  alloc_printf("%s/%s", sent_folder, wanted.build_id));
 	return object ?: try_servers(search, &wanted);
 }
 

@@ -33,7 +33,8 @@ bool symbol_table_write(const struct object *object, int fd)
 
 	header.e_phoff = header.e_phnum = 0;
 
-	bool is_whole = gelf_newehdr(out, gelf_getclass(object->elf)) && gelf_update_ehdr(out, &header);
+	bool is_whole =
+		gelf_newehdr(out, gelf_getclass(object->elf)) && gelf_update_ehdr(out, &header);
 
 	for (Elf_Scn *section = NULL; is_whole && (section = elf_nextscn(object->elf, section));)
 		is_whole = copy_section(out, section);

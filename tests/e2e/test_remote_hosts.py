@@ -4,8 +4,9 @@ import json
 import re
 
 import pytest
-from harness import folded, report, whystall
-from sshd import needs_ssh, write
+from harness import folded, report, wait_until, whystall
+from serving import serve
+from sshd import AHEAD_S, needs_ssh, write
 from test_explain import figure_keys, unexplained
 
 pytestmark = [needs_ssh, pytest.mark.lengthy]
@@ -13,13 +14,19 @@ pytestmark = [needs_ssh, pytest.mark.lengthy]
 # A call's start is read from the cycle counter, and put on the host's own clock afterwards.
 TIMING_ERROR_NS = 50_000
 
+BY_TURNS = """#!/bin/sh
+read -r _ ahead _ </proc/self/timens_offsets
+echo "$USER is ahead by $ahead" >&2
+[ "$USER" = late ] && exec meet 500
+exec meet
+"""
+
 
 @pytest.fixture(scope="module")
 def both(hosts, tmp_path_factory):
     """The recording, what `record` said, and when each host's call began by the time of day."""
     path = tmp_path_factory.mktemp("both") / "run.why"
-    write(hosts.bare / "bin" / "by-turns",
-          '#!/bin/sh\n[ "$USER" = late ] && exec meet 500\nexec meet\n', 0o755)
+    write(hosts.bare / "bin" / "by-turns", BY_TURNS, 0o755)
     result = whystall("record", "-o", path, "--ssh", "bare", "--ssh", "late", "-F", 999,
                       "--call", "meet:meet", "--call-later", "--threshold", "1ms", "by-turns",
                       env=hosts.env)
@@ -28,19 +35,14 @@ def both(hosts, tmp_path_factory):
     return path, result.stderr, began
 
 
-def test_their_clocks_differ_and_are_lined_up_within_the_stated_error(hosts, both):
-    uptimes = [whystall("record", "-o", "/dev/null", "--ssh", name, "cat",
-                        "/proc/self/timens_offsets", env=hosts.env).stdout.split()[1]
-               for name in ("bare", "late")]
-    assert int(uptimes[1]) - int(uptimes[0]) == 86400
-
-    path, _, began = both
+def test_their_clocks_differ_and_are_lined_up_within_the_stated_error(both):
+    path, said, began = both
+    assert "bare is ahead by 0\n" in said and f"late is ahead by {AHEAD_S}\n" in said
     bare, late = report(path)["hosts"]
     (first,), (second,) = (host["calls"][0]["outliers"] for host in (bare, late))
     apart_ns = (second["time_s"] - first["time_s"]) * 1e9
     error_ns = bare["host"]["clock_error_ns"] + late["host"]["clock_error_ns"] + TIMING_ERROR_NS
     least_ns, most_ns = began["late"][0] - began["bare"][1], began["late"][1] - began["bare"][0]
-    print(f"{apart_ns=} {least_ns=} {most_ns=} {error_ns=}")
     assert least_ns - error_ns <= apart_ns <= most_ns + error_ns
     assert TIMING_ERROR_NS < error_ns < 0.1 * abs(apart_ns)
     assert min(host["run"]["from_s"] for host in (bare, late)) == 0
@@ -98,3 +100,24 @@ def test_the_page_has_both_on_its_timeline_and_shows_either(both, browse, tmp_pa
     assert {f"threads/{late['run']['pid']}", f"hosts/bare/threads/{bare['run']['pid']}"} <= set(tracks)
     page.go_to("Bottom-up")
     assert "churn" in page.text("main")
+
+
+def test_the_server_records_on_hosts_and_analyses_one_hosts_threads(hosts, both, browse):
+    path = both[0]
+    late = report(path, "--host", "late")
+    with serve(path.parent, env=hosts.env) as server:
+        job = server.start(ssh=["bare", "late"], sudo=True, command=["true"], name="new")
+        assert server.finished(job)["state"] == "finished"
+        assert server.ask("recordings/new.why/report") == report(path.with_name("new.why"))
+        assert server.ask("recordings/run.why/report?host=late") == late
+
+        page = browse(server.url, ready="#recordings")
+        page.do("click", "#recordings a:text-is('run.why')")
+        page.do("click", "#hosts [data-key=name]:text-is('late')")
+        page.drag(0, 0.3)
+        page.do("click", f"#timeline [data-focus='thread {late['run']['pid']}']")
+        part = report(path, "--host", "late", "--to", page.state()["to"],
+                      "--thread", late["run"]["pid"])
+        assert part["verdict"]["summary"] != late["verdict"]["summary"]
+        wait_until(lambda: page.text("#verdict .headline") == part["verdict"]["summary"], "detail")
+        assert "bare: Threads" in page.texts("#timeline .group .plain")
