@@ -89,7 +89,8 @@ static int print_look(const struct look *look, struct error *err)
 	return errno == EPIPE ? 0 : error_errno(err, "cannot write the view");
 }
 
-/* ncurses' handlers must run on the thread that draws, and interrupt no other. */
+/* These handlers, ncurses' among them, must run on the thread that draws, and interrupt no other.
+ */
 static void mask_terminal_signals(int how)
 {
 	sigset_t signals;
@@ -97,7 +98,15 @@ static void mask_terminal_signals(int how)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGWINCH);
 	sigaddset(&signals, SIGTSTP);
+	sigaddset(&signals, SIGQUIT);
 	pthread_sigmask(how, &signals, NULL);
+}
+
+/* Ctrl-\ would otherwise leave the terminal with no echo and no cursor. */
+static void quit(int signal)
+{
+	(void)signal;
+	feed_stop();
 }
 
 static void *view(void *context)
@@ -109,6 +118,7 @@ static void *view(void *context)
 	int rc = 1;
 
 	viewer->has_screen = screen != NULL;
+	sigaction(SIGQUIT, &(struct sigaction){ .sa_handler = quit, .sa_flags = SA_RESTART }, NULL);
 	mask_terminal_signals(SIG_UNBLOCK);
 	for (long shown = 1; rc > 0 && !is_done; shown++) {
 		if (screen && !screen_wait(screen, feed_fd(viewer->feed)))

@@ -48,7 +48,7 @@ class Pane:
 
     def start(self, *args):
         top = shlex.join(map(str, [WHYSTALL, "top", *args]))
-        script = (f"trap : INT; echo earlier; stty -g >before; LC_ALL=C.UTF-8 {top}; status=$?; "
+        script = (f"trap : INT QUIT; echo earlier; stty -g >before; LC_ALL=C.UTF-8 {top}; status=$?; "
                   "stty -g >after; echo status $status; exec cat")
         self.tmux("new-session", "-d", "-x", 80, "-y", 24, "sh", "-c", script)
 
@@ -61,7 +61,7 @@ class Pane:
     def quit(self, key):
         self.tmux("send-keys", key)
         self.shows("^status")
-        assert re.fullmatch(r"earlier\s+(\^C)?status 0\s+", self.text())
+        assert re.fullmatch(r"earlier\s+(\^.)?status 0\s+", self.text())
         assert (self.folder / "before").read_text() == (self.folder / "after").read_text()
         assert self.tmux("display", "-p", "#{cursor_flag} #{alternate_on}") == "1 0\n"
 
@@ -125,11 +125,12 @@ def test_it_follows_testpmds_load_and_the_terminals_size():
 
 
 @needs_tmux
-def test_hostile_names_stay_text_on_the_screen_and_ctrl_c_quits():
+@pytest.mark.parametrize("key", ["C-c", "C-\\"])
+def test_hostile_names_stay_text_on_the_screen_and_signals_restore_it(key):
     with named(HOSTILE) as target, in_tmux("-p", target.pid, *FAST) as pane:
         pane.shows(r"^  \ufffd\]2;owned\ufffd{4} +\d+")
         assert "owned" not in pane.tmux("display", "-p", "#{pane_title}")
-        pane.quit("C-c")
+        pane.quit(key)
 
 
 def test_a_pipe_gets_plain_lines_until_the_count_or_the_targets_end():
