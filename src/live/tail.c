@@ -57,6 +57,13 @@ static int join_slices(const struct tail *tail, struct reader **out, struct erro
 	return rc;
 }
 
+/* Hot code is only for --annotate, and more of it keeps coming. */
+static void retire_code(void *writer, const struct record *record)
+{
+	if (record->type == RECORD_CODE)
+		writer_retire(writer, record);
+}
+
 int tail_read(struct tail *tail, struct writer *writer, uint64_t from_ns, struct reader **out,
 	      struct error *err)
 {
@@ -64,6 +71,8 @@ int tail_read(struct tail *tail, struct writer *writer, uint64_t from_ns, struct
 
 	int rc = cut_slice(tail, writer, err) ?: join_slices(tail, out, err);
 
+	if (rc == 0)
+		reader_descriptions(*out, retire_code, writer);
 	writer_retire_gone(writer);
 	return rc;
 }

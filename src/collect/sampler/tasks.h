@@ -26,9 +26,10 @@ struct thread {
 	struct process *process;
 	char name[THREAD_NAME_BYTES];
 	bool announced;
-	bool in_exec;	     /* it has not been seen in its new program yet */
-	unsigned generation; /* see perf_watch_generation() */
-	uint64_t gone_ns;    /* when it was found to have exited */
+	bool in_exec;		   /* it has not been seen in its new program yet */
+	unsigned generation;	   /* see perf_watch_generation() */
+	uint64_t gone_ns;	   /* when it was found to have exited */
+	uint64_t unplaced_wait_ns; /* seen after its nap's stack was forgotten */
 	struct nap nap;
 };
 

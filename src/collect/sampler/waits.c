@@ -35,6 +35,7 @@ static void put_wait(struct waits *waits, const struct sighting *seen)
 	if (seen->header.size >= sizeof(*seen))
 		thread->nap = unwind_sighting(waits, thread->process, seen);
 	if (thread->nap.epoch != waits->stacks->epoch) {
+		thread->unplaced_wait_ns += seen->span_ns;
 		lookout_forget(waits->lookout);
 		return;
 	}
@@ -42,10 +43,11 @@ static void put_wait(struct waits *waits, const struct sighting *seen)
 	struct record record = {
 		.type = RECORD_WAIT,
 		.time_ns = seen->time_ns,
-		.span_ns = seen->span_ns,
+		.span_ns = seen->span_ns + thread->unplaced_wait_ns,
 		.wait = { seen->tid, thread->nap.flags, thread->nap.stack },
 	};
 
+	thread->unplaced_wait_ns = 0;
 	tasks_announce(waits->tasks, thread);
 	writer_put(waits->tasks->collection->writer, &record);
 }
