@@ -52,8 +52,8 @@ page_files = [
   'page/bottom_up/calls.js',
   'page/bottom_up/code.js',
   'page/bottom_up/flame.js',
-  'page/bottom_up/flame_colours.js',
   'page/bottom_up/functions.js',
+  'page/bottom_up/profile_graph.js',
 
   # The Platform tab.
   'page/platform/platform.css',
@@ -72,6 +72,7 @@ page_files = [
   'page/compare/compare.css',
   'page/compare/changes.js',
   'page/compare/comparison.js',
+  'page/compare/flame.js',
   'page/compare/scaling.js',
 
   # The served page.

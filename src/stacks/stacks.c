@@ -2,9 +2,13 @@
 
 #include <linux/perf_event.h>
 
+#include "base/clock.h"
+
 /* Each is a few tens of megabytes at most. */
 #define MAX_STACKS 200000
 #define MAX_ADDRESSES 50000
+/* Rare paths keep coming, so without this a long run would creep up to those limits. */
+#define LIFE_NS (30 * NS_PER_S)
 
 /* Outermost first: a function, then what was inlined into it. */
 struct code {
@@ -21,7 +25,7 @@ static void start_epoch(struct stacks *stacks)
 
 void stacks_init(struct stacks *stacks, struct symbols *symbols)
 {
-	*stacks = (struct stacks){ .kernel = kernel_new(symbols) };
+	*stacks = (struct stacks){ .kernel = kernel_new(symbols), .emptied_ns = clock_now_ns() };
 	start_epoch(stacks);
 }
 
@@ -29,6 +33,7 @@ static void forget_frames(struct stacks *stacks)
 {
 	table_free(&stacks->code);
 	stack_pool_free(&stacks->pool);
+	stacks->emptied_ns = clock_now_ns();
 }
 
 void stacks_free(struct stacks *stacks)
@@ -39,7 +44,8 @@ void stacks_free(struct stacks *stacks)
 
 void stacks_trim(struct stacks *stacks)
 {
-	if (table_count(&stacks->code) > MAX_ADDRESSES)
+	if (table_count(&stacks->code) > MAX_ADDRESSES ||
+	    clock_now_ns() - stacks->emptied_ns > LIFE_NS)
 		forget_frames(stacks);
 	else if (table_count(&stacks->pool.stacks) > MAX_STACKS)
 		stack_pool_forget_stacks(&stacks->pool);

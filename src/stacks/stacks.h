@@ -19,13 +19,14 @@ struct stacks {
 	struct stack_pool pool;
 	struct table code; /* struct code_key to the frames there */
 	const struct frame *truncated;
+	uint64_t emptied_ns;
 	unsigned epoch; /* stacks and frames from an earlier epoch are gone */
 };
 
 void stacks_init(struct stacks *stacks, struct symbols *symbols);
 void stacks_free(struct stacks *stacks);
 
-/* Begins a new epoch if too much has piled up. */
+/* Begins a new epoch if too much has piled up, or for too long. */
 void stacks_trim(struct stacks *stacks);
 
 /* Calls that do not reach the entry point get "[truncated]" as their outermost frame. */

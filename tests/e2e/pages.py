@@ -23,6 +23,17 @@ def page_data(path):
     return json.loads(zlib.decompress(base64.b64decode(packed)).partition(b"\0")[0])
 
 
+def selected(page):
+    """The page's range, as options of `report`."""
+    state = page.state()
+    return [word for end in ("from", "to") if end in state for word in (f"--{end}", state[end])]
+
+
+def figures(page, card):
+    """A card's headline figures, by label."""
+    return dict(zip(page.texts(f"{card} .stats dt"), page.texts(f"{card} .stats dd")))
+
+
 def shown(text):
     """Equals any number that rounds to this figure. Times are in nanoseconds."""
     match = re.match(r"([<>]?)([\d,]+)(?:\.(\d+))? ?([nµmkMG]?)(s?)", text)

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from guest import ARM64
 from harness import findings, program, report, running, unavailable, whystall
-from pages import assert_row, write_page
+from pages import assert_row, selected, shown, write_page
 from pmu import Machine
 
 SPOTS = program("sampled/spots")
@@ -107,6 +107,11 @@ def test_each_function_has_its_own_ipc_and_top_down(tmp_path, browse):
     page.do("click", "[aria-label='Show top-down as columns']")
     left = functions["left"]
     assert_row(page.table("functions")[0], left | left["topdown_pct"], "ipc", "memory_bound")
+    page.drag(0.05, 0.8)
+    part = report(machine.recording, *selected(page))["profile"]["functions"]
+    (ipc,) = (function.get("ipc") for function in part if function["name"] == "left")
+    text = page.table("functions")[0]["ipc"]
+    assert ipc == (shown(text) if text else None)
     page.do("click", "button:text-is('Flame graph')")
     page.do("click", "button:text-is('CPI')")
     assert "stalled" in page.text(".flame-legend")
@@ -140,7 +145,7 @@ def test_hybrid_cpu_has_ipc_though_the_clock_takes_the_main_samples(tmp_path):
 
 
 @pytest.mark.lengthy
-def test_drill_finds_false_sharing_and_mmio_reads(tmp_path):
+def test_drill_finds_false_sharing_and_mmio_reads(tmp_path, browse):
     machine = l3_bound(Machine("spr", tmp_path))
     machine.spot("cpu", L3_HIT, symbol("left"), 1e7)
     machine.spot("cpu", UNCACHED, symbol("right"), 1e6)
@@ -169,6 +174,18 @@ def test_drill_finds_false_sharing_and_mmio_reads(tmp_path):
         assert title in machine.summary
     annotated = report(machine.recording, "--event", bottleneck["event"], "--annotate", "left")
     assert annotated["annotation"]["precise"]
+
+    page = browse(write_page(tmp_path, machine.recording))
+    assert_row(page.table("cache-lines")[0], line, "loads", "stores", "hitm")
+    page.do("click", "#cache-lines tbody tr")
+    assert [row["function"] for row in page.table(f"line {line['address']}")] == ["left", "right"]
+    page.go_to("Bottom-up")
+    page.do("selectOption", "select", bottleneck["event"])
+    assert_row(page.table("functions")[0], bottleneck["functions"][0], "self_samples")
+    assert page.text("#code h2") == "left"
+    page.drag(0.9, 0.99)
+    part = profile_for(report(machine.recording, *selected(page)), "bottleneck")
+    assert bottleneck["samples"] > part["samples"] == shown(page.text(".tools .term").split()[0])
 
 
 @pytest.mark.lengthy

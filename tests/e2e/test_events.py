@@ -7,6 +7,7 @@ import time
 import pytest
 from dpdk import Forward, needs_dpdk, run_folder
 from harness import WHYSTALL, findings, program, report, running, unavailable, wait_until
+from pages import assert_row, selected, write_page
 
 EVENTS = program("dpdk/events")
 EVENTS_STATIC = program("dpdk/events-static")
@@ -53,7 +54,7 @@ def test_counts_are_exact_across_a_restart(recording, binary, driver, burst, tim
     assert not {"DPDK polling", "DPDK event ports"} & set(unavailable(result))
 
 
-def test_a_slow_worker_is_saturated_and_its_twin_is_not(record):
+def test_a_slow_worker_is_saturated_and_its_twin_is_not(record, recording, browse, tmp_path):
     with events(EVENTS_STATIC, "dsw", 32, 0) as target:
         target.do("run 500 20000")
         slow = record("-F", 0, "-d", 0.7, "-p", target.pid)
@@ -67,6 +68,10 @@ def test_a_slow_worker_is_saturated_and_its_twin_is_not(record):
     (port,) = healthy["dpdk"]["event_ports"]
     assert port["spin_pct"] > 90 and port["rx_packets"] > 0
     assert slow["dpdk"]["threads"][0]["busy_pct"] > 90
+    page = browse(write_page(tmp_path, recording), "from=0.2&to=0.5")
+    (part,) = report(recording, *selected(page))["dpdk"]["event_ports"]
+    assert page.table("event_ports")[0]["queue"] == "device 0 port 1"
+    assert_row(page.table("event_ports")[0], part, "polls", "rx_pps")
 
 
 def test_a_killed_whystall_leaves_the_device_as_it_was(recording):

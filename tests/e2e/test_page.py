@@ -9,7 +9,7 @@ import test_io_import
 import test_perf_stat
 from dpdk import needs_dpdk
 from harness import WHYSTALL, program, report, whystall
-from pages import assert_row, page_data, shown, write_page
+from pages import assert_row, page_data, selected, shown, write_page
 from pastes import imported, save
 from test_io_verdict import M, mlx5, mpstat
 from test_memory_import import pcm_screen
@@ -41,18 +41,12 @@ def dataplane(tmp_path_factory):
     return path, write_page(folder, path)
 
 
-def selected(page):
-    """The page's range, as options of `report`."""
-    state = page.state()
-    return [word for end in ("from", "to") if end in state for word in (f"--{end}", state[end])]
-
-
 def test_the_page_holds_the_json_report_and_the_glossary(steps, tmp_path):
     path, html = steps
     data, expected = page_data(html), report(path)
-    for thread in expected["threads"]:
-        thread.pop("intervals", None)
-    assert data["report"] == expected
+    assert data["report"].keys() == expected.keys()
+    for key in "run", "verdict", "findings", "unavailable":
+        assert data["report"][key] == expected[key]
     assert json.loads(whystall("explain", "--json", "spin").stdout)["terms"][0] in data["glossary"]
     assert whystall("report", "--html", "-", path).stdout == html.read_text()
 
@@ -164,6 +158,7 @@ def test_a_dataplane_from_its_verdict_to_its_rings(browse, dataplane):
     assert_row(page.table("rings")[0], part["rings"][0], "mean_used_pct", "dequeued_per_s")
     assert_row(page.table("pools")[0], part["mempools"][0], "free_mean", "free_min")
     assert port["rx_pps"] == shown(page.text("[data-row=packets] [data-key=rx_pps] b"))
+    assert part["rings"][0]["mean_used_pct"] == shown(page.text("[data-stage=ring] p"))
     assert "whole run" in page.text("#pollers th:has-text('load')")
 
     size = max(range(1, len(queue["batches"])), key=queue["batches"].__getitem__)

@@ -61,6 +61,14 @@ def test_the_functions_that_moved_keep_their_names_as_text(browse, tmp_path, rec
     assert HOSTILE in row["name"]
     assert (row["before"], row["after"], row["outcome"]) == ("0%", "40.0%", "grew")
 
+    assert page.text("#matched") == "28.6% match"  # 40 of the larger shares' 50 + 50 + 40
+    for key in "Down", "Down", "Down", "Right", "Right":
+        page.do("press", ".flame", f"Arrow{key}")
+    assert page.tooltip().startswith(HOSTILE)
+    assert page.texts("#tooltip dd") == ["0% → 40.0%"] * 2
+    page.do("press", ".flame", "Enter")
+    assert "frame" in page.state() and "grew" in page.text(".flame-legend")
+
 
 @pytest.mark.lengthy
 def test_a_scaling_curve_under_its_ceilings(browse, tmp_path):

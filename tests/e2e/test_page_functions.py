@@ -99,8 +99,8 @@ def test_hot_lines_and_instructions_and_the_flame_graph(browse, recording, tmp_p
     hottest = max(annotation["instructions"], key=lambda instruction: instruction["samples"])
     assert page.text(".hottest [data-key=text]") == hottest["text"]
     assert int(page.text(".hottest [data-key=address]"), 16) == hottest["address"]
-    share_pct = float(page.text(".hottest [data-key=pct]").strip(">%"))
-    assert share_pct == pytest.approx(hottest["share_pct"], abs=5)
+    assert hottest["share_pct"] == shown(page.text(".hottest [data-key=pct]"))
+    assert annotation["samples"] == shown(page.text("#code .pane-head p").split()[0])
 
     def walk(*keys):
         for key in keys:

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 import test_io_import
-from harness import report, whystall
-from pages import assert_row, shown, write_page
+from harness import program, report, whystall
+from pages import assert_row, figures, selected, shown, write_page
 from pastes import imported, save
 from pci import FAKE_NIC
 from plants import PLANT
@@ -15,7 +15,7 @@ from pmu import Machine
 from test_io import PPS, carry, plug, record_nic
 from test_memory import IMC, UPI
 from test_memory_import import pcm_screen
-from test_page import selected
+from test_topdown import CYCLES, sapphire_rapids
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -37,11 +37,6 @@ def record_server(folder, seconds):
     machine.rate("uncore_cha_*", "event=0x35,umask=0xcc43fe04", 3e7, after_s=step)
     record_nic(machine, seconds=seconds)
     return machine.recording
-
-
-def figures(page, card):
-    """A card's headline figures, by label."""
-    return dict(zip(page.texts(f"{card} .stats dt"), page.texts(f"{card} .stats dd")))
 
 
 def press(page, selector, *keys):
@@ -66,6 +61,7 @@ def test_the_platform_follows_the_range(browse, tmp_path):
     memory, (cache,) = part["memory"], part["io_sockets"]
     assert memory["read_bytes_per_s"] > 1.02 * whole["memory"]["read_bytes_per_s"]
     assert memory["read_bytes_per_s"] == shown(figures(page, "#dram")["read"])
+    assert memory["dram_pct"] == shown(figures(page, "#dram")["of peak"])
     assert memory["upi_bytes_per_s"] == shown(figures(page, "#upi")["sent"])
     assert memory["sockets"][1]["ghz"] == shown(figures(page, "#frequency")["socket 1"][:-3])
     # The counters take turns, and a busy machine may leave one kind out of so short a range.
@@ -77,6 +73,31 @@ def test_the_platform_follows_the_range(browse, tmp_path):
 
     page.go_to("Slow calls")
     assert "--call" in page.text(".empty")
+
+
+def test_top_down_ipc_and_counters_follow_the_range(browse, tmp_path):
+    machine = Machine("spr", tmp_path, threads_always_run=True)
+    for config, per_s in sapphire_rapids()[0].items():
+        machine.rate("cpu", config, per_s)
+    later = {"topdown-retiring": 0.48, "topdown-be-bound": 0.42, "topdown-fe-bound": 0.05,
+             "topdown-bad-spec": 0.05, "topdown-fetch-lat": 0.03, "topdown-br-mispredict": 0.03,
+             "instructions": 0.48, "branch-misses": 0.001}
+    for event, share in later.items():
+        machine.rate("cpu", event, share * 6 * CYCLES, after_s=0.3)
+    whole = machine.record("-e", "branch-misses", "--", program("sampled/spots"), "chase", 800)
+    page = browse(write_page(tmp_path, machine.recording), "to=0.5")
+    part = report(machine.recording, *selected(page))
+    assert part["cpu"]["ipc"] < whole["cpu"]["ipc"] - 0.1
+    assert part["cpu"]["ipc"] == shown(figures(page, "#top-down")["IPC"])
+    for node in "retiring", "frontend_bound", "memory_bound":
+        assert part["cpu"]["topdown_pct"][node] == shown(page.text(f"[data-node={node}] .share"))
+    assert part["cpu"]["topdown_pct"]["frontend_bound"] == shown(
+        page.text("[data-row=top-down] [data-key=frontend_bound] b"))
+    assert_row(page.table("counters")[0], part["counters"][0], "per_s")
+
+    page.go_to("Bottom-up")
+    page.do("click", "button:text-is('Thread')")
+    assert_row(page.table("functions")[0], part["cpu"]["threads"][0], "ipc")
 
 
 def test_the_platform_of_other_tools_files(browse, tmp_path):

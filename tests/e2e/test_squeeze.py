@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from dpdk import forward, needs_dpdk
 from harness import WHYSTALL, findings, needs_root, report, running, wait_until, whystall
+from pages import assert_row, write_page
 from test_explain import figure_keys, unexplained
 from test_xdp import CPU, TRAFFIC, link_exists, needs_btf
 
@@ -113,7 +114,7 @@ def test_a_program_without_dpdk_is_refused(tmp_path):
 @needs_two_cpus
 class TestDpdk:
     @pytest.mark.lengthy
-    def test_holds_find_the_capacity(self, recording):
+    def test_holds_find_the_capacity(self, recording, browse, tmp_path):
         said, result = squeeze_forward(recording, LIGHT)
         lane = only_lane(result)
         assert "hold it for about" in said and "at most 128" in said and "cannot be read" in said
@@ -125,6 +126,9 @@ class TestDpdk:
         assert result["probes"][0]["stopped_ns"] > 0
         assert "\nSqueeze (" in whystall("report", recording).stdout
         assert not unexplained(list(figure_keys(result["squeeze"])), 10)
+        page = browse(write_page(tmp_path, recording))
+        assert_row(page.table("squeeze")[0], lane | {"capacity": lane["capacity_pps"]["best"]},
+                   "rx_pps", "capacity", "useful_trials")
 
     @pytest.mark.lengthy
     def test_a_saturated_poller_follows_the_delay(self, recording):

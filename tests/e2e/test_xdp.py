@@ -11,6 +11,7 @@ import pytest
 from guest import X86_64
 from harness import (WHYSTALL, findings, folded, needs_root, program, report, running, unavailable,
                      wait_until, whystall)
+from pages import assert_row, selected, write_page
 from test_nic import QUIET, kernel_mlx5, pretending
 
 TRAFFIC = program("xdp/traffic")
@@ -170,6 +171,17 @@ class TestHere:
         assert (socket["owner"], socket["mode"], socket["rx_ring_full"]) == ("traffic", "copy", 0)
         assert socket["fill_ring_empty"] == pytest.approx(receiver(result)["rx_packets"], rel=0.05)
         assert "xdp-failures" not in findings(result)
+
+    @pytest.mark.lengthy
+    def test_the_page_follows_a_starved_socket_over_a_range(self, recorded, browse, tmp_path):
+        path = recorded("socket-starved")
+        page = browse(write_page(tmp_path, path), "from=0.1&to=0.2")
+        part = report(path, *selected(page))
+        assert_row(page.table("af-xdp")[0], part["af_xdp"][0], "fill_ring_empty", "dropped")
+        assert_row(page.table("receive")[0], serving_cpu(part), "rx_pps", "mean_batch")
+        assert page.text("#verdict .evidence").startswith("Evidence: AF_XDP")
+        assert page.text("[data-track='af_xdp/0'] [data-key=dropped_per_s] b") != "0 pps"
+        assert "fill ring" in page.text(".limiting") and "undefined" not in page.text("main")
 
     def test_healthy_socket_is_not(self, recorded):
         result = report(recorded("socket"))

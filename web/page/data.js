@@ -75,8 +75,18 @@ export class Data {
     /** @type {Map<number, Json>} */
     this.threads = new Map((this.report.threads ?? []).map((/** @type {Json} */ thread) => [thread.tid, thread]));
     this.samples = root.samples ? new Samples(root.samples, packedSamples, this.report.profile.functions) : undefined;
+    /** @type {Map<string, Samples>} of the events that were sampled beside the main one */
+    this.eventSamples = new Map();
+    for (const { event, functions } of this.report.event_profiles ?? [])
+      if (root.event_samples?.[event]) this.eventSamples.set(event, new Samples(root.event_samples[event], packedSamples, functions));
+    if (this.samples && root.function_ipc) {
+      const term = (/** @type {string} */ name) => new Samples(root.function_ipc[name], packedSamples, root.function_ipc[name].functions);
+      this.samples.ipc = { ...root.function_ipc, instructions: term("instructions"), cycles: term("cycles") };
+    }
 
     const { count = 1, first_ns: firstNs = 0, bucket_ns: bucketNs = 0 } = root.buckets ?? {};
+    /** @type {{first: number, last: number, bucket: number}[]} each spans some buckets, and is counted in the one */
+    this.lateTicks = root.buckets?.late_ticks ?? [];
     const { from_s: from, duration_s: duration } = this.report.run;
     /** In seconds from the start of the run. The first and last buckets may differ in length. */
     this.edges = Array.from({ length: count + 1 }, (_, index) => (firstNs + index * bucketNs) / 1e9);

@@ -59,13 +59,16 @@ function addRows({ samples: siteSamples, weights: siteWeights }, { siteStep, sam
 /** @typedef {{range: Range, tids?: Set<number>, cpu?: number}} Filter */
 
 export class Samples {
+  /** @type {{instructions: Samples, cycles: Samples, least_samples: number, most: number} | undefined} what a function's IPC is the ratio of */
+  ipc;
+
   /**
    * @param {Json} about
    * @param {Uint8Array} bytes
-   * @param {Json[]} functions the report's
+   * @param {any[]} functions the report's; for a term of IPC, their indexes there
    */
   constructor(about, bytes, functions) {
-    let at = 0;
+    let { at } = about;
     /** @type {<Column extends Uint32Array | Float64Array>(into: Column, first?: number) => Column} */
     const read = (into, first = 0) => {
       at = readColumn(bytes, at, into, first);
@@ -80,8 +83,8 @@ export class Samples {
     /** The call tree, depth first. Node 0 is the root, which has no function. */
     this.nodes = { parent: column(nodes, 1).map((back, node) => node - back), function: column(nodes, 1) };
     /** Instructions on which samples ended. */
-    this.spots = { function: column(spots), file: column(spots), line: column(spots), offset: read(new Float64Array(spots)) };
-    this.sites = { node: column(sites), spot: column(sites) };
+    this.spots = { file: column(spots), line: column(spots), offset: read(new Float64Array(spots)) };
+    this.sites = { node: column(sites), spot: column(sites), inlined: column(sites) };
     this.groups = { bucket: column(groups), tid: column(groups), cpu: column(groups), rows: column(groups) };
     this.rows = { siteStep: column(rows), samples: read(new Float64Array(rows)), weight: column(rows) };
   }
@@ -129,6 +132,9 @@ export class Samples {
 
 /** The samples that pass a filter, summed by site, by node and by function. */
 export class Profile {
+  /** @type {Float64Array | undefined} */
+  #ipcs;
+
   /**
    * @param {Samples} samples
    * @param {Filter} filter
@@ -161,6 +167,26 @@ export class Profile {
     }
     this.count = this.nodeTotal.samples[0];
     this.weight = this.nodeTotal.weights[0];
+  }
+
+  /**
+   * Of a function's own code; NaN if C's terms do not allow one.
+   * @param {number} index
+   */
+  ipc(index) {
+    const { ipc: terms, functions } = this.samples;
+    if (!terms || this.#ipcs) return this.#ipcs?.[index] ?? NaN;
+    const [instructions, cycles] = [terms.instructions, terms.cycles].map((term) => {
+      const { self } = new Profile(term, this.filter);
+      const sums = new Weights(functions.length);
+      term.functions.forEach((main, at) => main !== null && sums.add(main, self, at));
+      return sums;
+    });
+    this.#ipcs = cycles.weights.map((weight, at) => {
+      const ipc = instructions.weights[at] / weight;
+      return cycles.samples[at] >= terms.least_samples && ipc <= terms.most ? ipc : NaN;
+    });
+    return this.#ipcs[index];
   }
 
   /**

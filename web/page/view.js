@@ -4,6 +4,7 @@ import { figureOf } from "page/series.js";
 import * as state from "page/state.js";
 
 /** @import { Data, Json, Range } from "page/data.js" */
+/** @import { Samples } from "page/samples.js" */
 
 /** @typedef {{from?: number, to?: number, tids?: Set<number>}} Selection */
 
@@ -14,8 +15,8 @@ export function selection() {
 }
 
 export class View {
-  /** @type {Profile | undefined} */
-  #profile;
+  /** @type {Map<Samples, Profile>} */
+  #profiles = new Map();
 
   /**
    * @param {Data} run all of it
@@ -34,6 +35,8 @@ export class View {
     this.isZoomed = this.from > run.edges[0] || this.to < run.edges[run.all.end];
     /** Whether the range is shorter than the report's. What has no buckets must then say so. */
     this.isNarrowed = this.isZoomed && !detail;
+    /** Likewise, whether the report is of more threads than were chosen. */
+    this.hasFewerThreads = Boolean(tids) && !detail;
   }
 
   /**
@@ -68,8 +71,13 @@ export class View {
 
   /** Undefined if nothing was sampled. */
   get profile() {
-    if (this.data.samples) this.#profile ??= new Profile(this.data.samples, { range: this.range, tids: this.tids });
-    return this.#profile;
+    return this.profileOf(this.data.samples);
+  }
+
+  /** @param {Samples | undefined} samples */
+  profileOf(samples) {
+    if (samples && !this.#profiles.has(samples)) this.#profiles.set(samples, new Profile(samples, { range: this.range, tids: this.tids }));
+    return samples && this.#profiles.get(samples);
   }
 
   /**

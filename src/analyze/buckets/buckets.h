@@ -11,6 +11,7 @@
 struct buckets {
 	struct tracks tracks;
 	struct bucketed_samples samples;
+	struct table event_samples; /* private */
 };
 
 /* Turns one subject into tracks. buckets.c lists them. */
@@ -26,3 +27,6 @@ extern const struct analysis buckets_analysis;
 
 /* Once the range and the timeline are known. */
 void buckets_begin(struct report *report);
+
+/* Of an event that was sampled beside the main one; NULL if it has no samples. */
+struct bucketed_samples *buckets_of_event(const struct buckets *buckets, uint64_t id);

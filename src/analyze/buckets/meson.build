@@ -4,6 +4,8 @@ sources += files(
   'samples.c',
   'track.c',
   'track_calls.c',
+  'track_cores.c',
+  'track_kernel.c',
   'track_packets.c',
   'track_platform.c',
   'track_threads.c',

@@ -46,16 +46,28 @@ void bucketed_samples_add(struct bucketed_samples *samples, size_t bucket,
 		merge_rows(samples);
 }
 
+static uint64_t inlined_calls(const struct stack *stack)
+{
+	uint64_t count = 0;
+
+	for (; stack->frame->flags & FRAME_INLINED && stack->caller; stack = stack->caller)
+		count++;
+	return count;
+}
+
 /* Stacks that differ only in their segment, or in where their callers called from, share one. */
 static struct sample_site *site_of(struct bucketed_samples *samples, const struct profile *profile,
 				   const struct stack *stack)
 {
 	const struct call_node *node = profile_node(profile, stack);
 	uint64_t key[] = { (uintptr_t)node, stack->frame->offset, stack->frame->line };
-	struct sample_site *site = table_get(&samples->site_table, key, sizeof(key), sizeof(*site));
+	struct sample_site *site =
+		table_get(&samples->site_table, key,
+			  samples->ignores_lines ? sizeof(*key) : sizeof(key), sizeof(*site));
 
 	if (!site->node) {
-		*site = (struct sample_site){ node, stack->frame, .index = samples->sites.count };
+		*site = (struct sample_site){ node, stack->frame, inlined_calls(stack),
+					      .index = samples->sites.count };
 		*array_push(&samples->sites) = site;
 	}
 	return site;

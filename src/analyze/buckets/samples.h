@@ -8,6 +8,7 @@
 struct sample_site {
 	const struct call_node *node;
 	const struct frame *frame;
+	uint64_t inlined; /* how many of the path's last calls were inlined there */
 	uint64_t samples;
 	size_t index; /* in sites */
 };
@@ -21,6 +22,7 @@ struct sample_row {
 struct bucketed_samples {
 	ARRAY(struct sample_row) rows;	   /* by bucket, thread, CPU and site */
 	ARRAY(struct sample_site *) sites; /* the commonest first */
+	bool ignores_lines;		   /* so that a path is one site */
 
 	/* Private. */
 	ARRAY(const struct stack *) stacks; /* by id */

@@ -136,6 +136,7 @@ void tracks_free(struct tracks *tracks)
 		array_free(&track->histogram.buckets);
 	}
 	array_free(&tracks->shown);
+	array_free(&tracks->late_ticks);
 	table_free(&tracks->by_id);
 	arena_free(&tracks->strings);
 }

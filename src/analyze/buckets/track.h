@@ -76,10 +76,16 @@ struct track {
 	const struct tracks *all;
 };
 
+/* It spans these buckets, and its readings are all in the one. */
+struct late_tick {
+	size_t first, last, bucket;
+};
+
 struct tracks {
 	uint64_t bucket_ns;
 	uint64_t first_ns; /* where bucket 0 starts, from the start of the run */
 	size_t buckets;
+	ARRAY(struct late_tick) late_ticks;
 	ARRAY(struct track *) shown;
 	struct table by_id;
 	struct arena strings;

@@ -3,7 +3,6 @@
 
 #include "analyze/buckets/buckets.h"
 #include "analyze/buckets/track_polls.h"
-#include "analyze/napi/napi.h"
 #include "analyze/nics.h"
 #include "analyze/pipelines/pipelines.h"
 #include "analyze/report.h"
@@ -43,6 +42,8 @@ static const struct measure
 	port_drops = { "port_drop_pps", SUM_RATE, "pps", "drops", "port", "port drops", true },
 	ring_drops = { "ring_drop_pps", SUM_RATE, "pps", "drops", "ring", "ring drops", true },
 	merged_drops = { "merged_drop_pps", SUM_RATE, "pps", "drops", "merged", "merged drops", true },
+	tx_full = { .key = "tx_full_pps", .sum = SUM_RATE },
+	rx_wire_share = { .key = "rx_wire_pct", .sum = SUM_PERCENT },
 
 	ring_used = { "mean_used_pct", SUM_PERCENT, "%", "", "used", "rte_ring", false },
 	ring_most = { "max_used_pct", SUM_MOST, "%", "", "at most", "rte_ring", false },
@@ -71,6 +72,10 @@ void track_add_polls(struct track *track, const struct poll_counts *counts,
 
 static struct track *queue_track(struct tracks *tracks, const char *list, struct queue_id id)
 {
+	if (queue_is_event_port(&id)) {
+		list = "event_ports";
+		id.port -= DPDK_FIRST_EVENT_DEVICE;
+	}
 	return track_get(tracks, "dpdk.%s/%" PRIu64 "/%" PRIu64 "/%" PRIu64 "/%" PRIu64, list,
 			 id.pid, id.port, id.queue, id.tid);
 }
@@ -204,17 +209,9 @@ static void add_nic(struct tracks *tracks, const struct nic *nic)
 		track_add_mean(track, &port_drops, at, per_s->port_drops, span_ns);
 		track_add_mean(track, &ring_drops, at, per_s->ring_drops, span_ns);
 		track_add_mean(track, &merged_drops, at, per_s->merged_drops, span_ns);
+		track_add_mean(track, &tx_full, at, per_s->tx_full, span_ns);
+		track_add_mean(track, &rx_wire_share, at, figures->rx_wire_pct, span_ns);
 	}
-}
-
-static void add_napi(struct tracks *tracks, const struct napi_load *load)
-{
-	struct track *track = track_get(tracks, "napi");
-
-	track_show(tracks, track, GROUP_TRAFFIC, "NAPI");
-	array_each(counts, &load->series)
-		track_add_mean(track, &rx, counts->start_ns, napi_pps(counts),
-			       period_ns(counts->period) ?: period_ns(counts->xdp_period));
 }
 
 static void add_ring(struct tracks *tracks, const struct ring *ring)
@@ -257,8 +254,6 @@ static void finish(struct tracks *tracks, const struct report *report)
 		array_each(nic, &report->nics->all)
 			if (!nic_is_dpdk(*nic) || nic_has_a_wire(*nic))
 				add_nic(tracks, *nic);
-	if (report->napi)
-		add_napi(tracks, &report->napi->total);
 	if (!report->pipelines)
 		return;
 	array_each(ring, &report->pipelines->rings)

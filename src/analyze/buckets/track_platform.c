@@ -1,9 +1,9 @@
-/* Tracks of the hardware's own counters: the cores, memory and PCIe. */
+/* Tracks of the uncore's counters: memory and PCIe. */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "analyze/buckets/buckets.h"
-#include "analyze/cpu/cpu.h"
+#include "analyze/cpu/counters.h"
 #include "analyze/io/io.h"
 #include "analyze/memory/memory.h"
 #include "analyze/report.h"
@@ -11,12 +11,10 @@
 
 /* clang-format off */
 static const struct measure
-	ipc = { "ipc", SUM_RATIO, "", "IPC", "IPC", "IPC", false },
-	core_ghz = { "ghz", SUM_RATIO, "GHz", "frequency", "frequency", "GHz", false },
-
 	dram_total = { "total_bytes_per_s", SUM_RATE, "B/s", "DRAM", "total", "DRAM bandwidth", false },
 	dram_read = { "read_bytes_per_s", SUM_RATE, "B/s", "DRAM", "read", "DRAM bandwidth", false },
 	dram_write = { "write_bytes_per_s", SUM_RATE, "B/s", "DRAM", "write", "DRAM bandwidth", false },
+	dram_share = { .key = "dram_pct", .sum = SUM_PERCENT },
 	upi = { "upi_bytes_per_s", SUM_RATE, "B/s", "UPI", "UPI", "UPI", false },
 	socket_ghz = { "ghz", SUM_RATIO, "GHz", "frequency", "frequency", "socket frequency", false },
 
@@ -31,27 +29,17 @@ static const struct measure
 	};
 /* clang-format on */
 
-static void add_cores(struct tracks *tracks, const struct cpu *cpu)
-{
-	struct track *track = track_get(tracks, "cpu");
-
-	track_show(tracks, track, GROUP_PLATFORM, "cores");
-	array_each(figures, &cpu->intervals) {
-		uint64_t at = figures->place.id;
-
-		/* A file may give the figures without the counts behind them. */
-		track_add_mean(track, &ipc, at, figures->ipc,
-			       figures->cycles > 0 ? round(figures->cycles) : 1);
-		track_add_mean(track, &core_ghz, at, figures->ghz,
-			       figures->cycles > 0 ? figures->cycles / figures->ghz : 1);
-	}
-}
-
-/* The last interval may be a sliver, and must not weigh as much as the others. */
+/* A late reading covers more than its interval, and the last interval may be a sliver. */
 static double span_of(const struct report *report, uint64_t start_ns)
 {
+	struct place_key key = { PLACE_ALL, start_ns };
+	const struct view *counted =
+		report->counters ? table_find(&report->counters->intervals, &key, sizeof(key))
+				 : NULL;
 	uint64_t end_ns = report->run.from_ns + report->run.duration_ns;
 
+	if (counted)
+		return period_ns(counted->period);
 	return end_ns > start_ns ? MIN(end_ns - start_ns, report->timeline.interval_ns) : 1;
 }
 
@@ -64,6 +52,8 @@ static void add_memory(struct track *track, const struct report *report,
 		track_add_mean(track, &dram_total, use->start_ns, use->total_bytes_per_s, span_ns);
 		track_add_mean(track, &dram_read, use->start_ns, use->read_bytes_per_s, span_ns);
 		track_add_mean(track, &dram_write, use->start_ns, use->write_bytes_per_s, span_ns);
+		track_add_mean(track, &dram_share, use->start_ns,
+			       memory_dram_pct(place, use->total_bytes_per_s), span_ns);
 		track_add_mean(track, &upi, use->start_ns, use->upi_bytes_per_s, span_ns);
 		track_add_mean(track, &socket_ghz, use->start_ns, use->ghz, span_ns);
 	}
@@ -121,8 +111,6 @@ static void add_ddio(struct tracks *tracks, const struct report *report,
 
 static void finish(struct tracks *tracks, const struct report *report)
 {
-	if (report->cpu)
-		add_cores(tracks, report->cpu);
 	if (report->io) {
 		array_each(device, &report->io->devices)
 			add_device(tracks, report, device);

@@ -1,28 +1,26 @@
-/* Tracks of threads, with their polls and load, and of the CPUs that receive for the kernel. */
+/* Tracks of threads, with their polls and load. */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "analyze/buckets/buckets.h"
 #include "analyze/buckets/track_polls.h"
-#include "analyze/napi/napi.h"
 #include "analyze/report.h"
 
 /* Besides the pollers. A program may start tens of thousands. */
 #define MOST_THREADS 512
 
 /* clang-format off */
+const struct measure load_measure = { "load", SUM_FIT, "%", "", "load", "load", false };
+
 static const struct measure
 	running = { "cpu_pct", SUM_PERCENT, "%", "", "CPU", "running", false },
 	spin = { "spin_pct", SUM_PERCENT, "%", "", "spin", "spin", false },
-	load = { "load", SUM_FIT, "%", "", "load", "load", false },
 	runnable = { "runnable_pct", SUM_PERCENT, "%", "", "runnable", "runnable", true },
 	voluntary = { .key = "voluntary_switches", .sum = SUM_TOTAL },
 	involuntary = { .key = "involuntary_switches", .sum = SUM_TOTAL },
 	migrations = { .key = "migrations", .sum = SUM_TOTAL },
 	sampled = { "samples", SUM_TOTAL, "", "", "samples", "sample", false },
-	busy = { .key = "busy_pct", .sum = SUM_PERCENT },
-	softirq = { "softirq_pct", SUM_PERCENT, "%", "", "softirq", "softirq time", false },
-	idle = { "idle_pct", SUM_PERCENT, "%", "", "idle", "idle", false };
+	busy = { .key = "busy_pct", .sum = SUM_PERCENT };
 /* clang-format on */
 
 static void add_share(struct track *track, const struct measure *measure,
@@ -39,7 +37,7 @@ static void add_poller(struct track *track, const struct poller *poller)
 
 		track_add_polls(track, counts, &spin);
 		track_add(track, &busy, counts->start_ns, counts->timed_busy_ns, counts->timed_ns);
-		track_add_mean(track, &load, counts->start_ns,
+		track_add_mean(track, &load_measure, counts->start_ns,
 			       poller->headroom_series.items[i].load_pct.best,
 			       period_ns(counts->period));
 	}
@@ -83,23 +81,6 @@ static void add_unwatched(struct tracks *tracks, const struct report *report)
 	}
 }
 
-static void add_cpu(struct tracks *tracks, const struct napi_cpu *cpu)
-{
-	struct track *track = track_get(tracks, "napi.cpus/%" PRIu64, cpu->cpu);
-
-	track_show(tracks, track, GROUP_CPUS, "CPU %" PRIu64, cpu->cpu);
-	array_each(times, &cpu->time_series) {
-		track_add(track, &softirq, times->start_ns, times->softirq_ns.sum,
-			  times->softirq_ns.span_ns);
-		track_add(track, &idle, times->start_ns, times->idle_ns.sum,
-			  times->idle_ns.span_ns);
-	}
-	for (size_t i = 0; i < MIN(cpu->load.series.count, cpu->headroom_series.count); i++)
-		track_add_mean(track, &load, cpu->load.series.items[i].start_ns,
-			       cpu->headroom_series.items[i].load_pct.best,
-			       period_ns(cpu->load.series.items[i].period));
-}
-
 static void finish(struct tracks *tracks, const struct report *report)
 {
 	array_each(poller, &report->dpdk.pollers)
@@ -108,11 +89,6 @@ static void finish(struct tracks *tracks, const struct report *report)
 		if (!report->threads.active.items[i]->poller)
 			add_thread(tracks, report->threads.active.items[i]);
 	add_unwatched(tracks, report);
-	if (!report->napi)
-		return;
-	array_each(cpu, &report->napi->cpus)
-		if ((*cpu)->serves_queue)
-			add_cpu(tracks, *cpu);
 }
 
 const struct tracker thread_tracker = { .finish = finish };

@@ -118,6 +118,20 @@ static void add_to_view(struct view *view, const struct counted_group *group,
 		add_figure(view, record);
 }
 
+static struct view *interval_of(const struct report *report, struct table *views,
+				const struct record *record)
+{
+	return view_at(views, PLACE_ALL, timeline_interval_of(&report->timeline, record));
+}
+
+static void add_to_place(struct report *report, struct view *place,
+			 const struct counted_group *group, const struct record *record)
+{
+	add_to_view(place, group, record);
+	if (report->buckets && record->span_ns)
+		add_to_view(interval_of(report, &place->intervals, record), group, record);
+}
+
 /* A group of NULL stands for a printed figure. */
 static void add(struct report *report, const struct counted_group *group,
 		const struct record *record, struct place_key place)
@@ -131,13 +145,13 @@ static void add(struct report *report, const struct counted_group *group,
 		return;
 	add_to_view(&counters->whole, group, record);
 	if (record->span_ns)
-		add_to_view(view_at(&counters->intervals, PLACE_ALL,
-				    timeline_interval_of(&report->timeline, record)),
-			    group, record);
+		add_to_view(interval_of(report, &counters->intervals, record), group, record);
 	if (place.kind != PLACE_ALL)
-		add_to_view(view_at(&counters->places, place.kind, place.id), group, record);
+		add_to_place(report, view_at(&counters->places, place.kind, place.id), group,
+			     record);
 	if (place.kind == PLACE_THREAD && cpu_plus_one)
-		add_to_view(view_at(&counters->places, PLACE_CPU, cpu_plus_one - 1), group, record);
+		add_to_place(report, view_at(&counters->places, PLACE_CPU, cpu_plus_one - 1), group,
+			     record);
 }
 
 static void take_values(struct report *report, const struct record *record)
@@ -199,8 +213,11 @@ double counters_total(const struct report *report, const char *event)
 	return report->counters ? scope_count(whole_scope(report->counters), event).value : NAN;
 }
 
+static void free_views(struct table *views);
+
 static void free_view(struct view *view)
 {
+	free_views(&view->intervals);
 	table_free(&view->tallies);
 	table_free(&view->figures);
 }

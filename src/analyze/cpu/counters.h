@@ -45,8 +45,9 @@ struct view {
 		uint64_t id; /* for an interval, its start */
 	} place;
 	struct period period;
-	struct table tallies; /* by group id */
-	struct table figures; /* by name */
+	struct table tallies;	/* by group id */
+	struct table figures;	/* by name */
+	struct table intervals; /* of struct view; a place has them in a report with buckets */
 };
 
 struct counters {

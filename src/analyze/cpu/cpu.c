@@ -41,11 +41,15 @@ static double ghz_of(struct scope scope)
 	return ghz >= SLOWEST_GHZ && ghz <= FASTEST_GHZ ? ghz : NAN;
 }
 
-static double miss_pct(struct scope scope, const char *misses, const char *accesses)
+/* From the first of two pairs of events that gives a share. */
+static struct estimate miss_share(struct scope scope, const char *misses, const char *accesses,
+				  const char *other_misses, const char *other_accesses)
 {
-	double pct = 100 * scope_ratio(scope, misses, accesses).value;
+	struct estimate share = scope_ratio(scope, misses, accesses);
 
-	return pct <= 100 ? pct : NAN;
+	if (!(share.value <= 1))
+		share = scope_ratio(scope, other_misses, other_accesses);
+	return share.value <= 1 ? share : (struct estimate){ NAN, NAN, NAN };
 }
 
 static double most_ipc(const struct cpu *cpu)
@@ -73,6 +77,10 @@ static double total_of(struct scope scope, const char *event)
 static struct cpu_figures figures_of(const struct cpu *cpu, struct scope scope)
 {
 	struct estimate ipc = ipc_of(scope);
+	struct estimate llc = miss_share(scope, "cache-misses", "cache-references",
+					 "llc-load-misses", "llc-loads");
+	struct estimate branch = miss_share(scope, "branch-misses", "branches", "branch-misses",
+					    "branch-instructions");
 	struct cpu_figures figures = {
 		.place = scope.view->place,
 		.core_type = is_hybrid(scope.core_type) ? scope.core_type : NULL,
@@ -82,9 +90,11 @@ static struct cpu_figures figures_of(const struct cpu *cpu, struct scope scope)
 		.ipc = ipc.value > 0 && ipc.value <= most_ipc(cpu) ? ipc.value : NAN,
 		.ghz = ghz_of(scope),
 		.coverage_pct = ipc.coverage_pct,
-		.llc_miss_pct = miss_pct(scope, "cache-misses", "cache-references"),
-		.branch_miss_pct = fmin(miss_pct(scope, "branch-misses", "branches"),
-					miss_pct(scope, "branch-misses", "branch-instructions")),
+		.llc_miss_pct = 100 * llc.value,
+		.branch_miss_pct = 100 * branch.value,
+		.ipc_weight = ipc.weight,
+		.llc_weight = llc.weight,
+		.branch_weight = branch.weight,
 		.packets = NAN,
 		.cycles_per_packet = NAN,
 		.instructions_per_packet = NAN,
@@ -92,8 +102,6 @@ static struct cpu_figures figures_of(const struct cpu *cpu, struct scope scope)
 		.spin_pct = NAN,
 	};
 
-	if (isnan(figures.llc_miss_pct))
-		figures.llc_miss_pct = miss_pct(scope, "llc-load-misses", "llc-loads");
 	tree_build(&figures.tree, scope);
 	array_each(node, &figures.tree.nodes)
 		if (node->metric->level == 1)
@@ -104,6 +112,11 @@ static struct cpu_figures figures_of(const struct cpu *cpu, struct scope scope)
 static struct scope scope_of(const struct counters *counters, const struct view *view)
 {
 	return (struct scope){ counters, view, view_main_core_type(view) };
+}
+
+struct estimate cpu_view_ipc(const struct counters *counters, const struct view *view)
+{
+	return ipc_of(scope_of(counters, view));
 }
 
 static void add_if_measured(cpu_figure_list *list, struct cpu_figures figures)
@@ -195,6 +208,8 @@ static void list_events(struct cpu *cpu, const struct counters *counters, bool o
 				.per_s =
 					per_second(tally_count(tally, i), period_ns(tally->period)),
 				.coverage_pct = tally_coverage_pct(tally),
+				.group = group,
+				.index = i,
 			};
 		}
 	}

@@ -15,6 +15,7 @@ struct cpu_figures {
 	double coverage_pct; /* the least of the counts behind IPC and level 1 */
 	double llc_miss_pct; /* of the last-level cache's references */
 	double branch_miss_pct;
+	double ipc_weight, llc_weight, branch_weight; /* see struct estimate */
 	/* Where its packets are known. A poller's cycles include those that it spins for. */
 	double packets;
 	double cycles_per_packet;
@@ -32,6 +33,8 @@ struct event_total {
 	double count; /* scaled up if it was multiplexed */
 	double per_s;
 	double coverage_pct;
+	const struct counted_group *group; /* and its place there */
+	size_t index;
 };
 
 struct metric_result {
@@ -54,6 +57,9 @@ extern const struct analysis cpu_analysis;
 
 /* A share of the whole selection's tree. */
 double cpu_node_pct(const struct report *report, const char *name);
+
+/* As counted or printed, even if it is impossible. */
+struct estimate cpu_view_ipc(const struct counters *counters, const struct view *view);
 
 /* NULL if that place was not counted apart. */
 const struct cpu_figures *cpu_place(const struct report *report, enum place_kind kind, uint64_t id);

@@ -103,7 +103,7 @@ struct estimate scope_count(struct scope scope, const char *event)
 	struct evaluation evaluation = { scope, NULL, NAN };
 	double count = count_of(&evaluation, event);
 
-	return (struct estimate){ count, evaluation.coverage_pct };
+	return (struct estimate){ count, evaluation.coverage_pct, NAN };
 }
 
 /* Another tool's groups are only guessed, so two totals over the same intervals are better. */
@@ -124,8 +124,9 @@ struct estimate scope_ratio(struct scope scope, const char *part, const char *wh
 	if (!totals_match(scope, part, whole))
 		evaluation.anchor = choose_anchor(scope, (const char *[]){ part, whole }, 2);
 
-	double value = ratio(count_of(&evaluation, part), count_of(&evaluation, whole));
-	return (struct estimate){ value, isnan(value) ? NAN : evaluation.coverage_pct };
+	double divisor = count_of(&evaluation, whole);
+	double value = ratio(count_of(&evaluation, part), divisor);
+	return (struct estimate){ value, isnan(value) ? NAN : evaluation.coverage_pct, divisor };
 }
 
 struct estimate scope_printed(struct scope scope, const char *name)
@@ -139,9 +140,19 @@ struct estimate scope_printed(struct scope scope, const char *name)
 						      ?: table_find(figures, name, strlen(name));
 
 	if (!figure)
-		return (struct estimate){ NAN, NAN };
+		return (struct estimate){ NAN, NAN, NAN };
 	return (struct estimate){ figure->sum / figure->weight,
-				  figure->coverage_sum / figure->weight };
+				  figure->coverage_sum / figure->weight, figure->weight };
+}
+
+/* Top-down's formulas divide by one of these. */
+static double weight_of(const struct tally *anchor)
+{
+	size_t index;
+
+	if (holds(anchor, "slots", &index) || holds(anchor, "cycles", &index))
+		return anchor->sums[index];
+	return anchor->counted_ns;
 }
 
 struct estimate scope_metric(struct scope scope, const struct metric *metric)
@@ -158,7 +169,8 @@ struct estimate scope_metric(struct scope scope, const struct metric *metric)
 	array_free(&events);
 
 	double value = evaluation.anchor ? metric_value(catalog, metric, &inputs) : NAN;
-	return isfinite(value) ? (struct estimate){ value, evaluation.coverage_pct }
+	return isfinite(value) ? (struct estimate){ value, evaluation.coverage_pct,
+						    weight_of(evaluation.anchor) }
 			       : scope_printed(scope, metric->name);
 }
 

@@ -16,6 +16,7 @@ struct scope {
 struct estimate {
 	double value;	     /* NAN if it cannot be worked out */
 	double coverage_pct; /* the least of the counts behind it */
+	double weight;	     /* what it was divided by, and so its share in a mean of several */
 };
 
 /* The one with the most cycles, or NULL. */

@@ -56,6 +56,7 @@ static bool add_below(struct tree *tree, struct scope scope, const struct metric
 				.metric = metric,
 				.pct = fmin(fmax(share.value, 0), 100),
 				.coverage_pct = share.coverage_pct,
+				.weight = share.weight,
 			};
 		add_below(tree, scope, metric);
 	}

@@ -8,8 +8,9 @@ struct node {
 	const struct metric *metric;
 	double pct;
 	double coverage_pct;
-	bool matters; /* it passes its threshold */
-	bool on_path; /* from level 1 to the bottleneck */
+	double weight; /* see struct estimate */
+	bool matters;  /* it passes its threshold */
+	bool on_path;  /* from level 1 to the bottleneck */
 };
 
 struct tree {

@@ -12,10 +12,18 @@ struct event_profile {
 	struct profile profile; /* amounts are events */
 };
 
+/* A function's IPC is its amount of one event over that of the other. */
+struct ipc_terms {
+	const struct event_profile *instructions, *cycles; /* NULL unless both were sampled */
+	uint64_t least_samples;				   /* of cycles */
+	double most;					   /* above this it is impossible */
+};
+
 struct event_profiles {
 	struct table by_id; /* of struct event_profile */
 	struct code_store code;
 	struct sharing sharing;
+	struct ipc_terms ipc;
 
 	const struct event_profile *chosen; /* in place of the main event, or NULL */
 	struct annotation *annotation;	    /* NULL unless one was asked for */

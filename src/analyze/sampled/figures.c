@@ -47,6 +47,12 @@ static bool has_event(void *scope, const char *name)
 	return find_event(scope, name);
 }
 
+static const struct event_profile *leader_of(const struct scope *scope,
+					     const struct event_profile *event)
+{
+	return table_find(&scope->events->by_id, &event->about.leader, sizeof(event->about.leader));
+}
+
 /* For SCALE_CYCLES of the function's cycles. */
 static double count_of(void *context, const char *name)
 {
@@ -56,9 +62,7 @@ static double count_of(void *context, const char *name)
 	if (!event)
 		return NAN;
 
-	const uint64_t *leader = &event->about.leader;
-	struct weight cycles = weight_in(table_find(&scope->events->by_id, leader, sizeof(*leader)),
-					 scope->function);
+	struct weight cycles = weight_in(leader_of(scope, event), scope->function);
 
 	if (cycles.samples < LEAST_SAMPLES)
 		return NAN;
@@ -96,7 +100,6 @@ static void refuse(struct report *report, const char *what, const char *why)
 
 static void work_out(struct report *report, struct scope *scope, struct function *function)
 {
-	const struct cpu_model *model = catalog_model(scope->catalog);
 	struct function_figures figures = {
 		.ipc = count_of(scope, "instructions") / SCALE_CYCLES,
 		.stalled_pct = 100 * count_of(scope, SAMPLED_STALLS) / SCALE_CYCLES,
@@ -111,7 +114,7 @@ static void work_out(struct report *report, struct scope *scope, struct function
 	}
 	if (figures.stalled_pct > 100)
 		figures.stalled_pct = 100;
-	if (figures.ipc > WIDTH_SLACK * (model ? model->width ?: WIDEST_CORE : WIDEST_CORE)) {
+	if (figures.ipc > scope->events->ipc.most) {
 		refuse(report, "IPC of some functions", "it came to more than the core can do");
 		return;
 	}
@@ -157,6 +160,19 @@ static void total_calls(struct profile *profile)
 	array_free(&nodes);
 }
 
+static struct ipc_terms ipc_terms_of(const struct scope *scope)
+{
+	const struct cpu_model *model = catalog_model(scope->catalog);
+	const struct event_profile *instructions = find_event(scope, "instructions");
+	const struct event_profile *cycles = instructions ? leader_of(scope, instructions) : NULL;
+
+	if (!cycles || !cycles->profile.root.total.samples)
+		return (struct ipc_terms){ 0 };
+	return (struct ipc_terms){ instructions, cycles, LEAST_SAMPLES,
+				   WIDTH_SLACK *
+					   (model ? model->width ?: WIDEST_CORE : WIDEST_CORE) };
+}
+
 void figures_work_out(struct report *report)
 {
 	if (!report_event_for(report, SAMPLED_FOR_FIGURES))
@@ -169,6 +185,7 @@ void figures_work_out(struct report *report)
 		.facts = { smt_on, false, NAN, NAN, NAN, NAN, NAN, NAN },
 	};
 
+	report->event_profiles->ipc = ipc_terms_of(&scope);
 	array_each(function, &report->profile.functions) {
 		scope.function = *function;
 		work_out(report, &scope, *function);

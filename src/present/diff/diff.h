@@ -23,3 +23,6 @@ bool diff_figure_is_main(const struct conclusion *conclusion, const struct diff_
 
 /* Both call trees in one flame graph, coloured by the functions that moved. */
 void diff_flame_write(FILE *out, const struct diff *diff);
+
+/* The same for the page, as a list in which callers come first. */
+void diff_flame_put(json_t *object, const struct diff *diff);

@@ -1,7 +1,9 @@
 #include "present/diff/diff.h"
 #include "present/flame_graph.h"
+#include "present/json_parts.h"
 
 #define LARGE_POINTS 5
+#define LEAST_PAGE_PCT 0.005
 
 enum band {
 	BAND_MUCH_MORE,
@@ -93,4 +95,51 @@ void diff_flame_write(FILE *out, const struct diff *diff)
 				       .put_legend = put_legend,
 			       });
 	free(title);
+}
+
+static void put_frame(json_t *frame, const struct call_node *node, size_t parent, double width)
+{
+	const struct diff_node *path = compared(node);
+
+	put_count(frame, "parent", parent);
+	put_figure(frame, "width", width);
+	put_count(frame, "band", band_of(node));
+	if (node->function) {
+		put_text(frame, "name", node->function->name);
+		put_text(frame, "module", node->function->module);
+	}
+	for (enum when when = BEFORE; when < SIDES; when++) {
+		json_t *side = put_object(frame, when_name(when));
+
+		put_figure(side, "self_pct", path->self_pct[when]);
+		put_figure(side, "total_pct", path->total_pct[when]);
+	}
+}
+
+void diff_flame_put(json_t *object, const struct diff *diff)
+{
+	const struct call_node *root = &diff->functions.root.node;
+	json_t *legend = put_array(object, "bands"), *frames = put_array(object, "frames");
+	ARRAY(const struct call_node *) nodes = { 0 };
+
+	for (size_t i = 0; i < BANDS; i++) {
+		json_t *band = push_object(legend);
+
+		put_text(band, "name", bands[i].class);
+		put_text(band, "label", bands[i].label);
+	}
+	*array_push(&nodes) = root;
+	put_frame(push_object(frames), root, 0, 100);
+	for (size_t i = 0; i < nodes.count; i++) {
+		for (const struct call_node *node = nodes.items[i]->first_child; node;
+		     node = node->next_sibling) {
+			double width = percent(node->total.amount, root->total.amount);
+
+			if (!(width >= LEAST_PAGE_PCT))
+				break;
+			*array_push(&nodes) = node;
+			put_frame(push_object(frames), node, i, width);
+		}
+	}
+	array_free(&nodes);
 }

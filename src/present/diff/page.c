@@ -42,6 +42,8 @@ void diff_page_build(struct page_data *data, const struct conclusion *conclusion
 	json_object_set_new(data->root, "diff", compared);
 	for (size_t i = 0; i < diff->figures.count; i++)
 		describe(json_array_get(figures, i), conclusion, diff->figures.items[i], &memory);
+	if (diff->functions.all.count)
+		diff_flame_put(put_object(compared, "flame"), diff);
 	page_put_glossary(data->root);
 
 	/* The page's header names a run. */

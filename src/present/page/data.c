@@ -29,18 +29,28 @@ void page_put_glossary(json_t *root)
 				(struct explanation){ subject, &subject->terms[term] });
 }
 
-/* The tracks hold the same over time, and these would double the file. */
-static void drop_intervals(json_t *list)
+/* The tracks and the samples hold the same, and these would double the file. */
+static void drop_repeats(json_t *value)
 {
-	for (size_t i = 0; i < json_array_size(list); i++)
-		json_object_del(json_array_get(list, i), "intervals");
+	static const char *const keys[] = { "intervals", "time_intervals", "call_tree" };
+	const char *key;
+	json_t *inner;
+
+	for (size_t i = 0; i < LENGTH(keys); i++)
+		json_object_del(value, keys[i]);
+	if (json_object_get(value, "self_samples")) {
+		json_object_del(value, "callers");
+		json_object_del(value, "lines");
+	}
+	json_object_foreach(value, key, inner) drop_repeats(inner);
+	for (size_t i = 0; i < json_array_size(value); i++)
+		drop_repeats(json_array_get(value, i));
 }
 
 void page_data_build(struct page_data *data, const struct report *report,
 		     const struct verdict *verdict, const struct report *bucketed)
 {
 	json_t *figures = json_report(report, verdict);
-	json_t *dpdk = json_object_get(figures, "dpdk");
 
 	*data = (struct page_data){ .root = alloc_check(json_object()) };
 	json_object_set_new(data->root, "report", figures);
@@ -49,10 +59,7 @@ void page_data_build(struct page_data *data, const struct report *report,
 		put_count(data->root, "blamed_tid", verdict->decisive->place);
 	if (!bucketed)
 		return;
-	drop_intervals(json_object_get(figures, "threads"));
-	drop_intervals(json_object_get(dpdk, "threads"));
-	drop_intervals(json_object_get(dpdk, "queues"));
-	drop_intervals(json_object_get(dpdk, "tx_queues"));
+	drop_repeats(figures);
 	page_put_tracks(data->root, &bucketed->buckets->tracks);
 	page_put_samples(data, bucketed);
 	page_put_code(data->root, report);

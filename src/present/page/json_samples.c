@@ -1,15 +1,17 @@
 /*
  * The page's samples. Names go in the JSON, and the rest is columns of LEB128 numbers, which
- * web/page/samples.js reads in the same order:
+ * web/page/samples.js reads in the same order, from each event's `at`:
  *
  *	nodes:  how far back the parent is, function	(node 0 is the root, and is left out)
- *	spots:  function, file, line, offset
- *	sites:  node, spot
+ *	spots:  file, line, offset
+ *	sites:  node, spot, how many of the last calls were inlined
  *	groups: bucket, tid, CPU, rows
  *	rows:   site less that of the group's row before, samples, weight of each
  */
 #include <sys/param.h>
 
+#include "analyze/sampled/events.h"
+#include "analyze/sampled/figures.h"
 #include "present/page/parts.h"
 
 /* The weight of a sample with the mean period. Rounding to it moves no share by 0.1 points. */
@@ -18,12 +20,12 @@
 enum column {
 	NODE_PARENT,
 	NODE_FUNCTION,
-	SPOT_FUNCTION,
 	SPOT_FILE,
 	SPOT_LINE,
 	SPOT_OFFSET,
 	SITE_NODE,
 	SITE_SPOT,
+	SITE_INLINED,
 	GROUP_BUCKET,
 	GROUP_TID,
 	GROUP_CPU,
@@ -80,22 +82,22 @@ static void pack_callees(struct packer *packer, const struct call_node *parent)
 static void pack_site(struct packer *packer, const struct sample_site *site)
 {
 	const struct frame *frame = site->frame;
-	uint64_t file, spot, function = index_of(&packer->functions, site->node->function);
+	uint64_t file, spot;
 
 	if (number(&packer->files, frame->file, strlen(frame->file) + 1, &file))
 		json_array_append_new(packer->file_names, json_string(frame->file) ?: json_null());
 
-	uint64_t key[] = { function, file, frame->line, frame->offset };
+	uint64_t key[] = { file, frame->line, frame->offset };
 	if (number(&packer->spots, key, sizeof(key), &spot))
 		for (size_t i = 0; i < LENGTH(key); i++)
-			put(packer, SPOT_FUNCTION + i, key[i]);
+			put(packer, SPOT_FILE + i, key[i]);
 	put(packer, SITE_NODE, index_of(&packer->nodes, site->node));
 	put(packer, SITE_SPOT, spot);
+	put(packer, SITE_INLINED, site->inlined);
 }
 
 /* Returns the number of groups. */
-static size_t pack_rows(struct packer *packer, const struct bucketed_samples *samples,
-			double mean_period)
+static size_t pack_rows(struct packer *packer, const struct bucketed_samples *samples, double unit)
 {
 	const struct sample_row *rows = samples->rows.items;
 	size_t groups = 0;
@@ -107,8 +109,7 @@ static size_t pack_rows(struct packer *packer, const struct bucketed_samples *sa
 
 			put(packer, ROW_SITE, rows[i].site - (i > first ? rows[i - 1].site : 0));
 			put(packer, ROW_SAMPLES, rows[i].samples);
-			put(packer, ROW_WEIGHT,
-			    MAX(llround(MEAN_WEIGHT * period / mean_period), 1));
+			put(packer, ROW_WEIGHT, MAX(llround(period / unit), 1));
 		}
 		put(packer, GROUP_BUCKET, rows[first].bucket);
 		put(packer, GROUP_TID, rows[first].tid);
@@ -118,25 +119,21 @@ static size_t pack_rows(struct packer *packer, const struct bucketed_samples *sa
 	return groups;
 }
 
-void page_put_samples(struct page_data *data, const struct report *bucketed)
+/* A weight of 1 stands for `unit` events. */
+static void put_samples(struct page_data *data, json_t *object,
+			const struct bucketed_samples *samples, const struct profile *profile,
+			double unit)
 {
-	const struct bucketed_samples *samples = &bucketed->buckets->samples;
-	const struct profile *profile = &bucketed->profile;
-	struct weight all = profile->root.total;
-
-	if (!all.samples)
-		return;
-
-	json_t *object = put_object(data->root, "samples");
 	struct packer packer = { .file_names = put_array(object, "files") };
 
+	put_count(object, "at", data->samples.count);
 	/* So a function's index is its place in the JSON report. */
 	array_each(function, &profile->functions)
 		index_of(&packer.functions, *function);
 	pack_callees(&packer, &profile->root);
 	array_each(site, &samples->sites)
 		pack_site(&packer, *site);
-	put_count(object, "groups", pack_rows(&packer, samples, ratio(all.amount, all.samples)));
+	put_count(object, "groups", pack_rows(&packer, samples, unit));
 	put_count(object, "rows", samples->rows.count);
 	put_count(object, "nodes", table_count(&packer.nodes));
 	put_count(object, "spots", table_count(&packer.spots));
@@ -149,4 +146,60 @@ void page_put_samples(struct page_data *data, const struct report *bucketed)
 	table_free(&packer.nodes);
 	table_free(&packer.files);
 	table_free(&packer.spots);
+}
+
+static double rounding_unit(const struct profile *profile)
+{
+	return ratio(profile->root.total.amount, profile->root.total.samples) / MEAN_WEIGHT;
+}
+
+/* Its functions are not in the JSON report, so each is given as the main profile's index, or null.
+ */
+static void put_ipc_term(struct page_data *data, json_t *object, const struct report *report,
+			 const struct event_profile *event)
+{
+	json_t *list = put_array(object, "functions");
+	struct table places = { 0 };
+
+	array_each(function, &report->profile.functions)
+		index_of(&places, *function);
+	array_each(function, &event->profile.functions) {
+		const struct function *same = profile_find(&report->profile, *function);
+
+		push_number(list, same ? (double)index_of(&places, same) : NAN);
+	}
+	table_free(&places);
+	put_samples(data, object, buckets_of_event(report->buckets, event->about.id),
+		    &event->profile, 1);
+}
+
+static void put_ipc(struct page_data *data, const struct report *report)
+{
+	const struct ipc_terms *terms = &report->event_profiles->ipc;
+	json_t *object = put_object(data->root, "function_ipc");
+
+	put_ipc_term(data, put_object(object, "instructions"), report, terms->instructions);
+	put_ipc_term(data, put_object(object, "cycles"), report, terms->cycles);
+	put_count(object, "least_samples", terms->least_samples);
+	put_figure(object, "most", terms->most);
+}
+
+void page_put_samples(struct page_data *data, const struct report *bucketed)
+{
+	const struct profile *profile = &bucketed->profile;
+
+	if (profile->root.total.samples)
+		put_samples(data, put_object(data->root, "samples"), &bucketed->buckets->samples,
+			    profile, rounding_unit(profile));
+	if (!bucketed->event_profiles)
+		return;
+	if (profile_has_ipc(profile))
+		put_ipc(data, bucketed);
+
+	json_t *events = put_object(data->root, "event_samples");
+	table_each(const struct event_profile, event, &bucketed->event_profiles->by_id)
+		if (event_is_listed(event) && event->profile.root.total.samples)
+			put_samples(data, put_object(events, event->about.name),
+				    buckets_of_event(bucketed->buckets, event->about.id),
+				    &event->profile, rounding_unit(&event->profile));
 }

@@ -102,6 +102,15 @@ void page_put_tracks(json_t *root, const struct tracks *tracks)
 	put_count(buckets, "count", tracks->buckets);
 	put_count(buckets, "first_ns", tracks->first_ns);
 	put_count(buckets, "bucket_ns", tracks->bucket_ns);
+
+	json_t *late = put_array(buckets, "late_ticks");
+	array_each(tick, &tracks->late_ticks) {
+		json_t *item = push_object(late);
+
+		put_count(item, "first", tick->first);
+		put_count(item, "last", tick->last);
+		put_count(item, "bucket", tick->bucket);
+	}
 	for (enum track_group group = 0; group < TRACK_GROUPS; group++)
 		array_each(track, &tracks->shown)
 			if ((*track)->group == group)

@@ -1,14 +1,14 @@
 // The Bottom-up tab: which functions took the time, as a table beside their code or as a flame graph.
 import { functionKey } from "page/bottom_up/calls.js";
 import { codePane } from "page/bottom_up/code.js";
-import { flameGraph, matchedPct } from "page/bottom_up/flame.js";
-import { byCpi, byModule } from "page/bottom_up/flame_colours.js";
-import { GROUPS, eventTable, functionTable } from "page/bottom_up/functions.js";
+import { flameGraph } from "page/bottom_up/flame.js";
+import { GROUPS, functionTable } from "page/bottom_up/functions.js";
+import { byCpi, byModule, graphOf } from "page/bottom_up/profile_graph.js";
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import * as state from "page/state.js";
 import { emptyNote, wholeRun } from "page/widgets/card.js";
-import { choice, chosen, searchBox } from "page/widgets/controls.js";
+import { choice, chosen, menu, searchBox } from "page/widgets/controls.js";
 import { term } from "page/widgets/term.js";
 
 /** @import { Json } from "page/data.js" */
@@ -39,14 +39,15 @@ function scroller(key, ...content) {
 /**
  * @param {View} view
  * @param {Profile} profile
+ * @param {boolean} isPrecise
  */
-function tableMode(view, profile) {
+function tableMode(view, profile, isPrecise) {
   const { functions } = profile.samples;
   const { weights } = profile.self;
   const asked = functions.findIndex((about) => functionKey(about) === state.get("function"));
   const index = asked < 0 ? weights.reduce((best, weight, at) => (weight > weights[best] ? at : best), 0) : asked;
   const list = el("section", "card", scroller("functions", functionTable(view, profile, functions[index])));
-  return { tools: labelled("Group by", choice("group", "Group by", GROUPS)), panes: [list, codePane(view, profile, index)] };
+  return { tools: labelled("Group by", choice("group", "Group by", GROUPS)), panes: [list, codePane(view, profile, index, isPrecise)] };
 }
 
 /**
@@ -54,20 +55,15 @@ function tableMode(view, profile) {
  * @param {Profile} profile
  */
 function flameMode(view, profile) {
-  const { functions } = profile.samples;
-  const hasIpc = functions.some((about) => about.ipc || about.stalled_cycles_pct !== undefined);
+  const hasIpc = Boolean(profile.samples.ipc) || profile.samples.functions.some((about) => about.stalled_cycles_pct !== undefined);
   const isByCpi = hasIpc && chosen("colour", COLOURS) === "cpi";
-  const colouring = isByCpi ? byCpi(view.data.root.code, functions) : byModule(view.data.root.code, functions);
-  const legend = colouring.legend.map(([colour, label]) => el("span", "", el("i", { class: "swatch", style: { color: `var(${colour})` } }), label));
-  const matched = state.get("search") ? matchedPct(profile) : undefined;
-  const tools = [
-    choice("root", "Direction", ROOTS),
-    hasIpc && labelled("Colour by", choice("colour", "Colour by", COLOURS)),
-    state.get("frame") && el("button", { class: "link", onclick: () => state.set({ frame: undefined }) }, "Reset zoom"),
-    matched !== undefined && el("strong", { id: "matched", role: "status" }, matched ? `${format.percent(matched)} match` : "No match"),
-  ];
-  const graph = flameGraph(profile, colouring, chosen("root", ROOTS) === "inverted");
-  return { tools, panes: [el("section", "card", scroller("flame", graph), el("p", "flame-legend", legend, isByCpi && wholeRun(view)))] };
+  const colouring = (isByCpi ? byCpi : byModule)(view.data.root.code, profile);
+  const { picture, legend, tools } = flameGraph(graphOf(profile, colouring, chosen("root", ROOTS) === "inverted"));
+  if (isByCpi && !profile.samples.ipc) legend.append(wholeRun(view) || "");
+  return {
+    tools: [choice("root", "Direction", ROOTS), hasIpc && labelled("Colour by", choice("colour", "Colour by", COLOURS)), ...tools],
+    panes: [el("section", "card", scroller("flame", picture), legend)],
+  };
 }
 
 /** @param {View} view */
@@ -79,29 +75,31 @@ function noSamples({ report }) {
 
 /** @param {View} view */
 function draw(view) {
-  const { profile } = view;
-  if (!view.run.samples) return noSamples(view);
+  if (!hasData(view.run)) return noSamples(view);
 
-  /** @type {Json[]} */
-  const events = view.report.event_profiles ?? [];
-  const options = Object.fromEntries([["time", "Time"], ...events.map(({ event }) => [event, event])]);
-  const event = events.find((each) => each.event === chosen("event", options));
-  const samples = event?.samples ?? profile?.count ?? 0;
+  const events = Object.fromEntries([...(view.run.samples ? [["time", "Time"]] : []), ...[...view.run.eventSamples.keys()].map((name) => [name, name])]);
+  const event = chosen("event", events);
+  const profile = view.profileOf(event === "time" ? view.data.samples : view.data.eventSamples.get(event));
+  const about = view.report.event_profiles?.find((/** @type {Json} */ each) => each.event === event);
   /** @type {{tools?: Content, panes: Content}} */
-  let mode = { panes: emptyNote("No samples in this selection", "Nothing ran on a CPU here. Choose a longer range, or other threads.") };
-  if (event) mode = { tools: wholeRun(view), panes: el("section", "card", scroller("event", eventTable(event))) };
-  else if (profile?.count) mode = (chosen("show", MODES) === "flame" ? flameMode : tableMode)(view, profile);
+  let mode = { panes: emptyNote("No samples in this selection", "Choose a longer range, or other threads.") };
+  if (profile?.count) mode = chosen("show", MODES) === "flame" ? flameMode(view, profile) : tableMode(view, profile, Boolean(about?.precise));
 
   const toolbar = el(
     "div",
     "toolbar",
-    !event && choice("show", "Show as", MODES),
+    choice("show", "Show as", MODES),
     searchBox("search", "Search functions"),
     mode.tools,
-    el("span", "tools", events.length > 0 && choice("event", "Event", options), el("span", "quiet", term("sample", format.counted(samples, "sample")))),
+    el("span", "tools", view.run.eventSamples.size > 0 && menu("event", "Event", events), el("span", "quiet", term("sample", format.counted(profile?.count ?? 0, "sample")))),
   );
   return [toolbar, el("div", "panes", mode.panes)];
 }
 
+/** @param {import("page/data.js").Data} run */
+function hasData(run) {
+  return Boolean(run.samples) || run.eventSamples.size > 0;
+}
+
 /** @type {import("page/tabs.js").Tab} */
-export const bottomUp = { id: "bottom-up", title: "Bottom-up", draw, hasData: (run) => Boolean(run.samples) };
+export const bottomUp = { id: "bottom-up", title: "Bottom-up", draw, hasData };

@@ -32,7 +32,7 @@ export function functionName({ name, inlined }) {
  * @param {() => Call[]} sum
  * @returns {Call}
  */
-function lazily({ index, samples, weight, hasMore }, sum) {
+export function lazily({ index, samples, weight, hasMore }, sum) {
   /** @type {Call[] | undefined} */
   let known;
   return { index, samples, weight, hasMore, next: () => (known ??= sum().sort((a, b) => b.weight - a.weight)) };

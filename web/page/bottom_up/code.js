@@ -1,4 +1,4 @@
-// Where in one function its own samples fell: by source line, and by instruction.
+// Where a function's samples fell, in its own code and what was inlined into it, as --annotate has it.
 import { functionName } from "page/bottom_up/calls.js";
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
@@ -22,17 +22,22 @@ const MOST_INSTRUCTIONS = 400;
  * @param {Profile} profile
  * @param {number} index of a function
  */
-function spotsOf({ samples: { sites, spots, files }, sites: sums, self }, index) {
+function spotsOf({ samples: { nodes, sites, spots, files }, sites: sums }, index) {
   /** @type {Map<number, Spot>} */
   const found = new Map();
-  sites.spot.forEach((spot, site) => {
-    if (spots.function[spot] !== index || !sums.samples[site]) return;
+  let whole = 0;
+  for (let site = 0; site < sites.node.length; site++) {
+    let node = sites.node[site];
+    for (let left = sites.inlined[site]; left && nodes.function[node] !== index; left--) node = nodes.parent[node];
+    if (nodes.function[node] !== index || !sums.samples[site]) continue;
+    const spot = sites.spot[site];
     const sum = found.get(spot) ?? { file: files[spots.file[spot]], line: spots.line[spot], offset: spots.offset[spot], samples: 0, pct: 0 };
     sum.samples += sums.samples[site];
-    sum.pct += (100 * sums.weights[site]) / self.weights[index];
+    sum.pct += sums.weights[site];
+    whole += sums.weights[site];
     found.set(spot, sum);
-  });
-  return [...found.values()].sort((a, b) => a.offset - b.offset);
+  }
+  return [...found.values()].map((spot) => ({ ...spot, pct: (100 * spot.pct) / whole })).sort((a, b) => a.offset - b.offset);
 }
 
 /** @param {{file: string, line: number}} place */
@@ -124,15 +129,17 @@ function listing(instructions) {
  * @param {View} view
  * @param {Profile} profile
  * @param {number} index of a function
+ * @param {boolean} isPrecise whether samples name the instruction that caused them
  */
-export function codePane(view, profile, index) {
+export function codePane(view, profile, index, isPrecise) {
   const about = profile.samples.functions[index];
   const { code } = view.data.root;
   const spots = spotsOf(profile, index);
   /** @type {Record<string, string>} */
   const modes = spots.some((spot) => spot.line) ? { lines: "Source lines", instructions: "Instructions" } : { instructions: "Instructions" };
   const mode = chosen("code", modes);
-  const note = [format.counted(profile.self.samples[index], "sample"), " in its ", term("self", "own code")];
+  const samples = spots.reduce((sum, spot) => sum + spot.samples, 0);
+  const note = [format.counted(samples, "sample"), " in its ", term("self", "own code"), samples > profile.self.samples[index] && " and what was inlined"];
   const scroller = el("div", { class: "scroller", "data-scroll": `${mode} ${about.name}`, tabindex: 0 });
 
   if (!spots.length) scroller.append(el("p", "quiet nothing", "In this selection its time is all in the functions that it calls."));
@@ -145,7 +152,7 @@ export function codePane(view, profile, index) {
 
   const caveat =
     mode === "instructions"
-      ? ["Samples ", term("skid"), " past the slow instruction.", !modes.lines && " Lines need debug information."]
+      ? [!isPrecise && ["Samples ", term("skid"), " past the slow instruction."], !modes.lines && " Lines need debug information."]
       : code.changed_source && `${code.changed_source} has changed since the recording.`;
   return el(
     "section",

@@ -1,5 +1,5 @@
-// The flame graph of the selection, on a canvas. Its keys and colours are those of the exported SVG.
-import { callTree, functionKey, invertedTree } from "page/bottom_up/calls.js";
+// A flame graph of any call tree, on a canvas. Its keys and colours are those of the exported SVG.
+import { functionKey } from "page/bottom_up/calls.js";
 import { el, penFor, token } from "page/dom.js";
 import * as format from "page/format.js";
 import * as state from "page/state.js";
@@ -7,9 +7,7 @@ import { matcher } from "page/widgets/controls.js";
 import { hideTip, showTip, tipOf } from "page/widgets/tooltip.js";
 
 /** @import { Call } from "page/bottom_up/calls.js" */
-/** @import { Colouring } from "page/bottom_up/flame_colours.js" */
 /** @import { Json } from "page/data.js" */
-/** @import { Profile } from "page/samples.js" */
 
 const ROW_PX = 19;
 const LEAST_SHARE = 1 / 1500;
@@ -17,6 +15,15 @@ const LEAST_SHARE = 1 / 1500;
 const MOST_ROWS = 300;
 const MOST_ROWS_ABOVE = 12;
 const LEAST_LETTERS = 3;
+
+/**
+ * @typedef {object} Graph
+ * @property {Call} root
+ * @property {Json[]} functions by a call's index
+ * @property {(index: number) => string} colourOf a token; the root's index is -1
+ * @property {[string, string][]} legend tokens and what they mean
+ * @property {(call: Call) => [string, string][]} figures for its tooltip
+ */
 
 /** @typedef {{call: Call, above?: Frame, row: number, left: number, width: number}} Frame its place is from 0 to 1 */
 
@@ -30,16 +37,13 @@ function stepName(about) {
   return hash.toString(36);
 }
 
-/**
- * @param {Profile} profile
- * @param {boolean} isInverted
- */
-function layOut(profile, isInverted) {
+/** @param {Graph} graph */
+function layOut({ root, functions }) {
   /** @type {Frame[]} */
-  const path = [{ call: (isInverted ? invertedTree : callTree)(profile), row: 0, left: 0, width: 1 }];
+  const path = [{ call: root, row: 0, left: 0, width: 1 }];
   for (const step of state.get("frame")?.split(".") ?? []) {
     const above = path[path.length - 1];
-    const call = above.call.next().find(({ index }) => stepName(profile.samples.functions[index]) === step);
+    const call = above.call.next().find(({ index }) => stepName(functions[index]) === step);
     if (!call) break;
     path.push({ ...above, call, above });
   }
@@ -60,19 +64,19 @@ function layOut(profile, isInverted) {
 }
 
 /**
- * The share of the samples with a matching function anywhere in their stack.
- * @param {Profile} profile
+ * The share of the width with a matching function anywhere in its stack.
+ * @param {Graph} graph
  */
-export function matchedPct({ samples: { nodes, functions }, nodeSelf, weight }) {
+function matchedPct({ root, functions }) {
   const matches = matcher("search");
   const isMatch = functions.map((about) => matches(functionKey(about)));
-  const isUnder = new Uint8Array(nodes.parent.length);
   let matched = 0;
-  for (let node = 1; node < isUnder.length; node++) {
-    isUnder[node] = isUnder[nodes.parent[node]] || Number(isMatch[nodes.function[node]]);
-    if (isUnder[node]) matched += nodeSelf.weights[node];
-  }
-  return (100 * matched) / weight;
+  for (const pending = [root]; pending.length; )
+    for (const call of pending.pop()?.next() ?? []) {
+      if (isMatch[call.index]) matched += call.weight;
+      else pending.push(call);
+    }
+  return (100 * matched) / root.weight;
 }
 
 class Flame {
@@ -82,16 +86,10 @@ class Flame {
   /** @type {Frame | undefined} */
   #selected;
 
-  /**
-   * @param {Profile} profile
-   * @param {Colouring} colouring
-   * @param {boolean} isInverted
-   */
-  constructor(profile, colouring, isInverted) {
-    const { frames, zoomed } = layOut(profile, isInverted);
-    this.profile = profile;
-    this.colouring = colouring;
-    this.isInverted = isInverted;
+  /** @param {Graph} graph */
+  constructor(graph) {
+    const { frames, zoomed } = layOut(graph);
+    this.graph = graph;
     this.frames = frames;
     this.zoomed = zoomed;
     this.heightPx = (frames[frames.length - 1].row + 1) * ROW_PX;
@@ -111,14 +109,14 @@ class Flame {
    * @returns {Json | undefined}
    */
   #about({ call }) {
-    return this.profile.samples.functions[call.index];
+    return this.graph.functions[call.index];
   }
 
   #paint() {
     const width = this.canvas.clientWidth;
     const pen = penFor(this.canvas, width, this.heightPx);
     const matches = state.get("search") ? matcher("search") : undefined;
-    const colours = new Map([...this.colouring.legend.map(([name]) => name), "--flame-other", "--flame-match", "--ink"].map((name) => [name, token(name)]));
+    const colours = new Map([...this.graph.legend.map(([name]) => name), "--flame-other", "--flame-match", "--ink"].map((name) => [name, token(name)]));
     pen.font = `11.5px ${token("--font-code")}`;
     const letterPx = pen.measureText("0").width;
 
@@ -128,7 +126,7 @@ class Flame {
       const [x, y, widthPx] = [frame.left * width, frame.row * ROW_PX, frame.width * width];
       const isFaint = about?.inlined || frame.row < this.zoomed.row;
       pen.globalAlpha = matches && !isMatch ? 0.25 : isFaint && !isMatch ? 0.55 : 1;
-      pen.fillStyle = colours.get(isMatch ? "--flame-match" : this.colouring.of(about)) ?? "";
+      pen.fillStyle = colours.get(isMatch ? "--flame-match" : this.graph.colourOf(frame.call.index)) ?? "";
       pen.fillRect(x, y, widthPx > 3 ? widthPx - 1 : widthPx, ROW_PX - 1);
 
       const room = Math.floor((widthPx - 8) / letterPx);
@@ -149,15 +147,7 @@ class Flame {
   /** @param {Frame} frame */
   #describe(frame) {
     const about = this.#about(frame);
-    const { weight, samples } = frame.call;
-    const share = (/** @type {number} */ part) => format.percent((100 * part) / this.profile.weight);
-    const own = frame.call.next().reduce((rest, call) => rest - call.weight, weight);
-    /** @type {[string, string][]} */
-    const figures = [[this.isInverted ? "through here" : "with what it calls", share(weight)], ["samples", format.count(samples)]];
-    if (!this.isInverted && about) figures.splice(1, 0, ["in its own code", share(own)]);
-    if (about?.ipc) figures.push(["IPC and CPI of its own code", `${format.fixed(about.ipc)}, ${format.fixed(1 / about.ipc)}`]);
-    if (about?.stalled_cycles_pct !== undefined) figures.push(["stalled, in its own code", format.percent(about.stalled_cycles_pct)]);
-    return tipOf(el("span", "code", about?.name ?? "all"), figures, about && `${about.module}${about.inlined ? ", inlined into its caller" : ""}`);
+    return tipOf(el("span", "code", about?.name ?? "all"), this.graph.figures(frame.call), about && `${about.module}${about.inlined ? ", inlined into its caller" : ""}`);
   }
 
   /**
@@ -207,10 +197,18 @@ class Flame {
 }
 
 /**
- * @param {Profile} profile
- * @param {Colouring} colouring
- * @param {boolean} isInverted
+ * The picture, its legend, and what goes beside the search box.
+ * @param {Graph} graph
  */
-export function flameGraph(profile, colouring, isInverted) {
-  return new Flame(profile, colouring, isInverted).element;
+export function flameGraph(graph) {
+  const matched = state.get("search") ? matchedPct(graph) : undefined;
+  const entries = graph.legend.map(([colour, label]) => el("span", "", el("i", { class: "swatch", style: { color: `var(${colour})` } }), label));
+  return {
+    picture: new Flame(graph).element,
+    legend: el("p", "flame-legend", entries),
+    tools: [
+      state.get("frame") && el("button", { class: "link", onclick: () => state.set({ frame: undefined }) }, "Reset zoom"),
+      matched !== undefined && el("strong", { id: "matched", role: "status" }, matched ? `${format.percent(matched)} match` : "No match"),
+    ],
+  };
 }

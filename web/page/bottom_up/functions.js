@@ -6,7 +6,7 @@ import { Profile } from "page/samples.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
 import { LEVEL_1, nodeTitle, slotsBar } from "page/summary/hardware.js";
-import { shareBar } from "page/widgets/card.js";
+import { allThreads, shareBar, wholeRun } from "page/widgets/card.js";
 import { chosen, matcher } from "page/widgets/controls.js";
 import { table } from "page/widgets/table.js";
 
@@ -61,7 +61,7 @@ function functionRows(profile, whole) {
 
   const rows = profile.functions(whole).map(({ index, about, self_samples, self_pct, total_pct }) => {
     const callers = () => root.next().flatMap((call) => (call.index === index ? callerRows(profile, call, whole) : []));
-    return { key: functionKey(about), name: about.name, about, counted: about, self_samples, self_pct, total_pct, below: hasCallers[index] ? callers : undefined };
+    return { key: functionKey(about), name: about.name, about, counted: { ipc: profile.ipc(index), topdown_pct: about.topdown_pct }, self_samples, self_pct, total_pct, below: hasCallers[index] ? callers : undefined };
   });
   return state.get("search") ? rows.filter(({ key }) => matches(key)) : rows;
 }
@@ -93,13 +93,17 @@ function moduleRows(profile) {
  * @returns {Row[]}
  */
 function placeRows(view, { samples, filter, weight }, by) {
-  /** @type {Json[]} */
-  const counted = view.report.cpu?.[by === "tid" ? "threads" : "cpus"] ?? [];
+  const list = by === "tid" ? "threads" : "cpus";
+  /** @type {(id: number) => Json | undefined} */
+  const countedAt = (id) => {
+    const whole = view.report.cpu?.[list]?.find((/** @type {Json} */ place) => place[by] === id);
+    return whole && view.isNarrowed ? { ...whole, ipc: view.figures(`cpu.${list}/${id}`).ipc } : whole;
+  };
   return [...samples.totalsBy(filter, by)].map(([id, total]) => ({
     key: `${by} ${id}`,
     name: by === "tid" ? view.threadName(id) : id === CPU_UNKNOWN ? "CPU not recorded" : `CPU ${id}`,
     note: by === "tid" ? id : undefined,
-    counted: counted.find((place) => place[by] === id),
+    counted: countedAt(id),
     self_samples: total.samples,
     self_pct: (100 * total.weight) / weight,
     below: () => functionRows(new Profile(samples, by === "tid" ? { ...filter, tids: new Set([id]) } : { ...filter, cpu: id }), weight),
@@ -121,9 +125,10 @@ function counterColumns(view) {
   const isExpanded = state.get("top-down") === "columns";
   const onclick = () => state.set({ "top-down": isExpanded ? undefined : "columns" });
   const label = isExpanded ? "Show top-down as a bar" : "Show top-down as columns";
-  const extra = el("button", { class: "expander", "aria-label": label, title: label, "data-focus": "top-down", onclick }, isExpanded ? "«" : "»");
+  const extra = [wholeRun(view) || allThreads(view), el("button", { class: "expander", "aria-label": label, title: label, "data-focus": "top-down", onclick }, isExpanded ? "«" : "»")];
   const share = (/** @type {string} */ node) => (/** @type {Json} */ row) => row.counted?.topdown_pct?.[node];
-  const ipc = column.unfiltered(view, { key: "ipc", title: "IPC", term: "IPC", value: (row) => row.counted?.ipc, show: (value) => format.fixed(value) });
+  /** @type {column.Column} */
+  const ipc = { key: "ipc", title: "IPC", term: "IPC", value: (row) => row.counted?.ipc, show: (value) => format.fixed(value) };
   if (!isExpanded) return [ipc, { key: "top-down", title: "top-down", term: "function top-down", value: share("backend_bound"), show: (_, row) => slotsBar(row.counted.topdown_pct), extra }];
   const nodes = [...Object.keys(LEVEL_1), "memory_bound"];
   return [ipc, ...nodes.map((node, index) => ({ ...column.percent(node, nodeTitle(node).replace(/ bound|ulation| contention/, ""), node), value: share(node), extra: index ? undefined : extra }))];
@@ -157,29 +162,5 @@ export function functionTable(view, profile, selected) {
     children: (row) => row.below,
     isChosen: (row) => Boolean(row.about) && row.about === selected,
     onChoose: (row) => (row.about ? state.set({ function: row.key }, { isStep: false }) : false),
-  });
-}
-
-/**
- * Of an event that was sampled beside time. Its samples are not in buckets.
- * @param {Json} event
- */
-export function eventTable(event) {
-  const matches = matcher("search");
-  const callers = (/** @type {Json} */ row) => row.callers.map((/** @type {Json} */ caller) => el("li", "", `← ${caller.name} `, el("span", "quiet", format.counted(caller.samples, "sample"))));
-  return table({
-    id: "event",
-    rows: /** @type {Json[]} */ (event.functions).filter((about) => matches(functionKey(about))),
-    sort: "self_pct",
-    limit: ROWS,
-    rowKey: functionKey,
-    details: (row) => el("ul", "stack code", callers(row)),
-    columns: [
-      { ...column.text("name", "function"), isWide: true, show: (_, about) => functionName(about) },
-      column.columnOf((pct) => shareBar(pct))("self_pct", "self", "self"),
-      column.percent("total_pct", "total", "total"),
-      column.count("self_samples", "samples", "sample"),
-      column.text("module", "module"),
-    ],
   });
 }

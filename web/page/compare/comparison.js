@@ -1,5 +1,6 @@
 // The one tab of `diff --html`: the outcome first, then what moved.
 import { SIDES, TONES, figuresCard, functionsCard, leadCard } from "page/compare/changes.js";
+import { flameCard } from "page/compare/flame.js";
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import * as column from "page/summary/columns.js";
@@ -49,6 +50,6 @@ function setupCard({ setup }) {
 export const comparison = {
   id: "comparison",
   title: "Comparison",
-  draw: ({ run }) => cards([outcomeCard, leadCard, runsCard, setupCard, figuresCard, functionsCard].map((draw) => draw(run.root.diff))),
+  draw: ({ run }) => cards([outcomeCard, leadCard, runsCard, setupCard, figuresCard, flameCard, functionsCard].map((draw) => draw(run.root.diff))),
   applies: ({ root }) => Boolean(root.diff),
 };

@@ -60,7 +60,7 @@ export function dramCard(view) {
       { label: "read", term: "DRAM bandwidth", value: rate(memory.read_bytes_per_s) },
       { label: "written", term: "DRAM bandwidth", value: rate(memory.write_bytes_per_s) },
       { label: peak.name, term: peak.name, value: rate(peak.value) },
-      { label: "of peak", term: peak.name, value: format.percent(memory.dram_pct), note: wholeRun(view) },
+      { label: "of peak", term: peak.name, value: format.percent(memory.dram_pct) },
     ]),
     el("div", "chart-row", places.map((place) => dramChart(view, place))),
     !peak.value && el("p", "quiet footnote", "The peak is not known. ", el("span", "code", "whystall record --peak"), " measures it first."),

@@ -73,6 +73,20 @@ export function histogramCard(view, call, histogram) {
 }
 
 /**
+ * The seconds that a bucket's calls fell in. Those of a late tick also fell in its empty buckets.
+ * @param {View} view
+ * @param {import("page/data.js").Histogram} histogram
+ * @param {number} bucket
+ */
+function stretchOf({ data, range }, { buckets }, bucket) {
+  const late = data.lateTicks.find((tick) => tick.bucket === bucket);
+  let [first, end] = [bucket, bucket + 1];
+  while (late && first > Math.max(late.first, range.first) && !buckets[first - 1]?.length) first--;
+  while (late && end < Math.min(late.last, range.end) && !buckets[end]?.length) end++;
+  return [data.edges[first], data.edges[end]];
+}
+
+/**
  * @param {View} view
  * @param {Json} call
  * @param {Track & {histogram: Histogram}} track
@@ -92,8 +106,9 @@ export function heatMapCard(view, call, { histogram, series }, { cause, outliers
       band && `${format.counted(band.countIn(bins), "call")} took ${bandTitle(band)}`,
     );
   });
-  const cells = along.stops.flatMap(({ from, to }, at) => {
+  const cells = along.stops.flatMap((_, at) => {
     const bins = binsOf(histogram, bucket(at));
+    const [from, to] = stretchOf(view, histogram, view.range.first + at);
     return bands.map((band) => ({ count: band.countIn(bins), box: [[from, band.from], [to, band.to]] })).filter(({ count }) => count);
   });
   const most = cells.reduce((largest, { count }) => Math.max(largest, count), 2);

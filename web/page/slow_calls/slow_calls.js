@@ -5,7 +5,7 @@ import { gapsCard, heatMapCard, histogramCard } from "page/slow_calls/durations.
 import { causesCard, middleOf, outliersCard } from "page/slow_calls/outliers.js";
 import * as state from "page/state.js";
 import { callInRange } from "page/summary/program.js";
-import { card, cards, emptyNote, stats } from "page/widgets/card.js";
+import { allThreads, card, cards, emptyNote, stats } from "page/widgets/card.js";
 import { term } from "page/widgets/term.js";
 
 /** @import { Json } from "page/data.js" */
@@ -28,7 +28,7 @@ function chooser(calls, shown) {
  */
 function figuresCard(view, call, index) {
   const percentile = (/** @type {string} */ label, /** @type {string} */ key) => ({ label, term: "percentile", value: format.time(call[key]) });
-  const note = [call.module, view.tids && view.data === view.run && "figures and charts are of all threads"].filter(Boolean).join(" · ");
+  const note = [call.module, " ", allThreads(view)];
   const cost = "cost_ns" in call && [`Timing adds ${format.time(call.cost_ns)} a call, and `, term("floor", "an empty one"), ` reads ${format.time(call.floor_ns)}. `];
   return card(
     { id: "call", title: el("span", "code", call.function), note, tools: chooser(view.report.calls, index) },

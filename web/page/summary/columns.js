@@ -94,10 +94,10 @@ export function headroom(view) {
  * @param {View} view
  * @param {string} list as its tracks' ids begin
  * @param {Json[] | undefined} items
- * @param {string[]} keys that tell its items apart
+ * @param {string[]} keys that tell its items apart; with none, their places do
  */
 export function rowsOf(view, list, items = [], ...keys) {
   return items
-    .filter(({ tid }) => !tid || view.hasThread(tid))
-    .map((item) => view.inRange([list, ...keys.map((key) => item[key])].join("/"), item));
+    .map((item, index) => view.inRange([list, ...(keys.length ? keys.map((key) => item[key]) : [index])].join("/"), item))
+    .filter(({ tid }) => !tid || view.hasThread(tid));
 }

@@ -11,11 +11,15 @@ import { maybeTerm, term } from "page/widgets/term.js";
 /** @import { Json } from "page/data.js" */
 /** @import { View } from "page/view.js" */
 
-const QUEUE_KEYS = ["pid", "port", "queue", "tid"];
+export const QUEUE_KEYS = ["pid", "port", "queue", "tid"];
+const RECEIVERS = [
+  { list: "queues", title: "Rx queues", keys: QUEUE_KEYS },
+  { list: "event_ports", title: "Event ports", keys: ["pid", "device", "port", "tid"] },
+];
 
-const queueName = (/** @type {Json} */ { port, queue }) => `port ${port} queue ${queue}`;
+const queueName = (/** @type {Json} */ { device, port, queue }) => (device === undefined ? `port ${port} queue ${queue}` : `device ${device} port ${port}`);
 /** @type {column.Column} */
-const queueColumn = { key: "queue", title: "queue", isText: true, value: (row) => row.port * 65536 + row.queue, show: (_, row) => queueName(row) };
+const queueColumn = { key: "queue", title: "queue", isText: true, value: (row) => (row.device ?? row.port) * 65536 + (row.queue ?? row.port), show: (_, row) => queueName(row) };
 
 /**
  * Empty polls would dwarf the rest, so they are left to the spin.
@@ -33,10 +37,11 @@ export function batchChart(polls) {
 
 /**
  * @param {View} view
+ * @param {string} track
  * @param {Json} queue
  */
-function queueBatches(view, queue) {
-  const bins = view.data.tracks.get(["dpdk.queues", ...QUEUE_KEYS.map((key) => queue[key])].join("/"))?.histogram;
+function queueBatches(view, track, queue) {
+  const bins = view.data.tracks.get(track)?.histogram;
   const inRange = bins && view.isNarrowed ? binsOf(bins, view.range) : queue.batches;
   return batchChart(queue.batches.map((/** @type {number} */ _, /** @type {number} */ size) => inRange[size] ?? 0));
 }
@@ -56,9 +61,14 @@ function pollersCard(view) {
   return rows.length > 0 && card({ id: "pollers", title: term("poll", "Polling threads") }, table({ id: "pollers", rows, columns }));
 }
 
-/** @param {View} view */
-function queuesCard(view) {
-  const rows = column.rowsOf(view, "dpdk.queues", view.report.dpdk.queues, ...QUEUE_KEYS);
+/**
+ * @param {View} view
+ * @param {typeof RECEIVERS[0]} kind
+ */
+function queuesCard(view, { list, title, keys }) {
+  const rows = column.rowsOf(view, `dpdk.${list}`, view.report.dpdk[list], ...keys);
+  const rowKey = (/** @type {Json} */ row) => keys.map((key) => row[key]).join("/");
+  const batches = (/** @type {Json} */ row) => queueBatches(view, `dpdk.${list}/${rowKey(row)}`, row);
   const columns = [
     queueColumn,
     column.thread(view),
@@ -68,12 +78,11 @@ function queuesCard(view) {
     column.percent("full_pct", "full", "full"),
     column.decimal("mean_batch", "mean batch", "batch"),
     column.unfiltered(view, column.percent("backlog_pct", "backlog", "backlog")),
-    column.columnOf((polls, queue) => smallHistogram(queueBatches(view, queue), "1", String(polls.length - 1)))("batches", "batch sizes", "batch"),
+    column.columnOf((polls, queue) => smallHistogram(batches(queue), "1", String(polls.length - 1)))("batches", "batch sizes", "batch"),
   ];
   /** @param {Json} queue */
-  const details = (queue) => histogram({ ...queueBatches(view, queue), heightPx: 120 });
-  const rowKey = (/** @type {Json} */ row) => QUEUE_KEYS.map((key) => row[key]).join();
-  return rows.length > 0 && card({ id: "queues", title: "Rx queues" }, table({ id: "queues", rows, columns, details, rowKey }));
+  const details = (queue) => histogram({ ...batches(queue), heightPx: 120 });
+  return rows.length > 0 && card({ id: list, title }, table({ id: list, rows, columns, details, rowKey }));
 }
 
 /** @param {View} view */
@@ -152,5 +161,6 @@ function poolsCard(view) {
 
 /** @param {View} view */
 export function dpdkCards(view) {
-  return view.report.dpdk ? [pollersCard, queuesCard, portsCard, txCard, ringsCard, poolsCard, gapsCard].map((draw) => draw(view)) : [];
+  if (!view.report.dpdk) return [];
+  return [pollersCard(view), ...RECEIVERS.map((kind) => queuesCard(view, kind)), ...[portsCard, txCard, ringsCard, poolsCard, gapsCard].map((draw) => draw(view))];
 }

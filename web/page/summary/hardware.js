@@ -1,10 +1,12 @@
 // The Summary's cards on the hardware: the top-down tree, PCIe and DRAM.
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
+import { trackOf } from "page/platform/pcie.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
-import { card, shareBar, stats, tabLink, wholeRun } from "page/widgets/card.js";
+import { allThreads, card, shareBar, stats, tabLink, wholeRun } from "page/widgets/card.js";
 import { histogram, smallHistogram } from "page/widgets/histogram.js";
+import { unlessTimed } from "page/widgets/over_time.js";
 import { table } from "page/widgets/table.js";
 import { maybeTerm, term } from "page/widgets/term.js";
 import { tipOf, withTip } from "page/widgets/tooltip.js";
@@ -25,6 +27,7 @@ export const LEVEL_1 = {
 };
 
 const LEAST_LABELLED_PCT = 10;
+const MEAN = "Its formula is not a ratio of sums, so this is the mean of the range's buckets. 'whystall report --from --to' works it out for the range as a whole.";
 
 /** @param {string} node */
 export function nodeTitle(node) {
@@ -37,7 +40,7 @@ export function nodeTitle(node) {
  * @param {boolean} [isLabelled]
  */
 export function slotsBar(shares, isLabelled = false) {
-  const nodes = Object.keys(LEVEL_1).filter((node) => node in shares);
+  const nodes = Object.keys(LEVEL_1).filter((node) => format.isKnown(shares[node]));
   const parts = nodes.map((node) =>
     el("span", { style: { width: `${shares[node]}%`, "--colour": `var(${LEVEL_1[node]})` } }, isLabelled && shares[node] >= LEAST_LABELLED_PCT && nodeTitle(node)),
   );
@@ -48,21 +51,22 @@ export function slotsBar(shares, isLabelled = false) {
 
 /**
  * The way to the bottleneck is open, and the rest on request.
- * @param {Json} cpu
+ * @param {View} view
+ * @param {Json[]} nodes
  */
-function tree({ tree: nodes, bottleneck }) {
+function tree(view, nodes) {
   const byName = new Map(nodes.map((/** @type {Json} */ node) => [node.name, node]));
   const showsAll = state.isUnfolded("top-down");
   /** @type {Json[]} */
-  const rows = nodes.filter((/** @type {Json} */ node) => showsAll || !byName.has(node.parent) || byName.get(node.parent).on_path);
-  /** @type {(node: Json) => string} */
-  const colour = (node) => LEVEL_1[node.name] ?? (byName.has(node.parent) ? colour(byName.get(node.parent)) : "--series-other");
+  const rows = nodes.filter((/** @type {Json} */ node) => showsAll || (byName.get(node.parent)?.on_path ?? true));
+  /** @type {(node: Json | undefined) => string} */
+  const colour = (node) => (node ? (LEVEL_1[node.name] ?? colour(byName.get(node.parent))) : "--series-other");
   const items = rows.map((node) =>
     el(
       "li",
       { class: node.on_path && "on-path", style: { "--level": node.level - 1 }, "data-node": node.name },
-      el("span", "", maybeTerm(node.name, nodeTitle(node.name)), " ", node.name === bottleneck && el("span", "badge bad", term("bottleneck"))),
-      shareBar(node.share_pct, colour(node)),
+      el("span", "", maybeTerm(node.name, nodeTitle(node.name)), " ", node.name === view.report.cpu.bottleneck && [el("span", "badge bad", term("bottleneck")), " ", wholeRun(view)]),
+      el("span", "", node.isMean && withTip(el("span", { class: "term quiet", tabindex: 0 }, "about"), () => MEAN), " ", shareBar(node.share_pct, colour(node))),
     ),
   );
   const onclick = () => state.unfold(!showsAll, "top-down");
@@ -73,18 +77,23 @@ function tree({ tree: nodes, bottleneck }) {
 /** @param {View} view */
 function topDownCard(view) {
   if (!view.report.cpu) return false;
-  const { cpu } = view.report;
+  const cpu = view.inRange("cpu", view.report.cpu);
+  /** @type {Json[]} */
+  const nodes = (cpu.tree ?? []).map((/** @type {Json} */ node) => {
+    const id = `cpu.tree/${node.name}`;
+    return { ...view.inRange(id, node), isMean: view.isNarrowed && view.data.tracks.get(id)?.series[0]?.is_fit };
+  });
   return card(
-    { id: "top-down", title: cpu.tree ? term("top-down", "Top-down") : "Cores", note: [cpu.model, " ", wholeRun(view)], isHalf: true },
+    { id: "top-down", title: cpu.tree ? term("top-down", "Top-down") : "Cores", note: [cpu.model, " ", unlessTimed(view, "cpu"), " ", allThreads(view)], isHalf: true },
     stats([
       { label: "IPC", term: "IPC", value: format.fixed(cpu.ipc) },
       { label: "frequency", term: "GHz", value: format.inUnit(cpu.ghz, "GHz") },
-      { label: "cycles a packet", term: "cycles a packet", value: format.count(cpu.cycles_per_packet) },
+      { label: "cycles a packet", term: "cycles a packet", value: format.count(cpu.cycles_per_packet), note: wholeRun(view) },
       { label: "LLC misses", term: "LLC misses", value: format.percent(cpu.llc_miss_pct) },
       { label: "branch misses", term: "branch misses", value: format.percent(cpu.branch_miss_pct) },
-      { label: "counted", term: "coverage", value: format.percent(cpu.coverage_pct < 100 ? cpu.coverage_pct : NaN) },
+      { label: "counted", term: "coverage", value: format.percent(cpu.coverage_pct < 100 ? cpu.coverage_pct : NaN), note: wholeRun(view) },
     ]),
-    cpu.tree && [slotsBar(cpu.topdown_pct, true), ...tree(cpu)],
+    cpu.tree && [slotsBar(Object.fromEntries(nodes.map((node) => [node.name, node.share_pct])), true), ...tree(view, nodes)],
   );
 }
 
@@ -115,7 +124,7 @@ function pcieCard(view) {
   const counted = (view.report.pcie ?? []).filter((/** @type {Json} */ device) => "counted_at" in device);
   /** @type {Json[]} */
   const modelled = view.report.pcie_load ?? [];
-  const rows = counted.map((device) => view.inRange(`pcie/${device.address ?? device.label}`, device));
+  const rows = counted.map((device) => view.inRange(trackOf(device), device));
   const bar = column.columnOf((pct) => shareBar(pct));
   const overTime = column.columnOf((steps) => smallHistogram({ title: "Time by use of the link", bins: utilisationBins(steps, "duration_s") }, "0", "100%"));
   const measured = [
@@ -156,29 +165,30 @@ function dramCard(view) {
     { label: "read", term: "DRAM bandwidth", value: rate(memory.read_bytes_per_s), note: memory.estimated_from && "estimated" },
     { label: "written", term: "DRAM bandwidth", value: rate(memory.write_bytes_per_s) },
     { label: "peak", term: isMeasured ? "measured peak" : "theoretical peak", value: rate(memory.peak_bytes_per_s ?? memory.theoretical_bytes_per_s), note: !isMeasured && "in theory" },
-    { label: "of peak", term: "measured peak", value: format.percent(memory.dram_pct), note: wholeRun(view) },
+    { label: "of peak", term: "measured peak", value: format.percent(memory.dram_pct) },
     { label: "UPI", term: "UPI", value: rate(memory.upi_bytes_per_s) },
   ]);
   const charts = [
     utilisation(view, "Time by share of the peak", memory.dram_histogram),
     utilisation(view, "Time by use of UPI", memory.upi_histogram),
   ];
-  return figures && card({ id: "dram", title: term("DRAM bandwidth", "DRAM"), tools: tabLink("platform", "Platform"), isHalf: true }, figures, el("div", "charts", charts));
+  return figures && card({ id: "dram", title: term("DRAM bandwidth", "DRAM"), note: unlessTimed(view, "memory"), tools: tabLink("platform", "Platform"), isHalf: true }, figures, el("div", "charts", charts));
 }
 
 /** @param {View} view */
 function countersCard(view) {
-  const { counters = [], metrics = [] } = view.report;
+  const { metrics = [] } = view.report;
+  const counters = column.rowsOf(view, "counters", view.report.counters, "event", "core_type");
   const name = (/** @type {string} */ key) => ({ ...column.text(key, key === "name" ? "metric" : key), show: (/** @type {string} */ text) => maybeTerm(text) });
-  const coverage = column.percent("coverage_pct", "counted", "coverage");
+  const coverage = column.unfiltered(view, column.percent("coverage_pct", "counted", "coverage"));
   return (
     counters.length + metrics.length > 0 &&
     card(
-      { id: "counters", title: term("event", "Counters"), note: wholeRun(view), isHalf: true },
+      { id: "counters", title: term("event", "Counters"), note: [unlessTimed(view, `counters/${counters[0]?.event}/${counters[0]?.core_type ?? ""}`), " ", allThreads(view)], isHalf: true },
       counters.length > 0 &&
         table({ id: "counters", rows: counters, limit: 8, columns: [name("event"), column.text("core_type", "core"), column.count("count", "count"), column.perSecond("per_s", "rate"), coverage] }),
       metrics.length > 0 &&
-        table({ id: "metrics", rows: metrics, columns: [name("name"), column.columnOf((value, { unit }) => format.inUnit(value, unit))("value", "value"), coverage] }),
+        table({ id: "metrics", rows: metrics, columns: [name("name"), column.unfiltered(view, column.columnOf((value, { unit }) => format.inUnit(value, unit))("value", "value")), coverage] }),
     )
   );
 }

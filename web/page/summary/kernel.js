@@ -5,8 +5,9 @@ import * as column from "page/summary/columns.js";
 import { batchChart } from "page/summary/dpdk.js";
 import { card, wholeRun } from "page/widgets/card.js";
 import { histogram } from "page/widgets/histogram.js";
+import { unlessTimed } from "page/widgets/over_time.js";
 import { table } from "page/widgets/table.js";
-import { term } from "page/widgets/term.js";
+import { maybeTerm, term } from "page/widgets/term.js";
 
 /** @import { Json } from "page/data.js" */
 /** @import { View } from "page/view.js" */
@@ -24,8 +25,8 @@ function nicsCard(view) {
     column.loss(column.pps("merged_drop_pps", "drops", "merged drops")),
     column.pps("delivered_pps", "delivered", "delivered"),
     column.pps("sent_pps", "sent", "sent"),
-    column.unfiltered(view, column.loss(column.pps("tx_full_pps", "Tx full", "Tx ring full"))),
-    column.unfiltered(view, column.percent("rx_wire_pct", "of line rate", "wire utilisation")),
+    column.loss(column.pps("tx_full_pps", "Tx full", "Tx ring full")),
+    column.percent("rx_wire_pct", "of line rate", "wire utilisation"),
     column.unfiltered(view, column.percent("pcie_write_stall_pct", "PCIe stalls", "outbound_pci_stalled_wr")),
   ];
   const hasRates = rows.some((nic) => format.isKnown(nic.delivered_pps ?? nic.offered_pps ?? nic.sent_pps));
@@ -36,13 +37,13 @@ function nicsCard(view) {
 function receiveCard(view) {
   const { napi } = view.report;
   if (!napi) return false;
-  const rows = (napi.cpus ?? []).filter((/** @type {Json} */ cpu) => cpu.serves_queue);
-  const outcomes = (napi.nics ?? []).flatMap((/** @type {Json} */ nic) => (nic.xdp_outcomes ?? []).map((/** @type {Json} */ outcome) => ({ nic: nic.name, ...outcome })));
+  const rows = column.rowsOf(view, "napi.cpus", napi.cpus, "cpu").filter((cpu) => cpu.serves_queue);
+  const outcomes = /** @type {Json[]} */ (napi.nics).flatMap((nic, at) => column.rowsOf(view, `napi.nics/${at}/xdp_outcomes`, nic.xdp_outcomes).map((outcome) => ({ nic: nic.name, ...outcome })));
   const columns = [
     { ...column.text("cpu", "CPU"), show: (/** @type {number} */ cpu) => `CPU ${cpu}` },
-    { ...column.text("state", "state"), term: "saturated" },
+    column.unfiltered(view, { ...column.text("state", "state"), term: "saturated" }),
     column.pps("rx_pps", "received", "rx"),
-    ...column.headroom(view).map((each) => ({ ...each, extra: undefined })),
+    ...column.headroom(view),
     column.percent("softirq_pct", "softirq", "softirq time"),
     column.percent("idle_pct", "idle", "idle"),
     column.decimal("mean_batch", "mean batch", "batch"),
@@ -52,12 +53,12 @@ function receiveCard(view) {
   return (
     (rows.length > 0 || napi.batches || outcomes.length > 0) &&
     card(
-      { id: "receive", title: term("NAPI", "The kernel's receive path"), note: wholeRun(view) },
+      { id: "receive", title: term("NAPI", "The kernel's receive path"), note: !view.data.tracks.get(`napi.cpus/${rows[0]?.cpu}`)?.series.length && unlessTimed(view, "napi") },
       rows.length > 0 && table({ id: "receive", rows, columns }),
       el(
         "div",
         "charts",
-        napi.batches && el("figure", "", el("figcaption", "", term("batch", "Packets in each poll")), histogram({ ...batchChart(napi.batches), heightPx: 64 })),
+        napi.batches && el("figure", "", el("figcaption", "", term("batch", "Packets in each poll"), " ", wholeRun(view)), histogram({ ...batchChart(napi.batches), heightPx: 64 })),
         outcomes.length > 0 && table({ id: "xdp", rows: outcomes, columns: xdp }),
       ),
     )
@@ -66,30 +67,33 @@ function receiveCard(view) {
 
 /** @param {View} view */
 function socketsCard(view) {
-  /** @type {Json[] | undefined} */
-  const rows = view.report.af_xdp;
+  const rows = column.rowsOf(view, "af_xdp", view.report.af_xdp);
   const columns = [
-    column.text("socket", "socket", ({ nic, queue }) => `${nic} queue ${queue}`),
+    column.text("socket", "socket", ({ nic, queue }) => (queue === undefined ? nic : `${nic} queue ${queue}`)),
     column.text("owner", "owner"),
+    column.text("pid", "pid"),
     { ...column.text("mode", "mode"), term: "copy mode" },
     column.loss(column.count("rx_ring_full", "Rx full", "Rx full")),
     column.loss(column.count("fill_ring_empty", "fill empty", "fill empty")),
     column.loss(column.count("dropped", "dropped", "dropped")),
   ];
-  return rows?.length ? card({ id: "af-xdp", title: term("AF_XDP", "AF_XDP sockets"), note: wholeRun(view), isHalf: true }, table({ id: "af-xdp", rows, columns })) : false;
+  return rows.length > 0 && card({ id: "af-xdp", title: term("AF_XDP", "AF_XDP sockets") }, table({ id: "af-xdp", rows, columns }));
 }
 
 /** @param {View} view */
-function squeezeCard(view) {
+export function squeezeCard(view) {
   const { squeeze } = view.report;
   if (!squeeze) return false;
   const columns = [
     column.text("core", "core", ({ tid, cpu }) => (tid ? view.threadName(tid) : `CPU ${cpu}`)),
-    column.text("experiment", "experiment"),
+    { ...column.text("experiment", "experiment"), show: (/** @type {string} */ name) => maybeTerm(name) },
     column.text("outcome", "outcome"),
     column.count("useful_trials", "trials", "trial"),
+    column.time("spin_ns", "held for", "hold"),
+    column.time("delay_ns", "delay", "delay"),
+    column.columnOf(({ low, best, high }) => [el("small", "quiet", `${format.fixed(low)} to ${format.fixed(high)}`), " ", format.fixed(best)])("following", "following", "following"),
     column.pps("rx_pps", "received", "rx"),
-    ...column.headroom(view),
+    ...column.headroom(view).map((each) => ({ ...each, extra: undefined })),
   ];
   const rows = [...(squeeze.threads ?? []), ...(squeeze.cpus ?? [])];
   return card({ id: "squeeze", title: term("squeeze", "The experiment"), note: wholeRun(view) }, table({ id: "squeeze", rows, columns }));
@@ -97,5 +101,5 @@ function squeezeCard(view) {
 
 /** @param {View} view */
 export function kernelCards(view) {
-  return [squeezeCard, nicsCard, receiveCard, socketsCard].map((draw) => draw(view));
+  return [nicsCard, receiveCard, socketsCard].map((draw) => draw(view));
 }

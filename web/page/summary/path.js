@@ -1,20 +1,25 @@
 // The path of a packet, with each stage's figures and the verdict's limit marked on it.
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
+import { trackOf } from "page/platform/pcie.js";
 import * as state from "page/state.js";
+import { rowsOf } from "page/summary/columns.js";
+import { QUEUE_KEYS } from "page/summary/dpdk.js";
 import { card, wholeRun } from "page/widgets/card.js";
 
 /** @import { Json } from "page/data.js" */
 /** @import { View } from "page/view.js" */
 
 const MOST_RINGS = 3;
+/** Marks a figure that the range does not change. */
+const WHOLE = true;
 
 /**
  * @typedef {object} Stage
  * @property {string} kind
  * @property {string} title
  * @property {string[]} cards that have its figures; the first that the page has is linked
- * @property {[format.Figure, (value: number) => string][]} figures those that are known are shown
+ * @property {[format.Figure, (value: number) => string, typeof WHOLE?][]} figures those that are known are shown
  * @property {string} [note]
  * @property {number[]} [tids]
  */
@@ -50,7 +55,7 @@ const bytes = (/** @type {string} */ what) => (/** @type {number} */ value) => `
  * @param {Json} report
  * @returns {Stage[]}
  */
-function hardwareStages({ nics = [], dpdk, pcie = [], pcie_load: modelled = [], memory }) {
+function hardwareStages({ nics = [], dpdk, pcie = [], pcie_load: modelled = [], memory, af_xdp: sockets }) {
   const drops = over(nics.flatMap((/** @type {Json} */ nic) => [nic.port_drop_pps, nic.ring_drop_pps, nic.merged_drop_pps]), Number);
   const delivered = over(nics, (nic) => nic.delivered_pps);
   const ports = dpdk?.ports ?? [];
@@ -76,18 +81,19 @@ function hardwareStages({ nics = [], dpdk, pcie = [], pcie_load: modelled = [], 
       title: "PCIe",
       cards: ["pcie"],
       figures: [
-        format.isKnown(measured) ? [measured, share("used")] : [model, share("by the model")],
+        format.isKnown(measured) ? [measured, share("used"), WHOLE] : [model, share("by the model"), WHOLE],
         [over(pcie, (device) => device.inbound_write_bytes_per_s), bytes("written")],
       ],
     },
     {
       kind: "memory",
       title: "Memory",
-      cards: ["dram", "pools"],
+      cards: ["dram", "pools", "af-xdp"],
       figures: [
         [memory?.total_bytes_per_s, bytes("DRAM")],
         [memory?.dram_pct, share("of peak")],
         [over(dpdk?.mempools ?? [], (pool) => pool.free_min, Math.min), (free) => `${format.count(free)} buffers left`],
+        [over(sockets, (socket) => socket.fill_ring_empty), (times) => `fill ring empty ${format.scaled(times)} times`],
       ],
     },
   ];
@@ -108,7 +114,7 @@ function receivingStage({ dpdk, napi }) {
     cards: ["pollers", "receive"],
     figures: [
       [over(cores, (core) => core.rx_pps), pps("received")],
-      [over(cores, (core) => core.load_pct?.best, Math.max), share(cores.length > 1 ? "load at most" : "load")],
+      [over(cores, (core) => core.load_pct?.best, Math.max), share(cores.length > 1 ? "load at most" : "load"), WHOLE],
       [over(cores, (core) => core.idle_pct, Math.min), share(cores.length > 1 ? "idle at least" : "idle")],
     ],
   };
@@ -117,12 +123,13 @@ function receivingStage({ dpdk, napi }) {
 /**
  * Follows the rings from these threads on. The report lists the worst ring first.
  * @param {View} view
+ * @param {Json} report
  * @param {number[]} tids
  * @returns {Stage[]}
  */
-function ringStages(view, tids) {
+function ringStages(view, report, tids) {
   /** @type {Json[]} */
-  const rings = (view.report.dpdk?.rings ?? []).filter((/** @type {Json} */ ring) => !["idle", "no stage", "port"].includes(ring.condition));
+  const rings = (report.dpdk?.rings ?? []).filter((/** @type {Json} */ ring) => !["idle", "no stage", "port"].includes(ring.condition));
   /** @type {Stage[]} */
   const stages = [];
   while (rings.length && stages.length < 2 * MOST_RINGS) {
@@ -130,7 +137,7 @@ function ringStages(view, tids) {
     if (next < 0 && stages.length) break;
     const [ring] = rings.splice(Math.max(next, 0), 1);
     tids = ring.drained_by?.map((/** @type {Json} */ user) => user.tid) ?? [];
-    const threads = tids.map((tid) => view.data.threads.get(tid) ?? {});
+    const threads = tids.map((tid) => view.inRange(`threads/${tid}`, view.data.threads.get(tid) ?? {}));
     stages.push(
       { kind: "ring", title: "Ring", note: ring.name, cards: ["rings"], figures: [[ring.mean_used_pct, share("full")], [ring.backed_up_pct, share("backed up")]] },
       {
@@ -173,12 +180,13 @@ function limitingStages({ report, data }, stages) {
 }
 
 /**
+ * @param {View} view
  * @param {Stage} stage
  * @param {Stage[]} limiting
  * @param {HTMLElement[]} cards
  */
-function stageBox(stage, limiting, cards) {
-  const lines = stage.figures.flatMap(([figure, say]) => (format.isKnown(figure) ? say(figure) : []));
+function stageBox(view, stage, limiting, cards) {
+  const lines = stage.figures.flatMap(([figure, say, isWhole]) => (format.isKnown(figure) ? el("p", isWhole && view.isNarrowed ? "unchanged" : "", say(figure)) : []));
   const at = lines.length ? stage.cards.find((id) => cards.some((each) => each.id === id)) : "not-measured";
   const isLimit = limiting.includes(stage);
   const href = cards.some((each) => each.id === at) && state.link({ at });
@@ -190,21 +198,45 @@ function stageBox(stage, limiting, cards) {
       { href },
       isLimit && el("span", "flag", limiting.length > 1 ? "one of these" : "bottleneck"),
       el("h3", "", stage.title, " ", el("small", "quiet", stage.note)),
-      lines.length ? lines.map((line) => el("p", "", line)) : el("p", "quiet", "not measured"),
+      lines.length ? lines : el("p", "quiet", "not measured"),
     ),
   );
 }
 
 /**
- * It goes with the verdict, so its figures are the report's.
+ * The parts of the report that the stages are drawn from, with the range's figures.
+ * @param {View} view
+ */
+function inRange(view) {
+  const { nics, dpdk, napi, pcie = [], pcie_load, memory } = view.report;
+  return {
+    nics: rowsOf(view, "nics", nics, "name"),
+    pcie: pcie.map((/** @type {Json} */ device) => view.inRange(trackOf(device), device)),
+    pcie_load,
+    af_xdp: rowsOf(view, "af_xdp", view.report.af_xdp),
+    memory: memory && view.inRange("memory", memory),
+    napi: napi && { cpus: rowsOf(view, "napi.cpus", napi.cpus, "cpu") },
+    dpdk: dpdk && {
+      threads: dpdk.threads.map((/** @type {Json} */ thread) => view.inRange(`threads/${thread.tid}`, thread)),
+      ports: rowsOf(view, "dpdk.ports", dpdk.ports, "pid", "port"),
+      tx_queues: rowsOf(view, "dpdk.tx_queues", dpdk.tx_queues, ...QUEUE_KEYS),
+      rings: rowsOf(view, "dpdk.rings", dpdk.rings, "pid", "name"),
+      mempools: rowsOf(view, "dpdk.mempools", dpdk.mempools, "pid", "name"),
+    },
+  };
+}
+
+/**
  * @param {View} view
  * @param {HTMLElement[]} cards
  */
 export function pathCard(view, cards) {
   const { report } = view;
   if (!report.nics?.some((/** @type {Json} */ nic) => nic.delivered_pps || nic.offered_pps || nic.sent_pps) && !report.dpdk?.queues.length && !report.napi) return false;
-  const receiving = receivingStage(report);
-  const stages = [...hardwareStages(report), receiving, ...ringStages(view, receiving.tids ?? []), ...sendingStages(report)];
+  const parts = inRange(view);
+  const receiving = receivingStage(parts);
+  const stages = [...hardwareStages(parts), receiving, ...ringStages(view, parts, receiving.tids ?? []), ...sendingStages(parts)];
   const limiting = limitingStages(view, stages);
-  return card({ id: "path", title: "Path of a packet", note: wholeRun(view) }, el("ol", "path", stages.map((stage) => stageBox(stage, limiting, cards))));
+  const note = view.isNarrowed && ["The bottleneck and figures marked * are of the ", wholeRun(view)];
+  return card({ id: "path", title: "Path of a packet", note }, el("ol", "path", stages.map((stage) => stageBox(view, stage, limiting, cards))));
 }

@@ -5,7 +5,7 @@ import * as format from "page/format.js";
 import { binsOf, percentileOf } from "page/series.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
-import { card, shareBar, tabLink, wholeRun } from "page/widgets/card.js";
+import { allThreads, card, shareBar, tabLink, wholeRun } from "page/widgets/card.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/term.js";
 
@@ -71,7 +71,7 @@ export function waitsCard(view) {
   if (!waits) return false;
   const inward = (/** @type {string[]} */ [last, ...callers]) => el("span", "code", last, el("span", "quiet", callers.map((name) => ` ← ${name}`)));
   return card(
-    { id: "waits", title: term("waits", "Where threads slept"), note: [view.tids && view.data === view.run && "of all threads ", wholeRun(view)] },
+    { id: "waits", title: term("waits", "Where threads slept"), note: [wholeRun(view), " ", allThreads(view)] },
     table({
       id: "waits",
       rows: waits,
@@ -106,7 +106,7 @@ export function callsCard(view) {
   const calls = view.report.calls;
   if (!calls?.length) return false;
   return card(
-    { id: "calls", title: "Timed calls", note: view.tids && view.data === view.run && "of all threads", tools: tabLink("slow-calls", "Each slow call") },
+    { id: "calls", title: "Timed calls", note: allThreads(view), tools: tabLink("slow-calls", "Each slow call") },
     table({
       id: "timed",
       rows: calls.map((call, index) => callInRange(view, call, index)),
@@ -131,7 +131,7 @@ export function cacheLinesCard(view) {
   if (!lines?.length) return false;
   const accesses = [column.count("loads", "loads", "loads"), column.count("stores", "stores"), column.count("hitm", "HITM", "HITM")];
   return card(
-    { id: "cache-lines", title: term("contended cache line", "Contended cache lines"), note: wholeRun(view) },
+    { id: "cache-lines", title: term("contended cache line", "Contended cache lines"), note: [wholeRun(view), " ", allThreads(view)] },
     table({
       id: "cache-lines",
       rows: lines,
@@ -140,9 +140,9 @@ export function cacheLinesCard(view) {
       details: (line) =>
         table({ id: `line ${line.address}`, rows: line.accesses, columns: [column.text("function", "function"), column.thread(view), column.count("offset", "offset"), ...accesses] }),
       columns: [
-        column.text("address", "address"),
+        { ...column.text("address", "address"), show: (address) => el("span", "code", address) },
         { ...column.text("variable", "variable"), isWide: true },
-        { ...column.text("sharing", "sharing"), term: "false sharing" },
+        { ...column.text("sharing", "sharing"), term: "false sharing", show: (kind) => (["false", "true"].includes(kind) ? `${kind} sharing` : kind) },
         ...accesses,
         column.columnOf((pct) => shareBar(pct))("hitm_share_pct", "of all HITM", "HITM"),
       ],

@@ -2,7 +2,7 @@
 import { hostsCard } from "page/hosts.js";
 import { dpdkCards } from "page/summary/dpdk.js";
 import { hardwareCards } from "page/summary/hardware.js";
-import { kernelCards } from "page/summary/kernel.js";
+import { kernelCards, squeezeCard } from "page/summary/kernel.js";
 import { pathCard } from "page/summary/path.js";
 import { cacheLinesCard, callsCard, functionsCard, threadsCard, waitsCard } from "page/summary/program.js";
 import { notMeasuredCard, runCard } from "page/summary/run.js";
@@ -12,6 +12,7 @@ import { cards } from "page/widgets/card.js";
 /** @param {import("page/view.js").View} view */
 function draw(view) {
   const figures = [
+    squeezeCard(view),
     phasesCard(view),
     callsCard(view),
     functionsCard(view),

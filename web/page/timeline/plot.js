@@ -1,7 +1,7 @@
 // Draws series over the view's range. A bucket is a flat step, since nothing is known within one.
 import { el, penFor, token } from "page/dom.js";
 import * as format from "page/format.js";
-import { figuresOver } from "page/series.js";
+import { figureOf, figuresOver } from "page/series.js";
 import { VISIBLE_PCT } from "page/timeline/rows.js";
 
 /** @import { Line } from "page/timeline/rows.js" */
@@ -35,7 +35,8 @@ export function placeOf({ from, to }, moment) {
 
 /**
  * A reading that came late covers several buckets and is counted in the middle one. The others are
- * no gap. A rate's whole says how long it took; of other readings, one bucket is allowed for.
+ * no gap. A rate's whole says how long it took; C lists the ticks that were late; of other readings,
+ * one bucket is allowed for.
  * @param {import("page/data.js").Series} series
  * @param {number[]} figures of each bucket of the range
  * @param {View} view
@@ -51,6 +52,10 @@ export function bridged(series, figures, { range, data }) {
     const last = at + Math.max(reach, Number(format.isKnown(figures[at + 2])));
     for (let near = Math.max(at - reach, 0); near <= last && near < drawn.length; near++) if (Number.isNaN(drawn[near])) drawn[near] = figure;
   });
+  for (const { first, last, bucket } of data.lateTicks) {
+    const figure = figureOf(series, series.part[bucket] === null ? { first, end: last + 1 } : { first: bucket, end: bucket + 1 });
+    for (let at = Math.max(first - range.first, 0); at <= last - range.first && at < drawn.length; at++) if (Number.isNaN(drawn[at])) drawn[at] = figure;
+  }
   return drawn;
 }
 
@@ -63,11 +68,25 @@ function steps(xs, ys, floor) {
   const [line, area] = [new Path2D(), new Path2D()];
   ys.forEach((y, at) => {
     if (Number.isNaN(y)) return;
-    line[at && !Number.isNaN(ys[at - 1]) ? "lineTo" : "moveTo"](xs[at], y);
-    line.lineTo(xs[at + 1], y);
-    area.rect(xs[at], y, xs[at + 1] - xs[at], floor - y);
+    const isJoined = at > 0 && !Number.isNaN(ys[at - 1]);
+    if (!isJoined) {
+      line.moveTo(xs[at], y);
+      area.moveTo(xs[at], floor);
+    }
+    // Points are what a zoom costs, so a level stretch gets two.
+    const corners = [...(isJoined && y === ys[at - 1] ? [] : [xs[at]]), ...(y === ys[at + 1] ? [] : [xs[at + 1]])];
+    for (const x of corners) for (const path of [line, area]) path.lineTo(x, y);
+    if (Number.isNaN(ys[at + 1] ?? NaN)) area.lineTo(xs[at + 1], floor);
   });
   return { line, area };
+}
+
+/**
+ * The middle of the screen's nearest pixel, so that steps are sharp.
+ * @param {number} px
+ */
+function toPixel(px) {
+  return (Math.floor(px * devicePixelRatio) + 0.5) / devicePixelRatio;
 }
 
 /** @param {Line} line */
@@ -87,20 +106,19 @@ export function plot(canvas, view, lines, { width, height }) {
   const figures = lines.map(({ series }) => bridged(series, figuresOver(series, view.range), view));
   const most = Math.max(0, ...figures.flat().filter(format.isKnown));
   const top = unit === "%" ? Math.max(100, most) : most || 1;
-  const xs = view.data.edges.slice(view.range.first, view.range.end + 1).map((edge) => width * placeOf(view, edge));
+  const xs = view.data.edges.slice(view.range.first, view.range.end + 1).map((edge) => toPixel(width * placeOf(view, edge)));
 
   pen.fillStyle = token("--line-soft");
   for (const tick of ticksOf(view, width)) pen.fillRect(Math.round(width * placeOf(view, tick)), 0, 1, height);
-  pen.lineJoin = "round";
   lines.forEach(({ series, colour, style }, index) => {
     const floor = style === "dotted" ? (top * VISIBLE_PCT) / 100 : 0;
     const values = figures[index].map((value) => (series.is_bad && value <= floor ? NaN : value));
-    const { line, area } = steps(xs, values.map((value) => height - 1 - ((height - 1 - TOP_PX) * value) / top), height);
+    const { line, area } = steps(xs, values.map((value) => toPixel(height - 1 - ((height - 1 - TOP_PX) * value) / top)), height);
     pen.fillStyle = pen.strokeStyle = token(colour);
     pen.globalAlpha = series.is_bad ? 0.55 : 0.2;
     if (style === "filled") pen.fill(area);
     pen.globalAlpha = 1;
-    pen.lineWidth = style === "filled" ? 1.25 : 1.5;
+    pen.lineWidth = style === "filled" ? 1 : 1.5;
     pen.setLineDash(DASHES[style]);
     pen.stroke(line);
   });

@@ -40,10 +40,11 @@ function phaseButton(view, { from_s: from, to_s: to, label, verdict }) {
   const attributes = {
     class: `phase limit-${verdict.limit}`,
     style: stretch(placeOf(view, from), placeOf(view, to)),
+    "aria-label": label,
     "data-focus": `phase ${from}`,
     onclick: () => state.set(view.zoomTo(from, to)),
   };
-  const button = el("button", attributes, label, el("span", "quiet", ` · limit: ${verdict.limit}`));
+  const button = el("button", attributes, el("span", "", label, el("span", "quiet", ` · limit: ${verdict.limit}`)));
   return withTip(button, () => tipOf(`${label}, ${format.span(from, to)}`, [], verdict.summary));
 }
 

@@ -100,7 +100,6 @@ export class Timeline {
   draw(view) {
     const groups = groupedRows(view.data);
     const height = state.getNumber("height");
-    const { scrollTop } = this.#area;
 
     this.#view = view;
     this.#lanes = [];
@@ -112,7 +111,6 @@ export class Timeline {
     redraw(this.#bar, this.#tools(view));
     redraw(this.#head, el("div", "lane ruler", el("div"), this.#ticks, this.#moment), phases(view));
     redraw(this.#body, [...groups].map(([name, rows]) => this.#group(view, name, rows)));
-    this.#area.scrollTop = scrollTop;
     redraw(this.#ticks, ticks(view, this.#ticks.offsetWidth));
     this.point(undefined);
   }
@@ -179,7 +177,7 @@ export class Timeline {
     const name = tid ? threadButton(view, tid) : [el("span", { title: label }, isNamed && label), el("small", "", row.name)];
     const [canvas, legend] = [this.#canvases.get(row) ?? el("canvas", "plot"), el("div", "legend")];
     this.#canvases.set(row, canvas);
-    const isEmpty = row.lines.every(({ series }) => series.is_bad && !series.part.some(Boolean));
+    const isEmpty = !tid && row.lines.every(({ series }) => !series.part.some(Boolean));
     const classes = ["lane", isEmpty && "thin", tid && !view.hasThread(tid) && "left-out"].filter(Boolean).join(" ");
     const element = el("div", { class: classes, "data-track": id, "data-row": row.name }, el("div", "name", name), canvas, legend);
     this.#lanes.push({ row, element, canvas, legend });

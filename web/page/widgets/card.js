@@ -30,10 +30,19 @@ export function cards(...content) {
  */
 export function wholeRun(view) {
   const why = () => [
-    el("p", "", "This is not a sum over time, so the selected range does not change it. For that range alone:"),
+    el("p", "", "The selected range does not change this. For that range alone:"),
     el("p", "code", `whystall report --from ${view.from} --to ${Number(view.to.toFixed(3))}`),
   ];
   return view.isNarrowed && withTip(el("span", { class: "badge whole-run", tabindex: 0 }, "whole run"), why);
+}
+
+/**
+ * Marks what the choice of threads does not filter.
+ * @param {View} view
+ */
+export function allThreads(view) {
+  const why = () => [el("p", "", "The page does not have this by thread. For the chosen ones alone:"), el("p", "code", `whystall report --thread ${[...(view.tids ?? [])].join(" --thread ")}`)];
+  return view.hasFewerThreads && withTip(el("span", { class: "badge whole-run", tabindex: 0 }, "all threads"), why);
 }
 
 /**

@@ -27,6 +27,18 @@ export function choice(key, label, options) {
 }
 
 /**
+ * The same for options that are many, or long.
+ * @param {string} key
+ * @param {string} label
+ * @param {Record<string, string>} options
+ */
+export function menu(key, label, options) {
+  const items = Object.entries(options).map(([value, title]) => el("option", { value, selected: value === chosen(key, options) }, title));
+  const onchange = (/** @type {Event & {target: HTMLSelectElement}} */ { target }) => state.set({ [key]: target.selectedIndex ? target.value : undefined });
+  return el("label", "labelled", el("span", "quiet", label), el("select", { "data-focus": key, onchange }, items));
+}
+
+/**
  * @param {string} key
  * @param {string} label
  */
@@ -34,7 +46,7 @@ export function searchBox(key, label) {
   /** @param {InputEvent & {target: HTMLInputElement}} event */
   const search = ({ isComposing, target }) => isComposing || state.set({ [key]: target.value }, { isStep: false });
   const attributes = { type: "search", placeholder: label, "aria-label": label, value: state.get(key), spellcheck: "false" };
-  return el("input", { ...attributes, "data-focus": key, oninput: search, oncompositionend: search });
+  return el("input", { ...attributes, "data-focus": `${key} ${label}`, oninput: search, oncompositionend: search });
 }
 
 /**
