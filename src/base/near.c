@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,28 +10,34 @@
 #define LONGEST_COMPARED 96
 #define SHORTEST_FRAGMENT 3
 
-/* Levenshtein's, in either case. */
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Levenshtein's, in either case, with two neighbours swapped as one edit. */
 static unsigned edit_distance(const char *typed, const char *name)
 {
-	size_t length = strlen(typed);
-	unsigned row[LONGEST_COMPARED + 1];
+	size_t length = strlen(typed), name_length = strlen(name);
+	unsigned rows[3][LONGEST_COMPARED + 1];
 
-	if (length > LONGEST_COMPARED || strlen(name) > 2 * length)
+	if (length > LONGEST_COMPARED || name_length > 2 * length)
 		return NEAR_TOO_FAR;
 	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *name; name++) {
-		unsigned diagonal = row[0]++;
+		rows[0][i] = i;
+	for (size_t n = 1; n <= name_length; n++) {
+		unsigned *row = rows[n % 3], *above = rows[(n - 1) % 3];
 
+		row[0] = n;
 		for (size_t i = 1; i <= length; i++) {
-			unsigned replaced = diagonal + (tolower((unsigned char)typed[i - 1]) !=
-							tolower((unsigned char)*name));
-
-			diagonal = row[i];
-			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+			row[i] = MIN(above[i - 1] + !same_letter(typed[i - 1], name[n - 1]),
+				     MIN(above[i], row[i - 1]) + 1);
+			if (i > 1 && n > 1 && same_letter(typed[i - 1], name[n - 2]) &&
+			    same_letter(typed[i - 2], name[n - 1]))
+				row[i] = MIN(row[i], rows[(n - 2) % 3][i - 2] + 1);
 		}
 	}
-	return row[length];
+	return rows[name_length % 3][length];
 }
 
 unsigned near_distance(const char *typed, const char *name)

@@ -95,4 +95,8 @@ const struct command check_command = {
 		    "  whystall check --self-test --json\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Lists what can be measured here, and the remedy for what cannot. It audits NICs,\n"
+		"their PCIe links and pollers' CPUs. It changes no setting, and prints the\n"
+		"command that would.\n",
 };

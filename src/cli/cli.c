@@ -10,10 +10,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/help.h"
 
-#define MAX_OPTIONS 64
 #define MAX_SECONDS 1e9
-#define HELP_COLUMN 26
 
 static const char *speaker = "";
 
@@ -68,57 +67,73 @@ void cli_usage_error(const struct command *command, const char *format, ...)
 	exit(command->usage_status);
 }
 
-static _Noreturn void show_help(const struct command *command)
+const struct command *cli_find_command(const char *name)
 {
-	printf("whystall %s: %s\n\nUsage: whystall %s %s\n\nOptions:\n", command->name,
-	       command->summary, command->name, command->usage);
-	for (const struct cli_option *option = command->options; option->name; option++) {
-		int width = option->key < CLI_LONG_ONLY ? printf("  -%c, ", option->key)
-							: printf("      ");
+	const struct command *const *command = commands;
 
-		width += printf("--%s %s", option->name, option->argument ?: "");
-		printf("%*s %s\n", HELP_COLUMN - width, "", option->help);
-	}
-	printf("\nExamples:\n%s", command->examples);
-	exit(EXIT_SUCCESS);
+	while (*command && strcmp(name, (*command)->name) != 0)
+		command++;
+	return *command;
 }
 
-static void build_getopt_tables(const struct command *command, char *letters, struct option *names)
+const struct cli_option *cli_find_option(const struct command *command, int key)
 {
-	letters = stpcpy(letters, command->options_come_first ? "+:h" : ":h");
-	*names++ = (struct option){ "help", no_argument, NULL, 'h' };
+	for (const struct cli_option *option = command->options; option->name; option++)
+		if (option->key == key)
+			return option;
+	return NULL;
+}
+
+int cli_next_option(const struct command *command, int argc, char **argv)
+{
+	char letters[3 * CLI_LONG_ONLY] = "";
+	char *end = stpcpy(letters, command->options_come_first ? "+:h" : ":h");
+	ARRAY(struct option) names = { 0 };
+
+	*array_push(&names) = (struct option){ "help", no_argument, NULL, 'h' };
 	for (const struct cli_option *option = command->options; option->name; option++) {
-		*names++ = (struct option){ option->name,
-					    option->argument ? required_argument : no_argument,
-					    NULL, option->key };
-		if (option->key >= CLI_LONG_ONLY)
-			continue;
-		*letters++ = (char)option->key;
-		if (option->argument)
-			*letters++ = ':';
+		*array_push(&names) =
+			(struct option){ option->name,
+					 option->argument ? required_argument : no_argument, NULL,
+					 option->key };
+		if (option->key < CLI_LONG_ONLY)
+			end += sprintf(end, "%c%s", option->key, option->argument ? ":" : "");
 	}
+	*array_push(&names) = (struct option){ 0 };
+
+	int key = getopt_long(argc, argv, letters, names.items, NULL);
+	array_free(&names);
+	return key;
+}
+
+static _Noreturn void refuse_option(const struct command *command, const char *given)
+{
+	struct error err;
+
+	if (optopt && strncmp(given, "--", 2) == 0)
+		cli_usage_error(command, "%s takes no value", given);
+	help_unknown_option(command, given, optopt, &err);
+	cli_usage_error(command, "%s", err.message);
 }
 
 int cli_parse(const struct command *command, int argc, char **argv, option_handler *handle,
 	      void *context)
 {
-	char letters[2 * MAX_OPTIONS] = "";
-	struct option names[MAX_OPTIONS] = { 0 };
 	struct error err;
 
-	build_getopt_tables(command, letters, names);
-	for (int key; (key = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
-		const char *given = argv[optind - 1];
+	for (int key, before = 1; (key = cli_next_option(command, argc, argv)) != -1;
+	     before = optind) {
+		/* Amid the letters of one word, getopt has not passed it yet. */
+		bool has_passed = optind > before && *argv[optind - 1] == '-';
 
-		if (key == 'h')
-			show_help(command);
+		if (key == 'h') {
+			help_command(command);
+			exit(EXIT_SUCCESS);
+		}
 		if (key == ':')
-			cli_usage_error(command, "%s needs a value", given);
-		if (key == '?' && optopt && strncmp(given, "--", 2) != 0)
-			cli_usage_error(command, "unknown option -%c", optopt);
+			cli_usage_error(command, "%s needs a value", argv[optind - 1]);
 		if (key == '?')
-			cli_usage_error(command, optopt ? "%s takes no value" : "unknown option %s",
-					given);
+			refuse_option(command, argv[optind - has_passed]);
 		if (handle(context, key, optarg, &err) < 0) {
 			cli_print_error(&err);
 			exit(command->usage_status);

@@ -9,10 +9,11 @@
 
 #define EXIT_USAGE 2
 
+/* packaging/tables.py reads these two out of the program, so add fields only at their ends. */
 struct cli_option {
 	int key; /* its letter, or CLI_LONG_ONLY and above for an option with none */
 	const char *name;
-	const char *argument; /* NULL if it takes none */
+	const char *argument; /* NULL if it takes none; complete.c knows FILE, PID and the like */
 	const char *help;
 };
 
@@ -27,7 +28,15 @@ struct command {
 	bool options_come_first; /* the rest of the line is another program's */
 	int usage_status;	 /* for a mistake on the command line */
 	int (*run)(int argc, char **argv);
+	const char *details; /* whole sentences for --help and the manual, in lines of 80 columns */
+
+	/* May be NULL. Gives cli_offer() each word that an option, or CLI_OPERAND, takes. */
+	void (*offer)(int key);
 };
+
+#define CLI_OPERAND 0
+
+extern const struct command *const commands[]; /* ends with NULL */
 
 extern const struct command record_command, report_command, export_command, demo_command;
 extern const struct command check_command, pcie_command;
@@ -43,6 +52,16 @@ typedef int option_handler(void *context, int key, const char *value, struct err
  */
 int cli_parse(const struct command *command, int argc, char **argv, option_handler *handle,
 	      void *context);
+
+/* getopt_long() on the command's table. It gives ':' for a missing value. */
+int cli_next_option(const struct command *command, int argc, char **argv);
+
+/* Either is NULL if there is none. */
+const struct command *cli_find_command(const char *name);
+const struct cli_option *cli_find_option(const struct command *command, int key);
+
+/* One word for the shell to complete with. What it means may be NULL. */
+void cli_offer(const char *word, const char *meaning);
 
 _Noreturn void cli_usage_error(const struct command *command, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

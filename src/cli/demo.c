@@ -99,6 +99,12 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static void offer(int key)
+{
+	for (size_t i = 0; key == CLI_OPERAND && i < scenario_count; i++)
+		cli_offer(scenarios[i].name, scenarios[i].summary);
+}
+
 const struct command demo_command = {
 	.name = "demo",
 	.summary = "profile a built-in workload with a planted problem",
@@ -108,4 +114,8 @@ const struct command demo_command = {
 		    "  whystall demo -o run.why hot-function\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Runs a real workload for two seconds and records it as any other program. With\n"
+		"no SCENARIO it lists them.\n",
+	.offer = offer,
 };

@@ -197,4 +197,8 @@ const struct command diff_command = {
 		    "  whystall diff --fail-on rx_pps=5 --fail-on p99_ns=20 main.why branch.why\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Each side is a recording, a range of one such as run.why@2-4, or a folder or\n"
+		"list of other tools' files. A figure counts as changed only if it moved by more\n"
+		"than its noise. With --fail-on the exit status is a gate for CI.\n",
 };

@@ -68,6 +68,17 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static void offer(int key)
+{
+	explanation_list all = { 0 };
+
+	if (key == CLI_OPERAND)
+		list_everything(&all);
+	array_each(one, &all)
+		cli_offer(one->term->name, NULL);
+	array_free(&all);
+}
+
 const struct command explain_command = {
 	.name = "explain",
 	.summary = "say what a figure, a column or a vendor's counter means",
@@ -78,4 +89,6 @@ const struct command explain_command = {
 		    "  whystall explain\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details = "Case and punctuation do not count. With no TERM it lists them all.\n",
+	.offer = offer,
 };

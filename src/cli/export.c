@@ -244,4 +244,7 @@ const struct command export_command = {
 		    "  whystall export --format csv --series '*_pps' --step 1 run.why\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Writes for other tools, to standard output unless -o is given. The range and the\n"
+		"threads that are selected apply to every format.\n",
 };

@@ -182,6 +182,12 @@ void input_judge(const struct input *input, struct verdict *verdict)
 	verdict_reach_by_phase(verdict, &input->report, &origin);
 }
 
+void input_offer(int key)
+{
+	for (size_t i = 0; key == OPTION_NIC_SCHEME && i < SCHEME_COUNT; i++)
+		cli_offer(nic_schemes[i].name, NULL);
+}
+
 void input_free(struct input *input)
 {
 	report_free(&input->report);

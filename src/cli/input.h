@@ -66,6 +66,9 @@ struct report_origin input_origin(const struct input *input);
 /* The verdict on its report, and on each phase. */
 void input_judge(const struct input *input, struct verdict *verdict);
 
+/* A `struct command`'s offer for those options. */
+void input_offer(int key);
+
 void input_free(struct input *input);
 
 /* Creates the file that the option names, unless that would destroy a recording. */

@@ -2,12 +2,15 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
+#include "cli/complete.h"
 #include "cli/diff.h"
+#include "cli/help.h"
 #include "cli/peak.h"
 #include "cli/remote.h"
 
 /* clang-format off */
-static const struct command *const commands[] = {
+/* The section is where packaging/tables.py finds them. */
+__attribute__((section(".commands"), used)) const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&top_command,
@@ -20,6 +23,7 @@ static const struct command *const commands[] = {
 	&peak_command,
 	&explain_command,
 	&demo_command,
+	NULL,
 };
 /* clang-format on */
 
@@ -33,24 +37,16 @@ static void out_of_memory(void)
 	_exit(running->usage_status == EXIT_USAGE ? EXIT_FAILURE : running->usage_status);
 }
 
-static void show_commands(FILE *out)
-{
-	fputs("whystall tells you why a packet-processing or low-latency program is slow.\n\n"
-	      "Usage: whystall COMMAND [OPTIONS]\n\nCommands:\n",
-	      out);
-	for (size_t i = 0; i < LENGTH(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nStart with 'whystall record -d 5 -p PID', or try 'whystall demo'.\n"
-	      "'whystall COMMAND --help' shows a command's options.\n",
-	      out);
-}
-
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < LENGTH(commands); i++)
-		if (strcmp(name, commands[i]->name) == 0)
-			return commands[i];
-	return NULL;
+	const struct command *command = cli_find_command(name);
+	struct error err;
+
+	if (command)
+		return command;
+	help_unknown_command(name, &err);
+	cli_print_error(&err);
+	exit(EXIT_USAGE);
 }
 
 int main(int argc, char **argv)
@@ -61,18 +57,21 @@ int main(int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : "--help";
 
 	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-		show_commands(stdout);
+		if (argc > 2)
+			help_command(find_command(argv[2]));
+		else
+			help_overview();
 		return EXIT_SUCCESS;
 	}
 	if (strcmp(word, "--version") == 0) {
 		puts("whystall " WHYSTALL_VERSION);
 		return EXIT_SUCCESS;
 	}
-	running = find_command(word);
-	if (!running) {
-		cli_say("unknown command '%s'; 'whystall --help' lists them", word);
-		return EXIT_USAGE;
+	if (strcmp(word, "--complete") == 0 && argc > 2) {
+		complete(argc - 2, argv + 2);
+		return EXIT_SUCCESS;
 	}
+	running = find_command(word);
 	alloc_on_failure(out_of_memory);
 	return running->run(argc - 1, argv + 1);
 }

@@ -137,6 +137,12 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static void offer(int key)
+{
+	for (size_t i = 0; key == OPTION_NIC_MODEL && i < SCHEME_COUNT; i++)
+		cli_offer(nic_schemes[i].name, NULL);
+}
+
 const struct command pcie_command = {
 	.name = "pcie",
 	.summary = "work out what a PCIe link can carry",
@@ -146,4 +152,8 @@ const struct command pcie_command = {
 		    "  whystall pcie --link gen4x8 --mps 512 --size 1518 --nic-model mlx5\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"A model, which measures nothing: the link's raw and usable rates for transfers\n"
+		"of one size, and the packet rate that a NIC's descriptors and doorbells leave.\n",
+	.offer = offer,
 };

@@ -68,4 +68,6 @@ const struct command peak_command = {
 		    "  taskset -c 0-7 whystall peak --json\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Loads each node's memory for about 3 seconds, which slows whatever else runs.\n",
 };

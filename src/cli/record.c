@@ -356,4 +356,9 @@ const struct command record_command = {
 	.options_come_first = true,
 	.usage_status = EXIT_RECORD_FAILED,
 	.run = run,
+	.details =
+		"Measures a program that it launches, a running one, some CPUs or a NIC. It saves\n"
+		"a recording, and prints the verdict on standard error. It stops when the program\n"
+		"ends, on Ctrl-C or after -d. To count polls or time calls it writes into the\n"
+		"target, which runs on unharmed however whystall ends; --no-probes forbids that.\n",
 };

@@ -183,4 +183,10 @@ const struct command report_command = {
 		    "after.txt\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"An INPUT is a recording, or the output of a tool such as perf, toplev, ethtool,\n"
+		"PCM, mpstat or lspci, recognised by its content. Several inputs from one run\n"
+		"make one report. Recordings with different numbers of cores make a scaling\n"
+		"curve.\n",
+	.offer = input_offer,
 };

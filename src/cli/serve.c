@@ -82,4 +82,6 @@ const struct command serve_command = {
 		    "  whystall serve --listen 8080 ~/recordings\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details = "Prints an address to open in a browser. That holds a secret, and whoever has it\n"
+		   "can read the recordings and make more. It listens on loopback unless told not to.\n",
 };

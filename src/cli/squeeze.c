@@ -208,6 +208,14 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static void offer(int key)
+{
+	if (key != OPTION_EXPERIMENT)
+		return;
+	cli_offer("hold", NULL);
+	cli_offer("delay", NULL);
+}
+
 const struct command squeeze_command = {
 	.name = "squeeze",
 	.summary = "measure a dataplane's capacity by experiment; adds latency",
@@ -217,4 +225,9 @@ const struct command squeeze_command = {
 		    "  whystall squeeze --yes --budget 100us --nic eth0\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Holds a poller for some microseconds, or delays its packets a little, and sees\n"
+		"how it recovers. That adds latency to live traffic, so it says what it will do\n"
+		"and asks first. It saves a recording and prints its summary.\n",
+	.offer = offer,
 };

@@ -267,4 +267,8 @@ const struct command top_command = {
 		    "  whystall top --nic eth0 -i 10 -n 6 >minute.txt\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
+	.details =
+		"Measures as record does and saves nothing. Each refresh judges the last seconds.\n"
+		"On a terminal, q quits and r shows the whole report. Into a pipe or a file, each\n"
+		"refresh is printed below the last.\n",
 };
