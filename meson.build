@@ -22,7 +22,7 @@ subdir('web')
 subdir('src')
 subdir('demos')
 whystall = executable('whystall', cli_sources, dependencies: [core, demos], install: true)
-install_headers('include/whystall.h')
+subdir('packaging')
 
 if get_option('tests')
   subdir('tests')

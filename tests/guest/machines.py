@@ -57,6 +57,7 @@ class Case:
     script: str
     programs: dict
     modules: tuple
+    files: dict
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,13 +77,14 @@ class Guest:
     def is_native(self):
         return self.cpu == platform.machine()
 
-    def runs(self, script, programs=None, modules=()):
+    def runs(self, script, programs=None, modules=(), files=None):
         """Marks a test. programs maps paths in the guest to further ELF files to put there.
 
+        files does the same for any other kind.
         The kernel's modules are loaded before the script, with those that they depend on.
         """
         loading = "".join(f"modprobe {module}\n" for module in modules)
-        case = Case(loading + textwrap.dedent(script), programs or {}, tuple(modules))
+        case = Case(loading + textwrap.dedent(script), programs or {}, tuple(modules), files or {})
         return pytest.mark.guest(self, case)
 
     def obstacle(self):
@@ -137,6 +139,8 @@ class Guest:
             files.write(f"/cases/{number}/script", case.script)
             for path, program in case.programs.items():
                 files.add_program(program, path)
+            for path, source in case.files.items():
+                files.copy(source, path)
         files.pack(folder / "initramfs")
         return folder / "initramfs"
 

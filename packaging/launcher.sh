@@ -1,0 +1,6 @@
+#!/bin/sh
+# Runs whystall on the loader and libraries beside it, wherever they are. A program that whystall
+# launches inherits nothing of this.
+self=$(readlink -f -- "$0")
+lib=${self%/*/*}/lib
+exec "$lib"/ld-linux-*.so.? --library-path "$lib" "$lib/whystall" "$@"
