@@ -3,4 +3,5 @@
 # launches inherits nothing of this.
 self=$(readlink -f -- "$0")
 lib=${self%/*/*}/lib
-exec "$lib"/ld-linux-*.so.? --library-path "$lib" "$lib/whystall" "$@"
+# shellcheck disable=SC2016
+exec "$lib"/ld-linux-*.so.? --library-path '$ORIGIN' "$lib/whystall" "$@"

@@ -5,6 +5,8 @@ python = [find_program('python3', native: true), '-B']
 install_headers('../include/whystall.h')
 install_data('../LICENSE', '../README.md', install_dir: docdir)
 install_subdir('../docs', install_dir: docdir)
+install_data('alerts.yml', install_dir: docdir / 'examples')
+install_data('whystall-prometheus@.service', install_dir: 'lib/systemd/system')
 install_data(
   'completion.bash',
   rename: 'whystall',

@@ -67,6 +67,20 @@ need_packages() {
 	fi
 }
 
+# Unpacks the [unpacked] group into .cache/unpacked. Installing these would start their daemons.
+need_unpacked() {
+	local packages archive folder=.cache/unpacked
+	mapfile -t packages < <(PATH=$folder/usr/bin:$PATH packages_for unpacked)
+	((${#packages[@]})) && is_debian_12 || return 0
+	say "Unpacking into $folder: ${packages[*]}"
+	mkdir -p $folder
+	(cd $folder && quietly apt-get download "${packages[@]}") ||
+		say "Their tests will skip; 'apt-get update' may help"
+	for archive in "$folder"/*.deb; do
+		[[ ! -f $archive ]] || { dpkg-deb --extract "$archive" $folder && rm "$archive"; }
+	done
+}
+
 need_node_modules() {
 	if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
 		say "Installing the tools in package.json into node_modules with npm"

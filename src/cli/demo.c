@@ -6,8 +6,10 @@
 #include "cli/cli.h"
 #include "cli/record.h"
 #include "scenario.h"
+#include "symbols/maps.h"
 
 #define DEMO_SECONDS 2
+#define LOADER_WORDS 3
 
 /* `whystall demo --workload NAME` is the program that `whystall demo NAME` records. */
 #define WORKLOAD_ARGUMENT "--workload"
@@ -40,17 +42,19 @@ static int be_workload(const struct scenario *scenario)
 
 static int record_scenario(const struct scenario *scenario, const char *path)
 {
-	char *self = realpath("/proc/self/exe", NULL);
+	char *started = realpath("/proc/self/exe", NULL), *self = maps_own_program();
 
-	if (!self) {
+	if (!started || !self) {
 		cli_say("cannot find whystall's own file to run the workload: %s", strerror(errno));
-		return EXIT_FAILURE;
+		exit(EXIT_FAILURE);
 	}
 
+	/* From the tarball it is the loader that was started, and the libraries lie beside it. */
+	char *words[] = { started,	     "--library-path",	     "$ORIGIN", self, "demo",
+			  WORKLOAD_ARGUMENT, (char *)scenario->name, NULL };
 	struct record_request request = {
 		.kind = TARGET_COMMAND,
-		.command = (char *const[]){ self, "demo", WORKLOAD_ARGUMENT, (char *)scenario->name,
-					    NULL },
+		.command = strcmp(started, self) == 0 ? words + LOADER_WORDS : words,
 		.path = path,
 		.duration_ns = DEMO_SECONDS * NS_PER_S,
 		.options = { .sample_hz = SAMPLE_HZ_AUTOMATIC, .probes = true },
@@ -67,6 +71,7 @@ static int record_scenario(const struct scenario *scenario, const char *path)
 	fflush(stdout);
 
 	int status = record_and_summarise(&request, stdout);
+	free(started);
 	free(self);
 	return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -43,15 +43,6 @@ static int add_host(struct dealer *dealer, const char *name, struct error *err)
 	return 0;
 }
 
-static const struct cli_option *cli_find_option(const struct command *command, int key)
-{
-	const struct cli_option *option = command->options;
-
-	while (option->key != key)
-		option++;
-	return option;
-}
-
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct dealer *dealer = context;

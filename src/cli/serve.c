@@ -52,7 +52,7 @@ static int run(int argc, char **argv)
 		cli_usage_error(&serve_command,
 				"give one recording, or the folder that holds them");
 
-	int rc = listener_open(&listener, address, &err);
+	int rc = listener_open(&listener, "--listen", address, &err);
 	int failure = rc == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
 
 	if (rc == 0) {
@@ -82,6 +82,8 @@ const struct command serve_command = {
 		    "  whystall serve --listen 8080 ~/recordings\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,
-	.details = "Prints an address to open in a browser. That holds a secret, and whoever has it\n"
-		   "can read the recordings and make more. It listens on loopback unless told not to.\n",
+	.details =
+		"Prints an address to open in a browser. That holds a secret, and whoever has it\n"
+		"can read the recordings and make more. It listens on loopback unless told not "
+		"to.\n",
 };

@@ -9,24 +9,32 @@
 #include "live/feed.h"
 #include "present/top/frame.h"
 #include "present/top/screen.h"
+#include "serve/exporter.h"
 
 /* A NIC's verdict takes 2 s of counts, and some drivers give theirs only once a second. */
 #define DEFAULT_WINDOW_NS (3 * NS_PER_S)
 #define LONGEST_S 60
 #define STUCK_READER_NS NS_PER_S
 
+enum {
+	OPTION_PROMETHEUS = OPTION_AFTER_AIM,
+};
+
 struct settings {
 	struct aim aim;
 	struct session session;
 	struct feed_pace pace;
-	long count;	   /* 0 for no limit */
-	double duration_s; /* likewise */
+	long count;	     /* 0 for no limit */
+	double duration_s;   /* likewise */
+	const char *address; /* to serve metrics on, in place of drawing */
+	struct listener listener;
 };
 
 /* What the thread that draws has, and how it fared. */
 struct viewer {
 	const struct settings *settings;
 	struct feed *feed;
+	struct exporter *exporter;
 	_Atomic bool has_screen;
 	int rc;
 	struct error err;
@@ -68,6 +76,10 @@ static int take_option(void *context, int key, const char *value, struct error *
 		return cli_integer("-n", value, 1, INT_MAX, &settings->count, err);
 	case 'd':
 		return take_duration(value, &settings->duration_s, err);
+	case OPTION_PROMETHEUS:
+		settings->address = value;
+		settings->pace.with_news = true;
+		return 0;
 	default:
 		return aim_take_option(&settings->aim, key, value, err);
 	}
@@ -112,7 +124,7 @@ static void quit(int signal)
 static void *view(void *context)
 {
 	struct viewer *viewer = context;
-	struct screen *screen = screen_open();
+	struct screen *screen = viewer->exporter ? NULL : screen_open();
 	struct look look = { 0 };
 	bool is_done = false;
 	int rc = 1;
@@ -129,6 +141,8 @@ static void *view(void *context)
 		is_done = is_last(viewer->settings, shown, &look.report.run);
 		if (screen)
 			screen_show(screen, &look.report, &look.verdict);
+		else if (viewer->exporter)
+			rc = exporter_publish(viewer->exporter, &look, &viewer->err) ?: 1;
 		else
 			rc = print_look(&look, &viewer->err);
 	}
@@ -174,6 +188,16 @@ static int show_feed(struct viewer *viewer, struct error *err)
 	return viewer->rc ?: rc;
 }
 
+static int start_serving(struct viewer *viewer, struct error *err)
+{
+	const struct listener *listener = &viewer->settings->listener;
+	int rc = exporter_open(&viewer->exporter, listener, err);
+
+	if (rc == 0)
+		cli_say("serving %s/metrics", listener->origin);
+	return rc;
+}
+
 static int watch_target(struct settings *settings, struct error *err)
 {
 	struct viewer viewer = { .settings = settings };
@@ -187,8 +211,11 @@ static int watch_target(struct settings *settings, struct error *err)
 				   ?: feed_open_remote(&viewer.feed, session, err)
 			 : feed_open(&viewer.feed, &settings->aim.request, settings->pace, err);
 
+	if (rc == 0 && settings->listener.origin)
+		rc = start_serving(&viewer, err);
 	if (rc == 0)
 		rc = remote_records_fd ? feed_run(viewer.feed, err) : show_feed(&viewer, err);
+	exporter_close(viewer.exporter);
 	feed_close(viewer.feed);
 	return rc;
 }
@@ -210,9 +237,19 @@ static int list_programs(struct session *session, struct error *err)
 	return rc ?: cli_finish_output(stdout, "the list", err);
 }
 
+/* Before the target is touched, and on this host even with --ssh. */
+static int open_listener(struct settings *settings, struct error *err)
+{
+	int rc = listener_open(&settings->listener, "--prometheus", settings->address, err);
+
+	if (rc == -EINVAL)
+		cli_usage_error(&top_command, "%s", err->message);
+	return rc;
+}
+
 static int run(int argc, char **argv)
 {
-	struct settings settings = { aim_new(), .pace.interval_ns = NS_PER_S };
+	struct settings settings = { aim_new(), .pace.interval_ns = NS_PER_S, .listener.fd = -1 };
 	struct feed_pace *pace = &settings.pace;
 	struct error err;
 	int first =
@@ -230,11 +267,17 @@ static int run(int argc, char **argv)
 	bool has_target = settings.aim.targets || settings.aim.request.options.nics.count;
 	int rc = settings.session.hosts.count ? 0 : aim_settle(&settings.aim, &err);
 
+	if (settings.address && !has_target)
+		cli_usage_error(&top_command,
+				"--prometheus needs a target: -p PID, -C CPUS, -a or --nic IFACE");
+	if (rc == 0 && settings.address && !remote_records_fd)
+		rc = open_listener(&settings, &err);
 	if (rc == 0)
 		rc = has_target ? watch_target(&settings, &err)
 				: list_programs(&settings.session, &err);
 	if (rc < 0)
 		cli_print_error(&err);
+	listener_close(&settings.listener);
 	aim_free(&settings.aim);
 	session_free(&settings.session);
 	return rc ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -249,6 +292,7 @@ static const struct cli_option options[] = {
 	{ 'w', "window", "SECONDS", "time that each covers; by default 3, or the interval" },
 	{ 'n', "count", "COUNT", "stop after this many refreshes" },
 	{ 'd', "duration", "SECONDS", "stop after this long" },
+	{ OPTION_PROMETHEUS, "prometheus", "ADDRESS", "serve metrics there in place of drawing" },
 	{ 'F', "frequency", "HZ", "samples a second; 0 turns sampling off" },
 	{ OPTION_NO_PROBES, "no-probes", NULL, "never write into the target" },
 	{ OPTION_PROBES, "probes", NULL, "with -a or -C, also count the polls of DPDK programs" },
@@ -264,6 +308,7 @@ const struct command top_command = {
 	.options = options,
 	.examples = "  whystall top\n"
 		    "  whystall top -p \"$(pidof dpdk-testpmd)\"\n"
+		    "  whystall top --prometheus 0.0.0.0:19577 --nic eth0\n"
 		    "  whystall top --nic eth0 -i 10 -n 6 >minute.txt\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,

@@ -11,6 +11,9 @@
 
 #define HOLD_UP_NS (5 * TICK_NS)
 
+/* In place of a window, marks the records that came since the last. */
+#define NEWS ((struct time_range){ 0 })
+
 struct offer {
 	struct reader *reader;
 	struct selection selection;
@@ -27,38 +30,56 @@ struct feed {
 	int rc;
 	struct error err;
 
-	int news_fd;
+	int wake_fd;
 	pthread_mutex_t lock;
 	struct offer latest;
+	reader_list news;
 	bool is_over;
 };
 
-/* Drops the one before, if nobody has taken it. */
-static void make_offer(struct feed *feed, struct offer offer)
+/* A window drops the one before, if nobody has taken it. News is all kept. */
+static void take_window(void *context, struct reader *reader, struct time_range window)
 {
+	struct feed *feed = context;
+
 	pthread_mutex_lock(&feed->lock);
-	reader_close(feed->latest.reader);
-	feed->latest = offer;
-	eventfd_write(feed->news_fd, 1);
+	if (window.to_ns == NEWS.to_ns) {
+		*array_push(&feed->news) = reader;
+	} else {
+		reader_close(feed->latest.reader);
+		feed->latest = (struct offer){
+			reader, { .from_s = seconds(window.from_ns), .to_s = seconds(window.to_ns) }
+		};
+		eventfd_write(feed->wake_fd, 1);
+	}
 	pthread_mutex_unlock(&feed->lock);
 }
 
-static void take_window(void *feed, struct reader *reader, struct time_range window)
-{
-	make_offer(feed, (struct offer){ reader,
-					 { .from_s = seconds(window.from_ns),
-					   .to_s = seconds(window.to_ns) } });
-}
-
-static int send_window(struct feed *feed, struct time_range window)
+static int send_window(struct feed *feed, size_t first_slice, struct time_range window)
 {
 	int rc = 0;
 
-	array_each(slice, &feed->tail.slices)
-		rc = rc
-			     ?: chunks_write(feed->stream_fd, slice->chunks.items,
-					     slice->chunks.count, &feed->err);
+	for (size_t i = first_slice; rc == 0 && i < feed->tail.slices.count; i++) {
+		const byte_buffer *chunks = &feed->tail.slices.items[i].chunks;
+
+		rc = chunks_write(feed->stream_fd, chunks->items, chunks->count, &feed->err);
+	}
 	return rc ?: stream_mark(feed->stream_fd, MARK_WINDOW, window, &feed->err);
+}
+
+static int offer_news(struct feed *feed)
+{
+	size_t last = feed->tail.slices.count - 1;
+	struct reader *news;
+
+	if (feed->stream_fd)
+		return send_window(feed, last, NEWS);
+
+	int rc = chunks_in_memory(&news, "the last refresh", &feed->tail.slices.items[last].chunks,
+				  &feed->err);
+	if (rc == 0)
+		take_window(feed, news, NEWS);
+	return rc;
 }
 
 /* Times here are from the start of the run. */
@@ -80,8 +101,10 @@ static int offer_window(struct feed *feed, struct writer *writer, uint64_t to_ns
 
 	if (rc < 0)
 		return rc;
+	if (feed->pace.with_news)
+		rc = offer_news(feed);
 	take_window(feed, reader, window);
-	return feed->stream_fd ? send_window(feed, window) : 0;
+	return rc == 0 && feed->stream_fd ? send_window(feed, 0, window) : rc;
 }
 
 static uint64_t step(void *context, struct writer *writer)
@@ -113,8 +136,8 @@ static int feed_new(struct feed **out, struct error *err)
 	struct feed *feed = *out = alloc_zeroed(1, sizeof(*feed));
 
 	pthread_mutex_init(&feed->lock, NULL);
-	feed->news_fd = eventfd(0, EFD_CLOEXEC);
-	return feed->news_fd < 0 ? error_errno(err, "cannot start the live view") : 0;
+	feed->wake_fd = eventfd(0, EFD_CLOEXEC);
+	return feed->wake_fd < 0 ? error_errno(err, "cannot start the live view") : 0;
 }
 
 int feed_open(struct feed **out, const struct record_request *request, struct feed_pace pace,
@@ -154,7 +177,7 @@ int feed_run(struct feed *feed, struct error *err)
 
 	pthread_mutex_lock(&feed->lock);
 	feed->is_over = true;
-	eventfd_write(feed->news_fd, 1);
+	eventfd_write(feed->wake_fd, 1);
 	pthread_mutex_unlock(&feed->lock);
 	if (feed->rc < 0)
 		*err = feed->err;
@@ -168,6 +191,13 @@ bool feed_target_ended(const struct feed *feed)
 	return feed->recorder.reason == END_TARGET_EXITED;
 }
 
+static void close_readers(reader_list *readers)
+{
+	array_each(reader, readers)
+		reader_close(*reader);
+	array_free(readers);
+}
+
 void feed_close(struct feed *feed)
 {
 	if (!feed)
@@ -176,31 +206,34 @@ void feed_close(struct feed *feed)
 		recorder_free(&feed->recorder);
 	tail_free(&feed->tail);
 	reader_close(feed->latest.reader);
-	if (feed->news_fd >= 0)
-		close(feed->news_fd);
+	close_readers(&feed->news);
+	if (feed->wake_fd >= 0)
+		close(feed->wake_fd);
 	pthread_mutex_destroy(&feed->lock);
 	free(feed);
 }
 
 int feed_fd(const struct feed *feed)
 {
-	return feed->news_fd;
+	return feed->wake_fd;
 }
 
 /* Its reader is NULL once the run is over. */
-static struct offer await_offer(struct feed *feed)
+static struct offer await_offer(struct feed *feed, reader_list *news)
 {
-	struct pollfd news = { feed->news_fd, POLLIN, 0 };
+	struct pollfd wake = { feed->wake_fd, POLLIN, 0 };
 	struct offer offer = { 0 };
 	eventfd_t ignored;
 
-	while (poll(&news, 1, -1) <= 0)
+	while (poll(&wake, 1, -1) <= 0)
 		continue;
 	pthread_mutex_lock(&feed->lock);
 	if (!feed->is_over) {
 		offer = feed->latest;
 		feed->latest.reader = NULL;
-		eventfd_read(feed->news_fd, &ignored);
+		*news = feed->news;
+		feed->news = (reader_list){ 0 };
+		eventfd_read(feed->wake_fd, &ignored);
 	}
 	pthread_mutex_unlock(&feed->lock);
 	return offer;
@@ -208,12 +241,14 @@ static struct offer await_offer(struct feed *feed)
 
 int feed_take(struct feed *feed, struct look *look, struct error *err)
 {
-	struct offer offer = await_offer(feed);
+	reader_list news = { 0 };
+	struct offer offer = await_offer(feed, &news);
 
 	if (!offer.reader)
 		return 0;
 	look_free(look);
 	look->reader = offer.reader;
+	look->news = news;
 
 	int rc = report_build(&look->report, look->reader, &offer.selection, err);
 	if (rc < 0)
@@ -252,5 +287,6 @@ void look_free(struct look *look)
 	verdict_free(&look->verdict);
 	report_free(&look->report);
 	reader_close(look->reader);
+	close_readers(&look->news);
 	*look = (struct look){ 0 };
 }

@@ -10,17 +10,23 @@
 
 struct feed;
 
-/* Both are whole ticks. */
+/* The times are whole ticks. */
 struct feed_pace {
 	uint64_t interval_ns; /* between looks */
 	uint64_t window_ns;   /* that each covers */
+	bool with_news;
 };
+
+typedef ARRAY(struct reader *) reader_list;
 
 /* A zeroed look is empty. */
 struct look {
 	struct reader *reader;
 	struct report report;
 	struct verdict verdict;
+
+	/* Windows overlap and may be skipped. These hold each record since the last look once. */
+	reader_list news;
 };
 
 /* Takes over the signals that end a run, so call it before starting threads. Close it either way.

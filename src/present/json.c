@@ -188,7 +188,8 @@ json_t *json_report(const struct report *report, const struct verdict *verdict)
 	put_count(root, "schema", SCHEMA);
 	put_host(root, &report->run.host);
 	put_run(root, report);
-	json_put_verdict(root, verdict->decisive);
+	if (verdict->decisive)
+		json_put_verdict(root, verdict->decisive);
 	put_findings(root, verdict);
 	put_unavailable(root, report);
 	put_cost(root, report);

@@ -55,6 +55,7 @@ sources += files(
   'text_threads.c',
 )
 subdir('top')
+subdir('prometheus')
 subdir('diff')
 subdir('export')
 subdir('sampled')

@@ -20,8 +20,8 @@ static int bind_to(struct listener *listener, const char *host, const char *port
 	    bind(listener->fd, found->ai_addr, found->ai_addrlen) < 0 ||
 	    listen(listener->fd, SOMAXCONN) < 0) {
 		rc = error_errno(err, "cannot listen on %s port %s", host, port);
-		error_remedy(err,
-			     "give --listen another address, or leave it out for any free port");
+		error_remedy(err, "give %s another address, or port 0 for any free one",
+			     listener->option);
 	}
 	freeaddrinfo(found);
 	return rc;
@@ -50,25 +50,28 @@ static int describe(struct listener *listener, struct error *err)
 	bool is_any = !host[strspn(host, "0.:")];
 	const char *shown = is_any ? listener->hostname : host;
 
-	listener->url = alloc_printf(strchr(shown, ':') ? "http://[%s]:%s/%s/" : "http://%s:%s/%s/",
-				     shown, port, listener->token);
+	listener->origin =
+		alloc_printf(strchr(shown, ':') ? "http://[%s]:%s" : "http://%s:%s", shown, port);
+	listener->url = alloc_printf("%s/%s/", listener->origin, listener->token);
 	return 0;
 }
 
-int listener_open(struct listener *listener, const char *address, struct error *err)
+int listener_open(struct listener *listener, const char *option, const char *address,
+		  struct error *err)
 {
 	bool is_port = !address[strspn(address, "0123456789")];
 	char *host, *port;
 
 	*listener =
 		(struct listener){ .fd = -1,
+				   .option = option,
 				   .address = alloc_printf("%s%s", is_port ? ":" : "", address) };
 	if (!request_split_address(listener->address, &host, &port) ||
 	    strtoul(port, NULL, 10) > UINT16_MAX)
 		return error_set(err, EINVAL,
-				 "--listen takes an address such as 8080, 192.0.2.7:8080 or "
+				 "%s takes an address such as 8080, 192.0.2.7:8080 or "
 				 "[::1]:8080, not '%s'",
-				 address);
+				 option, address);
 	listener->access.names[0] = *host ? host : NULL;
 	return bind_to(listener, *host ? host : "127.0.0.1", *port ? port : "0", err)
 		       ?: describe(listener, err);
@@ -78,6 +81,7 @@ void listener_close(struct listener *listener)
 {
 	if (listener->fd >= 0)
 		close(listener->fd);
+	free(listener->origin);
 	free(listener->url);
 	free(listener->address);
 }

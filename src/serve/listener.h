@@ -9,7 +9,9 @@
 
 struct listener {
 	int fd;
-	char *url; /* with the token */
+	const char *option; /* that gave the address, for errors */
+	char *origin;	    /* http://HOST:PORT */
+	char *url;	    /* with the token */
 	struct access access;
 
 	/* What `access` points to. */
@@ -22,5 +24,6 @@ struct listener {
  * The address is HOST:PORT or either half; loopback and any free port by default. Fails with EINVAL
  * if it is badly written. Close it even after an error.
  */
-int listener_open(struct listener *listener, const char *address, struct error *err);
+int listener_open(struct listener *listener, const char *option, const char *address,
+		  struct error *err);
 void listener_close(struct listener *listener);

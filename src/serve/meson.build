@@ -11,4 +11,4 @@ sources += files(
   'request.c',
   'task.c',
 )
-sources += microhttpd.found() ? files('http.c', 'reply.c', 'server.c') : files('no_server.c')
+sources += microhttpd.found() ? files('exporter.c', 'http.c', 'reply.c', 'server.c') : files('no_server.c')

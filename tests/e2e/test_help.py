@@ -70,7 +70,8 @@ def test_a_slip_gets_a_suggestion(line, status, message):
 
 
 @pytest.mark.parametrize("line, offered", [
-    ("record -d 5 -p ", ":pids"), ("check --nic ", ":interfaces"), ("report a.why --html ", ":files"),
+    ("record -d 5 -p ", ":pids"), ("check --nic ", ":interfaces"), ("top --ssh ", ":hosts"),
+    ("report a.why --html ", ":files"), ("serve ", ":files"),
     ("diff --json ", ":files"), ("record -- -", ":programs"), ("record -d 5 ls -", ":files"),
     ("pcie --nic-model ", "mlx5"), ("explain ", "spin"), ("help ", "record"),
     ("record -d ", None), ("nonesuch ", None),
@@ -100,7 +101,8 @@ def test_a_real_shell_completes(shell, tmp_path):
         wait_until(lambda: "loaded" in tmux("capture-pane", "-p"), "the shell")
         for typed, completed in [
             ("squ", "squeeze"), ("report --ht", "report --html"),
-            ("report my", r"report my\ run.why"), ("report --html=my", r"report --html=my\ run.why"),
+            ("report my", r"report my\ run.why"),
+            ("report --html=my", r"report --html=my\ run.why"),
             ("pcie --nic-model ker", "pcie --nic-model kernel"),
             ("squeeze --experiment=d", "squeeze --experiment=delay"),
             ("diff a.why@1-2 --fail", "diff a.why@1-2 --fail-on"),

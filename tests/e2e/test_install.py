@@ -20,6 +20,7 @@ INSTALLED = [
     "bin/whystall", "include/whystall.h", "share/bash-completion/completions/whystall",
     "share/doc/whystall/docs/commands.md", "share/man/man1/whystall.1*",
     "share/man/man1/whystall-record.1*", "share/zsh/*/_whystall",
+    "share/doc/whystall/examples/alerts.yml",
 ]
 
 

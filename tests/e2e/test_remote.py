@@ -15,6 +15,9 @@ import pytest
 from dpdk import forward, needs_dpdk
 from harness import WHYSTALL, folded, program, report, running, wait_until, whystall
 from sshd import PASSWORD, PLAIN_UID, needs_ssh, write
+from test_prometheus import FAST, assert_counters_are_exact, exporting
+
+from bench import rig
 
 pytestmark = needs_ssh
 
@@ -278,6 +281,15 @@ def test_top_check_and_squeeze_reach_a_program_there(hosts, remote, recording):
         assert converse(hosts, args, ("Go ahead?", "\n"))[0] == 1 and not recording.exists()
         assert converse(hosts, args, ("Go ahead?", "y\n"))[0] == 0
         assert report(recording)["squeeze"]["threads"] and target.is_pristine()
+
+
+@needs_dpdk
+@pytest.mark.lengthy
+def test_prometheus_is_served_here_from_exact_counts_there(hosts):
+    with rig.start("testpmd") as target:
+        target.ring_packets = 1 << 20
+        with exporting("--ssh", "bare", "-p", target.pid, *FAST, env=hosts.env) as exporter:
+            assert_counters_are_exact(target, exporter)
 
 
 @pytest.mark.parametrize("args, phrase", [

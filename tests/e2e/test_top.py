@@ -167,9 +167,9 @@ def test_it_lists_programs_shares_one_with_record_and_disarms(recording):
         assert target.is_pristine()
 
 
-@needs_root
-def test_counters_pcie_dram_and_a_nic(tmp_path):
-    machine = Machine("icx", tmp_path, sockets=2)
+def busy_server(folder):
+    """A made-up Ice Lake with a NIC called fake, and the options that run a process on it."""
+    machine = Machine("icx", folder, sockets=2)
     machine.threads_always_run = True
     for config, per_s in ice_lake()[0].items():
         machine.rate("cpu", config, per_s)
@@ -178,6 +178,12 @@ def test_counters_pcie_dram_and_a_nic(tmp_path):
     machine.rate("uncore_imc_[0-9]*", 0x0f04, 1e7)
     options = isolated(machine, FAKE_COUNTERS="rx_packets_phy/1e7\nrx_packets/1e7")
     machine.options = lambda: options
+    return machine, options
+
+
+@needs_root
+def test_counters_pcie_dram_and_a_nic(tmp_path):
+    machine, options = busy_server(tmp_path)
     with named("idle", **options) as target:
         text = machine.whystall("top", "-p", target.pid, "--nic", "fake", "-F", 0, "-i", 0.3,
                                 "-d", 0.6).stdout
