@@ -233,6 +233,16 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static void offer(int key)
+{
+	for (size_t i = 0; key == OPTION_FORMAT && i < LENGTH(formats); i++)
+		cli_offer(formats[i].name, NULL);
+	if (key != OPTION_COLOR)
+		return;
+	cli_offer("module", NULL);
+	cli_offer("cpi", NULL);
+}
+
 const struct command export_command = {
 	.name = "export",
 	.summary = "write a recording's stacks or series in another format",
@@ -247,4 +257,5 @@ const struct command export_command = {
 	.details =
 		"Writes for other tools, to standard output unless -o is given. The range and the\n"
 		"threads that are selected apply to every format.\n",
+	.offer = offer,
 };

@@ -74,7 +74,7 @@ def test_a_slip_gets_a_suggestion(line, status, message):
     ("report a.why --html ", ":files"), ("serve ", ":files"),
     ("diff --json ", ":files"), ("record -- -", ":programs"), ("record -d 5 ls -", ":files"),
     ("pcie --nic-model ", "mlx5"), ("explain ", "spin"), ("help ", "record"),
-    ("record -d ", None), ("nonesuch ", None),
+    ("export --format ", "pprof"), ("record -d ", None), ("nonesuch ", None),
 ])
 def test_completion_knows_what_each_place_takes(line, offered):
     found = offers(*line.split(" "))
