@@ -76,3 +76,7 @@ def serve(*args, **options):
         if process.returncode is None:
             process.terminate()
             assert process.wait(30) == 0, process.stderr.read()
+
+
+def await_state(page, name):
+    page.do("waitForSelector", f"#served .state:text-is('{name}')")

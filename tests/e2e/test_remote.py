@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from dpdk import forward, needs_dpdk
 from harness import WHYSTALL, folded, program, report, running, wait_until, whystall
+from serving import await_state, serve
 from sshd import PASSWORD, PLAIN_UID, needs_ssh, write
 from test_prometheus import FAST, assert_counters_are_exact, exporting
 
@@ -214,6 +215,32 @@ def test_metrics_files_are_read_here_and_removed_there(hosts, remote, recording,
     assert "--metrics PATH" in remote(*args, "true", status=125).stderr
     remote(*args, "--metrics", "my own.json", "true")
     wait_until(lambda: not list(hosts.bare.rglob("files-*")), "the files to be removed")
+
+
+@pytest.fixture
+def server(hosts, tmp_path):
+    with serve(tmp_path, env=hosts.env) as server:
+        yield server
+
+
+@pytest.mark.lengthy
+def test_the_served_form_records_on_hosts(server, browse):
+    page = browse(server.url, "tab=new", ready="form")
+    page.do("fill", "[name=command]", "echo $HOME")
+    page.do("fill", "[name=ssh]", "plain")
+    page.do("check", "[name=sudo]")
+    page.do("click", "text=Start recording")
+    await_state(page, "failed")
+    assert "NOPASSWD" in page.text(".empty")
+
+    page.do("click", "text=try again")
+    page.do("uncheck", "[name=sudo]")
+    page.do("fill", "[name=ssh]", "bare, late")
+    page.do("click", "text=Start recording")
+    await_state(page, "complete")
+    page.do("waitForSelector", ".headline")
+    job = server.ask("jobs")["jobs"][-1]
+    assert "--ssh=bare --ssh=late" in job["command"] and job["output"].count("$HOME\n") >= 2
 
 
 @pytest.mark.lengthy

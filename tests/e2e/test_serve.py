@@ -22,7 +22,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("serve") / "served"
     (folder / "below").mkdir(parents=True)
     shutil.copy(ROOT / "tests/programs/report/phases.c", folder)
-    subprocess.run("cc -g -D_GNU_SOURCE -pthread -o phases phases.c".split(), cwd=folder, check=True)
+    subprocess.check_call("cc -g -D_GNU_SOURCE -pthread -o phases phases.c".split(), cwd=folder)
     whystall("record", "-o", "run.why", "--", "./phases", 0.2, "a b", cwd=folder)
     whole = (folder / "run.why").read_bytes()
     for name in HOSTILE, os.fsdecode(b"latin-\xe9"), "../outside.why", "below/deep.why":
@@ -68,7 +68,8 @@ def test_the_list_has_the_folders_own_recordings(server, folder):
     assert "not a whystall recording" in listed["text.why"]["error"]
     for name in "run.why", HOSTILE, "latin-\ufffd":
         assert listed[name]["size_bytes"] == (folder / "run.why").stat().st_size
-        assert all(listed[name][key] == run[key] for key in ("command", "unix_time_s", "duration_s"))
+        for key in "command", "unix_time_s", "duration_s":
+            assert listed[name][key] == run[key]
         assert server.ask(f"{listed[name]['path']}/report")["run"] == run
 
     shutil.copy(folder / "run.why", folder / "text.why")
@@ -219,7 +220,8 @@ def test_a_program_gets_its_words_as_they_are(empty, tmp_path):
 
 
 def test_the_recorders_errors_and_the_programs_are_told_apart(empty):
-    orders = [{"command": ["no-such-program"]}, {"pid": "x"}, {}, {"command": ["sh", "-c", "exit 127"]}]
+    orders = [{"command": ["no-such-program"]}, {"pid": "x"}, {},
+              {"command": ["sh", "-c", "exit 127"]}]
     *failures, ran = map(empty.finished, [empty.start(**order) for order in orders])
     for job, phrase in zip(failures, ["not on PATH", "whole number", "say what to record"]):
         assert job["state"] == "failed" and phrase in job["messages"][0]
@@ -247,9 +249,17 @@ def test_orphans_are_reaped(empty, tmp_path):
     wait_until(lambda: not empty.children(), "the orphan to be reaped")
 
 
+def test_a_second_stop_kills_a_program_that_ignores_the_first(empty):
+    job = empty.start(command=["sh", "-c", "trap 'echo asked' TERM; echo up; read x; read x"])
+    for said in "up", "asked":
+        empty.until(job, lambda now: said in now["output"].split())
+        assert empty.ask(f"jobs/{job['id']}/stop", {})["state"] == "stopping"
+    assert "was killed" in empty.finished(job)["messages"][0]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_recordings_end_gently_with_the_server(empty, tmp_path, ending):
-    script = "trap '' PIPE; trap 'touch ended; exit' TERM; echo $PPID; while :; do sleep 1 & wait; done"
+    script = "trap '' PIPE; trap 'touch ended; exit' TERM; sleep 100 & echo $PPID; wait"
     job = empty.until(empty.start(command=["sh", "-c", script]), lambda now: now["output"])
     recorder = Path("/proc", job["output"].split()[0], "cwd")
     empty.process.send_signal(ending)

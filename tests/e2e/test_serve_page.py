@@ -8,7 +8,7 @@ import pytest
 from dpdk import needs_dpdk, pmd_command, run_folder
 from harness import WHYSTALL, program, report, running, wait_until, whystall
 from pages import assert_row
-from serving import HOSTILE, serve
+from serving import HOSTILE, await_state, serve
 
 pytestmark = pytest.mark.lengthy
 THREAD = "</script><img>"
@@ -28,10 +28,6 @@ def server(folder):
         yield server
 
 
-def await_state(page, name):
-    page.do("waitForSelector", f"#served .state:text-is('{name}')")
-
-
 def await_verdict(page, result):
     def is_shown():
         is_settled = not page.text("#served .busy") and not page.texts(".whole-run")
@@ -45,7 +41,8 @@ def test_from_the_list_to_a_fresh_verdict_for_a_range_and_a_thread(browse, serve
     whole, page = report(path), browse(server.url, ready="#recordings")
     page.do("fill", "[aria-label=Filter]", "onerror")
     (row,) = page.table("recordings")
-    assert (row["name"], row["command"], row["state"]) == (HOSTILE, whole["run"]["command"], "complete")
+    assert (row["name"], row["state"]) == (HOSTILE, "complete")
+    assert row["command"] == whole["run"]["command"]
     assert not page.texts("img")
     page.do("click", "#recordings [data-key=command]")
     await_verdict(page, whole)
@@ -118,15 +115,18 @@ def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(browse, s
     page.do("fill", "[name=command]", "no-such-program \"it's\" $HOME a\\b '")
     assert "not closed" in page.text(".words")
     page.do("type", "[name=command]", " '")
+    page.do("uncheck", "[name=polls]")
     page.do("click", "text=Start recording")
     await_state(page, "failed")
     assert "run no-such-program" in page.text(".empty")
+    assert "--no-probes" in server.ask("jobs")["jobs"][-1]["command"]
 
     page.do("click", "text=try again")
     page.do("waitForSelector", "form")
     assert page.texts(".words span") == ["no-such-program", "it's", "$HOME", "a\\b", " "]
     with running(program("report/phases"), 100, "picked") as target:
         page.do("click", "text=A running process")
+        assert not page.do("isChecked", "[name=polls]")
         page.do("fill", "#target [type=search]", f"{target.pid} phases")
         page.do("click", f"[data-key=pid]:text-is('{target.pid}')")
         page.do("check", "[name=calls]")
@@ -149,14 +149,21 @@ def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(browse, s
 def test_another_recorders_file_appears_and_is_followed(browse, server, folder):
     page, path = browse(server.url, "find=live", ready="#recordings"), folder / "live.why"
     command = [WHYSTALL, "record", "-o", path, "--", "cat"]
+
+    def seconds(selector):
+        return float(page.text(selector).split()[0])
+
     with running(*command, stderr=subprocess.DEVNULL) as recorder:
         page.do("click", "tr:has(.state:text-is('recording')) a")
         page.do("waitForSelector", ".headline")
         assert "Stop" not in page.text("#served")
-        first = page.text(".run span")
-        wait_until(lambda: page.text(".run span") != first, "the run to grow")
+        page.do("click", "text=Pause view")
+        paused_s = seconds(".run span")
+        wait_until(lambda: seconds(".progress") > paused_s + 0.9, "the run to grow")
+        assert seconds(".run span") == paused_s
+        page.do("click", "text=Pause view")
+        wait_until(lambda: seconds(".run span") > paused_s, "the page to follow")
         recorder.communicate()
     await_state(page, "complete")
     wait_until(lambda: "incomplete" not in page.text("#run"), "the last figures")
-    length_s = float(page.text(".run span").split()[0])
-    assert length_s == pytest.approx(report(path)["run"]["duration_s"], abs=0.006)
+    assert seconds(".run span") == pytest.approx(report(path)["run"]["duration_s"], abs=0.006)

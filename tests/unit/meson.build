@@ -32,6 +32,7 @@ unit_tests = [
   'sampled',
   'sampler',
   'scaling',
+  'serve',
   'probe',
   'symbols',
   'symbols_files',

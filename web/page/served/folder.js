@@ -14,6 +14,7 @@ import { hideTip } from "page/widgets/tooltip.js";
 /** @import { Json } from "page/data.js" */
 
 const FIRST_ROWS = 50;
+const POLL_MS = 500;
 
 /** @param {number} unixSeconds */
 function date(unixSeconds) {
@@ -130,5 +131,5 @@ class FolderPage {
 
 export function openFolder() {
   const page = new FolderPage();
-  return repeat(() => page.refresh());
+  return repeat(POLL_MS, () => page.refresh());
 }

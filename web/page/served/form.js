@@ -50,7 +50,7 @@ function tick({ name, title, hint, isOn }, ...settings) {
 function analysesCard() {
   /** @type {(name: string, label: string, placeholder: string, isNeeded?: boolean) => HTMLElement} */
   const setting = (name, label, placeholder, isNeeded) => input(name, { placeholder, "aria-label": label, required: isNeeded, class: isNeeded ? "long" : "short" });
-  const depths = [el("option", { value: "" }, "usual depth"), ...[1, 2, 3, 4, 5, 6].map((level) => el("option", { value: level }, `level ${level}`))];
+  const depths = [el("option", { value: "" }, "depth"), ...[1, 2, 3, 4, 5, 6].map((level) => el("option", { value: level }, `level ${level}`))];
   return card(
     { id: "analyses", title: "What to measure", note: "What this machine cannot measure is listed in the report, with the reason." },
     el(
@@ -60,7 +60,7 @@ function analysesCard() {
       tick({ name: "polls", title: "DPDK polls and rings", hint: "Load, batches and gaps. Writes into the target.", isOn: true }),
       tick({ name: "counters", title: "Top-down", hint: "Where the CPU's cycles go.", isOn: true }, el("select", { name: "topdown", "aria-label": "Depth of top-down" }, depths)),
       tick({ name: "drill", title: "Drill down", hint: "Finds the bottleneck, then samples its own event." }),
-      tick({ name: "calls", title: "Slow calls", hint: "Times every call. Writes into the target." }, setting("call", "Functions", "functions", true), setting("threshold", "Slow is over", "over, as 2us")),
+      tick({ name: "calls", title: "Slow calls", hint: "Patches in a timer." }, setting("call", "Functions", "functions", true), setting("threshold", "Slow is over", "over, as 2us")),
       tick({ name: "nics", title: "NICs, NAPI and XDP", hint: "Where packets are dropped." }, setting("nic", "Interfaces", "eth0 eth1", true)),
       tick({ name: "events", title: "More events", hint: "Counts them too." }, setting("event", "Events", "page-faults", true)),
       tick({ name: "peak", title: "Peak memory bandwidth", hint: "First loads memory for about 3 s a node." }),
@@ -90,14 +90,17 @@ class RecordForm {
   #submit = el("button", { type: "submit", class: "button primary" }, "Start recording");
   #pid = input("pid", { required: true, class: "short" });
   #picker = new Picker(this.#pid);
+  /** Whether it was choosing the machine that unticked them, and not the user. */
+  #hadPolls = false;
 
   /** @param {string | undefined} folder where programs start */
   constructor(folder) {
-    const oninput = (/** @type {Event} */ { target }) => this.#changed(/** @type {HTMLInputElement} */ (target));
+    const oninput = (/** @type {Event} */ { target }) => (this.#follow(/** @type {HTMLInputElement} */ (target)), this.#draw());
     const onsubmit = (/** @type {Event} */ event) => (event.preventDefault(), this.#start());
     this.element = el("form", { class: "cards", oninput, onsubmit }, this.#targetCard(folder), analysesCard(), runCard(this.#submit), this.#problem);
     for (const [key, value] of JSON.parse(sessionStorage.getItem(STORED_AS) ?? "[]")) this.#put(key, value);
-    this.#changed(this.#control("target"));
+    if (this.#control("target").value === "process") this.#picker.refresh();
+    this.#draw();
   }
 
   /** @param {string | undefined} folder */
@@ -129,27 +132,34 @@ class RecordForm {
    * Follows the defaults of `record`, and what one choice needs of another.
    * @param {HTMLInputElement} control
    */
-  #keepConsistent({ name, checked, value }) {
-    if (name === "target") this.#put("polls", value !== "machine");
+  #follow({ name, checked, value }) {
+    if (name === "target" && value === "process") this.#picker.refresh();
+    if (name === "target" && value === "machine") this.#leaveProgramsAlone();
+    else if (name === "target" && this.#hadPolls) this.#put("polls", true);
+    if (name === "polls") this.#hadPolls = false;
     if (name === "calls") this.#put("sampling", !checked);
     if (name === "calls" && checked) this.#put("polls", true);
-    if ((name === "polls" && !checked) || (name === "target" && value === "machine")) this.#put("calls", false);
+    if (name === "polls" && !checked) this.#put("calls", false);
   }
 
-  /** @param {HTMLInputElement} control */
-  #changed(control) {
+  /** Nobody expects a look at a machine to write into the programs on it. */
+  #leaveProgramsAlone() {
+    this.#hadPolls = this.#control("polls").checked;
+    this.#put("polls", false);
+    this.#put("calls", false);
+  }
+
+  #draw() {
     const target = this.#control("target").value;
     const isRemote = Boolean(this.#control("ssh").value.trim());
     /** @type {Record<string, boolean>} */
     const holds = { program: false, process: false, machine: false, [target]: true, ssh: isRemote, here: !isRemote };
 
-    this.#keepConsistent(control);
     for (const part of this.element.querySelectorAll("fieldset")) {
       const when = part.dataset.when ?? "";
       part.disabled = part.hidden = !(holds[when] ?? this.#control(when).checked);
     }
     this.#control("calls").disabled = target === "machine";
-    if (control.value === "process" && control.type !== "text") this.#picker.refresh();
     redraw(this.#problem);
     this.#showWords();
     this.#store();

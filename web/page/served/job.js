@@ -38,7 +38,8 @@ export function jobOf(jobs, path) {
  */
 export function stateOf(file, job) {
   if (!job || job.state === "finished") return file?.state;
-  return job.state === "recording" && !file?.duration_s ? "starting" : job.state;
+  if (job.state !== "recording") return job.state;
+  return file?.state === "complete" ? "stopping" : file?.duration_s ? "recording" : "starting";
 }
 
 /**
@@ -53,7 +54,7 @@ export function stateBadge(file, job) {
 
 /** @param {number} seconds */
 export function length(seconds) {
-  if (seconds < 60) return `${format.fixed(seconds, 1)} s`;
+  if (seconds < 100) return `${format.fixed(seconds, 1)} s`;
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
   return hours ? `${hours} h ${minutes} min` : `${minutes} min ${Math.floor(seconds % 60)} s`;
 }
@@ -68,7 +69,7 @@ export function progress(file, job) {
     "span",
     "progress",
     planned && el("progress", { value: done, max: planned, "aria-label": "Recorded so far" }),
-    el("span", "", length(done), planned && el("span", "quiet", ` of ${length(planned)}`)),
+    el("span", "", length(done), planned && el("span", "quiet", ` of ${length(planned).replace(/\.0| 0 \w+$/, "")}`)),
   );
 }
 

@@ -22,7 +22,7 @@ const COLUMNS = [
 ];
 
 export class Picker {
-  #list = el("div", { class: "processes", "data-scroll": "processes" });
+  element = el("div", "processes");
   /** @type {Json[] | undefined} */
   #processes;
   #problem = "";
@@ -32,7 +32,6 @@ export class Picker {
     const refresh = el("button", { type: "button", class: "button", onclick: () => this.refresh() }, "Refresh");
     this.field = field;
     this.tools = el("span", "tools", searchBox("process", "Filter"), refresh);
-    this.element = this.#list;
     // Enter in the filter would otherwise submit the form.
     this.tools.addEventListener("keydown", (event) => event.key === "Enter" && event.target !== refresh && event.preventDefault());
     field.addEventListener("input", () => this.#draw());
@@ -58,7 +57,7 @@ export class Picker {
     };
     const isChosen = (/** @type {Json} */ { pid }) => this.field.value.split(/[ ,]/).includes(String(pid));
     const list = rows?.length ? table({ id: "processes", columns: COLUMNS, rows, limit: FIRST_ROWS, rowKey: ({ pid }) => pid, onChoose, isChosen }) : el("p", "quiet", rows && "None matches the filter.");
-    redraw(this.#list, alert(this.#problem) ?? list);
-    for (const button of this.#list.querySelectorAll("button")) button.type = "button";
+    redraw(this.element, alert(this.#problem) ?? list);
+    for (const button of this.element.querySelectorAll("button")) button.type = "button";
   }
 }

@@ -4,13 +4,14 @@ import { el, redraw } from "page/dom.js";
 import * as format from "page/format.js";
 import { alert, drawFrame } from "page/served/frame.js";
 import { isRunning, jobOf, outputOf, progress, stateBadge, stateOf, stopButton } from "page/served/job.js";
-import { addressOf, ask, messageOf, repeat, sentence, sleep, untilReleased } from "page/served/server.js";
+import { GLANCE_MS, addressOf, ask, messageOf, repeat, sentence, sleep, untilReleased } from "page/served/server.js";
 import { Snapshot } from "page/served/source.js";
 import * as state from "page/state.js";
 import { selection } from "page/view.js";
 
 /** @import { Json } from "page/data.js" */
 
+const POLL_MS = 250;
 /** Less than this of a run in progress has nothing to show. */
 const LEAST_SECONDS = 0.3;
 /** How long new figures wait for a reader who points at something or has selected text. */
@@ -58,11 +59,14 @@ class RecordingPage {
     return this.#file?.state === "complete" && !isRunning(this.#job);
   }
 
+  get #isLive() {
+    return isRunning(this.#job) || stateOf(this.#file, this.#job) === "recording";
+  }
+
   /** The state is asked apart from the report, which may take long. */
   async follow() {
-    await this.#askState();
-    repeat(async () => this.#isSettled || this.#askState());
-    await repeat(async () => {
+    repeat(POLL_MS, async () => this.#isSettled || this.#askState());
+    await repeat(GLANCE_MS, async () => {
       const isLast = this.#isSettled;
       await this.#read();
       return isLast && this.#readStamp === this.#file?.stamp;
@@ -70,6 +74,7 @@ class RecordingPage {
   }
 
   async #askState() {
+    const before = this.#asText;
     try {
       // In this order, so that the file is as new as the job says.
       const { jobs } = await ask("jobs");
@@ -81,13 +86,17 @@ class RecordingPage {
       this.#askProblem = messageOf(error);
     }
     await untilReleased();
-    this.#draw();
+    if (this.#asText !== before) this.#draw();
+  }
+
+  get #asText() {
+    return JSON.stringify([this.#folder?.is_one_file, this.#file, this.#job, this.#askProblem]);
   }
 
   get #hasNews() {
     const file = this.#file;
     if (!file || file.state === "unreadable" || file.stamp === this.#readStamp) return false;
-    return this.#isSettled || (!this.#isPaused && (file.duration_s >= LEAST_SECONDS || stateOf(file, this.#job) === "incomplete"));
+    return !this.#isLive || (!this.#isPaused && file.duration_s >= LEAST_SECONDS);
   }
 
   async #read() {
@@ -106,8 +115,12 @@ class RecordingPage {
   async #show(snapshot) {
     // With the selection's detail at hand, the whole run's figures never flash up in its place.
     if (["from", "to", "threads"].some(state.get)) await snapshot.detail(selection());
-    for (const until = performance.now() + MOST_HOLD_MS; isReading() && performance.now() < until; ) await sleep(100);
+    for (const until = performance.now() + MOST_HOLD_MS; isReading() && performance.now() < until; ) await sleep(GLANCE_MS);
     await untilReleased();
+    if (this.#isPaused && this.#isLive) {
+      this.#readStamp = "";
+      return;
+    }
     this.#snapshot = snapshot;
     if (this.#app) return this.#app.show(snapshot.run);
     this.#header.remove();
@@ -134,19 +147,18 @@ class RecordingPage {
   }
 
   #drawBar() {
-    const [file, job] = [this.#file, this.#job];
-    const isLive = isRunning(job) || stateOf(file, job) === "recording";
+    const [file, job, isLive] = [this.#file, this.#job, this.#isLive];
     const showsOutput = this.#showsOutput ?? Boolean(this.#jobProblem && (this.#app || !job?.messages.length));
     const problem = this.#app ? this.#askProblem || this.#readProblem || this.#snapshot?.problem || this.#jobProblem : "";
     const onError = (/** @type {unknown} */ error) => ((this.#askProblem = messageOf(error)), this.#draw());
     const line = el(
       "div",
       "line",
-      !this.#folder?.is_one_file && [el("a", { href: addressOf(), "data-focus": "folder" }, "Recordings"), el("span", "quiet", "/")],
+      this.#folder?.is_one_file === false && [el("a", { href: addressOf(), "data-focus": "folder" }, "Recordings"), el("span", "quiet", "/")],
       el("b", "file-name", file?.name ?? job?.name),
       (file || job) && stateOf(file, job) && stateBadge(file, job),
       isLive && progress(file, job),
-      file && el("span", "quiet", format.scaled(file.size_bytes, "B")),
+      file && el("span", "quiet", isLive && "· ", format.scaled(file.size_bytes, "B")),
       el("span", { class: "busy quiet", role: "status" }, this.#snapshot?.isBusy && "Analysing the selection…"),
       isLive && this.#app && this.#toggle("Pause view", this.#isPaused, () => (this.#isPaused = !this.#isPaused)),
       job && this.#toggle("Output", showsOutput, () => (this.#showsOutput = !showsOutput)),
@@ -160,7 +172,7 @@ class RecordingPage {
     const [file, job] = [this.#file, this.#job];
     if (this.#askProblem || this.#readProblem) return ["The recording cannot be shown", this.#askProblem || this.#readProblem];
     if (job?.state === "failed") return ["The recording failed", this.#jobProblem];
-    if (isRunning(job) || file?.state === "recording") return ["Waiting for the first figures…", job?.messages.map(sentence).join(" ") ?? ""];
+    if (this.#isLive) return ["Waiting for the first figures…", job?.messages.map(sentence).join(" ") ?? ""];
     if (file?.error) return ["The recording cannot be read", sentence([file.error, file.remedy].filter(Boolean).join("; "))];
     return file || !this.#folder ? ["Reading the recording…", ""] : ["There is no such recording", "It may have been moved or deleted."];
   }

@@ -1,11 +1,15 @@
 // Asking the server. Paths are relative to the page's address, which holds the token.
+import { clamp } from "page/dom.js";
 import * as state from "page/state.js";
 
 /** @import { Json } from "page/data.js" */
 
-const POLL_MS = 500;
 /** So that following a large recording takes only a share of a CPU. */
 const REST_PER_WORK = 3;
+/** A step also seems long if the laptop slept during it. */
+const MOST_REST_MS = 30000;
+/** For what the page can see by itself. */
+export const GLANCE_MS = 50;
 
 /**
  * @param {string} path
@@ -49,19 +53,20 @@ export function sleep(ms) {
 
 /** Drawing between a press and its release would lose the click or the drag. */
 export async function untilReleased() {
-  while (document.querySelector(":active")) await sleep(50);
+  while (document.querySelector(":active")) await sleep(GLANCE_MS);
 }
 
 /**
  * Takes a step again and again while the page is in sight, until one returns true.
+ * @param {number} restMs at least, between two
  * @param {() => Promise<boolean | void>} step
  */
-export async function repeat(step) {
+export async function repeat(restMs, step) {
   for (;;) {
     const start = performance.now();
     if (await step()) return;
-    await sleep(Math.max(POLL_MS, REST_PER_WORK * (performance.now() - start)));
-    while (document.hidden) await sleep(POLL_MS);
+    await sleep(clamp(REST_PER_WORK * (performance.now() - start), restMs, MOST_REST_MS));
+    while (document.hidden) await sleep(restMs);
   }
 }
 
