@@ -15,6 +15,7 @@ struct aim {
 	struct record_request request;
 	int targets;
 	bool probes_chosen;
+	bool is_quiet; /* record's own */
 };
 
 struct aim aim_new(void);

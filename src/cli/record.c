@@ -84,6 +84,8 @@ static int conclude(struct output *output, FILE *summary, int status)
 {
 	struct error err;
 
+	if (!summary)
+		return status;
 	if (summarise(output, summary, &err) < 0) {
 		cli_print_error(&err);
 		return EXIT_RECORD_FAILED;
@@ -190,6 +192,9 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case 'o':
 		request->path = value;
 		break;
+	case 'q':
+		aim->is_quiet = true;
+		break;
 	case 'd':
 		return take_duration(request, value, err);
 	case 'e':
@@ -280,6 +285,7 @@ static int run(int argc, char **argv)
 	struct error err;
 	struct session session = { 0 };
 	int first = remote_parse(&record_command, argc, argv, take_option, &aim, &session);
+	FILE *summary = aim.is_quiet ? NULL : stderr;
 
 	/* Or each character of the summary would be a write of its own. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
@@ -287,7 +293,7 @@ static int run(int argc, char **argv)
 	if (session.hosts.count) {
 		session.keep = request->keep;
 		aim_free(&aim);
-		return record_remotely(&session, request->path, false, stderr);
+		return record_remotely(&session, request->path, false, summary);
 	}
 	aim.targets += first < argc;
 	if (aim_settle(&aim, &err) < 0) {
@@ -302,7 +308,7 @@ static int run(int argc, char **argv)
 	request->stream_fd = remote_records_fd;
 	settle_call_options(request);
 
-	int status = record_and_summarise(request, stderr);
+	int status = record_and_summarise(request, summary);
 	aim_free(&aim);
 	return status;
 }
@@ -313,6 +319,7 @@ static const struct cli_option options[] = {
 	{ 'a', "all", NULL, "record the whole system" },
 	{ 'd', "duration", "SECONDS", "stop after this long" },
 	{ 'o', "output", "FILE", "where to save; by default a new name in this folder" },
+	{ 'q', "quiet", NULL, "print no summary at the end" },
 	{ OPTION_KEEP, "keep", "DURATION", "keep only the last 90s, 5m or so; SIGUSR1 saves it" },
 	{ OPTION_KEEP_DISK, "keep-disk", "SIZE", "the most that it and its saves take (1G)" },
 	{ OPTION_SAVE_ON_DROPS, "save-on-drops", "PACKETS", "save when so many drop in a second" },

@@ -8,7 +8,7 @@
 
 #define EXIT_RECORD_FAILED 125
 
-/* Records, prints the summary on the given stream, and returns what `record` exits with. */
+/* Records, prints the summary on any stream given, and returns what `record` exits with. */
 int record_and_summarise(const struct record_request *request, FILE *summary);
 
 /* The same on the session's hosts. Frees the session. */

@@ -100,7 +100,7 @@ static void put_run(json_t *entry, struct reader *reader, bool is_fresh)
 static bool describe(json_t *entry, const struct folder *folder, const char *name,
 		     const struct stat *status)
 {
-	struct reader *reader;
+	struct reader *reader = NULL;
 	struct error err;
 
 	if (folder_read(folder, name, &reader, &err) == 0) {

@@ -177,6 +177,7 @@ static int start(struct jobs *jobs, struct order *order, json_t *answer, struct 
 	job->duration_s = order->duration_s;
 	*array_push(&words) = "whystall";
 	*array_push(&words) = "record";
+	*array_push(&words) = "--quiet"; /* or its summary would bury the program's last words */
 	*array_push(&words) =
 		arena_printf(&order->strings, "--output=%s/%s", jobs->folder->path, job->name);
 	array_each(word, &order->words)

@@ -214,7 +214,7 @@ def test_a_program_gets_its_words_as_they_are(empty, tmp_path):
     words = ["$HOME", "*", "a b", "; touch made", "", "--duration=1", "ü\n"]
     job = empty.finished(empty.start(command=["printf", "[%s]", *words], name="-x y", frequency=0))
     assert (job["state"], job["exit_status"], job["name"]) == ("finished", 0, "-x y.why")
-    assert job["output"].startswith("".join(f"[{word}]" for word in words))
+    assert job["output"] == "".join(f"[{word}]" for word in words)
     assert os.listdir(tmp_path) == ["-x y.why"]
     assert "profile" not in empty.ask(f"{job['path']}/report")
 

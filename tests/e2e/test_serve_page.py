@@ -146,6 +146,20 @@ def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(browse, s
     assert_row(page.table("timed")[0], result["calls"][0], "count", "p50_ns")
 
 
+def test_the_machine_is_not_written_into_unless_that_is_ticked(browse, server):
+    """The recorder refuses this duration, so nothing of the machine is recorded."""
+    page = browse(server.url, "tab=new", ready="form")
+    page.do("click", "text=The machine")
+    page.do("uncheck", "[name=counters]")
+    page.do("check", "[name=peak]")
+    page.do("fill", "[name=duration]", "soon")
+    page.do("press", "[name=duration]", "Enter")
+    await_state(page, "failed")
+    assert "not 'soon'" in page.text(".empty")
+    assert server.ask("jobs")["jobs"][-1]["command"].split()[4:] == [
+        "--duration=soon", "--all", "--no-probes", "--topdown=0", "--peak"]
+
+
 def test_another_recorders_file_appears_and_is_followed(browse, server, folder):
     page, path = browse(server.url, "find=live", ready="#recordings"), folder / "live.why"
     command = [WHYSTALL, "record", "-o", path, "--", "cat"]

@@ -52,7 +52,7 @@ function analysesCard() {
   const setting = (name, label, placeholder, isNeeded) => input(name, { placeholder, "aria-label": label, required: isNeeded, class: isNeeded ? "long" : "short" });
   const depths = [el("option", { value: "" }, "depth"), ...[1, 2, 3, 4, 5, 6].map((level) => el("option", { value: level }, `level ${level}`))];
   return card(
-    { id: "analyses", title: "What to measure", note: "What this machine cannot measure is listed in the report, with the reason." },
+    { id: "analyses", title: "What to measure", note: "What cannot be measured is listed in the report, with the reason." },
     el(
       "div",
       "ticks-of-form",
@@ -60,9 +60,9 @@ function analysesCard() {
       tick({ name: "polls", title: "DPDK polls and rings", hint: "Load, batches and gaps. Writes into the target.", isOn: true }),
       tick({ name: "counters", title: "Top-down", hint: "Where the CPU's cycles go.", isOn: true }, el("select", { name: "topdown", "aria-label": "Depth of top-down" }, depths)),
       tick({ name: "drill", title: "Drill down", hint: "Finds the bottleneck, then samples its own event." }),
-      tick({ name: "calls", title: "Slow calls", hint: "Patches in a timer." }, setting("call", "Functions", "functions", true), setting("threshold", "Slow is over", "over, as 2us")),
+      tick({ name: "calls", title: "Slow calls", hint: "Times every call." }, setting("call", "Functions", "functions", true), setting("threshold", "Slow is over", "over, as 2us")),
       tick({ name: "nics", title: "NICs, NAPI and XDP", hint: "Where packets are dropped." }, setting("nic", "Interfaces", "eth0 eth1", true)),
-      tick({ name: "events", title: "More events", hint: "Counts them too." }, setting("event", "Events", "page-faults", true)),
+      tick({ name: "events", title: "More events", hint: "Counts events that you name." }, setting("event", "Events", "page-faults", true)),
       tick({ name: "peak", title: "Peak memory bandwidth", hint: "First loads memory for about 3 s a node." }),
     ),
   );
@@ -139,14 +139,19 @@ class RecordForm {
     if (name === "polls") this.#hadPolls = false;
     if (name === "calls") this.#put("sampling", !checked);
     if (name === "calls" && checked) this.#put("polls", true);
-    if (name === "polls" && !checked) this.#put("calls", false);
+    if (name === "polls" && !checked) this.#dropCalls();
+  }
+
+  #dropCalls() {
+    if (this.#control("calls").checked) this.#put("sampling", true);
+    this.#put("calls", false);
   }
 
   /** Nobody expects a look at a machine to write into the programs on it. */
   #leaveProgramsAlone() {
     this.#hadPolls = this.#control("polls").checked;
     this.#put("polls", false);
-    this.#put("calls", false);
+    this.#dropCalls();
   }
 
   #draw() {

@@ -18,6 +18,7 @@ export function orderOf(form) {
   const isMachine = form.get("target") === "machine";
   const rate = text("frequency") ?? (form.has("calls") ? HZ_BESIDE_CALLS : undefined);
   return {
+    duration: text("duration"),
     command: words("command"),
     pid: list("pid"),
     cpus: text("cpus"),
@@ -32,7 +33,6 @@ export function orderOf(form) {
     nic: list("nic"),
     event: words("event"),
     peak: form.has("peak"),
-    duration: text("duration"),
     name: text("name"),
     ssh: list("ssh"),
     sudo: form.has("sudo"),
