@@ -62,8 +62,18 @@ def test_from_the_list_to_a_fresh_verdict_for_a_range_and_a_thread(browse, serve
     page.do("click", "#timeline .left-out button")
     await_verdict(page, report(path, *options, "--thread", THREAD))
     assert THREAD in page.text(".filters") and not page.texts("img")
-    for tab in page.texts("nav a"):
-        page.go_to(tab)
+
+    zoom_twice = """() => {
+        const [real, signals] = [fetch, []];
+        fetch = (path, options) => (signals.push(options.signal), real(path, options));
+        for (const to of [0.15, 0.25]) {
+            history.replaceState(null, "", `#to=${to}`);
+            dispatchEvent(new PopStateEvent("popstate"));
+        }
+        return signals.map(signal => signal.aborted);
+    }"""
+    assert page.run(zoom_twice) == [True, False]
+    await_verdict(page, report(path, "--to", 0.25))
 
 
 def test_one_file_opens_at_once_and_another_origin_gets_nothing(browse, server, folder):
