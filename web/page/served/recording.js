@@ -4,7 +4,7 @@ import { el, redraw } from "page/dom.js";
 import * as format from "page/format.js";
 import { alert, drawFrame } from "page/served/frame.js";
 import { isRunning, jobOf, outputOf, progress, stateBadge, stateOf, stopButton } from "page/served/job.js";
-import { GLANCE_MS, addressOf, ask, messageOf, repeat, sentence, sleep, untilReleased } from "page/served/server.js";
+import { GLANCE_MS, addressOf, ask, holdWhile, messageOf, repeat, sentence, untilReleased } from "page/served/server.js";
 import { Snapshot } from "page/served/source.js";
 import * as state from "page/state.js";
 import { selection } from "page/view.js";
@@ -115,7 +115,8 @@ class RecordingPage {
   async #show(snapshot) {
     // With the selection's detail at hand, the whole run's figures never flash up in its place.
     if (["from", "to", "threads"].some(state.get)) await snapshot.detail(selection());
-    for (const until = performance.now() + MOST_HOLD_MS; isReading() && performance.now() < until; ) await sleep(GLANCE_MS);
+    const until = performance.now() + MOST_HOLD_MS;
+    await holdWhile(() => isReading() && performance.now() < until);
     await untilReleased();
     if (this.#isPaused && this.#isLive) {
       this.#readStamp = "";

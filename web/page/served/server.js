@@ -47,13 +47,21 @@ export function messageOf(error) {
 }
 
 /** @param {number} ms */
-export function sleep(ms) {
+function sleep(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
+/** Time spent waiting for the reader, which is no work to rest from. */
+let heldMs = 0;
+
+/** @param {() => unknown} condition */
+export async function holdWhile(condition) {
+  for (; condition(); heldMs += GLANCE_MS) await sleep(GLANCE_MS);
+}
+
 /** Drawing between a press and its release would lose the click or the drag. */
-export async function untilReleased() {
-  while (document.querySelector(":active")) await sleep(GLANCE_MS);
+export function untilReleased() {
+  return holdWhile(() => document.querySelector(":active"));
 }
 
 /**
@@ -63,9 +71,9 @@ export async function untilReleased() {
  */
 export async function repeat(restMs, step) {
   for (;;) {
-    const start = performance.now();
+    const start = performance.now() - heldMs;
     if (await step()) return;
-    await sleep(clamp(REST_PER_WORK * (performance.now() - start), restMs, MOST_REST_MS));
+    await sleep(clamp(REST_PER_WORK * (performance.now() - heldMs - start), restMs, MOST_REST_MS));
     while (document.hidden) await sleep(restMs);
   }
 }
