@@ -170,35 +170,41 @@ static int take_subject(struct request *request, char *path, struct error *err)
 	return rc;
 }
 
-static int take_parameter(struct selection *selection, char *value, struct error *err)
+static int take_moment(struct selection *selection, const char *key, const char *value,
+		       struct error *err)
 {
-	const char *key = strsep(&value, "=");
-	double *moment_s = strcmp(key, "from") == 0 ? &selection->from_s
-			   : strcmp(key, "to") == 0 ? &selection->to_s
-						    : NULL;
+	bool is_end = strcmp(key, "to") == 0;
 	char *end;
+	double moment_s = strtod(value, &end);
 
-	if (!value || (!moment_s && strcmp(key, "thread") != 0 && strcmp(key, "host") != 0))
-		return error_set(err, EINVAL,
-				 "the query takes from=, to=, thread= and host=, not '%s'", key);
+	if (end == value || *end || !(moment_s >= 0 && moment_s <= MOST_SECONDS))
+		return error_set(err, EINVAL, "%s takes a number of seconds, not '%s'", key, value);
+	*(is_end ? &selection->to_s : &selection->from_s) = moment_s;
+	if ((is_end || selection->to_s > 0) && selection->to_s <= selection->from_s)
+		return error_set(err, EINVAL, "to must be later than from");
+	return 0;
+}
+
+static int take_parameter(struct selection *selection, char *text, struct error *err)
+{
+	char *value = text;
+	const char *key = strsep(&value, "=");
+
+	if (!value)
+		return error_set(err, EINVAL, "'%s' in the query has no value", key);
 	for (char *plus = value; (plus = strchr(plus, '+'));)
 		*plus = ' ';
 	if (unescape(value, err) < 0)
 		return -EINVAL;
-	if (strcmp(key, "host") == 0) {
+	if (strcmp(key, "from") == 0 || strcmp(key, "to") == 0)
+		return take_moment(selection, key, value, err);
+	if (strcmp(key, "host") == 0)
 		selection->host = value;
-		return 0;
-	}
-	if (!moment_s) {
+	else if (strcmp(key, "thread") == 0)
 		*array_push(&selection->threads) = value;
-		return 0;
-	}
-	*moment_s = strtod(value, &end);
-	if (end == value || *end || !(*moment_s >= 0 && *moment_s <= MOST_SECONDS))
-		return error_set(err, EINVAL, "%s takes a number of seconds, not '%s'", key, value);
-	if ((moment_s == &selection->to_s || selection->to_s > 0) &&
-	    selection->to_s <= selection->from_s)
-		return error_set(err, EINVAL, "to must be later than from");
+	else
+		return error_set(err, EINVAL,
+				 "the query takes from=, to=, thread= and host=, not '%s'", key);
 	return 0;
 }
 

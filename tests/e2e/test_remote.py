@@ -39,7 +39,8 @@ def remote(hosts, tmp_path):
 @contextlib.contextmanager
 def recorder(hosts, recording, *args):
     command = [WHYSTALL, "record", "-o", recording, *args]
-    with running(*command, env=hosts.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with running(*command, env=hosts.env, **pipes) as process:
         yield process
 
 
