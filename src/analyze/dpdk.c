@@ -6,11 +6,9 @@
 
 #include "analyze/refusals.h"
 #include "base/clock.h"
+#include "recording/judgements.h"
 
-#define BACKLOG_FULL_PCT 90
 #define STARTUP_POLLING_NS (500 * NS_PER_MS)
-/* Vector drivers return at most this many, or a larger power of two, whatever was asked for. */
-#define LEAST_DRIVER_CAP 32
 
 static void add_polls(struct poll_counts *sum, const struct poll_counts *more)
 {
@@ -28,46 +26,17 @@ static void add_polls(struct poll_counts *sum, const struct poll_counts *more)
 	sum->stall_max_ns = MAX(sum->stall_max_ns, more->stall_max_ns);
 }
 
-static uint64_t sum_from(struct counts counts, size_t first)
-{
-	uint64_t sum = 0;
-
-	for (size_t i = first; i < counts.count; i++)
-		sum += counts.items[i];
-	return sum;
-}
-
-static bool may_be_driver_cap(size_t largest_batch)
-{
-	return largest_batch >= LEAST_DRIVER_CAP && powerof2(largest_batch);
-}
-
-static uint64_t count_full_polls(const struct dpdk_rx_record *rx)
-{
-	size_t largest = rx->batches.count - 1;
-
-	if (!largest)
-		return 0;
-	if (rx->burst_limit && largest >= rx->burst_limit)
-		return sum_from(rx->batches, rx->burst_limit);
-	/* A sender's steady bursts of 32 look like a cap too, but leave empty polls between them.
-	 */
-	if (may_be_driver_cap(largest))
-		return rx->batches.items[largest];
-	return 0;
-}
-
 static struct poll_counts count_polls(const struct record *record)
 {
 	const struct dpdk_rx_record *rx = &record->dpdk_rx;
 	struct poll_counts counts = {
-		.polls = sum_from(rx->batches, 0),
+		.polls = counts_sum_from(rx->batches, 0),
 		.empty_polls = rx->batches.items[0],
-		.full_polls = count_full_polls(rx),
+		.full_polls = tick_full_polls(rx),
 		.packets = rx->packets,
-		.timed_ns = sum_from(rx->timed_ns, 0),
-		.timed_busy_ns = sum_from(rx->timed_ns, 1),
-		.timed_bursts = sum_from(rx->timed_polls, 1),
+		.timed_ns = counts_sum_from(rx->timed_ns, 0),
+		.timed_busy_ns = counts_sum_from(rx->timed_ns, 1),
+		.timed_bursts = counts_sum_from(rx->timed_polls, 1),
 		.stalls = rx->stalls,
 		.stall_ns = rx->stall_ns,
 		.stall_max_ns = rx->stall_max_ns,
@@ -111,13 +80,6 @@ const char *dpdk_role_name(enum dpdk_role role)
 	return role == DPDK_SECONDARY ? "secondary" : "";
 }
 
-bool dpdk_has_backlog(const struct record *record)
-{
-	struct poll_counts counts = count_polls(record);
-
-	return polls_full_pct(&counts) >= BACKLOG_FULL_PCT;
-}
-
 struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number)
 {
 	uint64_t key[] = { dpdk_owner(dpdk, pid), number };
@@ -149,13 +111,13 @@ static void add_to_queue(struct rx_queue *queue, const struct record *record,
 		*array_slot(&queue->timed_ns, size) += counts_at(rx->timed_ns, size);
 	}
 	queue->burst_limit = MAX(queue->burst_limit, rx->burst_limit);
-	queue->full_batch = may_be_driver_cap(queue->batches.count - 1)
+	queue->full_batch = batch_may_be_driver_cap(queue->batches.count - 1)
 				    ? queue->batches.count - 1
 				    : MAX(queue->burst_limit, queue->batches.count - 1);
 	queue->stall_threshold_ns = rx->stall_threshold_ns;
 	queue->stall_watched_ns += rx->stall_watched_ns;
-	if (dpdk_has_backlog(record)) {
-		queue->backlog_ns += record->span_ns;
+	if (tick_has_backlog(rx)) {
+		queue->backlog_ns += record_counted_ns(record);
 		period_add(&queue->backlog_period, record);
 	}
 }

@@ -150,9 +150,6 @@ uint64_t dpdk_owner(const struct dpdk *dpdk, uint64_t pid);
 /* "primary" or "secondary"; empty if it is not known. */
 const char *dpdk_role_name(enum dpdk_role role);
 
-/* Whether nearly all polls in a RECORD_DPDK_RX, which must have some, were full. */
-bool dpdk_has_backlog(const struct record *record);
-
 struct port *dpdk_port(struct dpdk *dpdk, uint64_t pid, uint64_t number);
 void dpdk_add_rx(struct dpdk *dpdk, struct thread *thread, const struct record *record,
 		 const struct timeline *timeline);

@@ -141,8 +141,9 @@ static void add_sums(struct nic_sums *sum, const struct nic_sums *more)
 static struct nic_sums sum_record(struct books *books, const struct layout *layout,
 				  const struct record *record)
 {
-	struct nic_sums sums = { .span_ns = record->span_ns,
-				 .weight = record->span_ns ? seconds(record->span_ns) : 1 };
+	struct nic_sums sums = { .span_ns = record_counted_ns(record),
+				 .weight =
+					 record->span_ns ? seconds(record_counted_ns(record)) : 1 };
 
 	for (size_t i = 0; i < layout->slots.count; i++) {
 		const struct slot *slot = &layout->slots.items[i];
@@ -153,7 +154,7 @@ static struct nic_sums sum_record(struct books *books, const struct layout *layo
 		if (!slot->counter || !slot->counts)
 			continue;
 		if (nic_counter_is_gauge(slot->counter))
-			value *= sums.weight;
+			value *= sums.weight / (double)record_readings(record);
 		sums.known[slot->counter->quantity] = true;
 		sums.values[slot->counter->quantity] += value;
 		if (value > 0) {
@@ -175,7 +176,7 @@ static void take_counts(struct report *report, const struct record *record)
 	if (!books)
 		return;
 	if (counts->flags & NIC_COUNTS_RESET) {
-		books->nic.resets++;
+		books->nic.resets += record_readings(record);
 		return;
 	}
 

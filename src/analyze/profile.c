@@ -8,7 +8,7 @@ static uint64_t hash_text(const char *text)
 	return hash_bytes(text, strlen(text));
 }
 
-static struct function *function_of(struct profile *profile, const struct frame *frame)
+struct function *profile_function(struct profile *profile, const struct frame *frame)
 {
 	struct function **known = array_slot(&profile->function_of_frame, frame->id);
 
@@ -60,7 +60,7 @@ static struct call_node *node_of(struct profile *profile, const struct stack *st
 	node = node ?: &profile->root;
 	for (size_t i = profile->chain.count; i-- > 0;) {
 		stack = profile->chain.items[i];
-		node = child_of(profile, node, function_of(profile, stack->frame));
+		node = child_of(profile, node, profile_function(profile, stack->frame));
 		profile->node_of_stack.items[stack->id] = node;
 	}
 	return node;
@@ -79,11 +79,10 @@ static void add_line(struct profile *profile, struct function *function, const s
 	weight_add(&line->self, weight);
 }
 
-const struct function *profile_add(struct profile *profile, const struct stack *stack,
-				   uint64_t amount, uint64_t flags)
+const struct function *profile_add_total(struct profile *profile, const struct stack *stack,
+					 struct weight weight, uint64_t truncated)
 {
 	struct call_node *node = node_of(profile, stack);
-	struct weight weight = { samples_in(amount, flags), amount ?: 1 };
 
 	if (!node->self.samples)
 		*array_push(&profile->stacks) = node;
@@ -96,8 +95,17 @@ const struct function *profile_add(struct profile *profile, const struct stack *
 
 	site->stack = stack;
 	weight_add(&site->weight, weight);
-	profile->truncated_stacks += flags & SAMPLE_TRUNCATED ? weight.samples : 0;
+	profile->truncated_stacks += truncated;
 	return node->function;
+}
+
+const struct function *profile_add(struct profile *profile, const struct stack *stack,
+				   uint64_t amount, uint64_t flags)
+{
+	struct weight weight = { samples_in(amount, flags), amount ?: 1 };
+
+	return profile_add_total(profile, stack, weight,
+				 flags & SAMPLE_TRUNCATED ? weight.samples : 0);
 }
 
 const struct function *profile_find(const struct profile *profile, const struct function *other)

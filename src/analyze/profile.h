@@ -80,6 +80,12 @@ struct profile {
 /* The flags are a sample's. Returns the innermost function. */
 const struct function *profile_add(struct profile *profile, const struct stack *stack,
 				   uint64_t amount, uint64_t flags);
+/* The same for several samples, of which some were truncated. */
+const struct function *profile_add_total(struct profile *profile, const struct stack *stack,
+					 struct weight weight, uint64_t truncated);
+
+/* Finds or adds. */
+struct function *profile_function(struct profile *profile, const struct frame *frame);
 
 /* Totals and sorts, once everything has been added. */
 void profile_finish(struct profile *profile);

@@ -106,6 +106,12 @@ struct thread *report_selected_thread(struct report *report, uint64_t tid)
 	return report->run.all_threads || thread->selected ? thread : NULL;
 }
 
+static void count_on_cpu(struct report *report, uint64_t cpu, uint64_t samples)
+{
+	if (cpu < CPU_SETSIZE)
+		*array_slot(&report->sampling.samples_by_cpu, cpu) += samples;
+}
+
 static void add_sample(struct report *report, struct thread *thread,
 		       const struct sample_record *sample)
 {
@@ -113,10 +119,42 @@ static void add_sample(struct report *report, struct thread *thread,
 	const struct function *function =
 		profile_add(&report->profile, sample->stack, amount, sample->flags);
 
-	threads_add_sample(&report->threads, thread, function,
-			   (struct weight){ samples_in(amount, sample->flags), amount });
-	if (sample->cpu < CPU_SETSIZE)
-		++*array_slot(&report->sampling.samples_by_cpu, sample->cpu);
+	threads_add_samples(&report->threads, thread, function,
+			    (struct weight){ samples_in(amount, sample->flags), amount });
+	count_on_cpu(report, sample->cpu, 1);
+}
+
+static void add_total(void *context, const struct stack_total *total)
+{
+	struct report *report = context;
+	struct weight weight = { total->count, total->amount };
+	struct thread *thread;
+
+	if (report->buckets)
+		buckets_add_total(report, total);
+	switch (total->kind) {
+	case TOTAL_OF_STACK:
+		profile_add_total(&report->profile, total->stack, weight, total->truncated);
+		break;
+	case TOTAL_OF_THREAD:
+		report->sampling.all_samples += total->count;
+		if (!(thread = report_selected_thread(report, total->who)))
+			break;
+		if (report->building.selection->needs_no_callers)
+			profile_add_total(&report->profile, total->stack, weight, total->truncated);
+		threads_add_samples(&report->threads, thread,
+				    profile_function(&report->profile, total->stack->frame),
+				    weight);
+		break;
+	case TOTAL_OF_CPU:
+		count_on_cpu(report, total->who, total->count);
+		break;
+	case TOTAL_OF_WAITS:
+		profile_add_total(&report->waits, total->stack, weight, total->truncated);
+		break;
+	default:
+		event_profiles_add_total(report, total);
+	}
 }
 
 static void add_event(void *context, const struct record *record)
@@ -145,7 +183,7 @@ static void add_event(void *context, const struct record *record)
 			threads_add_time(thread, record, timeline);
 		break;
 	case RECORD_PROGRAM_TIME:
-		report->ticked_ns += record->span_ns;
+		report->ticked_ns += record_counted_ns(record);
 		if (report->run.all_threads)
 			report->program_running_ns += record->program_time.running_ns;
 		break;
@@ -173,6 +211,29 @@ static void add_event(void *context, const struct record *record)
 	default:
 		kernel_events_add(&report->calls.kernel, record);
 	}
+}
+
+static bool is_selected(void *report, uint64_t tid)
+{
+	return report_selected_thread(report, tid);
+}
+
+static void add_events(struct report *report, struct reader *reader, struct time_range range)
+{
+	struct summing summing = {
+		.origin_ns = report->timeline.origin_ns,
+		.interval_ns = report->timeline.interval_ns,
+		.visit = add_event,
+		.visit_total = add_total,
+		.wants = report->run.all_threads ? NULL : is_selected,
+		.is_shallow = report->building.selection->needs_no_callers,
+		.context = report,
+	};
+
+	if (report->run.is_summed)
+		reader_sum(reader, range, &summing);
+	else
+		reader_events(reader, range, add_event, report);
 }
 
 static void total_program_time(struct report *report)
@@ -210,6 +271,39 @@ static void note_missing_parts(struct report *report)
 				   "copy the file again from where it was made");
 }
 
+static void note_summing(struct report *report)
+{
+	static const char remedy[] = "choose a shorter range with --from and --to, or give "
+				     "--every-event and wait";
+
+	if (!report->run.is_summed)
+		return;
+	report_unavailable(
+		report, "detail within intervals",
+		arena_printf(&report->strings,
+			     "so long a range is summed by intervals of %s: totals are exact, but "
+			     "phases and times at each utilisation go by whole intervals%s",
+			     units_time(report->timeline.interval_ns).text,
+			     report->gaps ? ", and samples are not placed in gaps" : ""),
+		remedy);
+	array_each(function, &report->calls.functions)
+		if ((*function)->outliers.count == SUMMED_SLOW_CALLS)
+			report_unavailable(report, "the shorter slow calls",
+					   arena_printf(&report->strings,
+							"all are counted, but only each function's "
+							"%d longest are listed and explained",
+							SUMMED_SLOW_CALLS),
+					   remedy);
+	if (report->gaps && report->gaps->found == SUMMED_GAPS)
+		report_unavailable(
+			report, "the shorter gaps",
+			arena_printf(&report->strings,
+				     "all count as stalls, but only the %d longest are "
+				     "explained, so gaps may account for more of the drops",
+				     SUMMED_GAPS),
+			remedy);
+}
+
 static void note_uncounted_bytes(struct report *report)
 {
 	array_each(port, &report->dpdk.ports)
@@ -237,15 +331,15 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 	for (size_t i = 0; i < count; i++)
 		reader_descriptions(readers[i], give_to_analyses, report);
 
-	int rc = selection_apply(report, selection, &range, err);
+	int rc = selection_apply(report, selection, readers[0], &range, err);
 	if (rc < 0)
 		return rc;
 	report->range = range;
 	report->calls.kernel.from_ns = range.from_ns;
-	if (selection->with_buckets)
+	if (selection->with_buckets || (selection->with_buckets_if_summed && report->run.is_summed))
 		buckets_begin(report);
 	for (size_t i = 0; i < count; i++)
-		reader_events(readers[i], range, add_event, report);
+		add_events(report, readers[i], range);
 	profile_finish(&report->profile);
 	profile_finish(&report->waits);
 	threads_finish(&report->threads);
@@ -262,6 +356,7 @@ int report_build_from(struct report *report, struct reader *const *readers, size
 	overhead_estimate(report);
 	report->run.damaged_chunks = reader_damage(readers[0]);
 	note_missing_parts(report);
+	note_summing(report);
 	note_uncounted_bytes(report);
 	return report->building.rc;
 }

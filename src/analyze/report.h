@@ -10,6 +10,12 @@
 #include "analyze/threads.h"
 #include "recording/reader.h"
 
+enum summing_choice {
+	SUM_IF_CROWDED,
+	SUM_NEVER,
+	SUM_ALWAYS,
+};
+
 struct selection {
 	double from_s;			  /* from the start of the run; 0 for its start */
 	double to_s;			  /* 0 for its end */
@@ -17,7 +23,10 @@ struct selection {
 	ARRAY(const char *) threads;	  /* ids or names; none for all */
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 	bool with_buckets;		  /* for the page; its intervals are shorter too */
-	uint64_t interval_ns;		  /* 0 to fit them to the range */
+	enum summing_choice summing;
+	bool needs_no_callers;	     /* of samples, as a verdict does not */
+	bool with_buckets_if_summed; /* they then change no figure, and spare a second reading */
+	uint64_t interval_ns;	     /* 0 to fit them to the range */
 };
 
 /* What a report was built from. */
@@ -47,6 +56,7 @@ struct run {
 	uint64_t from_ns; /* the selection, from the start of the run */
 	uint64_t duration_ns;
 	bool all_threads;
+	bool is_summed;	     /* see reader_sum() */
 	bool ended;	     /* properly, by a collector that lived to say so */
 	bool went_on;	     /* after the end of the recording */
 	bool program_exited; /* it was launched, and ran to its own end */

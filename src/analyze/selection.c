@@ -72,7 +72,7 @@ static int fix_interval(struct report *report, uint64_t interval_ns, struct erro
 }
 
 int selection_apply(struct report *report, const struct selection *selection,
-		    struct time_range *range, struct error *err)
+		    const struct reader *reader, struct time_range *range, struct error *err)
 {
 	struct run *run = &report->run;
 	uint64_t origin_ns = report->timeline.origin_ns;
@@ -93,15 +93,20 @@ int selection_apply(struct report *report, const struct selection *selection,
 	run->duration_ns =
 		(ends_early ? (uint64_t)llround(selection->to_s * 1e9) : run->recorded_ns) -
 		run->from_ns;
-	report->timeline = timeline_for(
-		origin_ns, run->duration_ns / (selection->with_buckets ? BUCKETS_PER_INTERVAL : 1),
-		run->tick_ns);
-	if (selection->interval_ns && (rc = fix_interval(report, selection->interval_ns, err)) < 0)
-		return rc;
 
 	/* Open ends also take in what sources put while they started and stopped. */
 	range->from_ns = run_has_its_start(run) ? 0 : origin_ns + run->from_ns;
 	range->to_ns = ends_early || run->went_on ? origin_ns + run->from_ns + run->duration_ns
 						  : UINT64_MAX;
+	/* Other tools' readings are no ticks: their times may repeat, or be missing. */
+	run->is_summed = selection->summing == SUM_ALWAYS ||
+			 (selection->summing == SUM_IF_CROWDED &&
+			  run->target_kind != TARGET_IMPORT && reader_is_crowded(reader, *range));
+
+	bool is_finer = selection->with_buckets && !run->is_summed;
+	report->timeline = timeline_for(
+		origin_ns, run->duration_ns / (is_finer ? BUCKETS_PER_INTERVAL : 1), run->tick_ns);
+	if (selection->interval_ns && (rc = fix_interval(report, selection->interval_ns, err)) < 0)
+		return rc;
 	return select_threads(report, selection, err);
 }

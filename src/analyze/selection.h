@@ -5,4 +5,4 @@
 
 /* Sets the report's range and timeline, marks its threads, and gives the range to read. */
 int selection_apply(struct report *report, const struct selection *selection,
-		    struct time_range *range, struct error *err);
+		    const struct reader *reader, struct time_range *range, struct error *err);

@@ -2,10 +2,8 @@
 
 #include <sys/param.h>
 
-struct function_amount {
-	struct thread *thread;
-	struct hot_function hot;
-};
+#include "base/hash.h"
+#include "recording/judgements.h"
 
 struct thread *threads_get(struct threads *threads, uint64_t tid)
 {
@@ -33,15 +31,14 @@ void threads_add_time(struct thread *thread, const struct record *record,
 		      const struct timeline *timeline)
 {
 	const struct scheduling_record *counts = &record->scheduling;
-	bool awake = !counts->voluntary_switches && !(counts->flags & SCHEDULING_ASLEEP);
-	bool working = awake || counts->running_ns + counts->runnable_ns >= record->span_ns / 2;
+	bool working = tick_was_working(record);
 	struct thread_time time = {
-		.watched_ns = record->span_ns,
+		.watched_ns = record_counted_ns(record),
 		.running_ns = counts->running_ns,
 		.runnable_ns = counts->runnable_ns,
 		.working_running_ns = working ? counts->running_ns : 0,
 		.working_runnable_ns = working ? counts->runnable_ns : 0,
-		.awake_ns = awake ? record->span_ns : 0,
+		.awake_ns = tick_was_awake(record) ? record_counted_ns(record) : 0,
 		.voluntary_switches = counts->voluntary_switches,
 		.involuntary_switches = counts->involuntary_switches,
 		.migrations = counts->migrations,
@@ -55,12 +52,13 @@ void threads_add_time(struct thread *thread, const struct record *record,
 	thread->allowed_cpus = counts->allowed_cpus ?: thread->allowed_cpus;
 }
 
-void threads_add_sample(struct threads *threads, struct thread *thread,
-			const struct function *function, struct weight weight)
+void threads_add_samples(struct threads *threads, struct thread *thread,
+			 const struct function *function, struct weight weight)
 {
 	const void *key[] = { thread, function };
 	struct function_amount *sum =
-		table_get(&threads->function_amounts, key, sizeof(key), sizeof(*sum));
+		array_slot(&threads->function_amounts,
+			   numbering_of(&threads->amount_numbers, hash_bytes(key, sizeof(key))));
 
 	sum->thread = thread;
 	sum->hot.function = function;
@@ -94,10 +92,10 @@ static int busiest_first(const void *left, const void *right)
 
 void threads_finish(struct threads *threads)
 {
-	table_each(struct function_amount, sum, &threads->function_amounts)
-		if (!function_is_probe(sum->hot.function))
+	array_each(sum, &threads->function_amounts)
+		if (sum->hot.amount > sum->thread->hottest[THREAD_HOT_FUNCTIONS - 1].amount &&
+		    !function_is_probe(sum->hot.function))
 			rank_function(sum->thread, sum->hot);
-	table_free(&threads->function_amounts);
 	table_each(struct thread, thread, &threads->all)
 		if (thread->time.watched_ns || thread->sampled.samples)
 			*array_push(&threads->active) = thread;
@@ -109,7 +107,8 @@ void threads_free(struct threads *threads)
 	table_each(struct thread, thread, &threads->all)
 		array_free(&thread->series);
 	table_free(&threads->all);
-	table_free(&threads->function_amounts);
+	array_free(&threads->function_amounts);
+	numbering_free(&threads->amount_numbers);
 	array_free(&threads->active);
 }
 

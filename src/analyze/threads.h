@@ -3,6 +3,7 @@
 
 #include "analyze/profile.h"
 #include "analyze/series.h"
+#include "base/numbering.h"
 
 struct thread_time {
 	uint64_t start_ns; /* in a series */
@@ -45,10 +46,18 @@ struct thread {
 	struct hot_function hottest[THREAD_HOT_FUNCTIONS];
 };
 
+struct function_amount {
+	struct thread *thread;
+	struct hot_function hot;
+};
+
 struct threads {
 	ARRAY(struct thread *) active; /* those with figures in the selection, busiest first */
 	struct table all;
-	struct table function_amounts; /* private */
+
+	/* Private. */
+	ARRAY(struct function_amount) function_amounts;
+	struct numbering amount_numbers;
 };
 
 /* Finds or adds. A new thread is not selected. */
@@ -56,8 +65,8 @@ struct thread *threads_get(struct threads *threads, uint64_t tid);
 
 void threads_add_time(struct thread *thread, const struct record *record,
 		      const struct timeline *timeline);
-void threads_add_sample(struct threads *threads, struct thread *thread,
-			const struct function *function, struct weight weight);
+void threads_add_samples(struct threads *threads, struct thread *thread,
+			 const struct function *function, struct weight weight);
 void threads_finish(struct threads *threads);
 void threads_free(struct threads *threads);
 

@@ -7,6 +7,7 @@ sources += files(
   'hash.c',
   'histogram.c',
   'near.c',
+  'numbering.c',
   'privilege.c',
   'table.c',
   'text.c',

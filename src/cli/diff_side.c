@@ -117,6 +117,7 @@ int diff_input_load(struct diff_input *side, const struct input *shared, struct 
 		input->selection.to_s = shared->selection.to_s;
 	}
 	input->selection.host = shared->selection.host;
+	input->selection.summing = shared->selection.summing;
 	array_each(thread, &shared->selection.threads)
 		*array_push(&input->selection.threads) = *thread;
 	array_each(path, &shared->selection.metric_paths)

@@ -197,6 +197,9 @@ static void settle_format(struct settings *settings)
 		cli_usage_error(&export_command,
 				"--series and --step go with --format csv or chrome");
 	settings->input.selection.with_buckets = settings->format->has_series;
+	/* These have nowhere to say what summing left out. */
+	if (settings->format->has_series)
+		settings->input.selection.summing = SUM_NEVER;
 }
 
 static int run(int argc, char **argv)

@@ -11,6 +11,7 @@ enum {
 	OPTION_TO,
 	OPTION_THREAD,
 	OPTION_HOST,
+	OPTION_EVERY_EVENT,
 	OPTION_CPU,
 	OPTION_METRICS,
 	OPTION_LINK,
@@ -28,7 +29,8 @@ enum {
 	{ OPTION_FROM, "from", "SECONDS", "start this far into the recording" },	\
 	{ OPTION_TO, "to", "SECONDS", "stop this far into it" },			\
 	{ OPTION_HOST, "host", "NAME", "only this host, of several recorded at once" },	\
-	{ OPTION_THREAD, "thread", "TID|NAME", "only this thread (repeatable)" }
+	{ OPTION_THREAD, "thread", "TID|NAME", "only this thread (repeatable)" },	\
+	{ OPTION_EVERY_EVENT, "every-event", NULL, "do not sum a long recording by intervals" }
 
 #define IMPORT_OPTIONS									\
 	{ OPTION_METRICS, "metrics", "PATH", "load perfmon or pmu-events files (repeatable)" }, \

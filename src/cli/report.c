@@ -146,6 +146,8 @@ static int run(int argc, char **argv)
 		cli_usage_error(&report_command, "--html holds the whole report, and does not go "
 						 "with --json, --summary, --annotate or --event");
 
+	settings.input.selection.with_buckets_if_summed = settings.html;
+
 	struct reader *of_hosts = open_if_of_hosts(&settings, argc - first, argv + first);
 	int rc = of_hosts ? report_hosts(&settings, of_hosts, &err)
 			  : report_one(&settings, argc - first, argv + first, &err);

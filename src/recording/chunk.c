@@ -37,10 +37,15 @@ bool chunk_header_is_intact(const struct chunk_header *header)
 	       header->payload_bytes <= CHUNK_MAX_BYTES;
 }
 
+bool chunk_payload_is_intact(const struct chunk_header *header, const void *payload)
+{
+	return header->payload_check == (uint32_t)hash_bytes(payload, header->payload_bytes);
+}
+
 bool chunk_unpack(byte_buffer *content, const struct chunk_header *header, const void *payload,
 		  ZSTD_DCtx *decompressor)
 {
-	if (header->payload_check != (uint32_t)hash_bytes(payload, header->payload_bytes))
+	if (!chunk_payload_is_intact(header, payload))
 		return false;
 
 	unsigned long long size = ZSTD_getFrameContentSize(payload, header->payload_bytes);

@@ -26,7 +26,8 @@ enum chunk_kind {
 	CHUNK_DESCRIPTIONS,
 	CHUNK_DICTIONARY,
 	CHUNK_EVENTS,
-	CHUNK_KIND_COUNT
+	CHUNK_TICKS_SUMMARY,
+	CHUNK_STACKS_SUMMARY,
 };
 
 struct chunk_header {
@@ -47,6 +48,8 @@ void chunk_pack(byte_buffer *out, struct chunk_header header, const byte_buffer 
 		ZSTD_CCtx *compressor);
 
 bool chunk_header_is_intact(const struct chunk_header *header);
+
+bool chunk_payload_is_intact(const struct chunk_header *header, const void *payload);
 
 /* Replaces content. Returns false if the payload is damaged. */
 bool chunk_unpack(byte_buffer *content, const struct chunk_header *header, const void *payload,

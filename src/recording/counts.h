@@ -13,3 +13,12 @@ static inline uint64_t counts_at(struct counts counts, size_t index)
 {
 	return index < counts.count ? counts.items[index] : 0;
 }
+
+static inline uint64_t counts_sum_from(struct counts counts, size_t first)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = first; i < counts.count; i++)
+		sum += counts.items[i];
+	return sum;
+}

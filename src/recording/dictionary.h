@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "recording/stack.h"
+#include "recording/stack_store.h"
 #include "recording/wire.h"
 
 enum dictionary_entry {
@@ -31,24 +31,30 @@ uint64_t dictionary_define(struct dictionary_writer *dictionary, const struct st
 size_t dictionary_size(const struct dictionary_writer *dictionary);
 void dictionary_writer_free(struct dictionary_writer *dictionary);
 
+struct numbered_frame {
+	uint32_t id, function;
+};
+
 struct numbered_stack {
-	const struct stack *stack;
+	uint32_t id, function; /* in the store; see store_function() */
 	uint32_t depth;
 };
 
+/* What it defines goes into the store, and outlasts it. */
 struct dictionary_reader {
-	ARRAY(const char *) strings; /* by number less one; NULL where a chunk was lost */
-	ARRAY(const struct frame *) frames;
+	struct stack_store *store;
+	ARRAY(const char *) strings; /* by number less one; zeroed where a chunk was lost */
+	ARRAY(struct numbered_frame) frames;
 	ARRAY(struct numbered_stack) stacks;
-
-	/* These outlast a segment, so that ids and pointers hold for the whole recording. */
-	struct arena arena;
-	uint64_t frame_ids, stack_ids;
 };
 
-void dictionary_begin_segment(struct dictionary_reader *dictionary);
 void dictionary_load(struct dictionary_reader *dictionary, struct wire content);
+void dictionary_forget(struct dictionary_reader *dictionary);
 
-/* Never NULL: what is missing comes back as a frame that says so. */
-const struct stack *dictionary_stack(const struct dictionary_reader *dictionary, uint64_t number);
-void dictionary_reader_free(struct dictionary_reader *dictionary);
+/* What is missing has id 0. */
+static inline struct numbered_stack dictionary_at(const struct dictionary_reader *dictionary,
+						  uint64_t number)
+{
+	return number - 1 < dictionary->stacks.count ? dictionary->stacks.items[number - 1]
+						     : (struct numbered_stack){ 0 };
+}

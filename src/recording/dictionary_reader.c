@@ -1,15 +1,5 @@
 #include "recording/dictionary.h"
 
-#include "base/text.h"
-
-#define DAMAGED_NAME "[damaged]"
-
-/* They take id 0. */
-static const struct frame damaged_frame = {
-	.function = DAMAGED_NAME, .module = "", .build_id = "", .file = ""
-};
-static const struct stack damaged_stack = { .frame = &damaged_frame };
-
 static const char *string_at(const struct dictionary_reader *dictionary, uint64_t number)
 {
 	if (!number)
@@ -17,20 +7,6 @@ static const char *string_at(const struct dictionary_reader *dictionary, uint64_
 	if (number > dictionary->strings.count)
 		return DAMAGED_NAME;
 	return dictionary->strings.items[number - 1] ?: DAMAGED_NAME;
-}
-
-static const struct frame *frame_at(const struct dictionary_reader *dictionary, uint64_t number)
-{
-	if (number - 1 >= dictionary->frames.count)
-		return &damaged_frame;
-	return dictionary->frames.items[number - 1] ?: &damaged_frame;
-}
-
-static struct numbered_stack stack_at(const struct dictionary_reader *dictionary, uint64_t number)
-{
-	if (number - 1 < dictionary->stacks.count && dictionary->stacks.items[number - 1].stack)
-		return dictionary->stacks.items[number - 1];
-	return (struct numbered_stack){ &damaged_stack, 1 };
 }
 
 static size_t take_gap(struct wire *in, size_t defined)
@@ -51,51 +27,50 @@ static void load_numbering(struct dictionary_reader *dictionary, struct wire *in
 	(void)array_extend(&dictionary->stacks, stacks);
 }
 
-static void load_string(struct dictionary_reader *dictionary, struct wire *in)
-{
-	char *text = text_valid(wire_take_string(in));
-
-	*array_push(&dictionary->strings) = arena_string(&dictionary->arena, text);
-	free(text);
-}
-
 static void load_frame(struct dictionary_reader *dictionary, struct wire *in)
 {
-	struct frame *frame = arena_alloc(&dictionary->arena, sizeof(*frame));
+	struct frame frame = { 0 };
 
-	frame->module = string_at(dictionary, wire_take_number(in));
-	frame->build_id = string_at(dictionary, wire_take_number(in));
-	frame->flags = wire_take_number(in);
-	frame->file = string_at(dictionary, wire_take_number(in));
-	frame->function = string_at(dictionary, wire_take_number(in));
-	frame->line = wire_take_number(in);
-	frame->offset = wire_take_number(in);
-	frame->bias = wire_take_number(in);
-	frame->id = ++dictionary->frame_ids;
-	*array_push(&dictionary->frames) = frame;
+	frame.module = string_at(dictionary, wire_take_number(in));
+	frame.build_id = string_at(dictionary, wire_take_number(in));
+	frame.flags = wire_take_number(in);
+	frame.file = string_at(dictionary, wire_take_number(in));
+	frame.function = string_at(dictionary, wire_take_number(in));
+	frame.line = wire_take_number(in);
+	frame.offset = wire_take_number(in);
+	frame.bias = wire_take_number(in);
+
+	uint32_t id = store_frame(dictionary->store, frame);
+	*array_push(&dictionary->frames) =
+		(struct numbered_frame){ id, store_function(dictionary->store, id) };
 }
 
 static void load_calls(struct dictionary_reader *dictionary, struct wire *in)
 {
+	struct stack_store *store = dictionary->store;
 	uint64_t number = wire_take_number(in);
-	struct numbered_stack call =
-		number ? stack_at(dictionary, number) : (struct numbered_stack){ 0 };
+	struct numbered_stack call = dictionary_at(dictionary, number);
 
+	call.depth = number ? call.depth ?: 1 : 0;
 	while (wire_left(in) && dictionary->stacks.count < DICTIONARY_MAX_NUMBER) {
-		struct stack *stack = arena_alloc(&dictionary->arena, sizeof(*stack));
+		uint64_t index = wire_take_number(in) - 1;
+		struct numbered_frame frame = index < dictionary->frames.count
+						      ? dictionary->frames.items[index]
+						      : (struct numbered_frame){ 0 };
 
 		/* Whoever walks stacks may recurse: at the limit, a frame replaces its caller. */
-		if (call.depth == STACK_MAX_DEPTH)
-			call = (struct numbered_stack){ call.stack->caller, call.depth - 1 };
-		stack->caller = call.stack;
-		stack->frame = frame_at(dictionary, wire_take_number(in));
-		stack->id = ++dictionary->stack_ids;
-		call = (struct numbered_stack){ stack, call.depth + 1 };
+		if (call.depth == STACK_MAX_DEPTH) {
+			call.id = store_stack(store, call.id)->caller->id;
+			call.depth--;
+		}
+		call.function = frame.function;
+		call.id = call.depth++ ? store_call(store, call.id, frame.id)
+				       : store_outermost(store, frame.id);
 		*array_push(&dictionary->stacks) = call;
 	}
 }
 
-void dictionary_begin_segment(struct dictionary_reader *dictionary)
+void dictionary_forget(struct dictionary_reader *dictionary)
 {
 	array_free(&dictionary->strings);
 	array_free(&dictionary->frames);
@@ -111,21 +86,11 @@ void dictionary_load(struct dictionary_reader *dictionary, struct wire content)
 		if (type == DICTIONARY_NUMBERING)
 			load_numbering(dictionary, &body);
 		else if (type == DICTIONARY_STRING)
-			load_string(dictionary, &body);
+			*array_push(&dictionary->strings) =
+				store_string(dictionary->store, wire_take_string(&body));
 		else if (type == DICTIONARY_FRAME)
 			load_frame(dictionary, &body);
 		else if (type == DICTIONARY_CALLS)
 			load_calls(dictionary, &body);
 	}
-}
-
-const struct stack *dictionary_stack(const struct dictionary_reader *dictionary, uint64_t number)
-{
-	return stack_at(dictionary, number).stack;
-}
-
-void dictionary_reader_free(struct dictionary_reader *dictionary)
-{
-	dictionary_begin_segment(dictionary);
-	arena_free(&dictionary->arena);
 }

@@ -28,6 +28,9 @@ struct ring_counts_record {
 	uint64_t enqueued;
 	uint64_t dequeued;
 	struct counts used_plus_one; /* the entries in it at each read, in order of time */
+	/* Only if it is merged, when the above has the last read alone. */
+	struct counts reads_by_used; /* by the buckets of base/histogram.h */
+	uint64_t used_sum, used_most;
 };
 
 enum ring_end {
@@ -66,4 +69,6 @@ struct mempool_counts_record {
 	const char *name;
 	uint64_t shared;	       /* that any core can take */
 	struct counts cached_plus_one; /* by lcore; 0 for a cache that was never used */
+	/* Only if it is merged, when the above are of the last moment. They include the caches. */
+	uint64_t free_first, free_least, free_most, free_sum;
 };

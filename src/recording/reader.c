@@ -5,117 +5,51 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "recording/dictionary.h"
-#include "recording/index.h"
-#include "recording/schema.h"
+#include "base/hash.h"
+#include "recording/summary/sum.h"
+
+#define LONG_RECORDING_BYTES ((off_t)32 << 20)
+#define CROWDED_EVENTS 200000
 
 struct reader {
-	int fd;
-	struct chunk_index index;
-	struct dictionary_reader dictionary;
-	ZSTD_DCtx *decompressor;
-	byte_buffer payload, content;
-	ARRAY(void *) borrowed; /* what the record being visited points to */
+	struct chunks chunks;
+	bool is_long;
+	ARRAY(struct record) descriptions; /* of a long recording, once they have been read */
 };
 
 struct visit {
 	struct time_range range;
 	record_visitor *visitor;
 	void *context;
+	struct table *seen; /* the segment that each entry was first in, if repeats are unwanted */
 };
 
-static bool unpack(struct reader *reader, const struct chunk_header *header, const void *payload,
-		   struct wire *content)
+static bool is_repeat(struct table *seen, const struct chunk_header *header,
+		      const struct entry *entry)
 {
-	if (!chunk_unpack(&reader->content, header, payload, reader->decompressor))
-		return false;
-	*content = (struct wire){ reader->content.items,
-				  reader->content.items + reader->content.count };
-	return true;
-}
+	uint64_t key[] = { entry->type, entry->time_ns,
+			   hash_bytes(entry->fields.next, wire_left(&entry->fields)) };
+	uint64_t *first_plus_one = table_get(seen, key, sizeof(key), sizeof(*first_plus_one));
 
-static bool load_chunk(struct reader *reader, struct indexed_chunk *chunk, struct wire *content)
-{
-	size_t size = chunk->header.payload_bytes;
-
-	reader->payload.count = 0;
-	uint8_t *payload = array_extend(&reader->payload, size);
-	chunk->damaged = pread(reader->fd, payload, size, chunk->payload_offset) != (ssize_t)size ||
-			 !unpack(reader, &chunk->header, payload, content);
-	return !chunk->damaged;
-}
-
-static void *lend(struct reader *reader, void *memory)
-{
-	*array_push(&reader->borrowed) = memory;
-	return memory;
-}
-
-static struct counts take_counts(struct reader *reader, struct wire *in)
-{
-	uint64_t stated = wire_take_number(in);
-	size_t count = MIN(stated, MIN(wire_left(in), COUNTS_MAX));
-	uint64_t *items = lend(reader, alloc_zeroed(count, sizeof(*items)));
-
-	for (size_t i = 0; i < count; i++)
-		items[i] = wire_take_number(in);
-	return (struct counts){ items, count };
-}
-
-static void decode_fields(struct reader *reader, const struct schema *schema, struct wire *in,
-			  struct record *record)
-{
-	for (size_t i = 0; i < schema->field_count; i++) {
-		void *value = (char *)record + schema->fields[i].offset;
-
-		switch (schema->fields[i].kind) {
-		case FIELD_NUMBER:
-			*(uint64_t *)value = wire_take_number(in);
-			break;
-		case FIELD_REAL:
-			*(double *)value = wire_take_real(in);
-			break;
-		case FIELD_STRING:
-			*(const char **)value = lend(reader, text_valid(wire_take_string(in)));
-			break;
-		case FIELD_COUNTS:
-			*(struct counts *)value = take_counts(reader, in);
-			break;
-		case FIELD_STACK:
-			*(const struct stack **)value =
-				dictionary_stack(&reader->dictionary, wire_take_number(in));
-			break;
-		}
-	}
+	*first_plus_one = *first_plus_one ?: header->segment + UINT64_C(1);
+	return *first_plus_one <= header->segment;
 }
 
 static void visit_records(struct reader *reader, const struct chunk_header *header,
 			  struct wire content, const struct visit *visit)
 {
-	struct wire body;
-	uint64_t type, time_ns = 0;
-
-	while (wire_take_entry(&content, &type, &body)) {
-		time_ns = wire_take_difference(&body, time_ns);
-
-		const struct schema *schema = schema_of(type);
-		uint64_t stated_span_ns = wire_take_number(&body);
-		uint64_t span_ns = MIN(stated_span_ns, time_ns);
-		uint64_t middle_ns = time_ns - span_ns / 2;
+	for (struct entry entry = { 0 }; entry_take(&content, &entry);) {
+		const struct schema *schema = schema_of(entry.type);
 
 		if (!schema || schema->is_description != (header->kind == CHUNK_DESCRIPTIONS) ||
-		    middle_ns < visit->range.from_ns || middle_ns >= visit->range.to_ns)
+		    entry.middle_ns < visit->range.from_ns ||
+		    entry.middle_ns >= visit->range.to_ns ||
+		    (visit->seen && is_repeat(visit->seen, header, &entry)))
 			continue;
 
-		struct record record = {
-			.type = type, .host = header->host, .time_ns = time_ns, .span_ns = span_ns
-		};
-		decode_fields(reader, schema, &body, &record);
+		struct record record = entry_decode(&reader->chunks.decoder, &entry);
+		record.host = header->host;
 		visit->visitor(visit->context, &record);
-		array_each(memory, &reader->borrowed)
-			free(*memory);
-		reader->borrowed.count = 0;
 	}
 }
 
@@ -124,7 +58,7 @@ static void visit_chunk(struct reader *reader, struct indexed_chunk *chunk,
 {
 	struct wire content;
 
-	if (load_chunk(reader, chunk, &content))
+	if (chunks_unpack(&reader->chunks, chunk, &content))
 		visit_records(reader, &chunk->header, content, visit);
 }
 
@@ -133,59 +67,79 @@ bool reader_feed(struct reader *reader, const struct chunk_header *header, const
 {
 	struct wire content;
 
-	if (!unpack(reader, header, payload, &content))
+	if (!chunks_unpack_payload(&reader->chunks, header, payload, &content))
 		return false;
 	if (header->kind == CHUNK_DICTIONARY)
-		dictionary_load(&reader->dictionary, content);
+		dictionary_load(&reader->chunks.decoder.dictionary, content);
 	else if (header->kind == CHUNK_DESCRIPTIONS || header->kind == CHUNK_EVENTS)
 		visit_records(reader, header, content,
 			      &(struct visit){ .range = { 0, UINT64_MAX }, visitor, context });
 	return true;
 }
 
-void reader_descriptions(struct reader *reader, record_visitor *visitor, void *context)
+static void visit_descriptions(struct reader *reader, record_visitor *visitor, void *context,
+			       struct table *seen)
 {
-	struct visit visit = { { 0, UINT64_MAX }, visitor, context };
+	struct visit visit = { { 0, UINT64_MAX }, visitor, context, seen };
 
-	array_each(chunk, &reader->index.chunks)
+	array_each(chunk, &reader->chunks.index.chunks)
 		if (chunk->header.kind == CHUNK_DESCRIPTIONS)
 			visit_chunk(reader, chunk, &visit);
 }
 
-static bool has_events_in(const struct chunk_header *header, struct time_range range)
+static void keep_description(void *context, const struct record *record)
 {
-	return header->kind == CHUNK_EVENTS && header->last_ns >= range.from_ns &&
-	       header->first_ns < range.to_ns;
+	struct reader *reader = context;
+
+	*array_push(&reader->descriptions) = record_copy(record);
+}
+
+void reader_descriptions(struct reader *reader, record_visitor *visitor, void *context)
+{
+	struct table seen = { 0 };
+
+	if (!reader->is_long)
+		visit_descriptions(reader, visitor, context, NULL);
+	else if (!reader->descriptions.count)
+		visit_descriptions(reader, keep_description, reader, &seen);
+	table_free(&seen);
+	array_each(record, &reader->descriptions)
+		visitor(context, record);
 }
 
 void reader_events(struct reader *reader, struct time_range range, record_visitor *visitor,
 		   void *context)
 {
-	struct visit visit = { range, visitor, context };
-	/* Dictionary chunks are loaded only once an event in the range may need them. */
-	struct indexed_chunk *unloaded = NULL;
-	struct wire content;
+	struct visit visit = { range, visitor, context, NULL };
 
-	array_each(chunk, &reader->index.chunks) {
-		if (!unloaded || unloaded->header.segment != chunk->header.segment) {
-			dictionary_begin_segment(&reader->dictionary);
-			unloaded = chunk;
-		}
-		if (!has_events_in(&chunk->header, range))
+	array_each(chunk, &reader->chunks.index.chunks) {
+		if (!chunk_has_events_in(&chunk->header, range))
 			continue;
-		for (; unloaded < chunk; unloaded++)
-			if (unloaded->header.kind == CHUNK_DICTIONARY &&
-			    load_chunk(reader, unloaded, &content))
-				dictionary_load(&reader->dictionary, content);
+		chunks_load_dictionary(&reader->chunks, chunk);
 		visit_chunk(reader, chunk, &visit);
 	}
+}
+
+bool reader_is_crowded(const struct reader *reader, struct time_range range)
+{
+	uint64_t events = 0;
+
+	array_each(chunk, &reader->chunks.index.chunks)
+		if (chunk_has_events_in(&chunk->header, range))
+			events += chunk->header.entries;
+	return reader->is_long && events > CROWDED_EVENTS;
+}
+
+void reader_sum(struct reader *reader, struct time_range range, const struct summing *summing)
+{
+	sum_range(&reader->chunks, range, summing);
 }
 
 struct time_range reader_extent(const struct reader *reader)
 {
 	struct time_range extent = { UINT64_MAX, 0 };
 
-	array_each(chunk, &reader->index.chunks) {
+	array_each(chunk, &reader->chunks.index.chunks) {
 		if (!chunk->header.entries)
 			continue;
 		extent.from_ns = MIN(extent.from_ns, chunk->header.first_ns);
@@ -197,10 +151,11 @@ struct time_range reader_extent(const struct reader *reader)
 
 size_t reader_damage(const struct reader *reader)
 {
-	size_t count = reader->index.unreadable_stretches;
+	size_t count = reader->chunks.index.unreadable_stretches;
 
-	array_each(chunk, &reader->index.chunks)
-		count += chunk->damaged;
+	/* Nothing is lost with a summary. */
+	array_each(chunk, &reader->chunks.index.chunks)
+		count += chunk->damaged && chunk->header.kind <= CHUNK_EVENTS;
 	return count;
 }
 
@@ -208,19 +163,22 @@ struct reader *reader_new(void)
 {
 	struct reader *reader = alloc_zeroed(1, sizeof(*reader));
 
-	reader->fd = -1;
-	reader->decompressor = alloc_check(ZSTD_createDCtx());
+	chunks_init(&reader->chunks);
 	return reader;
 }
 
 static int adopt(struct reader **out, int fd, uint16_t host, const char *name, struct error *err)
 {
 	struct reader *reader = reader_new();
+	off_t bytes = 0;
 
-	reader->fd = fd;
-	reader->index.host = host;
+	reader->chunks.fd = fd;
+	reader->chunks.index.host = host;
 
-	int rc = chunk_index_build(&reader->index, fd, name, err);
+	int rc = chunk_index_build(&reader->chunks.index, fd, name, err);
+	array_each(chunk, &reader->chunks.index.chunks)
+		bytes += chunk->header.kind <= CHUNK_EVENTS ? chunk->header.payload_bytes : 0;
+	reader->is_long = bytes > LONG_RECORDING_BYTES;
 	if (rc < 0)
 		reader_close(reader);
 	else
@@ -235,13 +193,13 @@ int reader_adopt(struct reader **out, int fd, const char *name, struct error *er
 
 size_t reader_host_count(const struct reader *reader)
 {
-	return reader->index.host_count;
+	return reader->chunks.index.host_count;
 }
 
 int reader_open_host(struct reader **out, const struct reader *reader, uint16_t host,
 		     struct error *err)
 {
-	return adopt(out, fcntl(reader->fd, F_DUPFD_CLOEXEC, 0), host, "the recording", err);
+	return adopt(out, fcntl(reader->chunks.fd, F_DUPFD_CLOEXEC, 0), host, "the recording", err);
 }
 
 bool reader_recognises(const char *path)
@@ -272,13 +230,9 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->fd >= 0)
-		close(reader->fd);
-	array_free(&reader->index.chunks);
-	array_free(&reader->payload);
-	array_free(&reader->content);
-	array_free(&reader->borrowed);
-	dictionary_reader_free(&reader->dictionary);
-	ZSTD_freeDCtx(reader->decompressor);
+	chunks_close(&reader->chunks);
+	array_each(record, &reader->descriptions)
+		record_free(record);
+	array_free(&reader->descriptions);
 	free(reader);
 }

@@ -42,7 +42,7 @@ void reader_close(struct reader *reader);
 /* From the earliest record to the latest; zero if there are none. */
 struct time_range reader_extent(const struct reader *reader);
 
-/* Visits every description in the order written, those that segments repeat included. */
+/* Visits descriptions in the order written. Those that segments repeat may come again. */
 void reader_descriptions(struct reader *reader, record_visitor *visit, void *context);
 
 /*
@@ -51,6 +51,55 @@ void reader_descriptions(struct reader *reader, record_visitor *visit, void *con
  */
 void reader_events(struct reader *reader, struct time_range range, record_visitor *visit,
 		   void *context);
+
+/* The most that reader_sum() visits whole. They are the longest. */
+#define SUMMED_SLOW_CALLS 1000 /* of each function */
+#define SUMMED_GAPS 2000
+
+enum total_kind {
+	TOTAL_OF_STACK,
+	TOTAL_OF_THREAD, /* who is its id; the stack is one function, in which the samples ended */
+	TOTAL_OF_CPU,	 /* who is its number; there is only a count */
+	TOTAL_OF_WAITS,
+	TOTAL_OF_EVENT, /* who is the sampled event's id */
+	TOTAL_KINDS
+};
+
+/* Samples or waits, summed. The first three kinds are sums of the same samples. */
+struct stack_total {
+	enum total_kind kind;
+	uint64_t who;
+	const struct stack *stack;
+	uint64_t count, truncated;
+	uint64_t amount; /* their periods, or spans */
+};
+
+typedef bool thread_test(void *context, uint64_t tid);
+
+struct summing {
+	uint64_t origin_ns, interval_ns; /* ticks are merged within these intervals */
+	record_visitor *visit;
+	void (*visit_total)(void *context, const struct stack_total *total);
+	/* Whose stacks, slow calls and gaps count; NULL for all, which is far quicker. */
+	thread_test *wants;
+	bool is_shallow; /* leaves out TOTAL_OF_STACK, which is most of the work */
+	void *context;
+};
+
+static inline uint64_t summing_interval(const struct summing *summing, uint64_t time_ns)
+{
+	return time_ns > summing->origin_ns ? (time_ns - summing->origin_ns) / summing->interval_ns
+					    : 0;
+}
+
+/* Whether the recording is long, and the range has too many events to visit quickly. */
+bool reader_is_crowded(const struct reader *reader, struct time_range range);
+
+/*
+ * Stands for reader_events(), in bounded memory and with the same sums. Ticks come merged, samples
+ * and waits as totals, and other slow calls than the longest as dropped ones.
+ */
+void reader_sum(struct reader *reader, struct time_range range, const struct summing *summing);
 
 /* How many chunks have turned out to be damaged so far. */
 size_t reader_damage(const struct reader *reader);

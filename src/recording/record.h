@@ -363,6 +363,9 @@ struct record {
 	uint32_t host;	  /* filled in by the reader; 0 is the first or only machine */
 	uint64_t time_ns; /* on RECORDING_CLOCK */
 	uint64_t span_ns;
+	/* 0 unless it is merged from this many, in which case its span runs over them all. */
+	uint64_t readings;
+	uint64_t counted_ns; /* the sum of their spans */
 	union {
 		struct machine_record machine;
 		struct run_record run;
@@ -455,3 +458,14 @@ struct record {
 		struct squeeze_trial_record squeeze_trial;
 	};
 };
+
+static inline uint64_t record_readings(const struct record *record)
+{
+	return record->readings ?: 1;
+}
+
+/* The time in which its counts accrued. */
+static inline uint64_t record_counted_ns(const struct record *record)
+{
+	return record->readings ? record->counted_ns : record->span_ns;
+}

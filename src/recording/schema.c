@@ -4,14 +4,22 @@
 
 /* clang-format off */
 /* The member's C type chooses its encoding, so the two cannot disagree. */
-#define F(member) {								\
+#define FIELD(member, merge) {								\
 	_Generic(((struct record *)0)->member,					\
 		uint64_t: FIELD_NUMBER,						\
 		double: FIELD_REAL,						\
 		const char *: FIELD_STRING,					\
 		struct counts: FIELD_COUNTS,					\
 		const struct stack *: FIELD_STACK),				\
-	offsetof(struct record, member) }
+	merge, offsetof(struct record, member) }
+
+#define F(member) FIELD(member, MERGE_NEVER)
+#define KEY(member) FIELD(member, MERGE_KEY)
+#define SUM(member) FIELD(member, MERGE_SUM)
+#define MOST(member) FIELD(member, MERGE_MOST)
+#define LEAST(member) FIELD(member, MERGE_LEAST)
+#define FIRST(member) FIELD(member, MERGE_FIRST)
+#define LAST(member) FIELD(member, MERGE_LAST)
 
 #define FIELDS(...) (const struct field[]){ __VA_ARGS__ }, LENGTH(((struct field[]){ __VA_ARGS__ }))
 #define DESCRIPTION(key_fields, ...) { true, key_fields, FIELDS(__VA_ARGS__) }
@@ -35,17 +43,17 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	[RECORD_THREAD] = DESCRIPTION(1,
 		F(thread.tid), F(thread.pid), F(thread.name)),
 	[RECORD_SCHEDULING] = EVENT(
-		F(scheduling.tid), F(scheduling.cpu), F(scheduling.running_ns),
-		F(scheduling.runnable_ns), F(scheduling.voluntary_switches),
-		F(scheduling.involuntary_switches), F(scheduling.migrations),
-		F(scheduling.allowed_cpus), F(scheduling.flags)),
+		KEY(scheduling.tid), LAST(scheduling.cpu), SUM(scheduling.running_ns),
+		SUM(scheduling.runnable_ns), SUM(scheduling.voluntary_switches),
+		SUM(scheduling.involuntary_switches), SUM(scheduling.migrations),
+		LAST(scheduling.allowed_cpus), LAST(scheduling.flags)),
 	[RECORD_SAMPLING] = DESCRIPTION(0,
 		F(sampling.event), F(sampling.hz), F(sampling.stack_copy_bytes),
 		F(sampling.sample_cost_ns), F(sampling.includes_kernel)),
 	[RECORD_SAMPLE] = EVENT(
 		F(sample.tid), F(sample.cpu), F(sample.period), F(sample.flags), F(sample.stack)),
 	[RECORD_LOST] = EVENT(
-		F(lost.in_kernel), F(lost.in_queue)),
+		SUM(lost.in_kernel), SUM(lost.in_queue)),
 	[RECORD_WAIT] = EVENT(
 		F(wait.tid), F(wait.flags), F(wait.stack)),
 	[RECORD_PROBE] = DESCRIPTION(2,
@@ -57,29 +65,31 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	[RECORD_PROCESS] = DESCRIPTION(1,
 		F(process.pid), F(process.command), F(process.brought_by), F(process.container)),
 	[RECORD_THROTTLING] = EVENT(
-		F(throttling.cgroup), F(throttling.cgroup_version), F(throttling.quota_us),
-		F(throttling.period_us), F(throttling.periods), F(throttling.throttled_periods),
-		F(throttling.throttled_ns), F(throttling.pids)),
+		KEY(throttling.cgroup), LAST(throttling.cgroup_version), LAST(throttling.quota_us),
+		LAST(throttling.period_us), SUM(throttling.periods),
+		SUM(throttling.throttled_periods), SUM(throttling.throttled_ns),
+		KEY(throttling.pids)),
 	[RECORD_DPDK_PORT] = DESCRIPTION(2,
 		F(dpdk_port.pid), F(dpdk_port.port), F(dpdk_port.name), F(dpdk_port.driver)),
 	[RECORD_DPDK_RX] = EVENT(
-		F(dpdk_rx.pid), F(dpdk_rx.port), F(dpdk_rx.queue), F(dpdk_rx.tid),
-		F(dpdk_rx.packets), F(dpdk_rx.burst_limit), F(dpdk_rx.batches),
-		F(dpdk_rx.timed_polls), F(dpdk_rx.timed_ns), F(dpdk_rx.stalls), F(dpdk_rx.stall_ns),
-		F(dpdk_rx.stall_max_ns), F(dpdk_rx.stall_threshold_ns), F(dpdk_rx.stall_watched_ns)),
+		KEY(dpdk_rx.pid), KEY(dpdk_rx.port), KEY(dpdk_rx.queue), KEY(dpdk_rx.tid),
+		SUM(dpdk_rx.packets), KEY(dpdk_rx.burst_limit), SUM(dpdk_rx.batches),
+		SUM(dpdk_rx.timed_polls), SUM(dpdk_rx.timed_ns), SUM(dpdk_rx.stalls),
+		SUM(dpdk_rx.stall_ns), MOST(dpdk_rx.stall_max_ns),
+		LAST(dpdk_rx.stall_threshold_ns), SUM(dpdk_rx.stall_watched_ns)),
 	[RECORD_DPDK_TX] = EVENT(
-		F(dpdk_tx.pid), F(dpdk_tx.port), F(dpdk_tx.queue), F(dpdk_tx.tid), F(dpdk_tx.calls),
-		F(dpdk_tx.offered_packets), F(dpdk_tx.accepted_packets),
-		F(dpdk_tx.unanswered_packets), F(dpdk_tx.retried_packets),
-		F(dpdk_tx.abandoned_packets)),
+		KEY(dpdk_tx.pid), KEY(dpdk_tx.port), KEY(dpdk_tx.queue), KEY(dpdk_tx.tid),
+		SUM(dpdk_tx.calls), SUM(dpdk_tx.offered_packets), SUM(dpdk_tx.accepted_packets),
+		SUM(dpdk_tx.unanswered_packets), SUM(dpdk_tx.retried_packets),
+		SUM(dpdk_tx.abandoned_packets)),
 	[RECORD_DPDK_PORT_STATS] = EVENT(
-		F(dpdk_port_stats.pid), F(dpdk_port_stats.port), F(dpdk_port_stats.rx_packets),
-		F(dpdk_port_stats.rx_bytes), F(dpdk_port_stats.tx_packets),
-		F(dpdk_port_stats.tx_bytes), F(dpdk_port_stats.rx_missed),
-		F(dpdk_port_stats.rx_errors), F(dpdk_port_stats.tx_errors),
-		F(dpdk_port_stats.mbuf_failures)),
+		KEY(dpdk_port_stats.pid), KEY(dpdk_port_stats.port),
+		SUM(dpdk_port_stats.rx_packets), SUM(dpdk_port_stats.rx_bytes),
+		SUM(dpdk_port_stats.tx_packets), SUM(dpdk_port_stats.tx_bytes),
+		SUM(dpdk_port_stats.rx_missed), SUM(dpdk_port_stats.rx_errors),
+		SUM(dpdk_port_stats.tx_errors), SUM(dpdk_port_stats.mbuf_failures)),
 	[RECORD_PROGRAM_TIME] = EVENT(
-		F(program_time.running_ns)),
+		SUM(program_time.running_ns)),
 	[RECORD_TIMED_FUNCTION] = DESCRIPTION(1,
 		F(timed_function.id), F(timed_function.pid), F(timed_function.name),
 		F(timed_function.module), F(timed_function.method), F(timed_function.ticks_per_s),
@@ -87,10 +97,10 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(timed_function.stack_argument_bytes), F(timed_function.counters),
 		F(timed_function.note)),
 	[RECORD_CALLS] = EVENT(
-		F(calls.function), F(calls.tid), F(calls.durations), F(calls.total_ticks),
-		F(calls.max_ticks), F(calls.threshold_ns), F(calls.outliers_dropped),
-		F(calls.calls_by_gap), F(calls.slow_by_gap), F(calls.usual_ticks_by_gap),
-		F(calls.counted_calls), F(calls.counters)),
+		KEY(calls.function), KEY(calls.tid), SUM(calls.durations), SUM(calls.total_ticks),
+		MOST(calls.max_ticks), LAST(calls.threshold_ns), SUM(calls.outliers_dropped),
+		SUM(calls.calls_by_gap), SUM(calls.slow_by_gap), SUM(calls.usual_ticks_by_gap),
+		SUM(calls.counted_calls), SUM(calls.counters)),
 	[RECORD_SLOW_CALL] = EVENT(
 		F(slow_call.function), F(slow_call.tid), F(slow_call.index), F(slow_call.cpu),
 		F(slow_call.gap_ns), F(slow_call.flags), F(slow_call.caller),
@@ -117,9 +127,10 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(counter_group.id), F(counter_group.pmu), F(counter_group.events),
 		F(counter_group.flags)),
 	[RECORD_COUNTER_VALUES] = EVENT(
-		F(counter_values.group), F(counter_values.place_kind), F(counter_values.place),
-		F(counter_values.cpu_plus_one), F(counter_values.enabled_ns),
-		F(counter_values.running_ns), F(counter_values.values)),
+		KEY(counter_values.group), KEY(counter_values.place_kind),
+		KEY(counter_values.place), KEY(counter_values.cpu_plus_one),
+		SUM(counter_values.enabled_ns), SUM(counter_values.running_ns),
+		SUM(counter_values.values)),
 	[RECORD_METRIC] = DESCRIPTION(1,
 		F(metric.name), F(metric.formula), F(metric.parent), F(metric.unit),
 		F(metric.threshold), F(metric.description), F(metric.level)),
@@ -179,8 +190,8 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(io_meter.name), F(io_meter.kind), F(io_meter.flags), F(io_meter.socket_plus_one),
 		F(io_meter.part_plus_one), F(io_meter.address), F(io_meter.iommu_meter)),
 	[RECORD_IO_COUNTS] = EVENT(
-		F(io_counts.meter), F(io_counts.known), F(io_counts.enabled_ns),
-		F(io_counts.running_ns), F(io_counts.values)),
+		KEY(io_counts.meter), KEY(io_counts.known), SUM(io_counts.enabled_ns),
+		SUM(io_counts.running_ns), SUM(io_counts.values)),
 	[RECORD_IO_DEVICE] = DESCRIPTION(1,
 		F(io_device.address), F(io_device.reach), F(io_device.meter),
 		F(io_device.iommu_meter), F(io_device.socket_plus_one), F(io_device.part_plus_one),
@@ -190,16 +201,20 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	[RECORD_RING] = DESCRIPTION(2,
 		F(ring.pid), F(ring.name), F(ring.capacity), F(ring.kind)),
 	[RECORD_RING_COUNTS] = EVENT(
-		F(ring_counts.pid), F(ring_counts.name), F(ring_counts.enqueued),
-		F(ring_counts.dequeued), F(ring_counts.used_plus_one)),
+		KEY(ring_counts.pid), KEY(ring_counts.name), SUM(ring_counts.enqueued),
+		SUM(ring_counts.dequeued), LAST(ring_counts.used_plus_one),
+		SUM(ring_counts.reads_by_used), SUM(ring_counts.used_sum),
+		MOST(ring_counts.used_most)),
 	[RECORD_RING_THREAD] = DESCRIPTION(4,
 		F(ring_thread.pid), F(ring_thread.name), F(ring_thread.end), F(ring_thread.tid)),
 	[RECORD_MEMPOOL] = DESCRIPTION(2,
 		F(mempool.pid), F(mempool.name), F(mempool.size), F(mempool.cache_size),
 		F(mempool.object_bytes), F(mempool.page_bytes), F(mempool.flags)),
 	[RECORD_MEMPOOL_COUNTS] = EVENT(
-		F(mempool_counts.pid), F(mempool_counts.name), F(mempool_counts.shared),
-		F(mempool_counts.cached_plus_one)),
+		KEY(mempool_counts.pid), KEY(mempool_counts.name), LAST(mempool_counts.shared),
+		LAST(mempool_counts.cached_plus_one), FIRST(mempool_counts.free_first),
+		LEAST(mempool_counts.free_least), MOST(mempool_counts.free_most),
+		SUM(mempool_counts.free_sum)),
 
 	/* NICs. */
 	[RECORD_NIC] = DESCRIPTION(2,
@@ -212,8 +227,8 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 		F(nic_names.nic), F(nic_names.pid), F(nic_names.layout), F(nic_names.first),
 		F(nic_names.names)),
 	[RECORD_NIC_COUNTS] = EVENT(
-		F(nic_counts.nic), F(nic_counts.pid), F(nic_counts.layout), F(nic_counts.flags),
-		F(nic_counts.values)),
+		KEY(nic_counts.nic), KEY(nic_counts.pid), KEY(nic_counts.layout),
+		KEY(nic_counts.flags), SUM(nic_counts.values)),
 
 	[RECORD_SCALING_POINT] = DESCRIPTION(2,
 		F(scaling_point.curve), F(scaling_point.row), F(scaling_point.cores),
@@ -232,24 +247,26 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 
 	/* The kernel's packet path. */
 	[RECORD_CPU_TIME] = EVENT(
-		F(cpu_time.cpu), F(cpu_time.flags), F(cpu_time.idle_ns), F(cpu_time.softirq_ns),
-		F(cpu_time.user_ns), F(cpu_time.system_ns), F(cpu_time.irq_ns),
-		F(cpu_time.squeezes), F(cpu_time.receive_runs), F(cpu_time.watch_ns)),
+		KEY(cpu_time.cpu), KEY(cpu_time.flags), SUM(cpu_time.idle_ns),
+		SUM(cpu_time.softirq_ns), SUM(cpu_time.user_ns), SUM(cpu_time.system_ns),
+		SUM(cpu_time.irq_ns), SUM(cpu_time.squeezes), SUM(cpu_time.receive_runs),
+		SUM(cpu_time.watch_ns)),
 	[RECORD_NAPI_POLLS] = EVENT(
-		F(napi_polls.nic), F(napi_polls.queue), F(napi_polls.cpu), F(napi_polls.context),
-		F(napi_polls.packets), F(napi_polls.budget), F(napi_polls.full_polls),
-		F(napi_polls.batches), F(napi_polls.timed_polls), F(napi_polls.timed_ns)),
+		KEY(napi_polls.nic), KEY(napi_polls.queue), KEY(napi_polls.cpu),
+		KEY(napi_polls.context), SUM(napi_polls.packets), KEY(napi_polls.budget),
+		SUM(napi_polls.full_polls), SUM(napi_polls.batches), SUM(napi_polls.timed_polls),
+		SUM(napi_polls.timed_ns)),
 	[RECORD_XDP_PROGRAM] = DESCRIPTION(2,
 		F(xdp_program.nic), F(xdp_program.id), F(xdp_program.name), F(xdp_program.mode)),
 	[RECORD_XDP_COUNT] = EVENT(
-		F(xdp_count.nic), F(xdp_count.queue), F(xdp_count.cpu), F(xdp_count.kind),
-		F(xdp_count.code), F(xdp_count.count), F(xdp_count.run_ns)),
+		KEY(xdp_count.nic), KEY(xdp_count.queue), KEY(xdp_count.cpu), KEY(xdp_count.kind),
+		KEY(xdp_count.code), SUM(xdp_count.count), SUM(xdp_count.run_ns)),
 	[RECORD_XSK] = DESCRIPTION(1,
 		F(xsk.inode), F(xsk.nic), F(xsk.queue), F(xsk.zero_copy), F(xsk.pid), F(xsk.owner),
 		F(xsk.rx_ring), F(xsk.tx_ring), F(xsk.fill_ring), F(xsk.completion_ring)),
 	[RECORD_XSK_COUNTS] = EVENT(
-		F(xsk_counts.inode), F(xsk_counts.dropped), F(xsk_counts.rx_ring_full),
-		F(xsk_counts.fill_ring_empty), F(xsk_counts.invalid_descriptors)),
+		KEY(xsk_counts.inode), SUM(xsk_counts.dropped), SUM(xsk_counts.rx_ring_full),
+		SUM(xsk_counts.fill_ring_empty), SUM(xsk_counts.invalid_descriptors)),
 
 	/* Experiments. */
 	[RECORD_SQUEEZE] = DESCRIPTION(0,

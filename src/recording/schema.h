@@ -15,8 +15,20 @@ enum field_kind {
 	FIELD_STACK,
 };
 
+/* What becomes of it when ticks are merged. All of a type's fields have a rule, or none. */
+enum field_merge {
+	MERGE_NEVER,
+	MERGE_KEY, /* ticks that differ in it stay apart */
+	MERGE_SUM,
+	MERGE_MOST,
+	MERGE_LEAST,
+	MERGE_FIRST,
+	MERGE_LAST,
+};
+
 struct field {
 	enum field_kind kind;
+	enum field_merge merge;
 	size_t offset; /* in struct record */
 };
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #define MAX_NUMBER_BYTES 10
-#define MORE 0x80
 
 union real {
 	double number;
@@ -14,8 +13,8 @@ static size_t encode_number(uint8_t *bytes, uint64_t number)
 {
 	size_t size = 0;
 
-	for (; number >= MORE; number >>= 7)
-		bytes[size++] = number | MORE;
+	for (; number >= WIRE_MORE; number >>= 7)
+		bytes[size++] = number | WIRE_MORE;
 	bytes[size++] = number;
 	return size;
 }
@@ -76,27 +75,6 @@ void wire_end_entry(byte_buffer *out, size_t start)
 	memcpy(out->items + start, length, size);
 }
 
-uint64_t wire_take_number(struct wire *in)
-{
-	uint64_t number = 0;
-
-	for (unsigned shift = 0; shift < 64 && wire_left(in); shift += 7) {
-		uint8_t byte = *in->next++;
-
-		number |= (uint64_t)(byte & ~MORE) << shift;
-		if (!(byte & MORE))
-			break;
-	}
-	return number;
-}
-
-uint64_t wire_take_difference(struct wire *in, uint64_t base)
-{
-	uint64_t zigzag = wire_take_number(in);
-
-	return base + (zigzag >> 1 ^ -(zigzag & 1));
-}
-
 double wire_take_real(struct wire *in)
 {
 	double number = (union real){ .bits = wire_take_number(in) }.number;
@@ -111,18 +89,4 @@ const char *wire_take_string(struct wire *in)
 
 	in->next = terminator ? terminator + 1 : in->end;
 	return terminator ? text : "";
-}
-
-bool wire_take_entry(struct wire *in, uint64_t *type, struct wire *body)
-{
-	if (!wire_left(in))
-		return false;
-	*type = wire_take_number(in);
-
-	uint64_t size = wire_take_number(in);
-	if (size > wire_left(in))
-		return false;
-	*body = (struct wire){ in->next, in->next + size };
-	in->next += size;
-	return true;
 }

@@ -7,6 +7,7 @@
 #include "base/array.h"
 
 #define WIRE_MAX_STRING_BYTES ((size_t)256 << 10)
+#define WIRE_MORE 0x80 /* in each byte of a number but the last */
 
 typedef ARRAY(uint8_t) byte_buffer;
 
@@ -33,12 +34,43 @@ static inline size_t wire_left(const struct wire *in)
 	return in->end - in->next;
 }
 
-uint64_t wire_take_number(struct wire *in);
-uint64_t wire_take_difference(struct wire *in, uint64_t base);
+static inline uint64_t wire_take_number(struct wire *in)
+{
+	uint64_t number = 0;
+
+	for (unsigned shift = 0; shift < 64 && wire_left(in); shift += 7) {
+		uint8_t byte = *in->next++;
+
+		number |= (uint64_t)(byte & ~WIRE_MORE) << shift;
+		if (!(byte & WIRE_MORE))
+			break;
+	}
+	return number;
+}
+
+static inline uint64_t wire_take_difference(struct wire *in, uint64_t base)
+{
+	uint64_t zigzag = wire_take_number(in);
+
+	return base + (zigzag >> 1 ^ -(zigzag & 1));
+}
+
 /* NAN in place of an infinity, which nothing measures. */
 double wire_take_real(struct wire *in);
 
 /* Points into the wire's bytes. */
 const char *wire_take_string(struct wire *in);
 
-bool wire_take_entry(struct wire *in, uint64_t *type, struct wire *body);
+static inline bool wire_take_entry(struct wire *in, uint64_t *type, struct wire *body)
+{
+	if (!wire_left(in))
+		return false;
+	*type = wire_take_number(in);
+
+	uint64_t size = wire_take_number(in);
+	if (size > wire_left(in))
+		return false;
+	*body = (struct wire){ in->next, in->next + size };
+	in->next += size;
+	return true;
+}

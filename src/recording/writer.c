@@ -7,14 +7,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "recording/chunk.h"
-#include "recording/dictionary.h"
-#include "recording/schema.h"
+#include "recording/entry.h"
+#include "recording/summary/summariser.h"
 
 /* A new segment pays for its stacks again; in return it bounds damage and the writer's memory. */
 #define SEGMENT_NS (60 * NS_PER_S)
 #define SEGMENT_DICTIONARY_SIZE 200000
 #define CHUNK_FULL_BYTES ((size_t)1 << 20)
+#define DRAFT_KINDS (CHUNK_EVENTS + 1)
 
 struct draft {
 	struct chunk_header header;
@@ -33,7 +33,7 @@ struct description {
 
 struct writer {
 	pthread_mutex_t lock;
-	struct draft open[CHUNK_KIND_COUNT];
+	struct draft open[DRAFT_KINDS];
 	draft_list sealed;
 	uint16_t host;
 	uint32_t segment;
@@ -50,48 +50,14 @@ struct writer {
 	uint32_t written_segment;
 	uint64_t segment_bytes, most_segment_bytes; /* the former is of that segment */
 	ZSTD_CCtx *compressor;
+	struct summariser *summariser; /* may be NULL */
 };
-
-static void put_counts(byte_buffer *out, struct counts counts)
-{
-	size_t count = MIN(counts.count, COUNTS_MAX);
-
-	while (count && !counts.items[count - 1])
-		count--;
-	wire_put_number(out, count);
-	for (size_t i = 0; i < count; i++)
-		wire_put_number(out, counts.items[i]);
-}
 
 static void encode_fields(struct writer *writer, byte_buffer *out, const struct record *record,
 			  size_t count)
 {
-	const struct field *fields = schema_of(record->type)->fields;
-
-	for (size_t i = 0; i < count; i++) {
-		const void *value = (const char *)record + fields[i].offset;
-
-		switch (fields[i].kind) {
-		case FIELD_NUMBER:
-			wire_put_number(out, *(const uint64_t *)value);
-			break;
-		case FIELD_REAL:
-			wire_put_real(out, *(const double *)value);
-			break;
-		case FIELD_STRING:
-			wire_put_string(out, *(const char *const *)value);
-			break;
-		case FIELD_COUNTS:
-			put_counts(out, *(const struct counts *)value);
-			break;
-		case FIELD_STACK:
-			wire_put_number(out,
-					dictionary_define(&writer->dictionary,
-							  *(const struct stack *const *)value,
-							  &writer->open[CHUNK_DICTIONARY].content));
-			break;
-		}
-	}
+	entry_put_fields(out, record, count, &writer->dictionary,
+			 &writer->open[CHUNK_DICTIONARY].content);
 }
 
 static void append(struct draft *draft, enum record_type type, uint64_t time_ns, uint64_t span_ns,
@@ -114,7 +80,7 @@ static void append(struct draft *draft, enum record_type type, uint64_t time_ns,
 /* In the order of their kinds, so that an event never comes before what it refers to. */
 static void seal_chunks(struct writer *writer)
 {
-	for (int kind = 0; kind < CHUNK_KIND_COUNT; kind++) {
+	for (int kind = 0; kind < DRAFT_KINDS; kind++) {
 		struct draft *draft = &writer->open[kind];
 
 		if (!draft->content.count)
@@ -129,7 +95,7 @@ static void seal_chunks(struct writer *writer)
 
 static bool a_chunk_is_full(const struct writer *writer)
 {
-	for (int kind = 0; kind < CHUNK_KIND_COUNT; kind++)
+	for (int kind = 0; kind < DRAFT_KINDS; kind++)
 		if (writer->open[kind].content.count >= CHUNK_FULL_BYTES)
 			return true;
 	return false;
@@ -256,8 +222,16 @@ void writer_retire_gone(struct writer *writer)
 	pthread_mutex_unlock(&writer->lock);
 }
 
+/* They reach across segments, and so are of no use where those are dropped. */
+static void stop_summaries(struct writer *writer)
+{
+	summariser_free(writer->summariser);
+	writer->summariser = NULL;
+}
+
 void writer_limit_segments(struct writer *writer, uint64_t most_ns, uint64_t most_bytes)
 {
+	stop_summaries(writer);
 	writer->most_segment_ns = MIN(most_ns, SEGMENT_NS);
 	writer->most_segment_bytes = most_bytes;
 }
@@ -321,8 +295,12 @@ static int write_sealed(struct writer *writer, bool ends_segment, struct error *
 			writer->segment_bytes = 0;
 		writer->written_segment = draft->header.segment;
 		writer->segment_bytes += packed.count - start;
+		if (writer->summariser)
+			summariser_take(writer->summariser, &draft->header, &draft->content);
 		array_free(&draft->content);
 	}
+	if (writer->summariser)
+		summariser_pack(writer->summariser, &packed, writer->compressor);
 	int rc = write_out(writer, packed.items, packed.count, err);
 	array_free(&drafts);
 	array_free(&packed);
@@ -336,6 +314,7 @@ int writer_flush(struct writer *writer, struct error *err)
 
 int writer_end_segment(struct writer *writer, struct error *err)
 {
+	stop_summaries(writer);
 	return write_sealed(writer, true, err);
 }
 
@@ -354,6 +333,7 @@ int writer_open_for_host(struct writer **out, int fd, uint16_t host, struct erro
 	writer->host = host;
 	writer_limit_segments(writer, SEGMENT_NS, UINT64_MAX);
 	writer->compressor = alloc_check(ZSTD_createCCtx());
+	writer->summariser = summariser_new(host);
 	if (!host && write_out(writer, &header, sizeof(header), err) < 0)
 		return writer_close(writer, err);
 	*out = writer;
@@ -372,6 +352,7 @@ int writer_close(struct writer *writer, struct error *err)
 	dictionary_writer_free(&writer->dictionary);
 	array_free(&writer->fields);
 	array_free(&writer->key);
+	summariser_free(writer->summariser);
 	ZSTD_freeCCtx(writer->compressor);
 	pthread_mutex_destroy(&writer->lock);
 	free(writer);

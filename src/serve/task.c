@@ -47,21 +47,22 @@ static int analyse(FILE *out, const struct request *request, const struct folder
 		   struct error *err)
 {
 	struct reader *reader;
-	struct report_origin origin = { &reader, 1, &request->selection };
+	struct selection selection = request->selection;
+	struct report_origin origin = { &reader, 1, &selection };
 	struct report report;
 	struct verdict verdict;
 	struct page_data data;
 	const char *host = request->selection.host;
 	int rc = folder_read(folder, request->subject, &reader, err);
 
+	selection.with_buckets_if_summed = request->route == ROUTE_DATA;
 	if (rc < 0)
 		return rc;
 	source_texts_confine(folder->path);
 	/* The page's timeline has every host, whichever its views show. */
 	if (reader_host_count(reader) > 1 && (request->route == ROUTE_DATA || !host))
 		return analyse_hosts(out, request, reader, err);
-	rc = host_choose(&reader, host, err)
-		     ?: report_build(&report, reader, &request->selection, err);
+	rc = host_choose(&reader, host, err) ?: report_build(&report, reader, &selection, err);
 	if (rc < 0)
 		return rc;
 	verdict_reach_by_phase(&verdict, &report, &origin);

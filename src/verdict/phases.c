@@ -30,6 +30,8 @@ static void judge(struct verdict *verdict, const struct phase *phase,
 	struct verdict own;
 	struct error err;
 
+	selection.with_buckets_if_summed = false;
+	selection.needs_no_callers = true;
 	selection.from_s = seconds(phase->from_ns);
 	selection.to_s = seconds(phase->to_ns);
 	if (report_build_from(&report, origin.readers, origin.count, &selection, &err) == 0) {

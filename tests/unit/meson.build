@@ -46,6 +46,11 @@ if can_patch
   unit_tests += 'patch'
 endif
 
+test(
+  'summaries',
+  executable('test_summaries', 'test_summaries.c', dependencies: [made_up, cmocka]),
+)
+
 foreach name : unit_tests
   test(
     name,

@@ -78,6 +78,8 @@ export class Samples {
     const { nodes, spots, sites, groups, rows } = about;
 
     this.functions = functions;
+    /** Over a long range, so that they cannot be told apart by time, thread or CPU. */
+    this.isSummed = Boolean(about.is_summed);
     /** @type {string[]} */
     this.files = about.files;
     /** The call tree, depth first. Node 0 is the root, which has no function. */
@@ -96,9 +98,9 @@ export class Samples {
   #eachGroup({ range, tids, cpu }, visit) {
     const { groups } = this;
     for (let group = 0, row = 0; group < groups.rows.length; row += groups.rows[group++]) {
-      if (groups.bucket[group] < range.first || groups.bucket[group] >= range.end) continue;
-      if ((tids && !tids.has(groups.tid[group])) || (cpu !== undefined && cpu !== groups.cpu[group])) continue;
-      visit(group, row, row + groups.rows[group]);
+      const isInRange = groups.bucket[group] >= range.first && groups.bucket[group] < range.end;
+      const isInPlace = (!tids || tids.has(groups.tid[group])) && (cpu === undefined || cpu === groups.cpu[group]);
+      if (this.isSummed || (isInRange && isInPlace)) visit(group, row, row + groups.rows[group]);
     }
   }
 

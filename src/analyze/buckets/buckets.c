@@ -39,24 +39,47 @@ void buckets_begin(struct report *report)
 	};
 }
 
+/* NULL if the event was not described. */
+static struct bucketed_samples *samples_of_event(struct report *report, uint64_t id)
+{
+	const struct event_profile *event =
+		table_find(&event_profiles_of(report)->by_id, &id, sizeof(id));
+
+	if (!event)
+		return NULL;
+
+	struct bucketed_samples *samples =
+		table_get(&report->buckets->event_samples, &id, sizeof(id), sizeof(*samples));
+
+	samples->ignores_lines = !event_is_listed(event);
+	return samples;
+}
+
 static void add_event_sample(struct report *report, size_t bucket,
 			     const struct event_sample_record *sample)
 {
-	const struct event_profile *event = table_find(&event_profiles_of(report)->by_id,
-						       &sample->event, sizeof(sample->event));
+	struct bucketed_samples *samples = report_selected_thread(report, sample->tid)
+						   ? samples_of_event(report, sample->event)
+						   : NULL;
 
-	if (!event || !report_selected_thread(report, sample->tid))
-		return;
+	if (samples)
+		bucketed_samples_add(samples, bucket,
+				     &(struct sample_record){ sample->tid, sample->cpu,
+							      .stack = sample->stack,
+							      .period = sample->period });
+}
 
-	struct bucketed_samples *samples =
-		table_get(&report->buckets->event_samples, &sample->event, sizeof(sample->event),
-			  sizeof(*samples));
+void buckets_add_total(struct report *report, const struct stack_total *total)
+{
+	struct bucketed_samples *samples = NULL;
 
-	samples->ignores_lines = !event_is_listed(event);
-	bucketed_samples_add(samples, bucket,
-			     &(struct sample_record){ sample->tid, sample->cpu,
-						      .stack = sample->stack,
-						      .period = sample->period });
+	if (total->kind == TOTAL_OF_STACK)
+		samples = &report->buckets->samples;
+	else if (total->kind == TOTAL_OF_EVENT)
+		samples = samples_of_event(report, total->who);
+	if (samples)
+		bucketed_samples_add_total(samples, total->stack,
+					   (struct weight){ total->count, total->amount });
 }
 
 struct bucketed_samples *buckets_of_event(const struct buckets *buckets, uint64_t id)

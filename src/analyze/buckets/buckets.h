@@ -4,6 +4,7 @@
 #include "analyze/analysis.h"
 #include "analyze/buckets/samples.h"
 #include "analyze/buckets/track.h"
+#include "recording/reader.h"
 
 /* A report has at most 100 intervals, and one with buckets this many times that. */
 #define BUCKETS_PER_INTERVAL 5
@@ -27,6 +28,8 @@ extern const struct analysis buckets_analysis;
 
 /* Once the range and the timeline are known. */
 void buckets_begin(struct report *report);
+
+void buckets_add_total(struct report *report, const struct stack_total *total);
 
 /* Of an event that was sampled beside the main one; NULL if it has no samples. */
 struct bucketed_samples *buckets_of_event(const struct buckets *buckets, uint64_t id);

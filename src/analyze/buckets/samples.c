@@ -30,20 +30,32 @@ static void merge_rows(struct bucketed_samples *samples)
 	samples->merged_rows = samples->rows.count = kept + 1 - samples->rows.items;
 }
 
+static void add_row(struct bucketed_samples *samples, const struct stack *stack,
+		    struct sample_row row)
+{
+	row.site = stack->id;
+	*array_slot(&samples->stacks, stack->id) = stack;
+	*array_push(&samples->rows) = row;
+	if (samples->rows.count >= LEAST_ROWS_TO_MERGE + 2 * samples->merged_rows)
+		merge_rows(samples);
+}
+
 void bucketed_samples_add(struct bucketed_samples *samples, size_t bucket,
 			  const struct sample_record *sample)
 {
-	*array_slot(&samples->stacks, sample->stack->id) = sample->stack;
-	*array_push(&samples->rows) = (struct sample_row){
-		bucket,
-		sample->tid,
-		sample->cpu,
-		samples_in(sample->period, sample->flags),
-		sample->period ?: 1,
-		sample->stack->id,
-	};
-	if (samples->rows.count >= LEAST_ROWS_TO_MERGE + 2 * samples->merged_rows)
-		merge_rows(samples);
+	add_row(samples, sample->stack,
+		(struct sample_row){ bucket, sample->tid, sample->cpu,
+				     samples_in(sample->period, sample->flags),
+				     .amount = sample->period ?: 1 });
+}
+
+void bucketed_samples_add_total(struct bucketed_samples *samples, const struct stack *stack,
+				struct weight weight)
+{
+	samples->is_summed = true;
+	add_row(samples, stack,
+		(struct sample_row){ 0, SAMPLED_ANYWHERE, SAMPLED_ANYWHERE, weight.samples,
+				     .amount = weight.amount });
 }
 
 static uint64_t inlined_calls(const struct stack *stack)

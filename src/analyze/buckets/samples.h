@@ -13,6 +13,8 @@ struct sample_site {
 	size_t index; /* in sites */
 };
 
+#define SAMPLED_ANYWHERE UINT32_MAX
+
 struct sample_row {
 	uint32_t bucket, tid, cpu;
 	uint64_t samples, amount;
@@ -22,6 +24,7 @@ struct sample_row {
 struct bucketed_samples {
 	ARRAY(struct sample_row) rows;	   /* by bucket, thread, CPU and site */
 	ARRAY(struct sample_site *) sites; /* the commonest first */
+	bool is_summed;			   /* so its rows are of no one bucket, thread or CPU */
 	bool ignores_lines;		   /* so that a path is one site */
 
 	/* Private. */
@@ -32,6 +35,10 @@ struct bucketed_samples {
 
 void bucketed_samples_add(struct bucketed_samples *samples, size_t bucket,
 			  const struct sample_record *sample);
+
+/* Of every thread and CPU, and the whole selection. */
+void bucketed_samples_add_total(struct bucketed_samples *samples, const struct stack *stack,
+				struct weight weight);
 
 /* The profile must have been given the same samples. */
 void bucketed_samples_finish(struct bucketed_samples *samples, const struct profile *profile);

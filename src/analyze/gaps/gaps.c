@@ -91,6 +91,7 @@ static void keep_pollers(struct gaps *gaps)
 	array_each(gap, &gaps->all)
 		if (gap->thread->poller)
 			gaps->all.items[kept++] = *gap;
+	gaps->found = gaps->all.count;
 	gaps->all.count = kept;
 }
 

@@ -81,6 +81,7 @@ struct port_gaps {
 struct gaps {
 	ARRAY(struct gap) all;		 /* in order of time */
 	ARRAY(const struct gap *) worst; /* by packets lost, then by length */
+	size_t found; /* with those of threads that turned out to be no pollers */
 	cause_totals causes;
 	ARRAY(struct port_gaps) ports; /* those that were polled and had their counters read */
 	struct gap_books *books;       /* private */

@@ -247,8 +247,8 @@ static void add_free_runners(struct report *report, const struct record *record)
 		values[runner->quantity] = counts_at(counted->values, runner->index);
 		add_counts(report, free_runner_meter(report, runner, counted), record,
 			   &(struct io_counts_record){ .known = UINT64_C(1) << runner->quantity,
-						       .enabled_ns = record->span_ns,
-						       .running_ns = record->span_ns,
+						       .enabled_ns = record_counted_ns(record),
+						       .running_ns = record_counted_ns(record),
 						       .values = { values, IO_QUANTITIES } });
 	}
 }

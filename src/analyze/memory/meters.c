@@ -186,8 +186,8 @@ static void add_readings(struct meter *meter, const struct group *group,
 			 const struct record *record)
 {
 	const struct counter_values_record *values = &record->counter_values;
-	uint64_t counted_ns =
-		group->is_scaled && values->running_ns ? record->span_ns : values->running_ns;
+	uint64_t counted_ns = group->is_scaled && values->running_ns ? record_counted_ns(record)
+								     : values->running_ns;
 
 	array_each(event, &group->events) {
 		double count =
@@ -221,7 +221,7 @@ void meters_take_values(struct meters *meters, struct report *report, const stru
 	if (meter->moment.time_ns != record->time_ns)
 		end_moment(meter, report);
 	meter->moment.time_ns = record->time_ns;
-	meter->moment.span_ns = record->span_ns;
+	meter->moment.span_ns = record_counted_ns(record);
 	meter->interval_start_ns = timeline_interval_of(&report->timeline, record);
 	add_readings(meter, group, record);
 }

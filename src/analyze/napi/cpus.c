@@ -16,7 +16,7 @@ static void add_rated(struct rated *rated, uint64_t amount, const struct record 
 	if (!(record->cpu_time.flags & flag))
 		return;
 	rated->sum += amount;
-	rated->span_ns += record->span_ns;
+	rated->span_ns += record_counted_ns(record);
 }
 
 static void add_times(struct cpu_times *times, const struct record *record)

@@ -31,7 +31,7 @@ static void add_runs(struct napi_nic *nic, const struct record *record)
 	if (!program)
 		return;
 	program->runs.sum += record->xdp_count.count;
-	program->runs.span_ns += record->span_ns;
+	program->runs.span_ns += record_counted_ns(record);
 	program->run_ns += record->xdp_count.run_ns;
 }
 

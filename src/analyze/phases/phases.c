@@ -183,7 +183,7 @@ static void list_phases(struct report *report, const stretch_list *all, const st
 	array_each(stretch, all) {
 		struct phase *phase = array_push(&phases->all);
 
-		phase->from_ns = report->run.from_ns + stretch->first * step_ns;
+		phase->from_ns = phases->signals.first_ns + stretch->first * step_ns;
 		phase->to_ns = phase->from_ns + stretch->count * step_ns;
 		phase->is_mixed = stretch->is_mixed;
 		phase->is_harmed = stretch->means[SIGNAL_HARM] >= 1;
@@ -195,6 +195,8 @@ static void list_phases(struct report *report, const stretch_list *all, const st
 			phase->label = label_aside(report, all, stretch);
 		else
 			phase->label = phase->is_mixed ? "mixed" : label_work(all, stretch, scale);
+		if (stretch == all->items)
+			phase->from_ns = report->run.from_ns;
 		if (stretch == &all->items[all->count - 1])
 			phase->to_ns = report->run.from_ns + report->run.duration_ns;
 	}

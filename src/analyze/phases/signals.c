@@ -8,6 +8,7 @@
 #include "analyze/phases/phases.h"
 #include "analyze/report.h"
 #include "base/clock.h"
+#include "recording/judgements.h"
 
 #define SHORTEST_STEP_NS (100 * NS_PER_MS)
 #define MOST_STEPS 40000 /* over an hour of ticks */
@@ -18,6 +19,19 @@
 struct event_places {
 	size_t instructions, cycles;
 };
+
+/* Nothing is known within one, so a part of one at either end is left out. */
+static void step_by_intervals(struct signals *signals, const struct report *report)
+{
+	uint64_t step_ns = report->timeline.interval_ns;
+	uint64_t first = howmany(report->run.from_ns, step_ns);
+	uint64_t end = (report->run.from_ns + report->run.duration_ns) / step_ns;
+
+	signals->step_ns = step_ns;
+	signals->first_ns = first * step_ns;
+	if (end > first + 1)
+		(void)array_extend(&signals->moments, MIN(end - first, MOST_STEPS));
+}
 
 static struct signals *signals_of(struct report *report)
 {
@@ -31,7 +45,10 @@ static struct signals *signals_of(struct report *report)
 	uint64_t ticks = run->duration_ns / NS_PER_MS / tick_ms;
 
 	signals->step_ns = (ticks / MOST_STEPS + 1) * tick_ms * NS_PER_MS;
-	if (signals->step_ns && ticks > 1)
+	signals->first_ns = run->from_ns;
+	if (run->is_summed)
+		step_by_intervals(signals, report);
+	else if (signals->step_ns && ticks > 1)
 		(void)array_extend(
 			&signals->moments,
 			MIN(llround(ratio(run->duration_ns, signals->step_ns)), MOST_STEPS));
@@ -51,9 +68,10 @@ static void add(struct report *report, const struct record *record, enum gauge g
 {
 	struct signals *signals = signals_of(report);
 	double step_ns = (double)signals->step_ns, span = ratio(MAX(record->span_ns, 1), step_ns);
-	uint64_t start_ns = report->timeline.origin_ns + report->run.from_ns;
+	uint64_t start_ns = report->timeline.origin_ns + signals->first_ns;
 	double to = ratio((double)(int64_t)(record->time_ns - start_ns), step_ns), from = to - span;
 	double rate = per_second(count, span * step_ns);
+	double counted = record->readings ? ratio(record->counted_ns, record->span_ns) : 1;
 
 	if (!(span <= LONGEST_READING_STEPS) || from >= (double)signals->moments.count)
 		return;
@@ -63,8 +81,8 @@ static void add(struct report *report, const struct record *record, enum gauge g
 
 		if (!takes_the_most(gauge))
 			*value = (float)(nic_known(*value) + rate * covered);
-		else if (covered >= 0.5)
-			*value = (float)fmax(*value, rate);
+		else if (covered * counted >= 0.5)
+			*value = (float)fmax(*value, rate / counted);
 	}
 }
 
@@ -88,8 +106,9 @@ static void add_dpdk_polls(struct report *report, const struct record *record)
 	if (record->dpdk_rx.port < DPDK_FIRST_EVENT_DEVICE ||
 	    !table_count(&report->dpdk.port_table))
 		add(report, record, GAUGE_POLLED, (double)record->dpdk_rx.packets);
-	add(report, record, GAUGE_POLLING, seconds(record->span_ns));
-	add(report, record, GAUGE_BACKLOG, dpdk_has_backlog(record) ? seconds(record->span_ns) : 0);
+	add(report, record, GAUGE_POLLING, seconds(record_counted_ns(record)));
+	add(report, record, GAUGE_BACKLOG,
+	    tick_has_backlog(&record->dpdk_rx) ? seconds(record_counted_ns(record)) : 0);
 }
 
 static void add_dpdk_tx(struct report *report, const struct record *record)
@@ -112,7 +131,7 @@ static void add_napi_polls(struct report *report, const struct record *record)
 	counts.allowed_packets = counts.polls * polls->budget;
 	add(report, record, GAUGE_POLLED, (double)polls->packets);
 	add(report, record, GAUGE_BACKLOG,
-	    napi_is_backlogged(&counts) ? seconds(record->span_ns) : 0);
+	    napi_is_backlogged(&counts) ? seconds(record_counted_ns(record)) : 0);
 }
 
 static void add_xdp_count(struct report *report, const struct record *record)
@@ -283,7 +302,7 @@ void signals_add(struct report *report, const struct record *record)
 	case RECORD_CPU_TIME:
 		if (record->cpu_time.flags & CPU_TIME_HAS_IDLE)
 			add(report, record, GAUGE_BUSIEST,
-			    seconds(record->span_ns) - seconds(record->cpu_time.idle_ns));
+			    seconds(record_counted_ns(record)) - seconds(record->cpu_time.idle_ns));
 		break;
 	case RECORD_CALLS:
 		if (report_selected_thread(report, record->calls.tid))

@@ -31,6 +31,7 @@ struct moment {
 };
 
 struct signals {
+	uint64_t first_ns;   /* where the first step starts, from the start of the run */
 	uint64_t step_ns;    /* a tick, or several in a run of hours */
 	size_t coarse_steps; /* the most that one such reading touches */
 	ARRAY(struct moment) moments;

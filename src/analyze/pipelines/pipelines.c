@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "analyze/report.h"
+#include "base/histogram.h"
+#include "recording/judgements.h"
 
-/* A core needs about this many objects to serve a burst. */
-#define BURST_OBJECTS 32
 #define SMALL_POOL_SHARE 16
 
 struct key {
@@ -93,6 +93,13 @@ static void take_user(struct report *report, const struct ring_thread_record *se
 	ring->users[seen->end].basis = USERS_WATCHED;
 }
 
+static void add_reads(struct ring_level *level, const struct ring *ring, uint64_t used,
+		      uint64_t reads)
+{
+	level->reads += reads;
+	level->backed_up_reads += ring_used_pct(ring, used) >= RING_BACKED_UP_PCT ? reads : 0;
+}
+
 /* Returns whether it was backed up at any read. */
 static bool add_to_ring(struct ring_level *level, const struct ring *ring,
 			const struct record *record)
@@ -103,14 +110,17 @@ static bool add_to_ring(struct ring_level *level, const struct ring *ring,
 	period_add(&level->period, record);
 	level->moved[RING_FEEDS] += counts->enqueued;
 	level->moved[RING_DRAINS] += counts->dequeued;
-	for (size_t i = 0; i < counts->used_plus_one.count; i++) {
+	for (size_t i = 0; !record->readings && i < counts->used_plus_one.count; i++) {
 		uint64_t used = MIN(counts->used_plus_one.items[i] - 1, ring->is.capacity);
 
-		level->reads++;
-		level->backed_up_reads += ring_used_pct(ring, used) >= RING_BACKED_UP_PCT;
+		add_reads(level, ring, used, 1);
 		level->used_sum += (double)used;
 		level->used_most = MAX(level->used_most, used);
 	}
+	for (size_t i = 0; i < MIN(counts->reads_by_used.count, HISTOGRAM_BUCKETS); i++)
+		add_reads(level, ring, histogram_floor(i), counts->reads_by_used.items[i]);
+	level->used_sum += (double)counts->used_sum;
+	level->used_most = MAX(level->used_most, MIN(counts->used_most, ring->is.capacity));
 	return level->backed_up_reads > before;
 }
 
@@ -131,34 +141,41 @@ static void take_ring_counts(struct report *report, const struct record *record)
 	if (add_to_ring(&ring->level, ring, record))
 		period_add(&ring->backed_up_period, record);
 
-	uint64_t last = MIN(used.items[used.count - 1] - 1, ring->is.capacity);
+	ring->used_last = MIN(used.items[used.count - 1] - 1, ring->is.capacity);
+
+	uint64_t reads = counts_sum_from(counts->reads_by_used, 0);
+	double held = reads ? ratio(counts->used_sum, reads) : (double)ring->used_last;
 	if (ring->is.kind != RING_OF_LIBRARY)
-		*ringed(report, counts->pid) += (double)last - (double)ring->used_last;
-	ring->used_last = last;
+		*ringed(report, counts->pid) += held - ring->held;
+	ring->held = held;
 }
 
-/* What lies in one core's cache is of no use to another. */
 static bool is_empty(const struct pool *pool, const struct mempool_counts_record *counts)
 {
-	uint64_t burst = MAX(MIN(BURST_OBJECTS, pool->is.size / SMALL_POOL_SHARE), 1);
-	struct counts cached = counts->cached_plus_one;
-	uint64_t poorest = UINT64_MAX;
+	return tick_scarcest_objects(counts) <
+	       MAX(MIN(MEMPOOL_BURST_OBJECTS, pool->is.size / SMALL_POOL_SHARE), 1);
+}
 
-	for (size_t i = 0; i < cached.count; i++)
-		if (cached.items[i])
-			poorest = MIN(poorest, cached.items[i] - 1);
-	return counts->shared < burst && (poorest < burst || poorest == UINT64_MAX);
+/* The field of a merged record; for any other, what it has just read. */
+static uint64_t free_objects(const struct pool *pool, const struct record *record, uint64_t merged)
+{
+	return record->readings ? MIN(merged, pool->is.size) : pool->free_last;
 }
 
 static void add_to_pool(struct pool_level *level, const struct pool *pool,
 			const struct record *record)
 {
-	period_cover(&level->period, record->time_ns, record->time_ns);
-	level->free_least =
-		level->reads++ ? MIN(level->free_least, pool->free_last) : pool->free_last;
-	level->free_most = MAX(level->free_most, pool->free_last);
-	level->free_sum += (double)pool->free_last;
-	level->empty_reads += is_empty(pool, &record->mempool_counts);
+	const struct mempool_counts_record *counts = &record->mempool_counts;
+	uint64_t least = free_objects(pool, record, counts->free_least);
+	uint64_t reads = record_readings(record);
+
+	period_add(&level->period, record);
+	level->free_least = level->reads ? MIN(level->free_least, least) : least;
+	level->free_most = MAX(level->free_most, free_objects(pool, record, counts->free_most));
+	level->free_sum += (double)(record->readings ? MIN(counts->free_sum, reads * pool->is.size)
+						     : pool->free_last);
+	level->reads += reads;
+	level->empty_reads += is_empty(pool, counts) ? reads : 0;
 }
 
 static void take_pool_counts(struct report *report, const struct record *record)
@@ -168,23 +185,20 @@ static void take_pool_counts(struct report *report, const struct record *record)
 
 	if (!pool)
 		return;
-	pool->cached_plus_one.count = pool->cached_last = 0;
-	for (size_t i = 0; i < counts->cached_plus_one.count; i++) {
-		uint64_t plus_one = counts->cached_plus_one.items[i];
-
-		*array_push(&pool->cached_plus_one) = plus_one;
-		pool->cached_last += plus_one ? plus_one - 1 : 0;
-	}
+	pool->cached_plus_one.count = 0;
+	for (size_t i = 0; i < counts->cached_plus_one.count; i++)
+		*array_push(&pool->cached_plus_one) = counts->cached_plus_one.items[i];
+	pool->cached_last = tick_cached_objects(counts);
 	/* Objects on their way between a cache and the rest can be counted twice. */
 	pool->free_last = MIN(counts->shared + pool->cached_last, pool->is.size);
 	pool->cached_last = MIN(pool->cached_last, pool->free_last);
-	if (!pool->level.reads)
-		pool->free_first = pool->free_last;
+	if (!pool->level.reads || record->time_ns - record->span_ns < pool->level.period.from_ns)
+		pool->free_first = free_objects(pool, record, counts->free_first);
 	add_to_pool(&pool->level, pool, record);
 
 	struct pool_level *level = series_at(&pool->series, &report->timeline, record);
 	add_to_pool(level, pool, record);
-	level->ringed_sum += *ringed(report, counts->pid);
+	level->ringed_sum += *ringed(report, counts->pid) * (double)record_readings(record);
 }
 
 static void take(struct report *report, const struct record *record)

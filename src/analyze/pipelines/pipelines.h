@@ -48,6 +48,7 @@ struct ring {
 	struct ring_level level;
 	ARRAY(struct ring_level) series;
 	uint64_t used_last;
+	double held; /* private: its part of what is in all rings */
 	struct period backed_up_period;
 	struct ring_users users[RING_ENDS];
 	enum ring_condition condition;

@@ -40,6 +40,16 @@ static void add_sample(struct report *report, const struct event_sample_record *
 		sharing_add(&events->sharing, sample, thread, function);
 }
 
+void event_profiles_add_total(struct report *report, const struct stack_total *total)
+{
+	struct event_profile *event =
+		table_find(&event_profiles_of(report)->by_id, &total->who, sizeof(total->who));
+
+	if (event)
+		profile_add_total(&event->profile, total->stack,
+				  (struct weight){ total->count, total->amount }, total->truncated);
+}
+
 static void take(struct report *report, const struct record *record)
 {
 	if (record->type == RECORD_SAMPLED_EVENT)

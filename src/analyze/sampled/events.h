@@ -5,7 +5,7 @@
 #include "analyze/profile.h"
 #include "analyze/sampled/code.h"
 #include "analyze/sampled/sharing.h"
-#include "base/error.h"
+#include "recording/reader.h"
 
 struct event_profile {
 	struct sampled_event_record about;
@@ -33,6 +33,8 @@ extern const struct analysis event_profiles_analysis;
 
 /* The report's, which it is given if it had none. */
 struct event_profiles *event_profiles_of(struct report *report);
+
+void event_profiles_add_total(struct report *report, const struct stack_total *total);
 
 /* The first that was sampled for the purpose, or NULL. */
 const struct event_profile *report_event_for(const struct report *report,

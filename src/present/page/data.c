@@ -73,8 +73,8 @@ int page_data_read(struct page_data *data, const struct report *report,
 	struct report bucketed;
 
 	*data = (struct page_data){ 0 };
-	if (report->scaling) {
-		page_data_build(data, report, verdict, NULL);
+	if (report->scaling || report->buckets) {
+		page_data_build(data, report, verdict, report->buckets ? report : NULL);
 		return 0;
 	}
 	selection.with_buckets = true;

@@ -134,6 +134,7 @@ static void put_samples(struct page_data *data, json_t *object,
 	array_each(site, &samples->sites)
 		pack_site(&packer, *site);
 	put_count(object, "groups", pack_rows(&packer, samples, unit));
+	put_flag(object, "is_summed", samples->is_summed);
 	put_count(object, "rows", samples->rows.count);
 	put_count(object, "nodes", table_count(&packer.nodes));
 	put_count(object, "spots", table_count(&packer.spots));

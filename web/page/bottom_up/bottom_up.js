@@ -7,7 +7,7 @@ import { byCpi, byModule, graphOf } from "page/bottom_up/profile_graph.js";
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import * as state from "page/state.js";
-import { emptyNote, wholeRun } from "page/widgets/card.js";
+import { emptyNote, unfilteredSamples, wholeRun } from "page/widgets/card.js";
 import { choice, chosen, menu, searchBox } from "page/widgets/controls.js";
 import { term } from "page/widgets/term.js";
 
@@ -91,6 +91,7 @@ function draw(view) {
     choice("show", "Show as", MODES),
     searchBox("search", "Search functions"),
     mode.tools,
+    unfilteredSamples(view),
     el("span", "tools", view.run.eventSamples.size > 0 && menu("event", "Event", events), el("span", "quiet", term("sample", format.counted(profile?.count ?? 0, "sample")))),
   );
   return [toolbar, el("div", "panes", mode.panes)];

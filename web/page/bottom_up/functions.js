@@ -141,6 +141,7 @@ function counterColumns(view) {
  */
 export function functionTable(view, profile, selected) {
   const group = chosen("group", GROUPS);
+  if (profile.samples.isSummed && (group === "thread" || group === "cpu")) return el("p", "quiet nothing", "So long a range has its stacks summed over all threads and CPUs. Choose one thread, or a few seconds.");
   const rows = group === "function" ? functionRows(profile, profile.weight) : group === "module" ? moduleRows(profile) : placeRows(view, profile, group === "thread" ? "tid" : "cpu");
   if (!rows.length) return el("p", "quiet nothing", "No function matches.");
   /** @type {column.Column[]} */

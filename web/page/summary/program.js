@@ -5,7 +5,7 @@ import * as format from "page/format.js";
 import { binsOf, percentileOf } from "page/series.js";
 import * as state from "page/state.js";
 import * as column from "page/summary/columns.js";
-import { allThreads, card, shareBar, tabLink, wholeRun } from "page/widgets/card.js";
+import { allThreads, card, shareBar, tabLink, unfilteredSamples, wholeRun } from "page/widgets/card.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/term.js";
 
@@ -21,7 +21,7 @@ export function functionsCard(view) {
   if (!profile) return false;
   const hot = profile.functions().filter((row) => row.self_samples).slice(0, ROWS);
   const link = (/** @type {Json} */ about) => state.link({ tab: "bottom-up", function: functionKey(about), at: undefined });
-  const tools = tabLink("bottom-up", "All functions");
+  const tools = [unfilteredSamples(view), tabLink("bottom-up", "All functions")];
   return card(
     { id: "functions", title: "Hottest functions", note: term("sample", format.counted(profile.count, "sample")), tools, isHalf: true },
     hot.length

@@ -25,6 +25,16 @@ export function cards(...content) {
 }
 
 /**
+ * Marks functions that the selection does not filter, since their samples were summed.
+ * @param {View} view
+ */
+export function unfilteredSamples(view) {
+  const why = () => el("p", "", "The samples of so long a recording are summed over its time and threads. 'whystall serve' filters them, as does 'whystall report' with --from, --to or --thread.");
+  const isUnfiltered = view.data === view.run && view.run.samples?.isSummed && (view.isZoomed || view.tids);
+  return Boolean(isUnfiltered) && withTip(el("span", { class: "badge whole-run", tabindex: 0 }, "whole run, all threads"), why);
+}
+
+/**
  * Marks what the range does not filter: a verdict, a fit, or anything else without buckets.
  * @param {View} view
  */

@@ -1,0 +1,163 @@
+#include "recording/summary/sum.h"
+
+#include "recording/summary/cover.h"
+
+struct interval {
+	uint64_t number;
+	struct ticks ticks;
+};
+
+struct sum {
+	struct chunks *chunks;
+	struct time_range range;
+	const struct summing *summing;
+	struct cover covers[SUMMARY_KINDS];
+	struct table intervals;
+	struct digest digest;
+};
+
+static struct ticks *ticks_at(struct sum *sum, uint64_t time_ns)
+{
+	uint64_t number = summing_interval(sum->summing, time_ns);
+	struct interval *interval =
+		table_get(&sum->intervals, &number, sizeof(number), sizeof(*interval));
+
+	interval->number = number;
+	return &interval->ticks;
+}
+
+static void visit(void *context, const struct record *given)
+{
+	const struct sum *sum = context;
+	struct record record = *given;
+
+	record.host = sum->chunks->index.host;
+	sum->summing->visit(sum->summing->context, &record);
+}
+
+/* Between the chunks of events, so that all is added in about the order of time. */
+static void load_summaries(struct sum *sum, uint64_t until_ns)
+{
+	for (int kind = 0; kind < SUMMARY_KINDS; kind++) {
+		struct cover *cover = &sum->covers[kind];
+		struct wire content;
+
+		for (; cover->loaded < cover->summaries.count; cover->loaded++) {
+			struct indexed_chunk *summary = cover->summaries.items[cover->loaded];
+			bool of_ticks = kind == SUMMARY_OF_TICKS;
+
+			if (summary->header.last_ns > until_ns)
+				break;
+			if (chunks_unpack(sum->chunks, summary, &content))
+				summary_load(content, &sum->chunks->store,
+					     of_ticks ? ticks_at(sum, summary->header.first_ns)
+						      : NULL,
+					     of_ticks ? NULL : &sum->digest);
+			digest_drain_whole(&sum->digest, visit, sum);
+		}
+	}
+}
+
+static void add_event(struct sum *sum, enum summary_kind kind, const struct entry *entry)
+{
+	if (kind == SUMMARY_OF_STACKS) {
+		digest_add(&sum->digest, &sum->chunks->decoder, entry);
+		return;
+	}
+
+	struct record record = entry_decode(&sum->chunks->decoder, entry);
+	ticks_add(ticks_at(sum, entry->middle_ns), &record);
+}
+
+static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
+{
+	struct time_range time = { MAX(chunk->header.first_ns, sum->range.from_ns),
+				   MIN(chunk->header.last_ns, sum->range.to_ns - 1) + 1 };
+	bool is_needed[SUMMARY_KINDS];
+	struct wire content;
+
+	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
+		is_needed[kind] = !cover_has(&sum->covers[kind], chunk, time);
+	if (!is_needed[SUMMARY_OF_TICKS] && !is_needed[SUMMARY_OF_STACKS])
+		return;
+	load_summaries(sum, chunk->header.last_ns);
+	if (is_needed[SUMMARY_OF_STACKS])
+		chunks_load_dictionary(sum->chunks, chunk);
+	if (!chunks_unpack(sum->chunks, chunk, &content))
+		return;
+	for (struct event_cursor cursor = { 0 }; summary_take_event(&content, &cursor);) {
+		uint64_t middle_ns = cursor.entry.middle_ns;
+		struct time_range moment = { middle_ns, middle_ns + 1 };
+
+		if (middle_ns < sum->range.from_ns || middle_ns >= sum->range.to_ns)
+			continue;
+		for (int kind = 0; kind < SUMMARY_KINDS; kind++)
+			if (is_needed[kind] && cursor.feeds[kind] &&
+			    !cover_has(&sum->covers[kind], chunk, moment))
+				add_event(sum, kind, &cursor.entry);
+	}
+	digest_drain_whole(&sum->digest, visit, sum);
+}
+
+static void visit_incident(void *context, const struct record *record)
+{
+	if (record->type == RECORD_SLOW_CALL)
+		ticks_keep_slow_call(ticks_at(context, record->time_ns - record->span_ns / 2),
+				     record);
+	visit(context, record);
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+	return COMPARE((*(struct interval *const *)left)->number,
+		       (*(struct interval *const *)right)->number);
+}
+
+static void visit_ticks(struct sum *sum)
+{
+	ARRAY(struct interval *) order = { 0 };
+
+	table_each(struct interval, interval, &sum->intervals)
+		*array_push(&order) = interval;
+	array_sort(&order, earliest_first);
+	array_each(interval, &order)
+		ticks_drain(&(*interval)->ticks, visit, sum);
+	array_free(&order);
+}
+
+static void visit_totals(const struct sum *sum)
+{
+	array_each(kept, &sum->digest.totals) {
+		struct stack_total total = {
+			.kind = kept->kind,
+			.who = kept->who,
+			.stack = store_stack(&sum->chunks->store, kept->stack),
+			.count = kept->count,
+			.truncated = kept->truncated,
+			.amount = kept->amount,
+		};
+
+		sum->summing->visit_total(sum->summing->context, &total);
+	}
+}
+
+void sum_range(struct chunks *chunks, struct time_range range, const struct summing *summing)
+{
+	struct sum sum = { chunks, range, summing,
+			   .digest = { summing->wants, summing->context, summing->is_shallow } };
+
+	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
+		sum.covers[kind] = cover_choose(chunks, kind, range, summing);
+	array_each(chunk, &chunks->index.chunks)
+		if (chunk_has_events_in(&chunk->header, range))
+			add_chunk(&sum, chunk);
+	load_summaries(&sum, UINT64_MAX);
+	digest_drain_records(&sum.digest, visit_incident, &sum);
+	visit_ticks(&sum);
+	digest_settle(&sum.digest);
+	visit_totals(&sum);
+	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
+		array_free(&sum.covers[kind].summaries);
+	table_free(&sum.intervals);
+	digest_free(&sum.digest);
+}

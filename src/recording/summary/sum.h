@@ -1,0 +1,6 @@
+/* Sums a range: from summaries where there are any, and in the same way from events elsewhere. */
+#pragma once
+
+#include "recording/chunks.h"
+
+void sum_range(struct chunks *chunks, struct time_range range, const struct summing *summing);

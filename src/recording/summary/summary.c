@@ -1,0 +1,166 @@
+#include "recording/summary/summary.h"
+
+enum summary_part {
+	PART_DICTIONARY,
+	PART_RECORDS,
+	PART_TOTALS,
+	/* A shallow reader stops before these. */
+	PART_DICTIONARY_OF_STACKS,
+	PART_TOTALS_OF_STACKS,
+};
+
+/* Totals are stored by column, mostly as differences, which halves them. */
+enum column {
+	KIND,
+	WHO,
+	STACK,
+	COUNT,
+	TRUNCATED,
+	AMOUNT,
+	COLUMNS
+};
+
+/* At the mean of the row before. */
+static uint64_t expected_amount(const uint64_t *before, uint64_t count)
+{
+	return before[COUNT] ? before[AMOUNT] / before[COUNT] * count : 0;
+}
+
+void summary_put_record(struct summary_draft *draft, const struct record *record)
+{
+	byte_buffer *out = &draft->records;
+	size_t entry = wire_begin_entry(out, record->type);
+
+	wire_put_difference(out, record->time_ns, draft->previous_ns);
+	wire_put_number(out, record->span_ns);
+	wire_put_number(out, record->readings);
+	wire_put_difference(out, record->counted_ns, record->readings ? record->span_ns : 0);
+	entry_put_fields(out, record, schema_of(record->type)->field_count, &draft->dictionary,
+			 &draft->definitions);
+	wire_end_entry(out, entry);
+	draft->previous_ns = record->time_ns;
+}
+
+static void put_part(byte_buffer *out, uint64_t part, byte_buffer *body)
+{
+	wire_put_number(out, part);
+	wire_put_number(out, body->count);
+	wire_put_bytes(out, body->items, body->count);
+	array_free(body);
+}
+
+static byte_buffer pack_totals(struct summary_draft *draft, const struct digest *digest,
+			       const struct stack_store *store, bool of_stacks)
+{
+	byte_buffer columns[COLUMNS] = { 0 }, all = { 0 };
+	uint64_t before[COLUMNS] = { 0 };
+
+	array_each(total, &digest->totals) {
+		if ((total->kind == TOTAL_OF_STACK) != of_stacks)
+			continue;
+
+		const struct stack *stack = total->stack ? store_stack(store, total->stack) : NULL;
+		uint64_t row[COLUMNS] = {
+			total->kind,
+			total->who,
+			dictionary_define(&draft->dictionary, stack, &draft->definitions),
+			total->count,
+			total->truncated,
+			total->amount,
+		};
+
+		wire_put_number(&columns[KIND], row[KIND]);
+		wire_put_difference(&columns[WHO], row[WHO], before[WHO]);
+		wire_put_difference(&columns[STACK], row[STACK], before[STACK]);
+		wire_put_number(&columns[COUNT], row[COUNT]);
+		wire_put_number(&columns[TRUNCATED], row[TRUNCATED]);
+		wire_put_difference(&columns[AMOUNT], row[AMOUNT],
+				    expected_amount(before, row[COUNT]));
+		memcpy(before, row, sizeof(row));
+	}
+	for (size_t i = 0; i < COLUMNS; i++)
+		put_part(&all, i, &columns[i]);
+	return all;
+}
+
+byte_buffer summary_finish(struct summary_draft *draft, const struct digest *digest,
+			   const struct stack_store *store)
+{
+	byte_buffer content = { 0 }, totals = pack_totals(draft, digest, store, false);
+
+	put_part(&content, PART_DICTIONARY, &draft->definitions);
+	put_part(&content, PART_RECORDS, &draft->records);
+	put_part(&content, PART_TOTALS, &totals);
+	totals = pack_totals(draft, digest, store, true);
+	put_part(&content, PART_DICTIONARY_OF_STACKS, &draft->definitions);
+	put_part(&content, PART_TOTALS_OF_STACKS, &totals);
+	dictionary_writer_free(&draft->dictionary);
+	return content;
+}
+
+static void load_records(struct wire in, struct decoder *decoder, struct ticks *ticks,
+			 struct digest *digest)
+{
+	for (struct entry entry = { 0 }; entry_take(&in, &entry);) {
+		uint64_t readings = wire_take_number(&entry.fields);
+		uint64_t counted_ns = wire_take_difference(&entry.fields, entry.span_ns);
+
+		if (!entry_is_event(&entry))
+			continue;
+
+		struct record record = entry_decode(decoder, &entry);
+		if (digest) {
+			digest_add_record(digest, &record);
+		} else if (ticks_take_type(record.type)) {
+			record.readings = readings;
+			record.counted_ns = counted_ns;
+			ticks_add(ticks, &record);
+		}
+	}
+}
+
+static void load_totals(struct wire in, const struct dictionary_reader *dictionary,
+			struct digest *digest)
+{
+	struct wire columns[COLUMNS];
+	uint64_t row[COLUMNS] = { 0 }, type;
+
+	for (size_t i = 0; i < COLUMNS; i++)
+		if (!wire_take_entry(&in, &type, &columns[i]))
+			return;
+	while (wire_left(&columns[KIND])) {
+		uint64_t count = wire_take_number(&columns[COUNT]);
+
+		row[KIND] = wire_take_number(&columns[KIND]);
+		row[WHO] = wire_take_difference(&columns[WHO], row[WHO]);
+		row[STACK] = wire_take_difference(&columns[STACK], row[STACK]);
+		row[AMOUNT] = wire_take_difference(&columns[AMOUNT], expected_amount(row, count));
+		row[COUNT] = count;
+		row[TRUNCATED] = wire_take_number(&columns[TRUNCATED]);
+		if (row[KIND] < TOTAL_KINDS && count)
+			digest_add_total(digest, (struct kept_total){
+							 row[KIND], row[WHO],
+							 dictionary_at(dictionary, row[STACK]).id,
+							 count, row[TRUNCATED], row[AMOUNT] });
+	}
+}
+
+void summary_load(struct wire content, struct stack_store *store, struct ticks *ticks,
+		  struct digest *digest)
+{
+	struct decoder decoder = { .dictionary.store = store };
+	struct wire body;
+	uint64_t part;
+
+	while (wire_take_entry(&content, &part, &body)) {
+		if (part == PART_DICTIONARY_OF_STACKS && (!digest || digest->is_shallow))
+			break;
+		if (part == PART_DICTIONARY || part == PART_DICTIONARY_OF_STACKS)
+			dictionary_load(&decoder.dictionary, body);
+		else if (part == PART_RECORDS)
+			load_records(body, &decoder, ticks, digest);
+		else if ((part == PART_TOTALS || part == PART_TOTALS_OF_STACKS) && digest)
+			load_totals(body, &decoder.dictionary, digest);
+	}
+	decoder_free(&decoder);
+}
