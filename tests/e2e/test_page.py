@@ -51,7 +51,7 @@ def test_the_page_holds_the_json_report_and_the_glossary(steps, tmp_path):
     assert whystall("report", "--html", "-", path).stdout == html.read_text()
 
     part = page_data(write_page(tmp_path, "--from", 0.25, "--to", 0.5, path))
-    assert part["buckets"] == {"first_ns": 200_000_000, "bucket_ns": 100_000_000, "count": 3}
+    assert [part["buckets"][key] for key in ("first_ns", "bucket_ns", "count")] == [2e8, 1e8, 3]
 
 
 def test_mistakes_are_refused(steps, tmp_path):

@@ -48,8 +48,8 @@ class Pane:
 
     def start(self, *args):
         top = shlex.join(map(str, [WHYSTALL, "top", *args]))
-        script = (f"trap : INT QUIT; echo earlier; stty -g >before; LC_ALL=C.UTF-8 {top}; status=$?; "
-                  "stty -g >after; echo status $status; exec cat")
+        script = (f"trap : INT QUIT; echo earlier; stty -g >before; LC_ALL=C.UTF-8 {top}; "
+                  "status=$?; stty -g >after; echo status $status; exec cat")
         self.tmux("new-session", "-d", "-x", 80, "-y", 24, "sh", "-c", script)
 
     def text(self):

@@ -55,10 +55,13 @@ static void add_column(column_list *columns, struct report *report, const char *
 }
 
 /* These are only recorded when they happen. */
-static bool counts_events(const struct report *report, const char *key)
+static bool counts_events(const struct report *report, const struct track *track, const char *key)
 {
 	const char *keys[] = { "samples", "count", "slow_calls", report_shown_event(report).name };
 
+	/* A counter that had no turn is unknown. */
+	if (strncmp(track->id, "counters/", strlen("counters/")) == 0)
+		return false;
 	for (size_t i = 0; i < LENGTH(keys); i++)
 		if (keys[i] && strcmp(key, keys[i]) == 0)
 			return true;
@@ -68,11 +71,11 @@ static bool counts_events(const struct report *report, const char *key)
 static void add_track(column_list *columns, struct report *report, const struct track *track)
 {
 	array_each(series, &track->series) {
-		struct column column = { .track = track,
-					 .series = series,
-					 .absent = counts_events(report, series->measure->key)
-							   ? 0
-							   : NAN };
+		struct column column = {
+			.track = track,
+			.series = series,
+			.absent = counts_events(report, track, series->measure->key) ? 0 : NAN
+		};
 
 		add_column(columns, report, series->measure->key, column);
 		if (!track->histogram.bin_ns || series->measure->sum != SUM_MOST)

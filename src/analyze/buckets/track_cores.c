@@ -114,8 +114,8 @@ static void add_places(struct tracks *tracks, const struct report *report, enum 
 static void add_event(struct tracks *tracks, const struct counters *counters,
 		      const struct event_total *total)
 {
-	struct track *track =
-		track_get(tracks, "counters/%s/%s", total->event, total->core_type ?: "");
+	struct track *track = track_get(tracks, "counters/%s%s%s", total->event,
+					total->core_type ? "/" : "", total->core_type ?: "");
 
 	track_show(tracks, track, GROUP_PLATFORM, "%s%s%s", total->event,
 		   total->core_type ? " on " : "", total->core_type ?: "");

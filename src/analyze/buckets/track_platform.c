@@ -88,24 +88,22 @@ static void add_device(struct tracks *tracks, const struct report *report,
 }
 
 static void add_misses(struct track *track, const struct measure *measure,
-		       const struct report *report, const struct io_rates *rates,
-		       enum io_quantity hits, enum io_quantity misses)
+		       const struct io_rates *rates, enum io_quantity hits, enum io_quantity misses)
 {
-	double span_s = span_of(report, rates->start_ns) / NS_PER_S;
+	double span_s = rates->counted_ns[misses] / NS_PER_S;
 
 	track_add(track, measure, rates->start_ns, rates->per_s[misses] * span_s,
 		  (rates->per_s[hits] + rates->per_s[misses]) * span_s);
 }
 
-static void add_ddio(struct tracks *tracks, const struct report *report,
-		     const struct io_socket *socket)
+static void add_ddio(struct tracks *tracks, const struct io_socket *socket)
 {
 	struct track *track = track_get(tracks, "io_sockets/%" PRIu64, socket->socket);
 
 	track_show(tracks, track, GROUP_PLATFORM, "socket %" PRIu64, socket->socket);
 	array_each(rates, &socket->series) {
-		add_misses(track, &ddio_writes, report, rates, IO_WRITE_HITS, IO_WRITE_MISSES);
-		add_misses(track, &ddio_reads, report, rates, IO_READ_HITS, IO_READ_MISSES);
+		add_misses(track, &ddio_writes, rates, IO_WRITE_HITS, IO_WRITE_MISSES);
+		add_misses(track, &ddio_reads, rates, IO_READ_HITS, IO_READ_MISSES);
 	}
 }
 
@@ -115,7 +113,7 @@ static void finish(struct tracks *tracks, const struct report *report)
 		array_each(device, &report->io->devices)
 			add_device(tracks, report, device);
 		array_each(socket, &report->io->sockets)
-			add_ddio(tracks, report, socket);
+			add_ddio(tracks, socket);
 	}
 	if (report->memory)
 		add_sockets(tracks, report);

@@ -14,7 +14,8 @@ struct pci_device;
 struct io_rates {
 	uint64_t start_ns; /* in a series */
 	double per_s[IO_QUANTITIES];
-	double link_pct; /* of a device; as below */
+	double counted_ns[IO_QUANTITIES]; /* of a socket's, since its counters take turns */
+	double link_pct;		  /* of a device; as below */
 };
 
 /* One card, or whatever is behind a counter where the devices are not known. */

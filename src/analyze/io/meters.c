@@ -76,6 +76,7 @@ struct io_rates io_rates_of(const struct io_sums *sums)
 
 	for (size_t i = 0; i < IO_QUANTITIES; i++)
 		per_s[i] = per_second(sums->counts[i], sums->ns[i]);
+	memcpy(rates.counted_ns, sums->ns, sizeof(rates.counted_ns));
 	if (isnan(per_s[IO_IOTLB_LOOKUPS]))
 		per_s[IO_IOTLB_LOOKUPS] = per_s[IO_IOTLB_HITS] + per_s[IO_IOTLB_MISSES];
 	if (isnan(per_s[IO_IOTLB_MISSES]) && !isnan(per_s[IO_IOTLB_LOOKUPS] + per_s[IO_IOTLB_HITS]))

@@ -98,6 +98,6 @@ export function headroom(view) {
  */
 export function rowsOf(view, list, items = [], ...keys) {
   return items
-    .map((item, index) => view.inRange([list, ...(keys.length ? keys.map((key) => item[key]) : [index])].join("/"), item))
+    .map((item, index) => view.inRange([list, ...(keys.length ? keys.flatMap((key) => item[key] ?? []) : [index])].join("/"), item))
     .filter(({ tid }) => !tid || view.hasThread(tid));
 }

@@ -184,7 +184,7 @@ function countersCard(view) {
   return (
     counters.length + metrics.length > 0 &&
     card(
-      { id: "counters", title: term("event", "Counters"), note: [unlessTimed(view, `counters/${counters[0]?.event}/${counters[0]?.core_type ?? ""}`), " ", allThreads(view)], isHalf: true },
+      { id: "counters", title: term("event", "Counters"), note: [unlessTimed(view, ["counters", counters[0]?.event, counters[0]?.core_type ?? []].flat().join("/")), " ", allThreads(view)], isHalf: true },
       counters.length > 0 &&
         table({ id: "counters", rows: counters, limit: 8, columns: [name("event"), column.text("core_type", "core"), column.count("count", "count"), column.perSecond("per_s", "rate"), coverage] }),
       metrics.length > 0 &&
