@@ -29,7 +29,7 @@ static int open_recording(struct session *session, const char *path, struct erro
 static int pass_window(struct session *session, struct relay *relay, struct time_range window,
 		       struct error *err)
 {
-	struct reader *reader;
+	struct reader *reader = NULL;
 	int rc = relay_close(relay, err)
 			 ?: reader_adopt(&reader, dup(session->output.fd), "the last seconds", err);
 

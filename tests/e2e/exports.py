@@ -24,7 +24,7 @@ def slices(events, category):
 
 def assert_nested(events):
     """Viewers drop or misplace a slice that only partly overlaps another on its thread."""
-    spans = sorted((event["tid"], round(event["ts"] * 1000), -round(event["dur"] * 1000))
+    spans = sorted((event["tid"], event["ts"], -event["dur"])
                    for event in events if event["ph"] == "X")
     open_spans = []
     for tid, start, minus_length in spans:

@@ -229,9 +229,9 @@ def test_one_row_of_calls_is_the_whole_report(timed):
 
 def test_other_tools_output_has_series_too(tmp_path):
     path = tmp_path / "stat.csv"
-    path.write_text("".join(f"{second}.000100000,{count},,{event},1000000000,100.00,,\n"
-                            for second, instructions in [(1, 3000000), (2, 1000000)]
-                            for event, count in [("cycles", 2000000), ("instructions", instructions)]))
+    path.write_text("".join(f"{second}.000100000,{count}000000,,{event},1000000000,100.00,,\n"
+                            for second, instructions in [(1, 3), (2, 1)]
+                            for event, count in [("cycles", 2), ("instructions", instructions)]))
     times, _, ipc = table(path, "--series", "ipc", "--cpu", "GenuineIntel-6-6A").values()
     assert (times, ipc) == ([0, 1], [1.5, 0.5])
     refusal = whystall("export", "--format", "csv", "--step", 0.1, path, status=1)

@@ -6,6 +6,9 @@
 #include "present/export/export.h"
 #include "present/json_parts.h"
 
+/* Readers add times as doubles, whose rounding would make slices that touch overlap. */
+#define CLEARANCE_NS 0.01
+
 /* Of slices that cover the same time, the earlier kind holds the later. */
 enum slice_kind {
 	SLICE_GAP,
@@ -183,9 +186,10 @@ static void put_arguments(json_t *args, const struct report *report, const struc
 	json_object_del(args, "events");
 }
 
-/* One that only partly overlaps another cannot be on its thread's track, and gets its own. */
-static void emit_slice(struct trace *trace, const struct slice *slice, bool nests)
+/* A depth of 0 is for one that only partly overlaps another, and so needs a track of its own. */
+static void emit_slice(struct trace *trace, const struct slice *slice, size_t depth)
 {
+	bool nests = depth > 0;
 	uint64_t origin_ns = trace->report->timeline.origin_ns;
 	uint64_t ends_ns[] = { MAX(slice->period.from_ns, origin_ns) - origin_ns,
 			       MAX(slice->period.to_ns, origin_ns) - origin_ns };
@@ -200,7 +204,9 @@ static void emit_slice(struct trace *trace, const struct slice *slice, bool nest
 
 		put_text(event, "cat", categories[slice->kind]);
 		if (nests)
-			put_figure(event, "dur", ratio(ends_ns[1] - ends_ns[0], NS_PER_US));
+			put_figure(event, "dur",
+				   ratio(fmax(ends_ns[1] - ends_ns[0] - CLEARANCE_NS * depth, 0),
+					 NS_PER_US));
 		else
 			put_count(event, "id", slice - trace->slices.items + 1);
 		if (!end)
@@ -233,7 +239,7 @@ static void emit_slices(struct trace *trace)
 
 		if (nests)
 			*array_push(&open) = slice;
-		emit_slice(trace, slice, nests);
+		emit_slice(trace, slice, nests ? open.count : 0);
 	}
 	array_free(&open);
 }
