@@ -61,10 +61,10 @@ def test_each_host_has_its_own_threads_and_verdict(both):
     assert bare and late and not bare & late
     assert all(host["verdict"]["limit"] and host["run"]["complete"] for host in whole["hosts"])
     assert report(path, "--host", "late") == whole["hosts"][1]
-    assert not unexplained([*figure_keys(whole["timeline"]), *figure_keys(whole["hosts"][0]["host"])], 4)
+    assert not unexplained([*figure_keys([whole["timeline"], whole["hosts"][0]["host"]])], 4)
 
-    busiest = {name: max((step for step in whole["timeline"] if step["host"] == name),
-                         key=lambda step: step.get("cpus", 0))["from_s"] for name in ("bare", "late")}
+    steps = sorted(whole["timeline"], key=lambda step: step.get("cpus", 0))
+    busiest = {step["host"]: step["from_s"] for step in steps}
     assert busiest["bare"] < busiest["late"]
 
     text = whystall("report", path).stdout
@@ -96,8 +96,8 @@ def test_the_page_has_both_on_its_timeline_and_shows_either(both, browse, tmp_pa
     assert page.state()["host"] == "late"
     bare, late = report(both[0])["hosts"]
     assert page.text("#verdict .headline") == late["verdict"]["summary"]
-    tracks = page.run("() => [...document.querySelectorAll('[data-track]')].map(e => e.dataset.track)")
-    assert {f"threads/{late['run']['pid']}", f"hosts/bare/threads/{bare['run']['pid']}"} <= set(tracks)
+    assert page.texts(f"[data-track='threads/{late['run']['pid']}'] button")
+    assert page.texts(f"[data-track='hosts/bare/threads/{bare['run']['pid']}']")
     page.go_to("Bottom-up")
     assert "churn" in page.text("main")
 
