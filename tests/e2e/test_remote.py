@@ -249,7 +249,7 @@ def test_sudo_asks_for_its_password_and_a_noisy_or_noexec_host_works(hosts, remo
     args = ["record", "--ssh", "plain", "-o", recording]
     result = remote(*args, "id", "-u")
     assert result.stdout == f"{PLAIN_UID}\n" and "a warning at login" in result.stderr
-    assert f"plain:/var/tmp/whystall-{PLAIN_UID}/" in result.stderr
+    assert list(hosts.folder.glob(f"var/tmp/whystall-{PLAIN_UID}/*/lib/whystall"))
 
     said = remote(*args, "--sudo", "id", status=125).stderr
     assert "sudo on plain wants a password" in said and "NOPASSWD" in said

@@ -44,7 +44,7 @@ def test_their_clocks_differ_and_are_lined_up_within_the_stated_error(both):
     error_ns = bare["host"]["clock_error_ns"] + late["host"]["clock_error_ns"] + TIMING_ERROR_NS
     least_ns, most_ns = began["late"][0] - began["bare"][1], began["late"][1] - began["bare"][0]
     assert least_ns - error_ns <= apart_ns <= most_ns + error_ns
-    assert TIMING_ERROR_NS < error_ns < 0.1 * abs(apart_ns)
+    assert TIMING_ERROR_NS < error_ns < second["duration_ns"]
     assert min(host["run"]["from_s"] for host in (bare, late)) == 0
 
     during = ["--from", second["time_s"], "--to", second["time_s"] + second["duration_ns"] / 1e9]
@@ -63,9 +63,12 @@ def test_each_host_has_its_own_threads_and_verdict(both):
     assert report(path, "--host", "late") == whole["hosts"][1]
     assert not unexplained([*figure_keys([whole["timeline"], whole["hosts"][0]["host"]])], 4)
 
-    steps = sorted(whole["timeline"], key=lambda step: step.get("cpus", 0))
-    busiest = {step["host"]: step["from_s"] for step in steps}
-    assert busiest["bare"] < busiest["late"]
+    for host in whole["hosts"]:
+        (call,) = host["calls"][0]["outliers"]
+        busiest = max((step for step in whole["timeline"] if step["host"] == host["host"]["name"]),
+                      key=lambda step: step.get("cpus", 0))
+        assert busiest["from_s"] < call["time_s"] + call["duration_ns"] / 1e9
+        assert busiest["to_s"] > call["time_s"]
 
     text = whystall("report", path).stdout
     assert "Timeline" in text and "Timeline" not in said
