@@ -17,7 +17,7 @@ def records_in_code():
 
 
 def test_every_record_is_documented_with_its_number_keys_and_fields():
-    records = (ROOT / "docs/format.md").read_text().partition("### Records")[2]
+    records = (ROOT / "docs/format.md").read_text().partition("### Records")[2].split("\n## ")[0]
     rows = re.findall(r"^\| (\d+) \| (\w+) \| (.*) \|$", records, re.MULTILINE)
     documented = sorted((int(number), name, fields) for number, name, fields in rows)
     assert len(documented) > 23 and documented == sorted(records_in_code())
