@@ -254,6 +254,7 @@ const struct command export_command = {
 	.examples = "  whystall export --format svg -o flame.svg run.why\n"
 		    "  whystall export --format folded --thread 4242 run.why\n"
 		    "  whystall export --format pprof -o cpu.pb.gz run.why\n"
+		    "  whystall export --format svg --color cpi -o cpi.svg perf.data\n"
 		    "  whystall export --format csv --series '*_pps' --step 1 run.why\n",
 	.usage_status = EXIT_USAGE,
 	.run = run,

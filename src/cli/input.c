@@ -206,7 +206,8 @@ int input_open_export(const char *path, const char *option, FILE **out, struct e
 	int rc = reader_open(&recording, path, err);
 
 	reader_close(recording);
-	if (rc == 0 || rc == -ENOTSUP) { /* the latter is one in a newer format */
+	/* ENOTSUP is one in a newer format. */
+	if (rc == 0 || rc == -ENOTSUP || document_is_perf_data(path)) {
 		error_set(err, EEXIST, "%s is a recording, and exporting would destroy it", path);
 		error_remedy(err, "give %s another name", option);
 		return -EEXIST;

@@ -180,6 +180,7 @@ const struct command report_command = {
 		    "  whystall report --html run.html run.why\n"
 		    "  whystall report --json run.why | jq -r .verdict.limit\n"
 		    "  whystall report 1-core.why 2-cores.why 4-cores.why\n"
+		    "  whystall report perf.data\n"
 		    "  whystall report --cpu GenuineIntel-6-6A perf-stat.txt\n"
 		    "  whystall report --interval 10 --speed 100G --link gen3x16 before.txt "
 		    "after.txt\n",

@@ -4,6 +4,7 @@
 #include <regex.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <utf8proc.h>
 
 #include "base/file.h"
@@ -145,11 +146,24 @@ static bool is_perf_magic(const char *bytes, ssize_t size)
 		memcmp(bytes, "PERFFILE", size) == 0);
 }
 
-bool document_is_folder(const char *path)
+bool document_is_perf_data(const char *path)
 {
 	char magic[PERF_MAGIC_BYTES + 1];
+	struct stat status;
 
-	return is_perf_magic(magic, file_read(magic, sizeof(magic), "%s/data", path));
+	if (stat(path, &status) < 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		return false;
+	return is_perf_magic(magic, file_read(magic, sizeof(magic), "%s%s", path,
+					      S_ISDIR(status.st_mode) ? "/data" : ""));
+}
+
+bool document_is_folder(const char *path)
+{
+	char *folder = alloc_printf("%s/", path);
+	bool is_one = document_is_perf_data(folder);
+
+	free(folder);
+	return is_one;
 }
 
 int document_load(struct document *document, const char *path, struct error *err)

@@ -34,6 +34,9 @@ struct document {
 int document_load(struct document *document, const char *path, struct error *err);
 void document_free(struct document *document);
 
+/* It reads nothing from a pipe. */
+bool document_is_perf_data(const char *path);
+
 /* Whether it is a perf.data in the form of a folder, and so one document. */
 bool document_is_folder(const char *path);
 

@@ -30,6 +30,27 @@ static void add_thread(struct page *page, struct grid *grid, const struct thread
 		 thread->has_migrations ? units_count(time->migrations).text : "-");
 }
 
+/* Another profiler's samples do not say how threads were scheduled. */
+static void write_sampled_threads(struct page *page)
+{
+	const struct report *report = page->report;
+	size_t count = report->threads.active.count;
+	size_t shown = page_rows(page, count, SUMMARY_THREADS, FULL_THREADS);
+	struct grid grid = { .alignment = "rrrl" };
+
+	terminal_heading(&page->terminal, "Threads",
+			 "shares of the profile; --thread chooses some");
+	grid_row(&grid, "share", "samples", "tid", "thread");
+	for (size_t i = 0; i < shown; i++) {
+		const struct thread *thread = report->threads.active.items[i];
+
+		grid_row(&grid, units_percent(profile_pct(&report->profile, thread->sampled)).text,
+			 units_count(thread->sampled.samples).text, page_number(page, thread->tid),
+			 thread->name);
+	}
+	page_grid(page, &grid, shown, count);
+}
+
 void text_threads(struct page *page)
 {
 	struct grid grid = { .alignment = "lrrrrrrr" };
@@ -37,6 +58,9 @@ void text_threads(struct page *page)
 
 	array_each(thread, &page->report->threads.active)
 		count += belongs(page, *thread);
+	if (page->report->run.target_kind == TARGET_IMPORT &&
+	    page->report->threads.active.count > 1)
+		write_sampled_threads(page);
 	if (!count)
 		return;
 	terminal_heading(&page->terminal,

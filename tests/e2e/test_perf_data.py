@@ -78,17 +78,17 @@ def test_samples_are_those_that_perf_finds(recorded, form):
         assert other["events"] == sum(period for event, period, _ in expected if event == other["event"])
 
 
-def test_shares_are_those_of_perf_report(recorded, home):
-    path = recorded("leader.data")
+def test_shares_are_those_of_perf_report(tmp_path):
+    """Without inlined functions, and with periods that differ."""
+    binary = tmp_path / "app"
+    subprocess.run(["objcopy", "--strip-debug", BUSY, binary], check=True)
+    path = perf_record(tmp_path / "run.data", *FORMS["leader.data"], command=(binary, "split", 50))
     text = perf("report", "--stdio", "--no-children", "--no-group", "-g", "none", "-s", "sym",
-                "-i", path, home=home).decode()
-    shares = {name: float(pct) for pct, name in reversed(re.findall(r"([\d.]+)% +\[\.\] (\w+)", text))}
-    totals = {each["name"]: each["total_pct"] for each in report(path)["profile"]["functions"]}
+                "-i", path, home=tmp_path).decode()
+    shares = dict(map(reversed, reversed(re.findall(r"([\d.]+)% +\[\.\] (\w+)", text))))
+    ours = {each["name"]: each["self_pct"] for each in report(path)["profile"]["functions"]}
     for name in PLANTED:
-        # Their only callee reads the clock, which is a small part of them at most.
-        callees = sum(count for stack, count in folded(path).items()
-                      if name in stack and stack[-1] not in (name, "burn"))
-        assert totals[name] == pytest.approx(shares[name], abs=0.5 + callees)
+        assert ours[name] == pytest.approx(float(shares[name]), abs=0.01)
 
 
 @pytest.mark.parametrize("form", ["dwarf.data", "compressed.pipe"])
@@ -98,6 +98,7 @@ def test_standard_input(recorded, form):
     assert json.loads(piped.stdout)["profile"] == report(recorded(form))["profile"]
 
 
+@pytest.mark.lengthy
 def test_every_view_of_a_report(recorded, tmp_path, browse):
     path = recorded("dwarf.data")
     whole = report(path)
@@ -111,6 +112,11 @@ def test_every_view_of_a_report(recorded, tmp_path, browse):
     assert re.search(r"% +[0-9a-f]+ +(mov|add|cmp|ldr|str|j)", listing)
     page = browse(write_page(tmp_path, path), "tab=bottom-up&group=cpu")
     assert "CPU not recorded" in page.table("functions")[0]["name"]
+
+
+def test_an_export_never_replaces_a_perf_data(recorded, tmp_path):
+    path = shutil.copy(recorded("flat.data"), tmp_path)
+    assert "would destroy" in refusal("--html", path, path)
 
 
 def test_forks_and_execs_are_followed(tmp_path):
@@ -184,6 +190,7 @@ def planted_cpi(path, event, left, right):
     return data.save(path)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("event, periods, key, figures, legend", [
     (files.INSTRUCTIONS, (300, 3000), "ipc", (0.3, 3), "IPC under 0.4"),
     (files.BACKEND_STALLS, (900, 100), "stalled_cycles_pct", (90, 10), "over 80% of cycles"),

@@ -1,9 +1,12 @@
 """Profiles as text: the output of perf script, and folded stacks."""
 
+import json
+
 import pytest
 from harness import folded, report, unavailable, whystall
 from pastes import MANGLES, imported, refusal, save
 from perf_files import own_samples, perf, perf_record, perf_samples
+from test_export import pprof_top
 
 SCRIPT = """\
 Web Content 2 41/42 [003] 100.000000:        300 cycles:ppp:
@@ -55,6 +58,8 @@ def test_a_scripts_awkward_names(tmp_path):
     assert functions["read_zero"]["kernel"] and functions["read_zero"]["self_pct"] == 75
     assert functions["mix"]["inlined"] and functions["mix"]["path"] == "/opt/my app"
     assert result["threads"][0] == {"tid": 42, "pid": 41, "name": "Web Content 2", "samples": 1}
+    assert "75.0%        1   42  Web Content 2" in whystall("report", path).stdout
+    assert folded(path, "--thread", "dd") == {("main",): 1}
     assert result["run"]["duration_s"] == 1 and result["profile"]["event"] == "cycles"
     assert folded(path, "--event", "sched:sched_switch") == {("main",): 7}
     assert result["verdict"]["limit"] == "unknown" and "read_zero" in result["verdict"]["summary"]
@@ -121,3 +126,11 @@ def test_diff_of_folded_stacks(tmp_path):
 ])
 def test_doubtful_folded_stacks_are_refused(tmp_path, text, words):
     assert words in refusal(*save(tmp_path, text))
+
+
+def test_exports_keep_the_counts_of_folded_stacks(tmp_path):
+    (path,) = save(tmp_path, STACKS)
+    speedscope = json.loads(whystall("export", "--format", "speedscope", path).stdout)
+    assert sorted(speedscope["profiles"][0]["weights"]) == [2, 5, 13]
+    whystall("export", "--format", "pprof", "-o", tmp_path / "out.gz", path)
+    assert pprof_top(tmp_path / "out.gz", "-sample_index=samples")["read"] == (13, 13)

@@ -10,10 +10,10 @@ struct replay {
 };
 
 static void pass_on(const struct replay *replay, uint64_t time_ns, uint64_t tid,
-		    const struct stack *stack, uint64_t period)
+		    const struct stack *stack, uint64_t period, uint64_t flags)
 {
 	struct replayed_sample sample = { time_ns, report_selected_thread(replay->report, tid),
-					  stack, period ?: 1 };
+					  stack, period ?: 1, samples_in(period, flags) };
 
 	if (sample.thread)
 		replay->visit(replay->context, &sample);
@@ -26,10 +26,11 @@ static void take(void *context, const struct record *record)
 
 	if (record->type == RECORD_SAMPLE && !replay->chosen)
 		pass_on(replay, record->time_ns, record->sample.tid, record->sample.stack,
-			record->sample.period);
+			record->sample.period, record->sample.flags);
 	else if (record->type == RECORD_EVENT_SAMPLE && replay->chosen &&
 		 other->event == replay->chosen->about.id)
-		pass_on(replay, record->time_ns, other->tid, other->stack, other->period);
+		pass_on(replay, record->time_ns, other->tid, other->stack, other->period,
+			other->flags);
 }
 
 void samples_replay(struct report *report, const struct report_origin *origin,

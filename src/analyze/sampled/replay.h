@@ -8,6 +8,7 @@ struct replayed_sample {
 	const struct thread *thread;
 	const struct stack *stack;
 	uint64_t amount;
+	uint64_t samples; /* more than 1 in a folded stack */
 };
 
 typedef void sample_visitor(void *context, const struct replayed_sample *sample);

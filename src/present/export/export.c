@@ -8,9 +8,13 @@
 
 bool export_is_of_time(const struct report *report)
 {
-	const char *event = report_shown_event(report).name ?: "";
+	struct shown_event event = report_shown_event(report);
+	struct weight total = event.profile->root.total;
 
-	return strstr(event, "cpu-clock") || strstr(event, "task-clock");
+	/* perf script may have left out the periods. */
+	return event.name &&
+	       (strstr(event.name, "cpu-clock") || strstr(event.name, "task-clock")) &&
+	       (!total.samples || total.amount > total.samples);
 }
 
 char *export_column_title(const struct column *column)

@@ -172,7 +172,7 @@ static void take_sample(void *context, const struct replayed_sample *sample)
 
 	tally->thread = sample->thread;
 	tally->stack = sample->stack;
-	weight_add(&tally->weight, (struct weight){ 1, sample->amount });
+	weight_add(&tally->weight, (struct weight){ sample->samples, sample->amount });
 }
 
 static void put_label(struct encoder *encoder, const char *name, uint64_t text, uint64_t number)
