@@ -204,7 +204,7 @@ static void settle_format(struct settings *settings)
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { 0 };
+	struct settings settings = { .input.import.skips_code = true };
 	struct input *input = &settings.input;
 	struct error err;
 	int first = cli_parse(&export_command, argc, argv, take_option, &settings);

@@ -141,6 +141,7 @@ static int run(int argc, char **argv)
 	struct error err;
 	int first = cli_parse(&report_command, argc, argv, take_option, &settings);
 
+	settings.input.import.skips_code = !settings.html && !settings.function;
 	if (settings.html && (settings.json || settings.function || settings.event ||
 			      settings.detail == DETAIL_SUMMARY))
 		cli_usage_error(&report_command, "--html holds the whole report, and does not go "

@@ -23,6 +23,8 @@ struct import_options {
 	const char *nic_model;
 	unsigned frame_bytes;
 	double offered_pps;
+
+	bool skips_code; /* no instructions will be shown, so none need be disassembled */
 };
 
 struct import {

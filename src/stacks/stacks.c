@@ -9,6 +9,8 @@
 #define MAX_ADDRESSES 50000
 /* Rare paths keep coming, so without this a long run would creep up to those limits. */
 #define LIFE_NS (30 * NS_PER_S)
+#define RECENT_BITS 13
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 /* Outermost first: a function, then what was inlined into it. */
 struct code {
@@ -16,8 +18,16 @@ struct code {
 	const struct frame *frames[];
 };
 
+/* Most calls of a sample were in one just before, and this spares them two tables. */
+struct recent_call {
+	struct code_key key;
+	const struct stack *caller, *stack;
+};
+
 static void start_epoch(struct stacks *stacks)
 {
+	free(stacks->recent);
+	stacks->recent = alloc_zeroed(1 << RECENT_BITS, sizeof(*stacks->recent));
 	stacks->truncated =
 		stack_pool_frame(&stacks->pool, &(struct frame){ .function = "[truncated]" });
 	stacks->epoch++;
@@ -39,6 +49,7 @@ static void forget_frames(struct stacks *stacks)
 void stacks_free(struct stacks *stacks)
 {
 	forget_frames(stacks);
+	free(stacks->recent);
 	kernel_free(stacks->kernel);
 }
 
@@ -80,9 +91,9 @@ static const struct code *remember(struct stacks *stacks, struct code_key key,
 	return code;
 }
 
-static const struct code *user_code(struct stacks *stacks, struct space *space, uint64_t address)
+static const struct code *user_code(struct stacks *stacks, struct space *space, uint64_t address,
+				    struct code_key key)
 {
-	struct code_key key = space_key(space, address);
 	const struct code *code = table_find(&stacks->code, &key, sizeof(key));
 	struct description description;
 
@@ -112,6 +123,21 @@ static const struct stack *call(struct stacks *stacks, const struct stack *stack
 	return stack;
 }
 
+static const struct stack *user_call(struct stacks *stacks, const struct stack *caller,
+				     struct space *space, uint64_t address)
+{
+	struct code_key key = space_key(space, address);
+	uint64_t hash = ((caller ? caller->id : 0) ^ key.offset) * GOLDEN_RATIO;
+	struct recent_call *recent = &stacks->recent[hash >> (64 - RECENT_BITS)];
+
+	if (recent->caller != caller || recent->key.owner != key.owner ||
+	    recent->key.offset != key.offset)
+		*recent = (struct recent_call){
+			key, caller, call(stacks, caller, user_code(stacks, space, address, key))
+		};
+	return recent->stack;
+}
+
 const struct stack *stacks_user(struct stacks *stacks, const struct user_calls *calls)
 {
 	const struct stack *stack = NULL;
@@ -119,13 +145,13 @@ const struct stack *stacks_user(struct stacks *stacks, const struct user_calls *
 	if (calls->unwound.end != UNWIND_COMPLETE)
 		stack = stack_pool_call(&stacks->pool, NULL, stacks->truncated);
 	for (size_t i = calls->unwound.count; i-- > 0;)
-		stack = call(stacks, stack, user_code(stacks, calls->space, calls->addresses[i]));
+		stack = user_call(stacks, stack, calls->space, calls->addresses[i]);
 	return stack;
 }
 
 const struct stack *stacks_user_leaf(struct stacks *stacks, struct space *space, uint64_t address)
 {
-	return call(stacks, NULL, user_code(stacks, space, address));
+	return user_call(stacks, NULL, space, address);
 }
 
 static bool is_marker(uint64_t entry)

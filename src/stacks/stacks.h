@@ -18,6 +18,7 @@ struct stacks {
 	struct kernel *kernel;
 	struct stack_pool pool;
 	struct table code; /* struct code_key to the frames there */
+	struct recent_call *recent;
 	const struct frame *truncated;
 	uint64_t emptied_ns;
 	unsigned epoch; /* stacks and frames from an earlier epoch are gone */

@@ -30,8 +30,11 @@ struct kernel {
 	ARRAY(struct kernel_symbol) list;
 	struct arena names;
 	struct labels announced;
-	bool is_past;
-	struct labels modules; /* of a past one */
+
+	/* Only for a past one. */
+	const struct past_kernel *past;
+	struct labels modules;
+	bool may_be_running; /* its symbols are from perf's cache, which is the quicker to read */
 };
 
 /* What a list of symbols says of a past kernel. */
@@ -117,6 +120,25 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
 }
 
+/* The core's symbols, which are most, come in order of address already. */
+static void sort_symbols(struct kernel_symbol *symbols, size_t count)
+{
+	size_t ordered = 1;
+	uint64_t lowest = UINT64_MAX;
+
+	while (ordered < count && symbols[ordered - 1].address <= symbols[ordered].address)
+		ordered++;
+	for (size_t i = ordered; i < count; i++)
+		lowest = MIN(lowest, symbols[i].address);
+	for (size_t start = 0, end; start < count; start = end) {
+		end = start < ordered && symbols[start].address < lowest ? start + 1 : count;
+		while (end < count && symbols[end].address == symbols[start].address)
+			end++;
+		if (end - start > 1)
+			qsort(symbols + start, end - start, sizeof(*symbols), compare_symbols);
+	}
+}
+
 static void read_symbols(struct kernel *kernel, const char *path, struct bearings *bearings)
 {
 	FILE *file = fopen(path, "re");
@@ -130,7 +152,7 @@ static void read_symbols(struct kernel *kernel, const char *path, struct bearing
 		parse_line(kernel, line, bearings);
 	free(line);
 	fclose(file);
-	array_sort(&kernel->list, compare_symbols);
+	sort_symbols(kernel->list.items, kernel->list.count);
 }
 
 static bool is_running(const struct past_kernel *past)
@@ -156,11 +178,13 @@ static bool is_running(const struct past_kernel *past)
 }
 
 /* Each boot moves the core as a whole, and loads the modules anywhere. */
-static bool recall_from(struct kernel *kernel, const char *path, const struct past_kernel *past)
+static bool recall_from(struct kernel *kernel, const char *path)
 {
+	const struct past_kernel *past = kernel->past;
 	struct bearings bearings = { .past = past };
 	size_t kept = 0;
 
+	kernel->list.count = 0;
 	read_symbols(kernel, path, &bearings);
 
 	uint64_t shift = past->landmark_address - bearings.landmark_address;
@@ -176,18 +200,29 @@ static bool recall_from(struct kernel *kernel, const char *path, const struct pa
 	return kept;
 }
 
+static bool recall_cached(struct kernel *kernel)
+{
+	char *path = perf_cache_path(kernel->past->build_id, "kallsyms");
+	bool found = *kernel->past->build_id && recall_from(kernel, path);
+
+	free(path);
+	return found;
+}
+
+static bool recall_running(struct kernel *kernel)
+{
+	kernel->may_be_running = false;
+	return is_running(kernel->past) && recall_from(kernel, RUNNING_SYMBOLS);
+}
+
 bool kernel_recall(struct kernel *kernel, const struct past_kernel *past)
 {
-	kernel->tried = kernel->is_past = true;
+	kernel->tried = true;
+	kernel->past = past;
 	if (!past->landmark_address)
 		return false;
-
-	char *cached = perf_cache_path(past->build_id, "kallsyms");
-	bool found = (is_running(past) && recall_from(kernel, RUNNING_SYMBOLS, past)) ||
-		     (*past->build_id && recall_from(kernel, cached, past));
-
-	free(cached);
-	return found;
+	kernel->may_be_running = true;
+	return recall_cached(kernel) || recall_running(kernel);
 }
 
 static const char *past_module_at(struct kernel *kernel, uint64_t address)
@@ -201,11 +236,15 @@ static const struct kernel_symbol *symbol_at(struct kernel *kernel, uint64_t add
 {
 	if (!kernel->tried)
 		read_symbols(kernel, RUNNING_SYMBOLS, NULL);
+	/* The cache is from the first time that perf met the kernel, and its modules may differ. */
+	if (kernel->may_be_running && ranges_at(&kernel->modules.ranges, address) &&
+	    !recall_running(kernel))
+		recall_cached(kernel);
 
 	const struct kernel_symbol *symbol = array_floor(&kernel->list, address);
 	if (!symbol || !symbol->name || address - symbol->address >= MAX_FUNCTION_BYTES)
 		return NULL;
-	if (kernel->is_past && strcmp(symbol->module, past_module_at(kernel, address)) != 0)
+	if (kernel->past && strcmp(symbol->module, past_module_at(kernel, address)) != 0)
 		return NULL;
 	return symbol;
 }

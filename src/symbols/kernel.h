@@ -25,6 +25,7 @@ struct past_kernel {
 /*
  * From now on names come only from the same build: the running kernel, or perf's copy of its
  * symbols. Without a build id it must be this very boot. Returns whether there are any.
+ * *past must last.
  */
 bool kernel_recall(struct kernel *kernel, const struct past_kernel *past);
 

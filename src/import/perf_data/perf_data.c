@@ -232,7 +232,7 @@ static int read_perf_data(struct import *import, const document_list *documents,
 
 	world_open(&replay->world, &replay->file);
 	replay->unwinding.world = &replay->world;
-	replay->unwinding.writer = import->writer;
+	replay->unwinding.writer = import->options->skips_code ? NULL : import->writer;
 	replay->unwinding.hot_code.time_ns = import->origin_ns;
 
 	int rc = sample_set_open(&replay->set, import, documents, &replay->world.stacks.pool, err)

@@ -133,7 +133,7 @@ static void set_leaf(struct unwinding *unwinding, const struct perf_sample *samp
 	unwinding->kernel_count = 0;
 	user->addresses[0] = sample->ip;
 	user->unwound.count = MAX(user->unwound.count, 1);
-	if (is_native(unwinding->world->file))
+	if (unwinding->writer && is_native(unwinding->world->file))
 		hot_code_hit(&unwinding->hot_code, user->space, sample->ip, unwinding->writer);
 }
 

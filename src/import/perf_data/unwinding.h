@@ -8,7 +8,7 @@
 /* Zero it, and set the first three. */
 struct unwinding {
 	struct world *world;
-	struct writer *writer; /* for the hot code */
+	struct writer *writer; /* for the hot code, or NULL */
 	struct hot_code hot_code;
 	bool met_foreign_stack;
 
