@@ -2,14 +2,15 @@
 """Reads the same DWARF recordings with whystall and with perf report, and prints a Markdown table.
 
 perf gives the samples of inlined code to the function that holds it, so the shares are compared
-that way. Of several names for one address the tools may pick different ones, so a function that
-only one of them names is matched with its alias.
+that way. Several names for one address of libc or of the kernel are taken as one function.
 """
 
 import argparse
+import functools
 import json
 import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -17,26 +18,53 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from profile import WORKLOADS, Command, output_of
 
-RUNS = 3
+# The workload, and about how many seconds it runs for.
+CASES = ("sqlite3", 10), ("python3", 10), ("xz", 10), ("python3", 2)
 
 
-def seconds_of(command: Command) -> float:
-    start = time.perf_counter()
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def seconds_of(command: Command) -> tuple[float, float]:
+    """Elapsed, and of CPU."""
+    start, start_cpu = time.perf_counter(), children_cpu_s()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, children_cpu_s() - start_cpu
+
+
+@functools.cache
+def first_names() -> dict[str, str]:
+    """For each symbol of libc and of the kernel, the first that has its address."""
+    libc = re.findall(r"/\S*/libc\.so\S*", Path("/proc/self/maps").read_text())[0]
+    build = re.findall(r"Build ID: (\w+)", output_of(["readelf", "-n", libc]))[0]
+    debug = f"/usr/lib/debug/.build-id/{build[:2]}/{build[2:]}.debug"
+    listing = output_of(["nm", debug] if os.path.exists(debug) else ["nm", "-D", libc])
+    listing += Path("/proc/kallsyms").read_text()
+    at: dict[str, str] = {}
+    return {name: at.setdefault(address, name)
+            for address, name in re.findall(r"^(\w+) [tTwWi] ([^@\s]+)", listing, re.MULTILINE)}
+
+
+def by_address(shares: Iterable[tuple[str, float]]) -> dict[str, float]:
+    sums: dict[str, float] = {}
+    for name, pct in shares:
+        first = first_names().get(name.split("@@")[0], name)
+        sums[first] = sums.get(first, 0) + pct
+    return sums
 
 
 def perf_shares(data: str) -> dict[str, float]:
     """Of the functions that have a name."""
     text = output_of(["perf", "report", "--stdio", "--no-children", "-g", "none", "--no-inline",
                       "-s", "sym", "-i", data])
-    shares: dict[str, float] = {}
-    for pct, name in re.findall(r"([\d.]+)% +\[[.k]\] ([^0\s]\S*)", text):
-        shares[name] = shares.get(name, 0) + float(pct)
-    return shares
+    rows = re.findall(r"([\d.]+)% +\[[.k]\] ([^0\s]\S*)", text)
+    return by_address((name, float(pct)) for pct, name in rows)
 
 
 def whystall_shares(binary: str, data: str) -> tuple[int, dict[str, float]]:
@@ -47,42 +75,45 @@ def whystall_shares(binary: str, data: str) -> tuple[int, dict[str, float]]:
         stack, count = line.rsplit(" ", 1)
         samples[[name for name in stack.split(";") if name not in inlined][-1]] += int(count)
     total = profile["samples"]
-    return total, {name: 100 * count / total for name, count in samples.items()}
+    return total, by_address((name, 100 * count / total) for name, count in samples.items())
 
 
-def compare(name: str, binary: str, stack_bytes: int, size: float, folder: Path) -> None:
+def compare(name: str, size: float, binary: str, runs: int, folder: Path) -> None:
     data = str(folder / "perf.data")
     Path(data).unlink(missing_ok=True)
-    subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "--call-graph",
-                    f"dwarf,{stack_bytes}", "-m", "16M", "-o", data, "--",
-                    *WORKLOADS[name](size, folder)], check=True, stdout=subprocess.DEVNULL)
-    commands = [binary, "report", data], ["perf", "report", "--stdio", "-i", data]
-    rounds = [[seconds_of(command) for command in commands] for _ in range(RUNS)]
-    ours_s, perfs_s = map(statistics.median, zip(*rounds))
+    subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "--call-graph", "dwarf", "-m", "4M",
+                    "-o", data, "--", *WORKLOADS[name](size, folder)],
+                   check=True, stdout=subprocess.DEVNULL)
+    rounds = [seconds_of([binary, "report", data])
+              + seconds_of(["perf", "report", "--stdio", "-i", data]) for _ in range(runs)]
+    ours_s, our_cpu_s, perfs_s, perfs_cpu_s = map(statistics.median, zip(*rounds))
     samples, ours = whystall_shares(binary, data)
     perfs = perf_shares(data)
-    worst = max(perfs, key=lambda each: abs(perfs[each] - ours.get(each, 0)))
-    print(f"| {name} | {stack_bytes // 1000} KB | {samples:,} | {os.path.getsize(data) / 1e6:.0f} MB "
-          f"| {ours_s:.2f} s | {perfs_s:.2f} s | {perfs_s / ours_s:.1f}x "
-          f"| {abs(perfs[worst] - ours.get(worst, 0)):.2f} ({worst}), of {len(perfs)} |", flush=True)
+    points, worst = max((abs(pct - ours.get(each, 0)), each) for each, pct in perfs.items())
+    print(f"| {name} | {samples:,} | {os.path.getsize(data) / 1e6:.0f} MB "
+          f"| {ours_s:.2f} s ({our_cpu_s:.2f}) | {perfs_s:.2f} s ({perfs_cpu_s:.2f}) "
+          f"| {perfs_s / ours_s:.1f}x ({perfs_cpu_s / our_cpu_s:.1f}x) "
+          f"| {points:.2f} ({worst}), of {len(perfs)} functions |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--whystall", default=str(Path(__file__).parents[1] / "build/whystall"))
-    parser.add_argument("--size", type=float, default=4, help="1 is about a second of work")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", choices=WORKLOADS, action="append", help="repeatable")
     options = parser.parse_args()
     for needed in (options.whystall, "perf", *(f"/usr/bin/{name}" for name in WORKLOADS)):
         if not shutil.which(needed):
             sys.exit(f"{needed} is needed and was not found")
 
-    print("| program | stack copy | samples | file | whystall report | perf report | speed "
+    print("| program | samples | file | whystall report (CPU) | perf report (CPU) | speed "
           "| largest difference in a share, in points |")
-    print("|---" * 8 + "|")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["HOME"] = scratch  # for perf's cache of binaries
-        for name, stack_bytes in *((name, 8192) for name in WORKLOADS), ("sqlite3", 32768):
-            compare(name, options.whystall, stack_bytes, options.size, Path(scratch))
+        for name, size in CASES:
+            if name in (options.only or WORKLOADS):
+                compare(name, size, options.whystall, options.runs, Path(scratch))
 
 
 if __name__ == "__main__":

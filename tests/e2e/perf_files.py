@@ -60,7 +60,8 @@ def own_samples(result):
 
 
 def build_id(path):
-    return re.search(r"Build ID: (\w+)", subprocess.check_output(["readelf", "-n", path], text=True))[1]
+    notes = subprocess.check_output(["readelf", "-n", path], text=True)
+    return re.search(r"Build ID: (\w+)", notes)[1]
 
 
 def addresses():
@@ -106,7 +107,8 @@ class MadeUp:
     def sample(self, event, period, *stack, mode=USER, branches=None):
         self.time += 10**6
         context = USER_CONTEXT if mode == USER else KERNEL_CONTEXT
-        body = words(100 + event, stack[0], 7 << 32 | 7, self.time, period, 1 + len(stack), context, *stack)
+        body = words(100 + event, stack[0], 7 << 32 | 7, self.time, period)
+        body += words(1 + len(stack), context, *stack)
         if branches:
             body += words(len(branches), *(word for pair in branches for word in (*pair, 0)))
         self.body += record(SAMPLE, body, mode)

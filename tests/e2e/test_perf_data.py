@@ -53,6 +53,11 @@ def names(result):
     return {function["name"] for function in result["profile"]["functions"]}
 
 
+def samples_by_event(result):
+    profiles = result["profile"], *result.get("event_profiles", [])
+    return {each["event"]: each["samples"] for each in profiles}
+
+
 def missing(result):
     return [what for what in unavailable(result) if what.startswith("names in")]
 
@@ -62,8 +67,7 @@ def test_samples_are_those_that_perf_finds(recorded, form):
     path = recorded(form)
     result, expected = report(path), perf_samples(path)
     profile = result["profile"]
-    counts = {each["event"]: each["samples"] for each in [profile, *result.get("event_profiles", [])]}
-    assert counts == collections.Counter(event for event, _, _ in expected)
+    assert samples_by_event(result) == collections.Counter(event for event, _, _ in expected)
     assert profile["event"].endswith("-clock") and result["run"]["complete"]
 
     own = own_samples(result)
@@ -75,7 +79,8 @@ def test_samples_are_those_that_perf_finds(recorded, form):
         assert stack[-4:] == ("main", "split", "sixty", "burn")
         assert (stack[0] == "_start") == ("dwarf" in FORMS[form])
     for other in result.get("event_profiles", []):
-        assert other["events"] == sum(period for event, period, _ in expected if event == other["event"])
+        assert other["events"] == sum(period for event, period, _ in expected
+                                      if event == other["event"])
 
 
 def test_shares_are_those_of_perf_report(tmp_path):
@@ -108,7 +113,8 @@ def test_every_view_of_a_report(recorded, tmp_path, browse):
     middle = whole["run"]["duration_s"] / 2
     halves = [report(path, side, middle)["profile"]["samples"] for side in ("--from", "--to")]
     assert sum(halves) == whole["profile"]["samples"] and min(halves) > 0
-    assert re.search(r"busy\.c|burn\.h", listing := whystall("report", "--annotate", "sixty", path).stdout)
+    listing = whystall("report", "--annotate", "sixty", path).stdout
+    assert "burn.h" in listing
     assert re.search(r"% +[0-9a-f]+ +(mov|add|cmp|ldr|str|j)", listing)
     page = browse(write_page(tmp_path, path), "tab=bottom-up&group=cpu")
     assert "CPU not recorded" in page.table("functions")[0]["name"]
@@ -135,7 +141,8 @@ def test_the_running_kernel_is_named(tmp_path, name):
 
 def test_a_rebuilt_program_lends_no_names(tmp_path, monkeypatch):
     binary = shutil.copy(BUSY, tmp_path / "app")
-    with_ids, without = (perf_record(tmp_path / name, "-e", "cpu-clock:u", command=(binary, "split", 30))
+    command = binary, "split", 30
+    with_ids, without = (perf_record(tmp_path / name, "-e", "cpu-clock:u", command=command)
                          for name in ("run.data", "run.pipe"))
     assert "sixty" in names(report(without))
     binary.unlink()
@@ -165,7 +172,8 @@ def test_another_kernel_is_named_only_from_its_own_symbols(tmp_path, monkeypatch
         data.head += files.record(files.BUILD_ID, struct.pack("<i24s", -1, bytes.fromhex(identity))
                                   + b"[kernel.kallsyms]\0", files.KERNEL)
         for at, name in (start + moved, b"[kernel.kallsyms]_text"), (module, b"/lib/ice-x.ko.xz"):
-            data.note(files.MMAP, files.words(2**32 - 1, at, 1 << 20, at) + name + b"\0", files.KERNEL)
+            place = files.words(2**32 - 1, at, 1 << 20, at)
+            data.note(files.MMAP, place + name + b"\0", files.KERNEL)
         data.sample(files.CYCLES, 1, module + 8, start + moved + 0x1008, mode=files.KERNEL)
         return set(folded(data.save(tmp_path / "run.data")))
 
@@ -212,7 +220,8 @@ def test_the_cpi_flame_graph(tmp_path, browse, event, periods, key, figures, leg
 def test_records_are_put_in_order_and_branches_give_callers(tmp_path):
     at = files.addresses()
     data = MadeUp(files.CYCLES, lbr=True)
-    data.sample(files.CYCLES, 1, at["loads"], branches=[(at["split"], at["loads"]), (at["main"], at["split"])])
+    data.sample(files.CYCLES, 1, at["loads"],
+                branches=[(at["split"], at["loads"]), (at["main"], at["split"])])
     data.body += files.record(files.ROUND_END)
     data.map(time=data.time - 1)
     data.note(files.LOST, files.words(100, 42))
@@ -274,7 +283,8 @@ def test_damage_never_crashes(recorded, tmp_path):
     for form in ["leader.data", "events.data", "compressed.pipe"] * 4:
         data = bytearray(recorded(form).read_bytes())
         for _ in range(20):
-            data[chooser.randrange(8, chooser.choice([2000, len(data)]))] = chooser.choice([0, 1, 128, 255])
+            end = chooser.choice([2000, len(data)])
+            data[chooser.randrange(8, min(end, len(data)))] = chooser.choice([0, 1, 128, 255])
         path.write_bytes(data)
         assert whystall("report", path, status=None).returncode in (0, 1)
 
@@ -295,9 +305,9 @@ def test_what_is_not_read_is_refused(tmp_path):
 def test_other_machines_files_give_perfs_counts(name, home):
     path = reference(f"pmu/perf-data/{name}.perf.data")
     stats = perf("report", "--stats", "-f", "-i", path, home=home).decode()
-    expected = re.findall(r"^(?:cpu_core/)?([\w-]+)\S* stats:\n +SAMPLE events: +(\d+)", stats, re.M)
+    expected = re.findall(r"^(?:cpu_core/)?([\w-]+)\S* stats:\n +SAMPLE events: +(\d+)",
+                          stats, re.MULTILINE)
     result = report(path)
-    assert {each["event"]: each["samples"] for each in [result["profile"], *result.get("event_profiles", [])]
-            } == {event: int(count) for event, count in expected}
+    assert samples_by_event(result) == {event: int(count) for event, count in expected}
     assert result["run"]["complete"] and "names in the kernel" in missing(result)
     assert all(name.startswith("[") or "+0x" in name for name in names(result))
