@@ -54,7 +54,7 @@ def first_names() -> dict[str, str]:
 def by_address(shares: Iterable[tuple[str, float]]) -> dict[str, float]:
     sums: dict[str, float] = {}
     for name, pct in shares:
-        first = first_names().get(name.split("@@")[0], name)
+        first = first_names().get(re.sub("@+GLIBC.*", "", name), name)
         sums[first] = sums.get(first, 0) + pct
     return sums
 
@@ -86,7 +86,8 @@ def compare(name: str, size: float, binary: str, runs: int, folder: Path) -> Non
                    check=True, stdout=subprocess.DEVNULL)
     rounds = [seconds_of([binary, "report", data])
               + seconds_of(["perf", "report", "--stdio", "-i", data]) for _ in range(runs)]
-    ours_s, our_cpu_s, perfs_s, perfs_cpu_s = map(statistics.median, zip(*rounds))
+    medians: list[float] = [statistics.median(times) for times in zip(*rounds)]
+    ours_s, our_cpu_s, perfs_s, perfs_cpu_s = medians
     samples, ours = whystall_shares(binary, data)
     perfs = perf_shares(data)
     points, worst = max((abs(pct - ours.get(each, 0)), each) for each, pct in perfs.items())

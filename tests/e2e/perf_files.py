@@ -1,6 +1,7 @@
 """Running perf on workloads, and making up the perf.data that this machine could not record."""
 
 import collections
+import functools
 import os
 import re
 import shutil
@@ -40,6 +41,7 @@ def perf_record(path, *options, command=(BUSY, "split", 100)):
     return path
 
 
+@functools.cache
 def perf_samples(path):
     """[(event, period, symbol)], as perf reads the file."""
     text = perf("script", "-G", "-F", "event,period,ip,sym", "-i", path, home=path.parent).decode()

@@ -74,7 +74,7 @@ static void add_counts(struct replay *replay, const struct perf_sample *from,
 		struct perf_event *event = perf_file_event(&replay->file, key[0]);
 		uint64_t count = bytes_u64(&entry);
 
-		if (!event)
+		if (!event || !count)
 			continue;
 
 		uint64_t *last = table_get(&replay->last_counts, key, sizeof(key), sizeof(*last));

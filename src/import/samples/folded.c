@@ -162,7 +162,7 @@ static int survey(struct sample_set *set, const struct document *document, struc
 	struct folded_line parsed;
 	double total = 0;
 
-	for (const struct line *line = block.first; line <= block.last; line++) {
+	for (const struct line *line = block.first; line && line <= block.last; line++) {
 		if (parse(line, &parsed)) {
 			total += parsed.count;
 			*scale = parsed.count == floor(parsed.count) ? *scale : FRACTION_SCALE;
