@@ -11,7 +11,7 @@ def records_in_code():
     schema = (recording / "schema.c").read_text()
     for name, keys, row in re.findall(r"\[RECORD_(\w+)\] = (?:EVENT\(|DESCRIPTION\((\d+),)([^[]*)",
                                       schema):
-        fields = re.findall(r"\bF\(\w+\.([\w.]+)\)", row)
+        fields = re.findall(r"\b[A-Z_]+\(\w+\.([\w.]+)\)", row)
         marked = [f"**{field}**" if i < int(keys or 0) else field for i, field in enumerate(fields)]
         yield int(numbers[name]), name.lower(), ", ".join(marked)
 
