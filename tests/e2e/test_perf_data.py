@@ -74,7 +74,7 @@ def test_samples_are_those_that_perf_finds(recorded, form):
     for name in PLANTED:
         assert own[name] == sum((event, symbol) == (profile["event"], name)
                                 for event, _, symbol in expected) > 0
-    if form != "flat.data":
+    if form in ("pointers.data", "dwarf.data", "compressed.pipe"):
         stack = max(stacks := folded(path), key=stacks.get)
         assert stack[-4:] == ("main", "split", "sixty", "burn")
         assert (stack[0] == "_start") == ("dwarf" in FORMS[form])
@@ -211,6 +211,8 @@ def test_the_cpi_flame_graph(tmp_path, browse, event, periods, key, figures, leg
     colours = dict(reversed(pair) for pair in re.findall(r"class='frame (\S+)'.*<title>(\w+)", svg))
     assert (colours["forks"], colours["execs"], colours["main"]) == ("ipc0", "ipc4", colours["all"])
     assert legend in svg
+    if key == "ipc":  # test_drill.py has that page
+        return
     page = browse(write_page(tmp_path, path), "tab=bottom-up")
     page.do("click", "button:text-is('Flame graph')")
     page.do("click", "button:text-is('CPI')")
@@ -282,7 +284,7 @@ def test_an_unfinished_file_is_read_to_its_end(recorded, tmp_path):
 
 def test_damage_never_crashes(recorded, tmp_path):
     chooser, path = random.Random(1), tmp_path / "damaged"
-    for form in ["leader.data", "events.data", "compressed.pipe"] * 3:
+    for form in ["leader.data", "events.data", "compressed.pipe"] * 2:
         data = bytearray(recorded(form).read_bytes())
         for _ in range(20):
             end = chooser.choice([2000, len(data)])

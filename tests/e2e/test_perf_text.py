@@ -32,7 +32,7 @@ def data(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("options", [
-    "", "--header --ns --show-mmap-events --show-task-events", "-F +pid,+misc --reltime",
+    "", "--header --ns --show-mmap-events --show-task-events -F +pid,+misc --reltime",
     "-F comm,pid,tid,cpu,time,event,ip,sym,dso", "-F comm,tid,ip,sym", "-F time,ip,sym",
     "-F comm,period,event,ip,sym,symoff", "-F ip,sym",
 ])
