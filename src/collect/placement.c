@@ -79,6 +79,26 @@ static void find_pinned_runners(pid_t pid, cpu_set_t *cpus)
 	array_free(&tids);
 }
 
+void placement_leave_all(void)
+{
+	struct placement placement = { 0 };
+	cpu_set_t polled = { 0 }, spare;
+	struct proc_stat own = { 0 }, stat;
+	pid_list pids = { 0 };
+
+	proc_stat(getpid(), 0, &own);
+	proc_processes(&pids);
+	/* Another whystall that has been left with one CPU would pass for a poller. */
+	array_each(pid, &pids)
+		if (proc_stat(*pid, *pid, &stat) == 0 && !stat.kernel_thread &&
+		    strcmp(stat.name, own.name) != 0)
+			find_pinned_runners(*pid, &polled);
+	array_free(&pids);
+	sched_getaffinity(0, sizeof(placement.allowed), &placement.allowed);
+	if (subtract(&spare, &placement.allowed, &polled))
+		move_to(&placement, &spare);
+}
+
 void placement_init(struct placement *placement, struct collection *collection)
 {
 	sched_getaffinity(0, sizeof(placement->allowed), &placement->allowed);

@@ -14,5 +14,8 @@ void placement_init(struct placement *placement, struct collection *collection);
 /* For work that comes before any collection. */
 void placement_leave(const cpu_set_t *polled_cpus);
 
+/* For work that has no target: leaves the CPUs of every program's pollers, if it has others. */
+void placement_leave_all(void);
+
 /* Follows collection->polled_cpus. */
 void placement_update(struct placement *placement, struct collection *collection);

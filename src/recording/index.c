@@ -30,13 +30,14 @@ static int read_file_header(struct file_header *header, int fd, const char *name
 	return 0;
 }
 
-/* The offset of the first intact header at or after from, or -1. */
-static off_t find_header(int fd, off_t from, struct chunk_header *header)
+/* The offset of the first intact header that starts from here until about there, or -1. */
+static off_t find_header(int fd, off_t from, off_t until, struct chunk_header *header)
 {
 	char window[16384];
 	ssize_t got;
 
-	while ((got = pread(fd, window, sizeof(window), from)) >= (ssize_t)sizeof(*header)) {
+	while (from < until &&
+	       (got = pread(fd, window, sizeof(window), from)) >= (ssize_t)sizeof(*header)) {
 		const char *sync = memmem(window, got, CHUNK_SYNC, MARKER_BYTES);
 
 		if (!sync) {
@@ -56,16 +57,20 @@ static void scan_chunks(struct chunk_index *index, int fd, off_t file_bytes)
 {
 	off_t offset = sizeof(struct file_header);
 	/* Bytes may be missing from the last payload, so the search for a header starts in it. */
-	off_t search_from = offset;
+	off_t search_from = offset, searched = 0;
 	struct chunk_header header;
 
 	while (pread(fd, &header, sizeof(header), offset) == sizeof(header)) {
 		if (!chunk_header_is_intact(&header)) {
-			off_t found = find_header(fd, search_from, &header);
+			off_t until = index->most_search_bytes
+					      ? offset + index->most_search_bytes - searched
+					      : file_bytes;
+			off_t found = find_header(fd, search_from, until, &header);
 
 			index->unreadable_stretches += found < 0 || found > offset;
 			if (found < 0)
 				return;
+			searched += MAX(found - offset, 0);
 			offset = found;
 		}
 		search_from = offset + (off_t)sizeof(header);

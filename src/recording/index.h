@@ -13,7 +13,8 @@ struct indexed_chunk {
 };
 
 struct chunk_index {
-	uint16_t host; /* whose chunks to list; set before it is built */
+	uint16_t host;		 /* whose chunks to list; set before it is built */
+	off_t most_search_bytes; /* set likewise: it ends after this much damage; 0 for never */
 	size_t host_count;
 	ARRAY(struct indexed_chunk) chunks; /* by segment, then as written */
 	size_t unreadable_stretches;	    /* where there should have been a header */

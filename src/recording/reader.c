@@ -167,13 +167,14 @@ struct reader *reader_new(void)
 	return reader;
 }
 
-static int adopt(struct reader **out, int fd, uint16_t host, const char *name, struct error *err)
+static int adopt(struct reader **out, int fd, struct chunk_index wanted, const char *name,
+		 struct error *err)
 {
 	struct reader *reader = reader_new();
 	off_t bytes = 0;
 
 	reader->chunks.fd = fd;
-	reader->chunks.index.host = host;
+	reader->chunks.index = wanted;
 
 	int rc = chunk_index_build(&reader->chunks.index, fd, name, err);
 	array_each(chunk, &reader->chunks.index.chunks)
@@ -188,7 +189,14 @@ static int adopt(struct reader **out, int fd, uint16_t host, const char *name, s
 
 int reader_adopt(struct reader **out, int fd, const char *name, struct error *err)
 {
-	return adopt(out, fd, 0, name, err);
+	return reader_adopt_within(out, fd, 0, name, err);
+}
+
+int reader_adopt_within(struct reader **out, int fd, off_t most_damaged_bytes, const char *name,
+			struct error *err)
+{
+	return adopt(out, fd, (struct chunk_index){ .most_search_bytes = most_damaged_bytes }, name,
+		     err);
 }
 
 size_t reader_host_count(const struct reader *reader)
@@ -199,7 +207,8 @@ size_t reader_host_count(const struct reader *reader)
 int reader_open_host(struct reader **out, const struct reader *reader, uint16_t host,
 		     struct error *err)
 {
-	return adopt(out, fcntl(reader->chunks.fd, F_DUPFD_CLOEXEC, 0), host, "the recording", err);
+	return adopt(out, fcntl(reader->chunks.fd, F_DUPFD_CLOEXEC, 0),
+		     (struct chunk_index){ .host = host }, "the recording", err);
 }
 
 bool reader_recognises(const char *path)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 #include "recording/record.h"
@@ -24,6 +25,10 @@ int reader_open(struct reader **out, const char *path, struct error *err);
 
 /* The same for an open file, which it takes over. name is for messages. */
 int reader_adopt(struct reader **out, int fd, const char *name, struct error *err);
+
+/* Takes the file to end where there has been this much damage; 0 for no limit. */
+int reader_adopt_within(struct reader **out, int fd, off_t most_damaged_bytes, const char *name,
+			struct error *err);
 
 /* One with no file, to be fed the chunks of one segment in the order written. */
 struct reader *reader_new(void);

@@ -13,6 +13,8 @@
 
 /* A recorder writes twice a second. One that has been silent this long has died. */
 #define SILENT_S 5
+/* Or one ruined file would hold up the list, and with it every page. */
+#define MOST_DAMAGED_BYTES ((off_t)32 << 20)
 
 int folder_open(struct folder *folder, const char *path, struct error *err)
 {
@@ -50,8 +52,8 @@ static bool is_served(const struct folder *folder, const char *name, struct stat
 	       S_ISREG(status->st_mode);
 }
 
-int folder_read(const struct folder *folder, const char *name, struct reader **reader,
-		struct error *err)
+int folder_read(const struct folder *folder, const char *name, off_t most_damaged_bytes,
+		struct reader **reader, struct error *err)
 {
 	struct stat status;
 
@@ -62,7 +64,7 @@ int folder_read(const struct folder *folder, const char *name, struct reader **r
 		openat(folder->fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 
 	return fd < 0 ? error_errno(err, "cannot open %s", name)
-		      : reader_adopt(reader, fd, name, err);
+		      : reader_adopt_within(reader, fd, most_damaged_bytes, name, err);
 }
 
 bool folder_has(const struct folder *folder, const char *name)
@@ -103,7 +105,7 @@ static bool describe(json_t *entry, const struct folder *folder, const char *nam
 	struct reader *reader = NULL;
 	struct error err;
 
-	if (folder_read(folder, name, &reader, &err) == 0) {
+	if (folder_read(folder, name, MOST_DAMAGED_BYTES, &reader, &err) == 0) {
 		put_run(entry, reader, labs(time(NULL) - status->st_mtime) <= SILENT_S);
 		reader_close(reader);
 		return true;

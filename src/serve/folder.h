@@ -15,9 +15,9 @@ struct folder {
 int folder_open(struct folder *folder, const char *path, struct error *err);
 void folder_close(struct folder *folder);
 
-/* The name holds no slash. Links are not followed. */
-int folder_read(const struct folder *folder, const char *name, struct reader **reader,
-		struct error *err);
+/* The name holds no slash. Links are not followed. The limit is reader_adopt_within()'s. */
+int folder_read(const struct folder *folder, const char *name, off_t most_damaged_bytes,
+		struct reader **reader, struct error *err);
 
 /* Whether anything at all has that name. */
 bool folder_has(const struct folder *folder, const char *name);

@@ -93,7 +93,7 @@ static int check_access(const struct request_head *head, const struct access *ac
 		error_set(err, EACCES, "the token is missing or wrong");
 	else
 		return 0;
-	error_remedy(err, "use the whole address that 'whystall serve' printed");
+	error_remedy(err, "use the whole address that 'whystall serve' printed, to its last /");
 	return -EACCES;
 }
 

@@ -8,6 +8,7 @@
 
 #include "analyze/hosts.h"
 #include "base/file.h"
+#include "collect/placement.h"
 #include "present/json.h"
 #include "present/page/page.h"
 #include "present/sampled/source_text.h"
@@ -53,7 +54,7 @@ static int analyse(FILE *out, const struct request *request, const struct folder
 	struct verdict verdict;
 	struct page_data data;
 	const char *host = request->selection.host;
-	int rc = folder_read(folder, request->subject, &reader, err);
+	int rc = folder_read(folder, request->subject, 0, &reader, err);
 
 	selection.with_buckets_if_summed = request->route == ROUTE_DATA;
 	if (rc < 0)
@@ -118,6 +119,8 @@ static _Noreturn void work(struct task *task, const struct request *request,
 
 	file_close_others(task->answer_fd, kept, LENGTH(kept));
 	volunteer_for_oom();
+	if (request_is_analysis(request))
+		placement_leave_all();
 
 	FILE *out = alloc_check(fdopen(task->answer_fd, "w"));
 

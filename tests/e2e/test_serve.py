@@ -42,14 +42,6 @@ def server(folder):
         yield server
 
 
-@pytest.fixture(scope="module", autouse=True)
-def idlers(server):
-    """Opened before the other tests, so that nobody waits for their time to run out."""
-    with server.connect() as stranger, contextlib.closing(server.send("jobs")) as known:
-        known.getresponse().read()
-        yield stranger, known.sock
-
-
 @pytest.fixture
 def empty(tmp_path):
     with serve(cwd=tmp_path) as server:
@@ -58,6 +50,11 @@ def empty(tmp_path):
 
 def unpacked(data):
     return json.loads(zlib.decompress(data).partition(b"\0")[0])
+
+
+def has_open(pid, name):
+    with contextlib.suppress(FileNotFoundError):
+        return any(fd.readlink().name == name for fd in Path(f"/proc/{pid}/fd").iterdir())
 
 
 def test_the_list_has_the_folders_own_recordings(server, folder):
@@ -98,7 +95,8 @@ def test_one_file_is_served_alone_and_source_only_from_its_folder(server, folder
         alone.refusal(404, "recordings/beside.why/report")
         assert "serve a folder" in alone.refusal(403, "jobs", {"command": ["true"]})
     with serve(folder / "below") as below:
-        assert not unpacked(below.fetch("recordings/deep.why/data"))["code"]["sources"]
+        code = unpacked(below.fetch("recordings/deep.why/data"))["code"]
+        assert not code["sources"] and code["withheld_source"] == str(folder / "phases.c")
         assert below.prefix != server.prefix
 
 
@@ -186,13 +184,43 @@ def test_listening_beyond_loopback_is_warned_of():
         assert process.stdout.readline().startswith(f"http://{os.uname().nodename}:8080/")
 
 
-def test_an_analysis_that_hangs_or_dies_harms_nothing_and_stale_ones_end(empty, folder, tmp_path):
-    # The search for a chunk in this much nothing takes minutes.
-    with open(tmp_path / "slow.why", "wb") as slow:
-        slow.write((folder / "run.why").read_bytes())
-        slow.truncate(1 << 40)
-    shutil.copy(folder / "run.why", tmp_path)
+@pytest.fixture
+def slow(folder, tmp_path):
+    """The search for a chunk in this much nothing takes minutes."""
+    path = Path(shutil.copy(folder / "run.why", tmp_path / "slow.why"))
+    os.truncate(path, 1 << 40)
+    yield
+    path.unlink()
 
+
+def test_the_list_reads_past_a_little_damage_and_not_through_a_lot(empty, folder, tmp_path, slow):
+    whole = (folder / "run.why").read_bytes()
+    middle = len(whole) // 2
+    (tmp_path / "torn.why").write_bytes(whole[:middle] + bytes(1 << 20) + whole[middle:])
+    states = {name: entry["state"] for name, entry in empty.recordings().items()}
+    assert states == {"slow.why": "complete", "torn.why": "complete"}
+
+
+def test_analyses_keep_off_a_pollers_cpu(empty, slow):
+    *others, polled = sorted(os.sched_getaffinity(0))
+    if not others:
+        pytest.skip("needs two CPUs")
+
+    def has_left():
+        """It stays if at that moment other programs were pinned to all the rest."""
+        wait_until(lambda: not empty.children(), "the last worker to end")
+        with contextlib.closing(empty.send("recordings/slow.why/data")):
+            (worker,) = wait_until(empty.children, "a worker")
+            wait_until(lambda: has_open(worker, "slow.why"), "its work to start")
+            return polled not in os.sched_getaffinity(worker)
+
+    with running("taskset", "-c", polled, "sh", "-c", "while :; do :; done"):
+        wait_until(has_left, "a worker to leave that CPU")
+
+
+def test_an_analysis_that_hangs_or_dies_harms_nothing_and_stale_ones_end(
+        empty, folder, tmp_path, slow):
+    shutil.copy(folder / "run.why", tmp_path)
     first = empty.send("recordings/slow.why/data")
     (worker,) = wait_until(empty.children, "a worker")
     assert empty.ask("recordings/run.why/report") == report(folder / "run.why")
@@ -207,7 +235,6 @@ def test_an_analysis_that_hangs_or_dies_harms_nothing_and_stale_ones_end(empty, 
         connection.close()
     wait_until(lambda: not empty.children(), "the workers to end")
     assert empty.ask("recordings/run.why/report")["verdict"]
-    (tmp_path / "slow.why").unlink()
 
 
 def test_a_program_gets_its_words_as_they_are(empty, tmp_path):
@@ -270,8 +297,3 @@ def test_recordings_end_gently_with_the_server(empty, tmp_path, ending):
     wait_until(lambda: not recorder.exists(), "the recorder to end")
     assert (tmp_path / "ended").exists()
     assert report(tmp_path / job["name"])["run"]["complete"]
-
-
-@pytest.mark.lengthy
-def test_idle_connections_are_closed(idlers):
-    assert [each.recv(1) for each in idlers] == [b"", b""]

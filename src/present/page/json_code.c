@@ -88,5 +88,6 @@ void page_put_code(json_t *root, const struct report *report)
 			put_source(sources, &texts, piece->folder, &piece->instructions[i]);
 	}
 	put_text(code, "changed_source", texts.changed);
+	put_text(code, "withheld_source", texts.withheld);
 	source_texts_free(&texts);
 }

@@ -24,7 +24,7 @@ void source_texts_confine(const char *folder)
 	only_folder = strcmp(folder, "/") == 0 ? NULL : folder;
 }
 
-static bool may_read(const char *path)
+static bool may_read(struct source_texts *texts, const char *path)
 {
 	if (!only_folder)
 		return true;
@@ -33,6 +33,8 @@ static bool may_read(const char *path)
 	size_t length = strlen(only_folder);
 	bool is_inside = real && strncmp(real, only_folder, length) == 0 && real[length] == '/';
 
+	if (real && !is_inside)
+		texts->withheld = texts->withheld ?: path;
 	free(real);
 	return is_inside;
 }
@@ -60,7 +62,7 @@ static void load(struct source_texts *texts, struct source_file *file)
 {
 	struct stat status;
 
-	file->text = table_count(&texts->files) > MOST_FILES || !may_read(file->path)
+	file->text = table_count(&texts->files) > MOST_FILES || !may_read(texts, file->path)
 			     ? NULL
 			     : read_regular_file(file->path, &status);
 	if (!file->text) {

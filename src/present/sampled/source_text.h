@@ -9,8 +9,9 @@
 struct source_texts {
 	uint64_t recorded_unix_ns; /* a file that changed after this may not match */
 	struct table files;
-	const char *missing; /* the first path that could not be read, or NULL */
-	const char *changed; /* and the first that is newer than the recording */
+	const char *missing;  /* the first path that could not be read, or NULL */
+	const char *changed;  /* and the first that is newer than the recording */
+	const char *withheld; /* and the first that lies outside the folder it is confined to */
 };
 
 /* The line without its indentation, in valid UTF-8. Empty if it cannot be had. */

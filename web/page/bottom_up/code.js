@@ -153,7 +153,10 @@ export function codePane(view, profile, index, isPrecise) {
   const caveat =
     mode === "instructions"
       ? [!isPrecise && ["Samples ", term("skid"), " past the slow instruction."], !modes.lines && " Lines need debug information."]
-      : code.changed_source && `${code.changed_source} has changed since the recording.`;
+      : [
+          code.changed_source && `${code.changed_source} has changed since the recording. `,
+          code.withheld_source && `The text of ${code.withheld_source} is outside the served folder; 'report --html' shows it.`,
+        ].filter(Boolean).join("");
   return el(
     "section",
     { class: "card", id: "code" },
