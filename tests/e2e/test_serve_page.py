@@ -1,5 +1,6 @@
 """serve, in a real browser."""
 
+import contextlib
 import shlex
 import shutil
 import subprocess
@@ -26,6 +27,14 @@ def folder(tmp_path_factory):
 def server(folder):
     with run_folder() as env, serve(folder, env=env) as server:
         yield server
+
+
+@pytest.fixture(scope="module", autouse=True)
+def idlers(server):
+    """Opened before the browser's tests, so that nobody waits for their time to run out."""
+    with server.connect() as stranger, contextlib.closing(server.send("jobs")) as known:
+        known.getresponse().read()
+        yield stranger, known.sock
 
 
 def await_verdict(page, result):
@@ -170,7 +179,7 @@ def test_the_machine_is_not_written_into_unless_that_is_ticked(browse, server):
         "--duration=soon", "--all", "--no-probes", "--topdown=0", "--peak"]
 
 
-def test_another_recorders_file_appears_and_is_followed(browse, server, folder):
+def test_another_recorders_file_appears_and_is_followed_even_when_replaced(browse, server, folder):
     page, path = browse(server.url, "find=live", ready="#recordings"), folder / "live.why"
     command = [WHYSTALL, "record", "-o", path, "--", "cat"]
 
@@ -191,3 +200,11 @@ def test_another_recorders_file_appears_and_is_followed(browse, server, folder):
     await_state(page, "complete")
     wait_until(lambda: "incomplete" not in page.text("#run"), "the last figures")
     assert seconds(".run span") == pytest.approx(report(path)["run"]["duration_s"], abs=0.006)
+
+    shutil.copy(folder / "run.why", path)
+    page.run("() => document.dispatchEvent(new Event('visibilitychange'))")
+    await_verdict(page, report(path))
+
+
+def test_idle_connections_are_closed(idlers):
+    assert [each.recv(1) for each in idlers] == [b"", b""]

@@ -131,5 +131,5 @@ class FolderPage {
 
 export function openFolder() {
   const page = new FolderPage();
-  return repeat(POLL_MS, () => page.refresh());
+  return repeat(() => POLL_MS, () => page.refresh());
 }

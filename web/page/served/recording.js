@@ -12,6 +12,8 @@ import { selection } from "page/view.js";
 /** @import { Json } from "page/data.js" */
 
 const POLL_MS = 250;
+/** Once it has ended, the file may still be replaced, as by another `record -o`. */
+const ENDED_POLL_MS = 2000;
 /** Less than this of a run in progress has nothing to show. */
 const LEAST_SECONDS = 0.3;
 /** How long new figures wait for a reader who points at something or has selected text. */
@@ -54,23 +56,14 @@ class RecordingPage {
     this.#draw();
   }
 
-  /** Whether nothing more will change. */
-  get #isSettled() {
-    return this.#file?.state === "complete" && !isRunning(this.#job);
-  }
-
   get #isLive() {
     return isRunning(this.#job) || stateOf(this.#file, this.#job) === "recording";
   }
 
   /** The state is asked apart from the report, which may take long. */
-  async follow() {
-    repeat(POLL_MS, async () => this.#isSettled || this.#askState());
-    await repeat(GLANCE_MS, async () => {
-      const isLast = this.#isSettled;
-      await this.#read();
-      return isLast && this.#readStamp === this.#file?.stamp;
-    });
+  follow() {
+    repeat(() => (this.#isLive ? POLL_MS : ENDED_POLL_MS), () => this.#askState());
+    repeat(() => GLANCE_MS, () => this.#read());
   }
 
   async #askState() {
@@ -150,7 +143,7 @@ class RecordingPage {
   #drawBar() {
     const [file, job, isLive] = [this.#file, this.#job, this.#isLive];
     const showsOutput = this.#showsOutput ?? Boolean(this.#jobProblem && (this.#app || !job?.messages.length));
-    const problem = this.#app ? this.#askProblem || this.#readProblem || this.#snapshot?.problem || this.#jobProblem : "";
+    const problem = this.#app ? this.#askProblem || (!file && "The file has been moved or deleted.") || this.#readProblem || this.#snapshot?.problem || this.#jobProblem : "";
     const onError = (/** @type {unknown} */ error) => ((this.#askProblem = messageOf(error)), this.#draw());
     const line = el(
       "div",
@@ -190,5 +183,5 @@ class RecordingPage {
 
 /** @param {string} path */
 export function openRecording(path) {
-  return new RecordingPage(path).follow();
+  new RecordingPage(path).follow();
 }

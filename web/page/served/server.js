@@ -51,6 +51,16 @@ function sleep(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
+/**
+ * It is cut short when the reader leaves or comes back.
+ * @param {number} ms
+ */
+async function rest(ms) {
+  const over = new AbortController();
+  await Promise.race([sleep(ms), new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { signal: over.signal }))]);
+  over.abort();
+}
+
 /** Time spent waiting for the reader, which is no work to rest from. */
 let heldMs = 0;
 
@@ -66,15 +76,15 @@ export function untilReleased() {
 
 /**
  * Takes a step again and again while the page is in sight, until one returns true.
- * @param {number} restMs at least, between two
+ * @param {() => number} restMs at least, between two
  * @param {() => Promise<boolean | void>} step
  */
 export async function repeat(restMs, step) {
   for (;;) {
     const start = performance.now() - heldMs;
     if (await step()) return;
-    await sleep(clamp(REST_PER_WORK * (performance.now() - heldMs - start), restMs, MOST_REST_MS));
-    while (document.hidden) await sleep(restMs);
+    await rest(clamp(REST_PER_WORK * (performance.now() - heldMs - start), restMs(), MOST_REST_MS));
+    while (document.hidden) await rest(MOST_REST_MS);
   }
 }
 
