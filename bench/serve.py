@@ -3,7 +3,7 @@
 
 The recording is made up by tests/programs/page/forwarder.c: a DPDK program with 48 pollers and 16
 workers, sampled at 997 Hz on 80,000 stacks, with counters, slow calls, gaps and four phases. Making
-it takes a minute or two, so it is kept in the temporary folder. Needs a build with -Dtests=true.
+it takes a few minutes, so it is kept in the temporary folder. Needs a build with -Dtests=true.
 """
 
 import argparse
