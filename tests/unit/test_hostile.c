@@ -52,6 +52,8 @@ static void put_any_record(struct scratch *scratch)
 	const struct schema *schema = schema_of(record.type);
 	uint64_t counts[2 * MAX_COUNTS];
 
+	if (!schema)
+		return;
 	for (size_t i = 0; i < LENGTH(counts); i++)
 		counts[i] = any_number();
 	for (size_t i = 0; i < schema->field_count; i++) {
@@ -118,7 +120,8 @@ TEST(nonsense_gives_a_report_in_which_names_stay_text)
 		scratch_finish(&scratch);
 
 		struct reader *reader = scratch_read(&scratch);
-		assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
+		struct selection all = { .summing = random() % 3 ? SUM_NEVER : SUM_ALWAYS };
+		assert_int_equal(report_build(&report, reader, &all, &err), 0);
 		verdict_reach(&verdict, &report);
 		present_every_way(&report, &verdict);
 		verdict_free(&verdict);
