@@ -22,6 +22,7 @@ unit_tests = [
   'loops',
   'metrics',
   'nic',
+  'offset',
   'io',
   'hostile',
   'perf',
