@@ -3,15 +3,22 @@
 groups:
   - name: whystall
     rules:
-      - alert: DataplaneDropsPackets
+      - alert: NicDropsPackets
         expr: |
-          rate(whystall_nic_port_dropped_packets_total[2m]) > 0
-          or rate(whystall_nic_ring_dropped_packets_total[2m]) > 0
-          or rate(whystall_nic_merged_dropped_packets_total[2m]) > 0
+          rate(whystall_nic_port_dropped_packets_total{pid=""}[2m]) > 0
+          or rate(whystall_nic_ring_dropped_packets_total{pid=""}[2m]) > 0
+          or rate(whystall_nic_merged_dropped_packets_total{pid=""}[2m]) > 0
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.nic }} on {{ $labels.instance }} keeps dropping packets"
+
+      - alert: DpdkPortDropsPackets
+        expr: rate(whystall_dpdk_port_missed_packets_total[2m]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} keeps dropping packets"
 
       - alert: DataplaneAtItsLimit
         expr: avg_over_time(whystall_verdict{limit!~"none|unknown|blocked"}[5m]) > 0.5

@@ -5,8 +5,15 @@ tests:
     input_series:
       - {series: 'whystall_nic_ring_dropped_packets_total{instance="bad",nic="eth0"}', values: 0+9x20}
       - {series: 'whystall_nic_ring_dropped_packets_total{instance="good",nic="eth0"}', values: 0x12 9x8}
+      - {series: 'whystall_dpdk_port_missed_packets_total{instance="bad",device="d"}', values: 0+9x20}
+      - {series: 'whystall_dpdk_port_missed_packets_total{instance="good",device="d"}', values: 9x20}
     alert_rule_test:
-      - alertname: DataplaneDropsPackets
+      - alertname: DpdkPortDropsPackets
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad, device: d}
+            exp_annotations: {summary: d on bad keeps dropping packets}
+      - alertname: NicDropsPackets
         eval_time: 7m
         exp_alerts:
           - exp_labels: {severity: critical, instance: bad, nic: eth0}
