@@ -10,7 +10,7 @@ from guest import ARM64
 from guest.machines import Guest
 from harness import ROOT, folded, needs_root, report, whystall
 from test_guest import assert_nested_stacks_are_whole
-from test_install import assert_is_whole, assert_it_works, unpack
+from test_install import assert_is_a_page, assert_is_whole, assert_it_works, unpack
 
 PACKAGES = ROOT / "build-packages"
 VERSION = whystall("--version").stdout.split()[1]
@@ -76,4 +76,4 @@ def test_on_arm64_the_package_works_and_the_tarball_needs_no_library(outcome):
     assert_nested_stacks_are_whole(folded(outcome / "package.why"))
     result = report(outcome / "run.why")
     assert result["machine"]["architecture"] == "aarch64" and result["profile"]["samples"] > 0
-    assert "</html>" in (outcome / "run.html").read_text()
+    assert_is_a_page(outcome / "run.html")

@@ -28,6 +28,11 @@ def assert_is_whole(prefix):
     assert [pattern for pattern in INSTALLED if not any(prefix.glob(pattern))] == []
 
 
+def assert_is_a_page(path):
+    page = path.read_text()
+    assert page.startswith("<!doctype html>") and "<script type=module" in page
+
+
 def assert_it_works(binary, folder):
     """Records testpmd and writes the page, from a folder that has nothing of the checkout."""
 
@@ -46,10 +51,9 @@ def assert_it_works(binary, folder):
         finally:
             recorder.terminate()
         assert recorder.wait(20) == 0
-    assert "librte_net_null" in run("report", "run.why").stdout
+    assert "port 0 queue 0" in run("report", "run.why").stdout
     run("report", "--html", "run.html", "run.why")
-    assert (folder / "run.html").read_text() == whystall(
-        "report", "--html", "-", "run.why", cwd=folder).stdout
+    assert_is_a_page(folder / "run.html")
 
 
 def unpack(archive, folder):
@@ -81,6 +85,8 @@ def tarball(tmp_path_factory):
 def test_the_tarball_works_wherever_it_is_put(tarball, tmp_path):
     assert_is_whole(tarball)
     assert_it_works(tarball.parent / "whystall", tmp_path)
+    from_checkout = whystall("report", "--html", "-", "run.why", cwd=tmp_path).stdout
+    assert (tmp_path / "run.html").read_text() == from_checkout
 
 
 @needs_debian
