@@ -115,12 +115,18 @@ static bool describe(json_t *entry, const struct folder *folder, const char *nam
 	return strcmp(strrchr(name, '.') ?: "", ".why") == 0;
 }
 
-/* What changes if the file does. */
 static char *stamp_of(const struct stat *status)
 {
 	return alloc_printf("%jx-%jx-%jx.%lx", (uintmax_t)status->st_ino,
 			    (uintmax_t)status->st_size, (uintmax_t)status->st_ctim.tv_sec,
 			    status->st_ctim.tv_nsec);
+}
+
+char *folder_stamp(const struct folder *folder, const char *name)
+{
+	struct stat status;
+
+	return is_served(folder, name, &status) ? stamp_of(&status) : NULL;
 }
 
 static json_t *settled_by_stamp(const json_t *list)

@@ -22,6 +22,9 @@ int folder_read(const struct folder *folder, const char *name, off_t most_damage
 /* Whether anything at all has that name. */
 bool folder_has(const struct folder *folder, const char *name);
 
+/* What changes if the file does, or NULL if it is not served. The caller frees it. */
+char *folder_stamp(const struct folder *folder, const char *name);
+
 /* Adds "name" for people and "path" for requests. */
 void folder_put_name(json_t *object, const char *name);
 

@@ -29,6 +29,7 @@ struct job {
 	bool is_stopping;
 	bool has_failed;
 	char *name;
+	char *stamp; /* of the file that it left, which another may replace */
 	char *command;
 	double duration_s;
 	int input_fd;  /* held open and never written, since testpmd ends when its input does */
@@ -48,6 +49,7 @@ static void job_free(struct job *job)
 	close_if_open(&job->input_fd);
 	close_if_open(&job->output_fd);
 	free(job->name);
+	free(job->stamp);
 	free(job->command);
 	free(job);
 }
@@ -89,6 +91,7 @@ static void put_job(json_t *object, const struct job *job)
 	put_count(object, "id", job->id);
 	put_text(object, "state", job->pid ? running : job->has_failed ? "failed" : "finished");
 	folder_put_name(object, job->name);
+	put_text(object, "stamp", job->stamp);
 	put_any_text(object, "command", job->command);
 	if (job->duration_s > 0)
 		put_figure(object, "duration_s", job->duration_s);
@@ -292,9 +295,10 @@ void jobs_reaped(struct jobs *jobs, pid_t pid, int status)
 		close_if_open(&job->input_fd);
 		job->pid = 0;
 		job->status = status;
+		job->stamp = folder_stamp(jobs->folder, job->name);
 		/* Other statuses are the program's own, unless it never ran and so left no file. */
-		job->has_failed = WIFSIGNALED(status) || WEXITSTATUS(status) == RECORD_FAILED ||
-				  !folder_has(jobs->folder, job->name);
+		job->has_failed =
+			WIFSIGNALED(status) || WEXITSTATUS(status) == RECORD_FAILED || !job->stamp;
 	}
 }
 

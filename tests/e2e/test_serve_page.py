@@ -37,6 +37,25 @@ def idlers(server):
         yield stranger, known.sock
 
 
+@pytest.fixture(scope="module")
+def tab(chromium, server):
+    """The tests share it, since a new tab costs three times what a visit does."""
+    page = chromium.open(server.url)
+    yield page
+    page.do("close")
+
+
+@pytest.fixture
+def page(tab):
+    yield tab
+    tab.run("() => sessionStorage.clear()")
+
+
+def visit(page, url, ready):
+    page.do("goto", url)
+    page.do("waitForSelector", ready)
+
+
 def await_verdict(page, result):
     def is_shown():
         is_settled = not page.text("#served .busy") and not page.texts(".whole-run")
@@ -45,9 +64,10 @@ def await_verdict(page, result):
     wait_until(is_shown, result["verdict"]["summary"])
 
 
-def test_from_the_list_to_a_fresh_verdict_for_a_range_and_a_thread(browse, server, folder):
+def test_from_the_list_to_a_fresh_verdict_for_a_range_and_a_thread(page, server, folder):
     path = folder / "run.why"
-    whole, page = report(path), browse(server.url, ready="#recordings")
+    whole = report(path)
+    visit(page, server.url, "#recordings")
     page.do("fill", "[aria-label=Filter]", "onerror")
     (row,) = page.table("recordings")
     assert (row["name"], row["state"]) == (HOSTILE, "complete")
@@ -87,21 +107,22 @@ def test_from_the_list_to_a_fresh_verdict_for_a_range_and_a_thread(browse, serve
 
 def test_one_file_opens_at_once_and_another_origin_gets_nothing(browse, server, folder):
     with serve(folder / "run.why") as other:
-        page = browse(other.url, "tab=bottom-up", ready="main[data-tab=bottom-up]")
+        # Without its policy, the page can stand for any other site.
+        page = browse(other.url, "tab=bottom-up", ready="main[data-tab=bottom-up]", bypassCSP=True)
         assert not page.texts("#served a")
-        # Any answer but the page itself is a document of that origin with no policy against it.
-        page.do("goto", f"{other.url}jobs")
         post = "url => fetch(url, {method: 'POST', mode: 'no-cors', body: '{}'}).catch(() => 0)"
         before = server.ask("jobs")
         with pytest.raises(AssertionError, match=server.prefix):
             page.run(post, f"{server.url}jobs")
         assert server.ask("jobs") == before
+        with contextlib.suppress(AssertionError):  # the console may tell of the refusal late
+            page.do("goto", "about:blank")
 
 
 @needs_dpdk
-def test_the_browser_launches_testpmd_follows_it_and_stops_it(browse, server, folder):
+def test_the_browser_launches_testpmd_follows_it_and_stops_it(page, server, folder):
     command = pmd_command("net_null0")[:-1]  # so it runs until its input ends
-    page = browse(server.url, ready="#recordings")
+    visit(page, server.url, "#recordings")
     page.do("click", "main a:text-is('New recording')")
     page.do("fill", "[name=command]", shlex.join(command).replace(" -- ", " \\\n -- "))
     assert page.texts(".words span") == command
@@ -111,15 +132,17 @@ def test_the_browser_launches_testpmd_follows_it_and_stops_it(browse, server, fo
     page.do("waitForSelector", "#ports")
     await_state(page, "recording")
 
-    picker = browse(server.url, "tab=new", ready="form")
-    picker.do("click", "text=A running process")
-    picker.do("waitForSelector", "[data-table=processes]")
-    rows = picker.table("processes")
+    visit(page, f"{server.url}#tab=new", "form")
+    page.do("click", "text=A running process")
+    page.do("waitForSelector", "[data-table=processes]")
+    rows = page.table("processes")
     pid = str(server.ask("recordings/pmd.why/report")["run"]["pid"])
     place = [row["pid"] for row in rows].index(pid)
     assert all(row["name"].endswith("DPDK") for row in rows[:place + 1])
 
-    page.do("click", "button:text-is('Stop')")
+    page.go_to("Recordings")
+    page.do("click", "#running a:text-is('pmd.why')")
+    page.do("click", "#served button:text-is('Stop')")
     await_state(page, "complete")
     result = report(folder / "pmd.why")
     await_verdict(page, result)
@@ -129,8 +152,8 @@ def test_the_browser_launches_testpmd_follows_it_and_stops_it(browse, server, fo
     assert "Forward statistics" in page.text(".output")
 
 
-def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(browse, server, folder):
-    page = browse(server.url, "tab=new", ready="form")
+def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(page, server, folder):
+    visit(page, f"{server.url}#tab=new", "form")
     page.do("fill", "[name=command]", "no-such-program \"it's\" $HOME a\\b '")
     assert "not closed" in page.text(".words")
     page.do("type", "[name=command]", " '")
@@ -165,9 +188,9 @@ def test_an_error_leads_back_to_the_form_and_a_picked_process_is_timed(browse, s
     assert_row(page.table("timed")[0], result["calls"][0], "count", "p50_ns")
 
 
-def test_the_machine_is_not_written_into_unless_that_is_ticked(browse, server):
+def test_the_machine_is_not_written_into_unless_that_is_ticked(page, server):
     """The recorder refuses this duration, so nothing of the machine is recorded."""
-    page = browse(server.url, "tab=new", ready="form")
+    visit(page, f"{server.url}#tab=new", "form")
     page.do("click", "text=The machine")
     page.do("uncheck", "[name=counters]")
     page.do("check", "[name=peak]")
@@ -179,8 +202,11 @@ def test_the_machine_is_not_written_into_unless_that_is_ticked(browse, server):
         "--duration=soon", "--all", "--no-probes", "--topdown=0", "--peak"]
 
 
-def test_another_recorders_file_appears_and_is_followed_even_when_replaced(browse, server, folder):
-    page, path = browse(server.url, "find=live", ready="#recordings"), folder / "live.why"
+def test_another_recorders_file_appears_and_is_followed_even_when_replaced(page, server, folder):
+    path = folder / "live.why"
+    # That a job failed under this name says nothing of the file.
+    assert server.finished(server.start(name=path.name))["state"] == "failed"
+    visit(page, f"{server.url}#find=live", "#recordings")
     command = [WHYSTALL, "record", "-o", path, "--", "cat"]
 
     def seconds(selector):
@@ -201,9 +227,13 @@ def test_another_recorders_file_appears_and_is_followed_even_when_replaced(brows
     wait_until(lambda: "incomplete" not in page.text("#run"), "the last figures")
     assert seconds(".run span") == pytest.approx(report(path)["run"]["duration_s"], abs=0.006)
 
+    come_back = "() => document.dispatchEvent(new Event('visibilitychange'))"
     shutil.copy(folder / "run.why", path)
-    page.run("() => document.dispatchEvent(new Event('visibilitychange'))")
+    page.run(come_back)
     await_verdict(page, report(path))
+    path.unlink()
+    page.run(come_back)
+    assert "moved or deleted" in page.text(".alert")
 
 
 def test_idle_connections_are_closed(idlers):

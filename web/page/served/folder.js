@@ -51,7 +51,7 @@ function recordingsCard(files, jobs) {
     { key: "unix_time_s", title: "started", show: date },
     { key: "duration_s", title: "length", show: length },
     { key: "size_bytes", title: "size", show: (bytes) => format.scaled(bytes, "B") },
-    { key: "state", title: "state", isText: true, value: (file) => stateOf(file, jobOf(jobs, file.path)), show: (_, file) => stateBadge(file, jobOf(jobs, file.path)) },
+    { key: "state", title: "state", isText: true, value: (file) => stateOf(file, jobOf(jobs, file.path, file)), show: (_, file) => stateBadge(file, jobOf(jobs, file.path, file)) },
   ];
   const onChoose = (/** @type {Json} */ file) => location.assign(addressOf(file));
   return card(

@@ -71,7 +71,7 @@ function analysesCard() {
 /** @param {HTMLElement} submit */
 function runCard(submit) {
   return card(
-    { id: "where", title: "How long, and where" },
+    { id: "where", title: "How long, and where", note: "A launched program is ended with the recording. Any other runs on." },
     el(
       "div",
       "fields",

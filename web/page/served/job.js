@@ -23,11 +23,14 @@ export function isRunning(job) {
 }
 
 /**
+ * One that has ended says nothing of a file that was made or changed after it.
  * @param {Json[]} jobs
  * @param {string} path
+ * @param {Json | undefined} file
  */
-export function jobOf(jobs, path) {
-  return jobs.filter((job) => job.path === path).at(-1);
+export function jobOf(jobs, path, file) {
+  const job = jobs.filter((each) => each.path === path).at(-1);
+  return !file || isRunning(job) || job?.stamp === file.stamp ? job : undefined;
 }
 
 /**

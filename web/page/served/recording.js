@@ -72,8 +72,8 @@ class RecordingPage {
       // In this order, so that the file is as new as the job says.
       const { jobs } = await ask("jobs");
       this.#folder = await ask("recordings");
-      this.#job = jobOf(jobs, this.path);
       this.#file = this.#folder.recordings.find((/** @type {Json} */ { path }) => path === this.path);
+      this.#job = jobOf(jobs, this.path, this.#file);
       this.#askProblem = "";
     } catch (error) {
       this.#askProblem = messageOf(error);
