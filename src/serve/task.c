@@ -88,6 +88,10 @@ static int answer(FILE *out, const struct request *request, const struct folder 
 {
 	if (request_is_analysis(request))
 		return analyse(out, request, folder, err);
+	/* Command lines hold secrets, and the address of one file may have been passed on. */
+	if (request->route == ROUTE_PROCESSES && folder->only)
+		return error_set(err, EACCES,
+				 "this server shows one file; serve a folder to list processes");
 
 	json_t *root = alloc_check(json_object());
 	int rc = 0;

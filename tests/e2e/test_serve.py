@@ -94,6 +94,7 @@ def test_one_file_is_served_alone_and_source_only_from_its_folder(server, folder
         assert list(alone.recordings()) == ["outside.why"]
         alone.refusal(404, "recordings/beside.why/report")
         assert "serve a folder" in alone.refusal(403, "jobs", {"command": ["true"]})
+        assert "serve a folder" in alone.refusal(403, "processes")
     with serve(folder / "below") as below:
         code = unpacked(below.fetch("recordings/deep.why/data"))["code"]
         assert not code["sources"] and code["withheld_source"] == str(folder / "phases.c")
