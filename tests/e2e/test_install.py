@@ -64,13 +64,13 @@ def unpack(archive, folder):
     return top
 
 
-@needs_dpdk
 def test_meson_install(tmp_path):
     command = ["meson", "install", "--no-rebuild", "--destdir", tmp_path / "root"]
     subprocess.run(command, cwd=BUILD, check=True, stdout=subprocess.DEVNULL)
     prefix = next(tmp_path.glob("root/**/bin")).parent
     assert_is_whole(prefix)
-    assert_it_works(prefix / "bin" / "whystall", tmp_path)
+    assert (prefix / "lib/systemd/system/whystall-prometheus@.service").exists()
+    assert "hot-function" in whystall("demo", binary=prefix / "bin" / "whystall", cwd="/").stdout
 
 
 @pytest.fixture(scope="module")
