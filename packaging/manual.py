@@ -35,7 +35,8 @@ GUIDES = "The guides and references are in share/doc/whystall, under the install
 def roff(text: str) -> str:
     """Text that stays as it is typed, so that an example can be pasted."""
     marks = {"\\": r"\e", "-": r"\-", "'": r"\(aq", '"': r"\(dq", "~": r"\(ti", "^": r"\(ha"}
-    return re.sub(r"(?m)^\.", r"\\&.", text.strip("\n").translate(str.maketrans(marks)))
+    escaped = "".join(marks.get(letter, letter) for letter in text.strip("\n"))
+    return re.sub(r"(?m)^\.", r"\\&.", escaped)
 
 
 def bold(text: str) -> str:
