@@ -69,8 +69,10 @@ need_packages() {
 
 # Unpacks the [unpacked] group into .cache/unpacked. Installing these would start their daemons.
 need_unpacked() {
-	local packages archive folder=.cache/unpacked
-	mapfile -t packages < <(PATH=$folder/usr/bin:$PATH packages_for unpacked)
+	local package packages=() archive folder=.cache/unpacked
+	for package in $(packages_for unpacked); do
+		[[ -d $folder/usr/share/doc/$package ]] || packages+=("$package")
+	done
 	((${#packages[@]})) && is_debian_12 || return 0
 	say "Unpacking into $folder: ${packages[*]}"
 	mkdir -p $folder

@@ -1,6 +1,6 @@
-"""Real sshds on loopback, in a Debian of their own that has none of whystall's libraries.
+"""Real sshds on loopback, in a root folder that holds only a few tools and their libraries.
 
-They use nothing of the machine's: not its sshd, its accounts or anyone's ~/.ssh.
+They use neither the machine's sshd, nor its accounts, nor anyone's ~/.ssh.
 
     bare   root, shut in a folder that holds BusyBox and no library or loader at all
     late   the same, but in a time namespace whose clock is a day ahead
@@ -10,25 +10,26 @@ They use nothing of the machine's: not its sshd, its accounts or anyone's ~/.ssh
 
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
-from guest import debian
-from harness import program, running, wait_until
+from harness import ROOT, program, running, wait_until
 
 PLAIN_UID = 4321
 AHEAD_S = 86400
 PASSWORD = "open sesame"
 PASSWORD_HASH = "$5$tests$U4jQ190fVPeDzf0kbRCnUKnhaWDXu7TjFcInIPu3TY6"
 
+UNPACKED = ROOT / ".cache" / "unpacked"
+TOOLS = "chmod dash find head id mkdir mktemp mv rm rmdir sha256sum stat uname".split()
 
-def can_serve():
-    return os.geteuid() == 0 and all(map(shutil.which, ["ssh", "apt-get"]))
-
-
-needs_ssh = pytest.mark.skipif(not can_serve(), reason="needs root, ssh and apt-get")
+needs_ssh = pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("ssh") or not (UNPACKED / "usr/sbin/sshd").exists(),
+    reason="needs root, ssh and an unpacked sshd; see scripts/test")
 
 ETC = {
     "passwd": f"""root:x:0:0::/:/bin/dash
@@ -65,10 +66,9 @@ exec "$2"
 """
 
 ENTER = """
-root=$1 own=$2; shift 2
-mount --bind "$own/etc" "$root/etc"
-mount --bind "$own/home" "$root/home"
-mount --bind "$own/var" "$root/var"
+root=$1; shift
+mount --bind "$root" "$root"
+mount -o remount,bind,suid "$root"
 for closed in tmp run home/plain; do mount -t tmpfs -o noexec none "$root/$closed"; done
 mkdir -m 755 "$root/run/sshd"
 for shared in proc sys dev; do
@@ -98,9 +98,8 @@ def free_port():
 class Hosts:
     def __init__(self, folder):
         self.folder = folder
-        self.root = debian.ssh_host()
         self.bare = folder / "home" / "bare"
-        self.env = {**os.environ, "PATH": f"{folder / 'bin'}:{os.environ['PATH']}"}
+        self.env = {**os.environ, "PATH": f"{folder / 'client'}:{os.environ['PATH']}"}
         self.ports = {}
         for name, text in ETC.items():
             write(folder / "etc" / name, text, 0o440 if name == "sudoers" else 0o644)
@@ -110,17 +109,38 @@ class Hosts:
             write(folder / "etc" / "keys" / name, self.key)
         self.furnish()
 
+    def copy_tools(self):
+        """With what the loader would give them here, all in one folder that it searches."""
+        root = self.folder
+        own = ["usr/sbin/sshd", "usr/bin/sudo", "usr/libexec/sudo/sudoers.so"]
+        files = {name: UNPACKED / name for name in own}
+        files |= {f"usr/bin/{name}": shutil.which(name) for name in TOOLS}
+        for name in "pam_unix.so", "pam_permit.so":
+            module = next(Path("/lib").glob(f"{os.uname().machine}*/security/{name}"))
+            files[module.relative_to("/")] = module
+        folders = [UNPACKED / "usr/libexec/sudo", *UNPACKED.glob("usr/lib/*-linux-gnu")]
+        needed = subprocess.check_output(["ldd", *files.values()], text=True,
+                                         env={"LD_LIBRARY_PATH": ":".join(map(str, folders))})
+        files |= {f"lib/{name}": path for name, path in re.findall(r"(\S+) => (/.*) \(", needed)}
+        files |= {path[1:]: path for path in re.findall(r"\t(/\S+) \(", needed)}
+        for name, source in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, root / name)
+        (root / "usr/bin/sudo").chmod(0o4755)
+        (root / "usr/bin/sh").symlink_to("dash")
+        (root / "bin").symlink_to("usr/bin")
+
     def furnish(self):
+        self.folder.chmod(0o755)
+        self.copy_tools()
         write(self.folder / "home" / "noisy", NOISY_SHELL, 0o755)
         for name in ("proc", "sys", "dev"):
-            (self.root / name).mkdir(exist_ok=True)
+            (self.folder / name).mkdir()
             (self.bare / name).mkdir(parents=True)
-        for name in ("run", "tmp", "home"):
-            (self.root / name).mkdir(exist_ok=True)
-        for path in ("home/plain", "home/bare/home", "home/bare/bin", "var/tmp"):
+        for path in ("run", "tmp", "home/plain", "home/bare/home", "home/bare/bin", "var/tmp"):
             (self.folder / path).mkdir(parents=True)
         (self.folder / "var" / "tmp").chmod(0o1777)
-        subprocess.run([shutil.copy(self.root / "bin" / "busybox", self.bare / "bin"), "--install",
+        subprocess.run([shutil.copy(UNPACKED / "bin" / "busybox", self.bare / "bin"), "--install",
                         self.bare / "bin"], check=True)
         shutil.copy(program("remote/meet"), self.bare / "bin")
         subprocess.run(["strip", "-o", self.bare / "bin" / "stripped", program("remote/meet")],
@@ -130,8 +150,8 @@ class Hosts:
     def serve(self, name, *unshare):
         port = self.ports[name] = free_port()
         log = self.folder / f"{name}.log"
-        command = ["unshare", "--mount", *unshare, "sh", "-ec", ENTER, "enter", self.root,
-                   self.folder, "-p", port]
+        command = ["unshare", "--mount", *unshare, "sh", "-ec", ENTER, "enter", self.folder,
+                   "-p", port]
         with open(log, "w") as errors, running(*command, stderr=errors) as server:
             wait_until(lambda: "listening" in log.read_text() or server.poll(), "sshd")
             assert server.poll() is None, log.read_text()
@@ -160,7 +180,7 @@ Host *
     IdentityAgent none
     RequestTTY force
 """)
-        write(self.folder / "bin" / "ssh",
+        write(self.folder / "client" / "ssh",
               f'#!/bin/sh\nexec {shutil.which("ssh")} -F {self.folder}/config "$@"\n', 0o755)
 
 

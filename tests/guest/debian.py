@@ -69,12 +69,12 @@ def locked(name):
         yield
 
 
-def unpacked(arch, kernel, packages, name=None):
+def unpacked(arch, kernel, packages):
     """A root folder that holds the packages, and the kernel's still packed as kernel.deb.
 
     It is made again only when the list changes.
     """
-    root = CACHE / (name or arch) / "root"
+    root = CACHE / arch / "root"
     contents = root / "contents.txt"
     wanted = "\n".join([kernel, *packages])
     if contents.exists() and contents.read_text() == wanted:
@@ -90,14 +90,6 @@ def unpacked(arch, kernel, packages, name=None):
     keep_links_inside(root)
     contents.write_text(wanted)
     return root
-
-
-def ssh_host():
-    """A root folder with an sshd. Installed, that package would start one for the whole world."""
-    packages = ["busybox-static", "coreutils", "dash", "findutils", "openssh-server", "sudo"]
-    arch = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
-    with locked("ssh"):
-        return unpacked(arch, "", packages, "ssh")
 
 
 def kernel_files(root, modules):
