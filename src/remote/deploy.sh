@@ -12,9 +12,19 @@ give_up() {
 	exit 1
 }
 
+# Whoever can write a folder can swap what is in it, unless it is sticky as /tmp is.
+is_beyond_others() (
+	cd -P "$1" || exit
+	while [ -n "${PWD##*/}" ]; do
+		cd -P .. || exit
+		[ -n "$(find . -prune \( -user "$user" -o -user 0 \) \( ! -perm -020 ! -perm -002 -o -perm -1000 \))" ] || exit
+	done
+)
+
 # Ours alone, and on a file system that runs programs. NFS hides such a folder from root.
 is_fit() {
-	mkdir -p "$1" && [ ! -L "$1" ] && [ -n "$(find "$1" -prune -user "$user")" ] && chmod 700 "$1" || return
+	mkdir -p "$1" && [ -n "$(find "$1" -prune -type d -user "$user" ! -perm -020 ! -perm -002)" ] || return
+	is_beyond_others "$1" && chmod 700 "$1" || return
 	[ -z "$elevate" ] || [ "$(stat -f -c %T "$1")" != nfs ] || return
 	echo : >"$1/try.$$" && chmod 700 "$1/try.$$" && "$1/try.$$"
 	fit=$?
@@ -25,6 +35,10 @@ is_fit() {
 choose_place() {
 	for place in "${XDG_CACHE_HOME:-$HOME/.cache}/whystall" "/var/tmp/whystall-$user" "/tmp/whystall-$user" \
 		"${XDG_RUNTIME_DIR:-/run/user/$user}/whystall" "/dev/shm/whystall-$user"; do
+		case $place in /*) ;; *) continue ;; esac
+		# Links on the way to it are followed once, and what they led to is checked.
+		real=$(umask 077 && mkdir -p "${place%/*}/" 2>/dev/null && cd -P "${place%/*}/" 2>/dev/null && pwd) || continue
+		place=${real%/}/${place##*/}
 		(umask 077 && is_fit "$place") 2>/dev/null && return
 		rmdir "$place" 2>/dev/null
 	done
@@ -37,10 +51,11 @@ is_intact() {
 
 receive() {
 	umask 077
-	part=$folder.$$
-	trap 'rm -rf "$part"' EXIT
+	scratch=$(mktemp -d "$place/part-XXXXXX") || give_up unwritable "$place"
+	trap 'rm -rf "$scratch"' EXIT
 	trap exit HUP PIPE TERM
-	mkdir "$part" "$part/lib" || give_up unwritable "$place"
+	part=$scratch/$version
+	mkdir -p "$part/lib" || give_up unwritable "$place"
 	say receiving "$folder"
 	for file in $files; do
 		say next
@@ -48,15 +63,16 @@ receive() {
 	done
 	chmod 700 "$part"/lib/*
 	is_intact "$part" || give_up corrupt
-	# Another run may have got there meanwhile.
-	is_intact "$folder" || { rm -rf "$folder" && mv "$part" "$folder"; } || give_up unwritable "$place"
+	# Another run may have got there meanwhile and be using its copy, which a rename cannot replace.
+	mv "$part" "$place" 2>/dev/null || is_intact "$folder" || { rm -rf "$folder" && mv "$part" "$place"; } ||
+		give_up unwritable "$place"
 }
 
 main() {
 	[ "$(uname -sm)" = "Linux $machine" ] || give_up foreign "$(uname -sm)"
 	user=$(id -u)
 	[ "$user" != 0 ] || elevate=
-	for tool in find head sha256sum $elevate; do
+	for tool in find head mktemp sha256sum $elevate; do
 		command -v "$tool" >/dev/null || give_up lacking "$tool"
 	done
 	choose_place
