@@ -62,10 +62,22 @@ static int connect_host(struct session_host *host, struct error *err)
 				: error_set(err, EACCES, "nothing was done on %s", name);
 }
 
+/* Were one closed, a connection or the recording would take its number, and get a host's output. */
+static void fill_standard_streams(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	if (fd >= 0)
+		close(fd);
+}
+
 int remote_connect(struct session *session, struct error *err)
 {
 	int rc = 0;
 
+	fill_standard_streams();
 	array_each(host, &session->hosts)
 		rc = rc ?: connect_host(host, err);
 	return rc;

@@ -108,7 +108,7 @@ static int read_machine(struct bundle *bundle, struct error *err)
 }
 
 /* By the tool that checks them on the host. */
-static int sum_files(struct bundle *bundle, struct error *err)
+int bundle_sum(struct bundle *bundle, struct error *err)
 {
 	const char *command = "exec sha256sum --";
 	char digest[DIGEST_DIGITS + 1];
@@ -151,7 +151,7 @@ int bundle_gather(struct bundle *bundle, const char *collector, struct error *er
 	if (rc < 0 && collector)
 		error_remedy(err,
 			     "give --collector the folder of an unpacked tarball, or a binary");
-	return rc ?: sum_files(bundle, err);
+	return rc;
 }
 
 void bundle_free(struct bundle *bundle)

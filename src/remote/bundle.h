@@ -18,7 +18,7 @@ struct bundle {
 	size_t bytes;
 	const char *loader;    /* its name; empty if the program runs by itself */
 	const char *machine;   /* as uname -m gives it */
-	const char *checksums; /* as sha256sum -c reads them */
+	const char *checksums; /* as sha256sum -c reads them, after bundle_sum() */
 	struct arena strings;
 };
 
@@ -27,4 +27,5 @@ struct bundle {
  * binary alone, or that unpacked tarball. Free it even after an error.
  */
 int bundle_gather(struct bundle *bundle, const char *collector, struct error *err);
+int bundle_sum(struct bundle *bundle, struct error *err);
 void bundle_free(struct bundle *bundle);

@@ -33,7 +33,8 @@ static const struct {
 	  "unpack whystall's tarball for that machine here, and give its folder to --collector" },
 	{ "lacking", "lacks the command ", "install it there" },
 	{ "homeless", "has no private folder that programs can run from",
-	  "make ~/.cache or /var/tmp writable there and not noexec, or set XDG_CACHE_HOME there" },
+	  "set XDG_CACHE_HOME there to a folder that is not noexec and that no one else can "
+	  "write" },
 	{ "unwritable", "could not store whystall in ",
 	  "make room there, or set XDG_CACHE_HOME there" },
 	{ "corrupt", "received files that fail their checksums, and has removed them",
@@ -99,7 +100,14 @@ static int send_file(struct deployment *deployment, struct error *err)
 static int send_password(struct deployment *deployment, struct error *err)
 {
 	const char *host = deployment->request->host;
-	char *password = deployment->by_sudo ? deployment->user->password(host) : NULL;
+
+	/* Not by_sudo: that is the host's word, and comes on a stream that the prompt can overtake.
+	 */
+	if (!deployment->request->sudo)
+		return error_set(err, EPROTO, "%s asks for a password, though there is no --sudo",
+				 host);
+
+	char *password = deployment->user->password(host);
 
 	if (!password) {
 		error_set(err, EPERM, "sudo on %s wants a password", host);
@@ -189,7 +197,9 @@ int deploy(struct ssh *ssh, const struct deploy_request *request, const struct d
 
 	/* It is -EACCES only for a login. */
 	rc = rc == -EACCES ? -EPERM : rc;
-	rc = rc ?: ssh_open(ssh, request->host, err) ?: converse(&deployment, err);
+	rc = rc ?: ssh_open(ssh, request->host, err);
+	/* While ssh logs in. */
+	rc = rc ?: bundle_sum(&deployment.bundle, err) ?: converse(&deployment, err);
 	bundle_free(&deployment.bundle);
 	return rc;
 }

@@ -40,7 +40,7 @@ static void take_message(void *context, enum message message, struct wire body)
 		relay_put(&host->relay, body);
 	} else if (message == MESSAGE_CLOCK && host->is_asking) {
 		take_clock(host, wire_take_number(&body));
-	} else if (message == MESSAGE_RUN) {
+	} else if (message == MESSAGE_RUN && !host->link.ends[CHANNEL_INPUT].is_source) {
 		link_read_from(&host->link, CHANNEL_INPUT,
 			       host->reads_input ? shared(STDIN_FILENO) : -1);
 	} else if (message == MESSAGE_EXIT) {

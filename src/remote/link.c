@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #define WINDOW_BYTES ((size_t)1 << 20)
+/* A source goes a second window ahead as it ends. A peer that sends more is not whystall. */
+#define MOST_WAITING_BYTES (4 * WINDOW_BYTES)
 #define BLOCK_BYTES ((size_t)64 << 10)
 #define MOST_MESSAGE_BYTES ((size_t)256 << 20)
 
@@ -155,6 +157,8 @@ static void take_data(struct link *link, enum channel channel, struct wire body)
 	if (channel == CHANNEL_RECORDS) {
 		put_number(link, MESSAGE_TAKEN, channel, wire_left(&body));
 		link->handle(link->context, MESSAGE_DATA, body);
+	} else if (end->waiting.count > MOST_WAITING_BYTES) {
+		link->is_broken = true;
 	} else if (end->fd >= 0 && !end->is_source) {
 		end->has_ended = !wire_left(&body);
 		wire_put_bytes(&end->waiting, body.next, wire_left(&body));
@@ -233,6 +237,10 @@ void link_serve(struct link *link, const struct pollfd fds[LINK_FDS])
 			(link->ends[channel].is_source ? read_source : write_sink)(link, channel);
 	if (fds[CHANNEL_COUNT].revents)
 		receive(link);
+	/* A peer that makes room is there, though our question may be queued behind a large file.
+	 */
+	if (fds[CHANNEL_COUNT + 1].revents == POLLOUT)
+		link->heard_ns = clock_now_ns();
 	if (link->unsent.count)
 		flush(link);
 }

@@ -14,6 +14,9 @@ static void pass_on(void *context, const struct record *given)
 	struct relay *relay = context;
 	struct record record = *given;
 
+	/* A host's name and its place on the timeline are for this end to say. */
+	if (record.type == RECORD_HOST)
+		return;
 	if (record.type == RECORD_RUN)
 		relay->start_ns = record.time_ns;
 	namer_rename(&relay->namer, &record);
