@@ -9,12 +9,12 @@ import shutil
 import signal
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from dpdk import forward, needs_dpdk
 from harness import WHYSTALL, folded, program, report, running, wait_until, whystall
-from serving import await_state, serve
 from sshd import PASSWORD, PLAIN_UID, needs_ssh, write
 from test_prometheus import FAST, assert_counters_are_exact, exporting
 
@@ -24,6 +24,25 @@ pytestmark = needs_ssh
 
 MEET = program("remote/meet")
 SPIN = "while :; do :; done"
+
+ASKING_HOST = r"""#!/bin/sh
+printf '\033]0;title\007\n@whystall@ password\n' >&2
+grep -qx secret && printf '@whystall@ starting sudo\n@whystall@ lacking nothing\n'
+"""
+
+# It tells the time when asked, and once told to run sends 64 MB without waiting for room.
+FLOODING_HOST = r"""#!{python}
+import struct, sys
+given, out = sys.stdin.buffer, open(1, "wb", buffering=0)
+while given.readline() != b"main\n":
+    pass
+out.write(b"@whystall@ ready {version}\n")
+while struct.unpack("HHI", given.read(8))[0] == 3:
+    out.write(struct.pack("HHIB", 3, 0, 1, 1))
+open("begun", "w")
+for _ in range(1024):
+    out.write(struct.pack("HHI", 0, 1, 65536) + b"y" * 65536)
+"""
 
 
 @pytest.fixture
@@ -82,21 +101,26 @@ def has_samples(recording):
 
 @pytest.mark.lengthy
 def test_it_deploys_once_into_a_private_folder_and_again_if_damaged(hosts, remote, recording):
+    """The first copy is overtaken by a second, and leaves that one in place."""
     place = hosts.bare / "home" / ".cache" / "whystall"
     shutil.rmtree(place, ignore_errors=True)
     assert not list(hosts.bare.rglob("*.so*"))
 
-    first = remote("record", "--ssh", "bare", "-o", recording, "--", "meet")
-    assert "copying itself" in first.stderr and "Verdict" in first.stderr
-    assert first.stdout.startswith("bare ")
+    with recorder(hosts, recording, "--ssh", "bare", "--", "meet") as first:
+        assert "copying itself" in first.stderr.readline()
+        first.send_signal(signal.SIGSTOP)
+        assert "copying itself" in remote("check", "--ssh", "bare").stderr
+        library = next(place.glob("[0-9]*/lib/libjansson*"))
+        deployed = library.stat().st_mtime_ns
+        first.send_signal(signal.SIGCONT)
+        output, said = first.communicate()
+    assert first.returncode == 0 and output.startswith("bare ") and "Verdict" in said
     assert any(stack[-2:] == ("meet", "churn") for stack in folded(recording))
     assert report(recording)["run"]["complete"]
     (folder,) = place.iterdir()
     assert folder.name.startswith(whystall("--version").stdout.split()[1])
     assert {stat.S_IMODE(path.stat().st_mode) for path in [place, *place.rglob("*")]} == {0o700}
 
-    library = next(folder.glob("lib/libjansson*"))
-    deployed = library.stat().st_mtime_ns
     assert "copying" not in remote("check", "--ssh", "bare").stderr
     assert library.stat().st_mtime_ns == deployed
 
@@ -104,6 +128,21 @@ def test_it_deploys_once_into_a_private_folder_and_again_if_damaged(hosts, remot
     library.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
     assert "copying itself" in remote("check", "--ssh", "bare").stderr
     assert library.read_bytes() == whole and list(place.iterdir()) == [folder]
+
+
+def test_folders_that_others_could_tamper_with_are_passed_over(hosts, remote):
+    cache, var, tmp = (hosts.bare / name for name in ("home/.cache", "var/tmp", "tmp"))
+    for folder, mode in (cache, 0o777), (var, 0o1777), (tmp, 0o1777), (tmp / "whystall-0", 0o700):
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(mode)
+    (var / "whystall-0").symlink_to("/bin")
+    (tmp / "whystall-0" / "theirs").touch()
+    os.chown(tmp / "whystall-0", PLAIN_UID, -1)
+    try:
+        said = remote("check", "--ssh", "bare", "--collector", "/bin/true", status=1).stderr
+    finally:
+        cache.chmod(0o700)
+    assert "to bare:/run/user/0/whystall/" in said and "needs its libraries there" in said
 
 
 def test_arguments_streams_and_status_are_as_in_a_local_run(hosts, recording):
@@ -116,6 +155,12 @@ def test_arguments_streams_and_status_are_as_in_a_local_run(hosts, recording):
     assert result.stdout == b"".join(b"[%s]" % os.fsencode(word) for word in words) + sent
     assert b"complaint\n" in result.stderr and b"Sanitizer" not in result.stderr
     assert report(recording)["run"]["exit_status"] == 7
+
+
+def test_output_to_a_closed_stream_goes_nowhere(hosts, recording):
+    command = [WHYSTALL, "record", "-q", "--ssh", "bare", "-o", recording, "seq", "1000"]
+    subprocess.run(command, env=hosts.env, preexec_fn=lambda: os.close(1), check=True, timeout=20)
+    assert report(recording)["run"]["complete"]
 
 
 @pytest.mark.lengthy
@@ -192,9 +237,6 @@ def test_the_flight_recorder_keeps_and_saves_all_hosts_here(hosts, recording):
 def test_stripped_code_is_named_from_a_debug_file_here(remote, recording, tmp_path):
     (tmp_path / "debug" / "deep").mkdir(parents=True)
     subprocess.run(["objcopy", "--only-keep-debug", MEET, tmp_path / "debug/deep/x"], check=True)
-    remote("record", "--ssh", "bare", "-o", recording, "stripped")
-    assert not any("meet" in stack for stack in folded(recording))
-
     remote("record", "--ssh", "bare", "--symbols", "debug", "-o", recording, "stripped")
     assert any(stack[-3:] == ("main", "meet", "churn") for stack in folded(recording))
     listing = whystall("report", "--annotate", "meet", recording).stdout
@@ -210,38 +252,14 @@ def test_stripped_code_is_named_from_a_debug_file_here(remote, recording, tmp_pa
 
 @pytest.mark.lengthy
 def test_metrics_files_are_read_here_and_removed_there(hosts, remote, recording, tmp_path):
+    """It also shows that the host cannot name `stripped` by itself."""
     metric = [{"MetricName": "mine", "MetricExpr": "instructions / cycles"}]
     (tmp_path / "my own.json").write_text(json.dumps(metric))
-    args = ["record", "--ssh", "bare", "-o", recording, "--metric", "mine"]
+    args = ["record", "-o", recording, "--metric", "mine"]
     assert "--metrics PATH" in remote(*args, "true", status=125).stderr
-    remote(*args, "--metrics", "my own.json", "true")
+    remote(*args, "--ssh", "bare", "--metrics", "my own.json", "stripped")
+    assert folded(recording) and not any("meet" in stack for stack in folded(recording))
     wait_until(lambda: not list(hosts.bare.rglob("files-*")), "the files to be removed")
-
-
-@pytest.fixture
-def server(hosts, tmp_path):
-    with serve(tmp_path, env=hosts.env) as server:
-        yield server
-
-
-@pytest.mark.lengthy
-def test_the_served_form_records_on_hosts(server, browse):
-    page = browse(server.url, "tab=new", ready="form")
-    page.do("fill", "[name=command]", "echo $HOME")
-    page.do("fill", "[name=ssh]", "plain")
-    page.do("check", "[name=sudo]")
-    page.do("click", "text=Start recording")
-    await_state(page, "failed")
-    assert "NOPASSWD" in page.text(".empty")
-
-    page.do("click", "text=try again")
-    page.do("uncheck", "[name=sudo]")
-    page.do("fill", "[name=ssh]", "bare, late")
-    page.do("click", "text=Start recording")
-    await_state(page, "complete")
-    page.do("waitForSelector", ".headline")
-    job = server.ask("jobs")["jobs"][-1]
-    assert "--ssh=bare --ssh=late" in job["command"] and job["output"].count("$HOME\n") >= 2
 
 
 @pytest.mark.lengthy
@@ -261,7 +279,6 @@ def test_sudo_asks_for_its_password_and_a_noisy_or_noexec_host_works(hosts, remo
 
 @pytest.mark.lengthy
 def test_a_refused_login_gives_ssh_copy_id_and_offers_to_run_it(hosts, remote, tmp_path):
-    assert "run: ssh-copy-id shut\n" in remote("check", "--ssh", "shut", status=1).stderr
     said = remote("check", "--ssh", "bare@stranger", status=1).stderr
     assert "check its host key" in said and "ssh-copy-id" not in said
 
@@ -271,25 +288,14 @@ def test_a_refused_login_gives_ssh_copy_id_and_offers_to_run_it(hosts, remote, t
     for answer, status in ("\n", 1), ("y\n", 0):
         asked = converse(hosts, ["top", "--ssh", "shut"], ("Run that now?", answer), PATH=path)
         assert asked[0] == status and (keys / "shut").exists() == (status == 0), asked[1]
+        assert "run: ssh-copy-id shut\r\n" in asked[1]
 
 
-@pytest.mark.lengthy
-def test_a_collector_is_sent_in_place_of_the_running_program(hosts, remote, tmp_path):
-    tree = tmp_path / "a tarball"
-    (tree / "lib").mkdir(parents=True)
-    for library in re.findall(r"/\S+", subprocess.check_output(["ldd", WHYSTALL], text=True)):
-        shutil.copy(library, tree / "lib")
-    subprocess.run(["strip", "-o", tree / "lib" / "whystall", WHYSTALL], check=True)
-    result = remote("check", "--json", "--ssh", "bare", "--collector", tree)
-    assert json.loads(result.stdout)["machine"] and "copying itself" in result.stderr
-
-    binary = tree / "lib" / "whystall"
-    said = remote("check", "--ssh", "bare", "--collector", binary, status=1).stderr
-    assert "needs its libraries there" in said
-    with open(binary, "r+b") as file:
+def test_a_collector_for_another_machine_is_refused(remote, tmp_path):
+    with open(shutil.copy("/bin/true", tmp_path), "r+b") as file:
         file.seek(18)  # e_machine
         file.write(b"\xb7" if os.uname().machine == "x86_64" else b"\x3e")
-    said = remote("check", "--ssh", "bare", "--collector", tree, status=1).stderr
+    said = remote("check", "--ssh", "bare", "--collector", "true", status=1).stderr
     assert f"but Linux {os.uname().machine}" in said and "--collector" in said
 
 
@@ -314,10 +320,37 @@ def test_top_check_and_squeeze_reach_a_program_there(hosts, remote, recording):
 @needs_dpdk
 @pytest.mark.lengthy
 def test_prometheus_is_served_here_from_exact_counts_there(hosts):
-    with rig.start("testpmd") as target:
+    with rig.start("forward") as target:
         target.ring_packets = 1 << 20
         with exporting("--ssh", "bare", "-p", target.pid, *FAST, env=hosts.env) as exporter:
             assert_counters_are_exact(target, exporter)
+
+
+def mock_ssh(folder, script):
+    """Whatever the host's name, this script answers."""
+    write(folder / "ssh", script, 0o755)
+    return f"{folder}:{os.environ['PATH']}"
+
+
+def test_a_password_is_asked_for_only_with_sudo_whichever_stream_is_first(hosts, tmp_path):
+    path = mock_ssh(tmp_path, ASKING_HOST)
+    args = ["check", "--ssh", "mock", "--collector", "/bin/true"]
+    status, screen = converse(hosts, args, PATH=path)
+    assert status == 1 and "though there is no --sudo" in screen
+    assert "title" in screen and "\x1b]" not in screen
+    _, screen = converse(hosts, [*args, "--sudo"], ("password for sudo", "secret\n"), PATH=path)
+    assert "mock lacks the command nothing" in screen
+
+
+def test_a_host_that_floods_its_output_is_dropped(recording, tmp_path):
+    version = whystall("--version").stdout.split()[1]
+    script = FLOODING_HOST.format(python=sys.executable, version=version)
+    command = [WHYSTALL, "record", "-o", recording, "--ssh=mock", "--collector=/bin/true", "x"]
+    with running(*command, env={**os.environ, "PATH": mock_ssh(tmp_path, script)}, cwd=tmp_path,
+                 stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        wait_until(lambda: (tmp_path / "begun").exists() and not children(run.pid), "ssh to end")
+        output, said = run.communicate()
+    assert run.returncode == 125 and "lost the connection" in said and len(output) < 5 << 20
 
 
 @pytest.mark.parametrize("args, phrase", [

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from harness import folded, report, wait_until, whystall
-from serving import serve
+from serving import await_state, serve
 from sshd import AHEAD_S, needs_ssh, write
 from test_explain import figure_keys, unexplained
 
@@ -105,13 +105,21 @@ def test_the_page_has_both_on_its_timeline_and_shows_either(both, browse, tmp_pa
     assert "churn" in page.text("main")
 
 
-def test_the_server_records_on_hosts_and_analyses_one_hosts_threads(hosts, both, browse):
+def test_the_served_form_records_on_hosts_and_analyses_one_hosts_threads(hosts, both, browse):
     path = both[0]
     late = report(path, "--host", "late")
     with serve(path.parent, env=hosts.env) as server:
-        job = server.start(ssh=["bare", "late"], sudo=True, command=["true"], name="new")
-        assert server.finished(job)["state"] == "finished"
-        assert server.ask("recordings/new.why/report") == report(path.with_name("new.why"))
+        page = browse(server.url, "tab=new", ready="form")
+        page.do("fill", "[name=command]", "echo $HOME")
+        page.do("fill", "[name=ssh]", "bare, late")
+        page.do("check", "[name=sudo]")
+        page.do("click", "text=Start recording")
+        await_state(page, "complete")
+        (job,) = server.ask("jobs")["jobs"]
+        assert "--ssh=bare --ssh=late" in job["command"] and "--sudo" in job["command"]
+        assert job["output"].count("$HOME\n") >= 2
+        (new,) = set(path.parent.glob("*.why")) - {path}
+        assert server.ask(f"recordings/{new.name}/report") == report(new)
         assert server.ask("recordings/run.why/report?host=late") == late
 
         page = browse(server.url, ready="#recordings")
