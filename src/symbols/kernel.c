@@ -1,5 +1,6 @@
 #include "symbols/kernel.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -82,10 +83,22 @@ static void take_bearings(struct bearings *bearings, const char *name, uint64_t 
 		bearings->ends_alike |= address == bearings->past->end;
 }
 
+/* There are over 100,000, and strtoull() took a third of the time of reading them. */
+static uint64_t take_address(char **line)
+{
+	uint64_t address = 0;
+	char *at = *line;
+
+	for (; isxdigit((unsigned char)*at); at++)
+		address = address << 4 | ((*at & 0xf) + 9 * (*at >> 6));
+	*line = at;
+	return address;
+}
+
 /* "ffffffffc0a01000 t name\t[module]". Hidden addresses are zero. */
 static void parse_line(struct kernel *kernel, char *line, struct bearings *bearings)
 {
-	uint64_t address = strtoull(line, &line, 16);
+	uint64_t address = take_address(&line);
 
 	if (!address || strnlen(line, 4) < 4)
 		return;

@@ -84,11 +84,16 @@ static void terminate_strings(const struct object *object)
 	}
 }
 
-static Dwarf *open_dwarf(const struct object *object)
+static Dwarf *open_dwarf(struct object *object)
 {
+	static const char *const large[] = { ".debug_info", ".debug_abbrev", ".debug_line",
+					     ".debug_str" };
+
 	hide_unused_sections(object);
 	if (!fits_in_memory(object))
 		return NULL;
+	for (size_t i = 0; i < LENGTH(large); i++)
+		object_inflate(object, large[i]);
 
 	Dwarf *dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
 	if (dwarf)
@@ -148,7 +153,7 @@ static void index_units(struct lines *lines)
 	}
 }
 
-struct lines *lines_open(const struct object *object, const struct debug_search *search)
+struct lines *lines_open(struct object *object, const struct debug_search *search)
 {
 	struct lines *lines = alloc_zeroed(1, sizeof(*lines));
 

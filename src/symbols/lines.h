@@ -10,7 +10,7 @@
 struct lines;
 
 /* Returns NULL if the object has no usable DWARF. The object must outlive the result. */
-struct lines *lines_open(const struct object *object, const struct debug_search *search);
+struct lines *lines_open(struct object *object, const struct debug_search *search);
 
 /* Accepts NULL. */
 void lines_close(struct lines *lines);

@@ -2,6 +2,7 @@ libraries += [
   dependency('libelf'),
   dependency('libdw'),
   dependency('liblzma'),
+  cc.find_library('deflate', has_headers: 'libdeflate.h'),
   cc.find_library('iberty'),
   cc.find_library('dl', has_headers: 'elfutils/debuginfod.h'), # libdebuginfod is loaded on request
 ]

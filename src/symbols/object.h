@@ -20,6 +20,7 @@ struct object {
 	char build_id[2 * BUILD_ID_MAX_BYTES + 1];
 	int fd;
 	void *bytes;
+	struct arena inflated;
 };
 
 /* Each takes over its argument, and returns NULL if that is no usable ELF file. */
@@ -43,6 +44,9 @@ Elf_Data *object_section_data(const struct object *object, const char *name);
 /* Empty if the section has no name or takes no room in the file. */
 const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header);
 uint64_t section_inflated_size(Elf_Scn *section, const GElf_Shdr *header);
+
+/* Spares libdw a section that zlib would take three times as long over. Check its size first. */
+void object_inflate(struct object *object, const char *name);
 
 /* Makes the section look empty from now on, to libdw too. Accepts NULL. */
 void section_hide(Elf_Scn *section);
