@@ -31,8 +31,12 @@ def perf(*args, home, **options):
     return result.stdout
 
 
-def perf_record(path, *options, command=(BUSY, "split", 100)):
-    """Without BPF events, for which perf takes a second to end."""
+def perf_record(path, *options, command=(BUSY, "split", 100), with_kernel=False):
+    """Without BPF events, for which perf takes a second to end.
+
+    With the kernel, every reader of the file spends most of its time on the kernel's symbols.
+    """
+    options += () if with_kernel else ("--all-user",)
     is_piped = path.suffix == ".pipe"
     output = perf("record", "-q", "--no-bpf-event", "-o", "-" if is_piped else path, *options,
                   "--", *command, home=path.parent)
@@ -61,11 +65,13 @@ def own_samples(result):
     return +counts
 
 
+@functools.cache
 def build_id(path):
     notes = subprocess.check_output(["readelf", "-n", path], text=True)
     return re.search(r"Build ID: (\w+)", notes)[1]
 
 
+@functools.cache
 def addresses():
     """Of BUSY's functions, a little way in, as mapped by MadeUp."""
     lines = subprocess.check_output(["nm", "--defined-only", BUSY], text=True).splitlines()

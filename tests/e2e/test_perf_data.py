@@ -1,6 +1,7 @@
 """perf.data, held against what perf itself reads in the same file."""
 
 import collections
+import functools
 import json
 import os
 import random
@@ -20,12 +21,10 @@ PLANTED = "sixty", "thirty", "ten"
 DWARF = "-e", "cpu-clock", "--call-graph", "dwarf"
 FORMS = {
     "flat.data": ("-e", "cpu-clock"),
-    "pointers.data": ("-e", "cpu-clock", "-g"),
     "dwarf.data": DWARF,
     "compressed.data": (*DWARF, "-z"),
-    "dwarf.pipe": DWARF,
+    "dwarf.pipe": (*DWARF, "--buildid-mmap"),
     "compressed.pipe": (*DWARF, "-z"),
-    "ids.data": (*DWARF, "--buildid-mmap"),
     "events.data": ("-g", "-e", "page-faults/period=1/,task-clock"),
     "leader.data": ("-g", "-e", "{cpu-clock,page-faults}:S"),
 }
@@ -49,6 +48,11 @@ def recorded(home):
                          else perf_record(home / name, "-F", 2000, *FORMS[name]))
 
 
+@functools.cache
+def whole_report(path):
+    return report(path)
+
+
 def names(result):
     return {function["name"] for function in result["profile"]["functions"]}
 
@@ -65,7 +69,7 @@ def missing(result):
 @pytest.mark.parametrize("form", FORMS)
 def test_samples_are_those_that_perf_finds(recorded, form):
     path = recorded(form)
-    result, expected = report(path), perf_samples(path)
+    result, expected = whole_report(path), perf_samples(path)
     profile = result["profile"]
     assert samples_by_event(result) == collections.Counter(event for event, _, _ in expected)
     assert profile["event"].endswith("-clock") and result["run"]["complete"]
@@ -74,7 +78,7 @@ def test_samples_are_those_that_perf_finds(recorded, form):
     for name in PLANTED:
         assert own[name] == sum((event, symbol) == (profile["event"], name)
                                 for event, _, symbol in expected) > 0
-    if form in ("pointers.data", "dwarf.data", "compressed.pipe"):
+    if form in ("events.data", "dwarf.data", "compressed.pipe"):
         stack = max(stacks := folded(path), key=stacks.get)
         assert stack[-4:] == ("main", "split", "sixty", "burn")
         assert (stack[0] == "_start") == ("dwarf" in FORMS[form])
@@ -100,13 +104,13 @@ def test_shares_are_those_of_perf_report(tmp_path):
 def test_standard_input(recorded, form):
     piped = subprocess.run([WHYSTALL, "report", "--json", "-"], input=recorded(form).read_bytes(),
                            capture_output=True, check=True)
-    assert json.loads(piped.stdout)["profile"] == report(recorded(form))["profile"]
+    assert json.loads(piped.stdout)["profile"] == whole_report(recorded(form))["profile"]
 
 
 @pytest.mark.lengthy
 def test_every_view_of_a_report(recorded, tmp_path, browse):
     path = recorded("dwarf.data")
-    whole = report(path)
+    whole = whole_report(path)
     assert whole["machine"]["kernel"] == os.uname().release
     assert whole["threads"][0]["name"] == BUSY.name[:15]
     assert re.search(r"cpu-clock samples at 2000 Hz", whystall("report", path).stdout)
@@ -133,12 +137,20 @@ def test_forks_and_execs_are_followed(tmp_path):
 
 
 @needs_root
-@pytest.mark.parametrize("name", ["run.data", "run.pipe"])
-def test_the_running_kernel_is_named(tmp_path, name):
-    path = perf_record(tmp_path / name, "-N", *DWARF, command=(BUSY, "read", 30))
-    assert any("reads" in stack and "vfs_read" in stack for stack in folded(path))
+@pytest.mark.lengthy
+@pytest.mark.parametrize("name, stacks", [("run.data", "fp"), ("run.pipe", "dwarf")])
+def test_the_running_kernel_is_named(tmp_path, name, stacks):
+    path = perf_record(tmp_path / name, "-N", "-e", "cpu-clock", "--call-graph", stacks,
+                       command=(BUSY, "read", 30), with_kernel=True)
+    script = tmp_path / "script.txt"
+    script.write_bytes(perf("script", "--no-inline", "-i", path, home=tmp_path))
+    ours, perfs = ({stack: count for stack, count in folded(each).items() if "vfs_read" in stack}
+                   for each in (path, script))
+    assert sum(ours.values()) == sum(perfs.values()) > 0
+    assert any("main" in stack for stack in ours)
 
 
+@pytest.mark.lengthy
 def test_a_rebuilt_program_lends_no_names(tmp_path, monkeypatch):
     binary = shutil.copy(BUSY, tmp_path / "app")
     command = binary, "split", 30
@@ -264,21 +276,26 @@ def test_a_cut_file_gives_what_it_holds(recorded, tmp_path, form):
     end = sum(struct.unpack_from("<QQ", whole, 40)) - 9 if "compr" in form else len(whole) * 2 // 3
     cut.write_bytes(whole[:end | 1])
     result = report(cut)
-    assert 0 < result["profile"]["samples"] <= report(recorded(form))["profile"]["samples"]
+    assert 0 < result["profile"]["samples"] <= whole_report(recorded(form))["profile"]["samples"]
     assert result["profile"]["event"] == "cpu-clock" and "sixty" in names(result)
     assert not result["run"]["complete"]
     assert "cut short" in unavailable(result)["part of the samples"]["why"]
+
+
+@pytest.mark.parametrize("form", ["dwarf.data", "dwarf.pipe"])
+def test_a_file_cut_before_its_samples_is_refused(recorded, tmp_path, form):
     for size in 8, 50, 120:
-        cut.write_bytes(whole[:size])
-        assert "cut short" in refusal(cut)
+        (tmp_path / "cut").write_bytes(recorded(form).read_bytes()[:size])
+        assert "cut short" in refusal(tmp_path / "cut")
 
 
 def test_an_unfinished_file_is_read_to_its_end(recorded, tmp_path):
-    whole, path = recorded("dwarf.data").read_bytes(), tmp_path / "killed"
+    finished, path = recorded("dwarf.data"), tmp_path / "killed"
+    whole = finished.read_bytes()
     offset, size = struct.unpack_from("<QQ", whole, 40)
     path.write_bytes(whole[:48] + bytes(8) + whole[56:offset + size])
     result = report(path)
-    assert own_samples(result)["sixty"] == own_samples(report(recorded("dwarf.data")))["sixty"]
+    assert own_samples(result)["sixty"] == own_samples(whole_report(finished))["sixty"]
     assert "not finished" in unavailable(result)["part of the samples"]["why"]
 
 

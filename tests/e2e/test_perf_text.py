@@ -91,10 +91,11 @@ def test_a_script_that_is_cut_or_has_no_code(tmp_path):
 
 
 @pytest.mark.parametrize("text", [SCRIPT, STACKS], ids=["script", "folded"])
-@pytest.mark.parametrize("mangle", MANGLES)
-def test_pasting_changes_nothing(tmp_path, text, mangle):
-    clean, pasted = save(tmp_path, text, MANGLES[mangle](text))
-    assert report(pasted)["profile"] == report(clean)["profile"]
+def test_pasting_changes_nothing(tmp_path, text):
+    clean, *pasted = save(tmp_path, text, *(mangle(text) for mangle in MANGLES.values()))
+    expected = report(clean)["profile"]
+    for how, path in zip(MANGLES, pasted):
+        assert report(path)["profile"] == expected, how
 
 
 def test_a_profile_goes_with_other_tools_output(tmp_path):
