@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "analyze/hosts.h"
 #include "analyze/pci/estimate.h"
@@ -10,6 +12,9 @@
 
 #define SLOWEST_BITS_PER_S 1e7
 #define FASTEST_BITS_PER_S 1e13
+
+/* Other tools' files, which unlike recordings cannot all be told from exports by their content. */
+static ARRAY(struct stat) files_read;
 
 static int take_range(struct selection *selection, int key, const char *value, struct error *err)
 {
@@ -129,6 +134,26 @@ struct report_origin input_origin(const struct input *input)
 				       &input->selection };
 }
 
+static void note_read(const char *path)
+{
+	struct stat status;
+	int rc = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+
+	if (rc == 0 && S_ISREG(status.st_mode))
+		*array_push(&files_read) = status;
+}
+
+static bool was_read(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0)
+		array_each(file, &files_read)
+			if (file->st_dev == status.st_dev && file->st_ino == status.st_ino)
+				return true;
+	return false;
+}
+
 static int open_inputs(struct input *input, const struct command *command, int argc, char **argv,
 		       struct error *err)
 {
@@ -146,6 +171,8 @@ static int open_inputs(struct input *input, const struct command *command, int a
 			recording = argv[i];
 	}
 	argv[files] = NULL;
+	for (int i = 0; i < files; i++)
+		note_read(argv[i]);
 	if (!files && describes_another_machine(&input->import))
 		cli_usage_error(command, "--cpu, --link, --speed, --driver and --interval are for "
 					 "other tools' files: a recording holds its own");
@@ -207,8 +234,10 @@ int input_open_export(const char *path, const char *option, FILE **out, struct e
 
 	reader_close(recording);
 	/* ENOTSUP is one in a newer format. */
-	if (rc == 0 || rc == -ENOTSUP || document_is_perf_data(path)) {
-		error_set(err, EEXIST, "%s is a recording, and exporting would destroy it", path);
+	bool is_recording = rc == 0 || rc == -ENOTSUP || document_is_perf_data(path);
+	if (is_recording || was_read(path)) {
+		error_set(err, EEXIST, "%s is %s, and exporting would destroy it", path,
+			  is_recording ? "a recording" : "an input");
 		error_remedy(err, "give %s another name", option);
 		return -EEXIST;
 	}

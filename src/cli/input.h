@@ -73,5 +73,5 @@ void input_offer(int key);
 
 void input_free(struct input *input);
 
-/* Creates the file that the option names, unless that would destroy a recording. */
+/* Creates the file that the option names, unless that would destroy a recording or an input. */
 int input_open_export(const char *path, const char *option, FILE **out, struct error *err);

@@ -166,6 +166,28 @@ bool document_is_folder(const char *path)
 	return is_one;
 }
 
+/* Profiles are large, and often arrive compressed. */
+static int refuse_if_packed(const struct document *document, size_t size, struct error *err)
+{
+	static const struct {
+		const char *magic, *tool;
+	} packers[] = { { "\x1f\x8b", "gzip" },
+			{ "\xfd\x37zXZ", "xz" },
+			{ "\x28\xb5\x2f\xfd", "zstd" },
+			{ "BZh91AY", "bzip2" } };
+
+	for (size_t i = 0; i < LENGTH(packers); i++) {
+		size_t length = strlen(packers[i].magic);
+
+		if (size < length || memcmp(document->magic, packers[i].magic, length) != 0)
+			continue;
+		error_set(err, EINVAL, "%s is compressed", document->name);
+		error_remedy(err, "unpack it with '%s -d'", packers[i].tool);
+		return -EINVAL;
+	}
+	return 0;
+}
+
 int document_load(struct document *document, const char *path, struct error *err)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
@@ -186,7 +208,8 @@ int document_load(struct document *document, const char *path, struct error *err
 	}
 	memcpy(array_extend(&bytes, peeked), document->magic, peeked);
 
-	int rc = read_all(&bytes, in, document->name, err);
+	int rc = refuse_if_packed(document, peeked, err)
+			 ?: read_all(&bytes, in, document->name, err);
 	if (rc == 0 && bytes.count)
 		rc = split_lines(document, bytes.items, bytes.items + bytes.count, err);
 	array_free(&bytes);

@@ -1,6 +1,9 @@
 """Profiles as text: the output of perf script, and folded stacks."""
 
+import bz2
+import gzip
 import json
+import lzma
 
 import pytest
 from harness import folded, report, unavailable, whystall
@@ -129,6 +132,22 @@ def test_diff_of_folded_stacks(tmp_path):
 ])
 def test_doubtful_folded_stacks_are_refused(tmp_path, text, words):
     assert words in refusal(*save(tmp_path, text))
+
+
+@pytest.mark.parametrize("module, tool", [(gzip, "gzip"), (lzma, "xz"), (bz2, "bzip2")])
+def test_a_compressed_file_is_refused_with_its_remedy(tmp_path, module, tool):
+    (tmp_path / "packed").write_bytes(module.compress(STACKS.encode()))
+    assert f"is compressed; unpack it with '{tool} -d'" in refusal(tmp_path / "packed")
+
+
+def test_an_export_never_replaces_its_input(tmp_path):
+    path, other = save(tmp_path, SCRIPT, STACKS)
+    (tmp_path / "link").symlink_to(path)
+    for command in (["export", "--format", "folded", "-o", tmp_path / "link", path],
+                    ["diff", "--svg", path, other, path], ["report", "--html", path, "-"]):
+        with path.open() as stdin:
+            assert "is an input" in whystall(*command, stdin=stdin, status=None).stderr
+    assert path.read_text() == SCRIPT
 
 
 def test_exports_keep_the_counts_of_folded_stacks(tmp_path):
