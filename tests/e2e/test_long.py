@@ -3,8 +3,10 @@
 import subprocess
 
 import pytest
-from harness import program, report
+from exports import table
+from harness import folded, program, report, whystall
 from pages import assert_row, write_page
+from test_export import pprof_top
 
 pytestmark = pytest.mark.lengthy
 
@@ -33,6 +35,19 @@ def test_a_long_range_is_summed_to_the_same_figures_and_says_so(long):
     assert summed["dpdk"]["queues"] == every["dpdk"]["queues"]
     assert summed["verdict"]["limit"] == every["verdict"]["limit"]
     assert not is_summed(report(long, "--from", 30, "--to", 31))
+
+
+def test_exports_hold_every_event_of_a_summed_range(long, tmp_path):
+    selection = ("--from", 19.25, "--to", 23.5)
+    figures = report(long, *selection)
+    samples = figures["profile"]["samples"]
+    assert is_summed(figures) and sum(folded(long, *selection).values()) == samples
+    whystall("export", "--format", "pprof", "-o", tmp_path / "out.gz", *selection, long)
+    top = pprof_top(tmp_path / "out.gz", "-sample_index=samples")
+    assert sum(own for own, _ in top.values()) == samples
+    rows = table(long, *selection, "--series", "calls/0/count")
+    (counts,) = (cells for heading, cells in rows.items() if heading.startswith("calls"))
+    assert sum(counts) == figures["calls"][0]["count"]
 
 
 def test_phases_are_found_to_within_an_interval(long):

@@ -114,6 +114,11 @@ def test_xdp_rxq_info(saved, text):
     assert [(queue["queue"], queue["cpu"]) for queue in nic["queues"]] == [(0, 5), (1, 2)]
 
 
+def test_an_outcomes_series_says_which_it_is(saved):
+    listed = whystall("export", "--list-series", "--series", "*XDP_TX", saved(RXQ_INFO)).stdout
+    assert listed == "napi.nics/0/xdp_outcomes/0/pps (eth2 action XDP_TX)\n"
+
+
 @pytest.mark.parametrize("text", [
     NAPI_MONITOR,
     NAPI_MONITOR * 2 + NAPI_MONITOR.split("bulk[64]")[0],

@@ -4,6 +4,7 @@
 
 #include "analyze/buckets/buckets.h"
 #include "analyze/buckets/track_polls.h"
+#include "analyze/napi/names.h"
 #include "analyze/napi/napi.h"
 #include "analyze/report.h"
 
@@ -73,9 +74,13 @@ static void add_outcomes(struct tracks *tracks, const struct napi_nic *nic, size
 {
 	for (size_t i = 0; i < nic->outcomes.count; i++) {
 		struct track *track = track_get(tracks, "napi.nics/%zu/xdp_outcomes/%zu", index, i);
+		const struct xdp_outcome *outcome = &nic->outcomes.items[i];
+		const char *code = xdp_code_name(outcome);
 
-		track_show(tracks, track, GROUP_TRAFFIC, "XDP");
-		add_outcome(track, nic, &nic->outcomes.items[i]);
+		track_show(tracks, track, GROUP_TRAFFIC, "%s%s%s%s%s", nic->name,
+			   *nic->name ? " " : "", xdp_kind_name(outcome->kind), code ? " " : "",
+			   code ?: "");
+		add_outcome(track, nic, outcome);
 	}
 }
 
