@@ -184,7 +184,7 @@ Host *
               f'#!/bin/sh\nexec {shutil.which("ssh")} -F {self.folder}/config "$@"\n', 0o755)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def hosts(tmp_path_factory):
     made = Hosts(tmp_path_factory.mktemp("hosts"))
     with made.serve("usual"), made.serve("late", "--time", f"--monotonic={AHEAD_S}"):

@@ -157,12 +157,6 @@ def test_arguments_streams_and_status_are_as_in_a_local_run(hosts, recording):
     assert report(recording)["run"]["exit_status"] == 7
 
 
-def test_output_to_a_closed_stream_goes_nowhere(hosts, recording):
-    command = [WHYSTALL, "record", "-q", "--ssh", "bare", "-o", recording, "seq", "1000"]
-    subprocess.run(command, env=hosts.env, preexec_fn=lambda: os.close(1), check=True, timeout=20)
-    assert report(recording)["run"]["complete"]
-
-
 @pytest.mark.lengthy
 def test_a_run_that_cannot_start_leaves_the_earlier_recording(hosts, remote, recording):
     recording.write_text("earlier")
@@ -252,12 +246,13 @@ def test_stripped_code_is_named_from_a_debug_file_here(remote, recording, tmp_pa
 
 @pytest.mark.lengthy
 def test_metrics_files_are_read_here_and_removed_there(hosts, remote, recording, tmp_path):
-    """It also shows that the host cannot name `stripped` by itself."""
+    """Also: the host cannot name `stripped` by itself, and a closed output does no harm."""
     metric = [{"MetricName": "mine", "MetricExpr": "instructions / cycles"}]
     (tmp_path / "my own.json").write_text(json.dumps(metric))
     args = ["record", "-o", recording, "--metric", "mine"]
     assert "--metrics PATH" in remote(*args, "true", status=125).stderr
-    remote(*args, "--ssh", "bare", "--metrics", "my own.json", "stripped")
+    remote(*args, "--ssh", "bare", "--metrics", "my own.json", "stripped",
+           preexec_fn=lambda: os.close(1))
     assert folded(recording) and not any("meet" in stack for stack in folded(recording))
     wait_until(lambda: not list(hosts.bare.rglob("files-*")), "the files to be removed")
 
