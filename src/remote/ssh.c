@@ -16,6 +16,7 @@
 #define OWN_FAILURE 255
 #define NOT_FOUND 254 /* ours, for a child that could not become ssh */
 #define PATIENCE_MS 2000
+#define MOST_LINES_AT_ONCE 1000 /* or endless errors would keep us from the records and signals */
 
 /*
  * The signals that end a run may reach our whole process group, and the connection must outlast
@@ -115,12 +116,14 @@ static void pass_line(struct ssh *ssh, char *text)
 	free(printable);
 }
 
-static char *read_errors(struct ssh *ssh)
+static char *read_errors(struct ssh *ssh, bool is_listening)
 {
 	int rc = 0;
 
-	while (ssh->errors_fd >= 0 && (rc = read_line(ssh->errors_fd, &ssh->errors)) > 0) {
-		if (marked_part(&ssh->errors))
+	for (int lines = 0; lines < MOST_LINES_AT_ONCE && ssh->errors_fd >= 0 &&
+			    (rc = read_line(ssh->errors_fd, &ssh->errors)) > 0;
+	     lines++) {
+		if (is_listening && marked_part(&ssh->errors))
 			return marked_part(&ssh->errors);
 		pass_line(ssh, ssh->errors.text);
 	}
@@ -133,8 +136,7 @@ static char *read_errors(struct ssh *ssh)
 
 void ssh_pass_errors(struct ssh *ssh)
 {
-	while (read_errors(ssh))
-		continue;
+	read_errors(ssh, false);
 }
 
 char *ssh_hear(struct ssh *ssh)
@@ -142,7 +144,7 @@ char *ssh_hear(struct ssh *ssh)
 	for (;;) {
 		struct pollfd fds[] = { { ssh->from_fd, POLLIN, 0 },
 					{ ssh->errors_fd, POLLIN, 0 } };
-		char *said = read_errors(ssh);
+		char *said = read_errors(ssh, true);
 		int rc = said ? 0 : read_line(ssh->from_fd, &ssh->output);
 
 		if (rc > 0)

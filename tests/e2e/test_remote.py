@@ -30,13 +30,14 @@ printf '\033]0;title\007\n@whystall@ password\n' >&2
 grep -qx secret && printf '@whystall@ starting sudo\n@whystall@ lacking nothing\n'
 """
 
-# It tells the time when asked, and once told to run sends 64 MB without waiting for room.
+# Amid endless errors it tells the time, and once told to run sends 64 MB without waiting for room.
 FLOODING_HOST = r"""#!{python}
-import struct, sys
+import struct, subprocess, sys
 given, out = sys.stdin.buffer, open(1, "wb", buffering=0)
 while given.readline() != b"main\n":
     pass
 out.write(b"@whystall@ ready {version}\n")
+subprocess.Popen(["yes"], stdout=2)
 while struct.unpack("HHI", given.read(8))[0] == 3:
     out.write(struct.pack("HHIB", 3, 0, 1, 1))
 open("begun", "w")
@@ -342,10 +343,10 @@ def test_a_host_that_floods_its_output_is_dropped(recording, tmp_path):
     script = FLOODING_HOST.format(python=sys.executable, version=version)
     command = [WHYSTALL, "record", "-o", recording, "--ssh=mock", "--collector=/bin/true", "x"]
     with running(*command, env={**os.environ, "PATH": mock_ssh(tmp_path, script)}, cwd=tmp_path,
-                 stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+                 stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
         wait_until(lambda: (tmp_path / "begun").exists() and not children(run.pid), "ssh to end")
-        output, said = run.communicate()
-    assert run.returncode == 125 and "lost the connection" in said and len(output) < 5 << 20
+        output = run.communicate()[0]
+    assert run.returncode == 125 and 1 << 20 < len(output) < 5 << 20
 
 
 @pytest.mark.parametrize("args, phrase", [
