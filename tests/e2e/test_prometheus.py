@@ -248,6 +248,7 @@ def test_the_units_command_waits_for_each_life_of_the_dataplane(tmp_path):
     unit = configparser.ConfigParser(interpolation=None)
     unit.read(UNIT)
     assert unit["Service"]["Restart"] == "always" and unit["Unit"]["StartLimitIntervalSec"] == "0"
+    assert unit["Service"]["KillMode"] == "control-group"
     command = shlex.split(unit["Service"]["ExecStart"].replace("$$", "$").replace("%i", "plane"))
     (tmp_path / "systemctl").write_text('#!/bin/sh\ncat "$4"\n: >asked\n')
     (tmp_path / "systemctl").chmod(0o755)
