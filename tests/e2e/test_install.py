@@ -1,5 +1,6 @@
 """The existing build, installed and packed. from_scratch.py has what needs a build of its own."""
 
+import filecmp
 import json
 import os
 import re
@@ -11,7 +12,8 @@ from pathlib import Path
 import pytest
 from dpdk import needs_dpdk, pmd_command, run_folder
 from guest.debian import build_libraries
-from harness import BUILD, ROOT, running, wait_until, whystall
+from harness import BUILD, ROOT, WHYSTALL, running, wait_until, whystall
+from sshd import needs_ssh
 
 needs_debian = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs Debian's tools")
 pytestmark = pytest.mark.lengthy
@@ -106,6 +108,16 @@ def test_the_tarball_runs_the_demos(tarball, recording):
     whystall("demo", "-o", recording, "hot-function", binary=binary)
     result = json.loads(whystall("report", "--json", recording, binary=binary).stdout)
     assert result["profile"]["functions"][0]["name"].startswith("demo_")
+
+
+@needs_debian
+@needs_ssh
+def test_the_tarball_is_a_collector_and_can_send_itself(tarball, hosts):
+    for binary, args in (WHYSTALL, ["--collector", tarball]), (tarball / "bin" / "whystall", []):
+        result = whystall("check", "--json", "--ssh", "bare", *args, binary=binary, env=hosts.env)
+        sent = hosts.bare / re.search(r"copying itself .* to bare:/(\S+)", result.stderr)[1]
+        assert filecmp.cmp(sent / "lib" / "whystall", tarball / "lib" / "whystall", shallow=False)
+        assert json.loads(result.stdout)["machine"]
 
 
 @needs_debian
