@@ -76,7 +76,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     path = make(args.threads, args.hz, args.seconds, args.paths)
-    whole = json.loads(subprocess.check_output([BUILD / "whystall", "report", "--json", path]))
+    command = [BUILD / "whystall", "report", "--summed", "--json", path]
+    whole = json.loads(subprocess.check_output(command))
     print(f"{path}: {path.stat().st_size / 1e9:.2f} GB, {args.seconds} s, "
           f"{whole['profile']['samples']:,} samples (goal: under 1 s and 300 MB)")
 

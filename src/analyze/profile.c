@@ -28,6 +28,7 @@ struct function *profile_function(struct profile *profile, const struct frame *f
 			.kernel = frame->flags & FRAME_KERNEL,
 			.nameless = frame->flags & FRAME_NAMELESS,
 			.inlined = true,
+			.id = profile->functions.count,
 		};
 		*array_push(&profile->functions) = function;
 	}
@@ -35,15 +36,39 @@ struct function *profile_function(struct profile *profile, const struct frame *f
 	return *known = function;
 }
 
+/* Finds, or adds one that is zeroed. */
+static void *part_of(struct profile *profile, struct profile_parts *parts, uint64_t key,
+		     size_t size)
+{
+	size_t number = numbering_of(&parts->numbers, key);
+
+	if (number == parts->all.count)
+		*array_push(&parts->all) = arena_alloc(&profile->arena, size);
+	return parts->all.items[number];
+}
+
+static void free_parts(struct profile_parts *parts)
+{
+	numbering_free(&parts->numbers);
+	array_free(&parts->all);
+}
+
+static uint64_t pair_of(uint32_t first, uint32_t second)
+{
+	return (uint64_t)first << 32 | second;
+}
+
 static struct call_node *child_of(struct profile *profile, struct call_node *parent,
 				  struct function *function)
 {
-	const void *key[] = { parent, function };
-	struct call_node *node = table_get(&profile->nodes, key, sizeof(key), sizeof(*node));
+	struct call_node *node =
+		part_of(profile, &profile->nodes, pair_of(parent->id, function->id), sizeof(*node));
+
 	if (!node->function) {
 		*node = (struct call_node){ .function = function,
 					    .parent = parent,
-					    .next_sibling = parent->first_child };
+					    .next_sibling = parent->first_child,
+					    .id = profile->nodes.all.count };
 		parent->first_child = node;
 	}
 	return node;
@@ -69,8 +94,9 @@ static struct call_node *node_of(struct profile *profile, const struct stack *st
 static void add_line(struct profile *profile, struct function *function, const struct frame *frame,
 		     struct weight weight)
 {
-	uint64_t key[] = { (uintptr_t)function, hash_text(frame->file), frame->line };
-	struct source_line *line = table_get(&profile->lines, key, sizeof(key), sizeof(*line));
+	uint64_t key[] = { function->id, hash_text(frame->file), frame->line };
+	struct source_line *line =
+		part_of(profile, &profile->lines, hash_bytes(key, sizeof(key)), sizeof(*line));
 
 	if (!line->file) {
 		*line = (struct source_line){ .file = frame->file, .line = frame->line };
@@ -170,8 +196,8 @@ static int lines_heaviest_first(const void *left, const void *right)
 
 static struct caller *caller_of(struct profile *profile, const struct call_node *node)
 {
-	const void *key[] = { node->parent->function, node->function };
-	struct caller *caller = table_get(&profile->callers, key, sizeof(key), sizeof(*caller));
+	uint64_t key = pair_of(node->parent->function->id, node->function->id);
+	struct caller *caller = part_of(profile, &profile->callers, key, sizeof(*caller));
 
 	if (!caller->function) {
 		caller->function = node->parent->function;
@@ -243,7 +269,8 @@ void profile_free(struct profile *profile)
 	array_free(&profile->function_of_frame);
 	array_free(&profile->chain);
 	table_free(&profile->function_table);
-	table_free(&profile->nodes);
-	table_free(&profile->lines);
-	table_free(&profile->callers);
+	free_parts(&profile->nodes);
+	free_parts(&profile->lines);
+	free_parts(&profile->callers);
+	arena_free(&profile->arena);
 }

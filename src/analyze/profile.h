@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/array.h"
+#include "base/numbering.h"
 #include "base/table.h"
 #include "base/units.h"
 #include "recording/stack.h"
@@ -44,6 +45,7 @@ struct function {
 	ARRAY(const struct caller *) callers;	 /* heaviest first */
 	ARRAY(const struct source_line *) lines; /* heaviest first */
 	const struct function_figures *figures;	 /* NULL unless its IPC is known */
+	uint32_t id;				 /* from 0, as they were added */
 	unsigned on_path;			 /* private */
 };
 
@@ -61,6 +63,7 @@ struct call_node {
 	struct weight self;
 	struct weight total;
 	struct call_mean ipc, stalled_pct; /* see call_node_ipc() */
+	uint32_t id;			   /* from 1, as they were added; the root's is 0 */
 };
 
 struct profile {
@@ -74,7 +77,12 @@ struct profile {
 	ARRAY(struct call_node *) node_of_stack;
 	ARRAY(struct function *) function_of_frame;
 	ARRAY(const struct stack *) chain;
-	struct table function_table, nodes, lines, callers;
+	struct table function_table;
+	struct profile_parts {
+		struct numbering numbers;
+		ARRAY(void *) all;
+	} nodes, lines, callers;
+	struct arena arena;
 };
 
 /* The flags are a sample's. Returns the innermost function. */

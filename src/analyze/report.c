@@ -273,8 +273,9 @@ static void note_missing_parts(struct report *report)
 
 static void note_summing(struct report *report)
 {
-	static const char remedy[] = "choose a shorter range with --from and --to, or give "
-				     "--every-event and wait";
+	static const char remedy[] =
+		"choose a shorter range, or run 'whystall report' without --summed, "
+		"which reads every event";
 
 	if (!report->run.is_summed)
 		return;

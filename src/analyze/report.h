@@ -11,8 +11,8 @@
 #include "recording/reader.h"
 
 enum summing_choice {
+	SUM_NEVER, /* the default, since summing lists only the longest slow calls and gaps */
 	SUM_IF_CROWDED,
-	SUM_NEVER,
 	SUM_ALWAYS,
 };
 

@@ -198,8 +198,9 @@ static void settle_format(struct settings *settings)
 				"--series and --step go with --format csv or chrome");
 	settings->input.selection.with_buckets = settings->format->has_series;
 	/* These have nowhere to say what summing left out. */
-	if (settings->format->has_series)
-		settings->input.selection.summing = SUM_NEVER;
+	if (settings->format->has_series && settings->input.selection.summing != SUM_NEVER)
+		cli_usage_error(&export_command,
+				"--summed does not go with --format csv or chrome");
 }
 
 static int run(int argc, char **argv)

@@ -86,8 +86,8 @@ int input_option(struct input *input, int key, const char *value, struct error *
 	case OPTION_HOST:
 		input->selection.host = value;
 		return 0;
-	case OPTION_EVERY_EVENT:
-		input->selection.summing = SUM_NEVER;
+	case OPTION_SUMMED:
+		input->selection.summing = SUM_IF_CROWDED;
 		return 0;
 	case OPTION_METRICS:
 		*array_push(&input->selection.metric_paths) = value;

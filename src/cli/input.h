@@ -11,7 +11,7 @@ enum {
 	OPTION_TO,
 	OPTION_THREAD,
 	OPTION_HOST,
-	OPTION_EVERY_EVENT,
+	OPTION_SUMMED,
 	OPTION_CPU,
 	OPTION_METRICS,
 	OPTION_LINK,
@@ -30,7 +30,7 @@ enum {
 	{ OPTION_TO, "to", "SECONDS", "stop this far into it" },			\
 	{ OPTION_HOST, "host", "NAME", "only this host, of several recorded at once" },	\
 	{ OPTION_THREAD, "thread", "TID|NAME", "only this thread (repeatable)" },	\
-	{ OPTION_EVERY_EVENT, "every-event", NULL, "do not sum a long recording by intervals" }
+	{ OPTION_SUMMED, "summed", NULL, "read a long recording quickly, in less detail" }
 
 #define IMPORT_OPTIONS									\
 	{ OPTION_METRICS, "metrics", "PATH", "load perfmon or pmu-events files (repeatable)" }, \

@@ -30,11 +30,11 @@ static int write_data(FILE *out, const struct page_data *data)
 }
 
 static int analyse_hosts(FILE *out, const struct request *request, struct reader *reader,
-			 struct error *err)
+			 const struct selection *selection, struct error *err)
 {
 	struct hosts hosts;
 	struct page_data data;
-	int rc = hosts_judge(&hosts, reader, &request->selection, err);
+	int rc = hosts_judge(&hosts, reader, selection, err);
 
 	if (rc < 0 || request->route == ROUTE_DATA)
 		return rc ?: page_data_read_hosts(&data, &hosts, err) ?: write_data(out, &data);
@@ -56,13 +56,14 @@ static int analyse(FILE *out, const struct request *request, const struct folder
 	const char *host = request->selection.host;
 	int rc = folder_read(folder, request->subject, 0, &reader, err);
 
+	selection.summing = SUM_IF_CROWDED;
 	selection.with_buckets_if_summed = request->route == ROUTE_DATA;
 	if (rc < 0)
 		return rc;
 	source_texts_confine(folder->path);
 	/* The page's timeline has every host, whichever its views show. */
 	if (reader_host_count(reader) > 1 && (request->route == ROUTE_DATA || !host))
-		return analyse_hosts(out, request, reader, err);
+		return analyse_hosts(out, request, reader, &selection, err);
 	rc = host_choose(&reader, host, err) ?: report_build(&report, reader, &selection, err);
 	if (rc < 0)
 		return rc;

@@ -1,5 +1,7 @@
 #include "analyze/buckets/samples.h"
 
+#include "base/hash.h"
+
 /* Merging whenever the rows have doubled bounds them by how many differ, not by the samples. */
 #define LEAST_ROWS_TO_MERGE ((size_t)1 << 20)
 
@@ -72,17 +74,18 @@ static struct sample_site *site_of(struct bucketed_samples *samples, const struc
 				   const struct stack *stack)
 {
 	const struct call_node *node = profile_node(profile, stack);
-	uint64_t key[] = { (uintptr_t)node, stack->frame->offset, stack->frame->line };
-	struct sample_site *site =
-		table_get(&samples->site_table, key,
-			  samples->ignores_lines ? sizeof(*key) : sizeof(key), sizeof(*site));
+	uint64_t key[] = { node->id, stack->frame->offset, stack->frame->line };
+	size_t number = numbering_of(&samples->site_numbers,
+				     samples->ignores_lines ? *key : hash_bytes(key, sizeof(key)));
 
-	if (!site->node) {
+	if (number == samples->sites.count) {
+		struct sample_site *site = arena_alloc(&samples->arena, sizeof(*site));
+
 		*site = (struct sample_site){ node, stack->frame, inlined_calls(stack),
 					      .index = samples->sites.count };
 		*array_push(&samples->sites) = site;
 	}
-	return site;
+	return samples->sites.items[number];
 }
 
 static int commonest_first(const void *left, const void *right)
@@ -117,5 +120,6 @@ void bucketed_samples_free(struct bucketed_samples *samples)
 	array_free(&samples->rows);
 	array_free(&samples->sites);
 	array_free(&samples->stacks);
-	table_free(&samples->site_table);
+	numbering_free(&samples->site_numbers);
+	arena_free(&samples->arena);
 }

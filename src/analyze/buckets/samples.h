@@ -29,7 +29,8 @@ struct bucketed_samples {
 
 	/* Private. */
 	ARRAY(const struct stack *) stacks; /* by id */
-	struct table site_table;
+	struct numbering site_numbers;
+	struct arena arena;
 	size_t merged_rows;
 };
 

@@ -29,7 +29,7 @@ export function cards(...content) {
  * @param {View} view
  */
 export function unfilteredSamples(view) {
-  const why = () => el("p", "", "The samples of so long a recording are summed over its time and threads. 'whystall serve' filters them, as does 'whystall report' with --from, --to or --thread.");
+  const why = () => el("p", "", "These samples are summed over all the time and threads. 'whystall serve' filters them, as does a page written without --summed.");
   const isUnfiltered = view.data === view.run && view.run.samples?.isSummed && (view.isZoomed || view.tids);
   return Boolean(isUnfiltered) && withTip(el("span", { class: "badge whole-run", tabindex: 0 }, "whole run, all threads"), why);
 }
