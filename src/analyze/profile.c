@@ -114,8 +114,6 @@ const struct function *profile_add_total(struct profile *profile, const struct s
 		*array_push(&profile->stacks) = node;
 	weight_add(&node->self, weight);
 	weight_add(&node->function->self, weight);
-	if (stack->frame->line)
-		add_line(profile, node->function, stack->frame, weight);
 
 	struct profile_site *site = array_slot(&profile->sites, stack->frame->id);
 
@@ -191,7 +189,7 @@ static int lines_heaviest_first(const void *left, const void *right)
 	const struct source_line *a = *(struct source_line *const *)left,
 				 *b = *(struct source_line *const *)right;
 
-	return COMPARE(b->self.amount, a->self.amount) ?: COMPARE(a->line, b->line);
+	return COMPARE(b->self.amount, a->self.amount) ?: COMPARE(a->line, b->line) ?: strcmp(a->file, b->file);
 }
 
 static struct caller *caller_of(struct profile *profile, const struct call_node *node)
@@ -247,6 +245,10 @@ static void total_children(struct profile *profile, struct call_node *node)
 
 void profile_finish(struct profile *profile)
 {
+	array_each(site, &profile->sites)
+		if (site->stack && site->stack->frame->line)
+			add_line(profile, profile_function(profile, site->stack->frame),
+				 site->stack->frame, site->weight);
 	total_children(profile, &profile->root);
 	array_sort(&profile->functions, functions_heaviest_first);
 	array_sort(&profile->stacks, stacks_heaviest_first);

@@ -140,7 +140,7 @@ static void add_total(void *context, const struct stack_total *total)
 		report->sampling.all_samples += total->count;
 		if (!(thread = report_selected_thread(report, total->who)))
 			break;
-		if (report->building.selection->needs_no_callers)
+		if (report->building.selection->detail != DETAIL_STACKS)
 			profile_add_total(&report->profile, total->stack, weight, total->truncated);
 		threads_add_samples(&report->threads, thread,
 				    profile_function(&report->profile, total->stack->frame),
@@ -226,7 +226,7 @@ static void add_events(struct report *report, struct reader *reader, struct time
 		.visit = add_event,
 		.visit_total = add_total,
 		.wants = report->run.all_threads ? NULL : is_selected,
-		.is_shallow = report->building.selection->needs_no_callers,
+		.detail = report->building.selection->detail,
 		.context = report,
 	};
 

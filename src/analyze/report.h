@@ -24,7 +24,7 @@ struct selection {
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 	bool with_buckets;		  /* for the page; its intervals are shorter too */
 	enum summing_choice summing;
-	bool needs_no_callers;	     /* of samples, as a verdict does not */
+	enum sample_detail detail;   /* if it is summed */
 	bool with_buckets_if_summed; /* they then change no figure, and spare a second reading */
 	uint64_t interval_ns;	     /* 0 to fit them to the range */
 };

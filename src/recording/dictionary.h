@@ -32,29 +32,28 @@ size_t dictionary_size(const struct dictionary_writer *dictionary);
 void dictionary_writer_free(struct dictionary_writer *dictionary);
 
 struct numbered_frame {
-	uint32_t id, function;
+	struct frame frame;    /* zeroed where a chunk was lost */
+	uint32_t id, function; /* in the store, or 0 until asked for; see store_function() */
 };
 
 struct numbered_stack {
-	uint32_t id, function; /* in the store; see store_function() */
-	uint32_t depth;
+	uint32_t id, function;	/* likewise */
+	uint32_t caller, frame; /* their numbers */
+	uint32_t depth;		/* 0 where a chunk was lost */
 };
 
-/* What it defines goes into the store, and outlasts it. */
+/* What is asked for goes into the store, and outlasts it. Most readings ask for little. */
 struct dictionary_reader {
 	struct stack_store *store;
 	ARRAY(const char *) strings; /* by number less one; zeroed where a chunk was lost */
 	ARRAY(struct numbered_frame) frames;
 	ARRAY(struct numbered_stack) stacks;
+	ARRAY(struct numbered_stack *) chain;
 };
 
 void dictionary_load(struct dictionary_reader *dictionary, struct wire content);
 void dictionary_forget(struct dictionary_reader *dictionary);
 
-/* What is missing has id 0. */
-static inline struct numbered_stack dictionary_at(const struct dictionary_reader *dictionary,
-						  uint64_t number)
-{
-	return number - 1 < dictionary->stacks.count ? dictionary->stacks.items[number - 1]
-						     : (struct numbered_stack){ 0 };
-}
+/* The store's id of a stack, and of the function in which it ends. What is missing has id 0. */
+uint32_t dictionary_stack(struct dictionary_reader *dictionary, uint64_t number);
+uint32_t dictionary_function(struct dictionary_reader *dictionary, uint64_t number);

@@ -39,35 +39,83 @@ static void load_frame(struct dictionary_reader *dictionary, struct wire *in)
 	frame.line = wire_take_number(in);
 	frame.offset = wire_take_number(in);
 	frame.bias = wire_take_number(in);
+	array_push(&dictionary->frames)->frame = frame;
+}
 
-	uint32_t id = store_frame(dictionary->store, frame);
-	*array_push(&dictionary->frames) =
-		(struct numbered_frame){ id, store_function(dictionary->store, id) };
+/* NULL if it is missing. */
+static struct numbered_stack *stack_at(const struct dictionary_reader *dictionary, uint64_t number)
+{
+	if (number - 1 >= dictionary->stacks.count || !dictionary->stacks.items[number - 1].depth)
+		return NULL;
+	return &dictionary->stacks.items[number - 1];
 }
 
 static void load_calls(struct dictionary_reader *dictionary, struct wire *in)
 {
-	struct stack_store *store = dictionary->store;
 	uint64_t number = wire_take_number(in);
-	struct numbered_stack call = dictionary_at(dictionary, number);
+	const struct numbered_stack *above = stack_at(dictionary, number);
+	/* A caller that is missing stands as one call, which says so. */
+	uint32_t caller = above ? number : 0, depth = above ? above->depth : number != 0;
 
-	call.depth = number ? call.depth ?: 1 : 0;
 	while (wire_left(in) && dictionary->stacks.count < DICTIONARY_MAX_NUMBER) {
-		uint64_t index = wire_take_number(in) - 1;
-		struct numbered_frame frame = index < dictionary->frames.count
-						      ? dictionary->frames.items[index]
-						      : (struct numbered_frame){ 0 };
+		uint64_t frame = wire_take_number(in);
 
 		/* Whoever walks stacks may recurse: at the limit, a frame replaces its caller. */
-		if (call.depth == STACK_MAX_DEPTH) {
-			call.id = store_stack(store, call.id)->caller->id;
-			call.depth--;
+		if (depth == STACK_MAX_DEPTH) {
+			caller = dictionary->stacks.items[caller - 1].caller;
+			depth--;
 		}
-		call.function = frame.function;
-		call.id = call.depth++ ? store_call(store, call.id, frame.id)
-				       : store_outermost(store, frame.id);
-		*array_push(&dictionary->stacks) = call;
+		*array_push(&dictionary->stacks) = (struct numbered_stack){
+			.caller = caller,
+			.frame = frame <= dictionary->frames.count ? frame : 0,
+			.depth = ++depth,
+		};
+		caller = dictionary->stacks.count;
 	}
+}
+
+static struct numbered_frame *stored_frame(struct dictionary_reader *dictionary, uint32_t number)
+{
+	struct numbered_frame *known = number ? &dictionary->frames.items[number - 1] : NULL;
+
+	if (!known || !known->frame.function)
+		return NULL;
+	known->id = known->id ?: store_frame(dictionary->store, known->frame);
+	return known;
+}
+
+uint32_t dictionary_stack(struct dictionary_reader *dictionary, uint64_t number)
+{
+	struct numbered_stack *stack = stack_at(dictionary, number);
+
+	for (; stack && !stack->id; stack = stack_at(dictionary, stack->caller))
+		*array_push(&dictionary->chain) = stack;
+
+	uint32_t id = stack ? stack->id : 0;
+	while (dictionary->chain.count) {
+		stack = dictionary->chain.items[--dictionary->chain.count];
+
+		const struct numbered_frame *frame = stored_frame(dictionary, stack->frame);
+		uint32_t frame_id = frame ? frame->id : 0;
+
+		id = stack->id = stack->depth > 1 ? store_call(dictionary->store, id, frame_id)
+						  : store_outermost(dictionary->store, frame_id);
+	}
+	return id;
+}
+
+uint32_t dictionary_function(struct dictionary_reader *dictionary, uint64_t number)
+{
+	struct numbered_stack *stack = stack_at(dictionary, number);
+
+	if (!stack || stack->function)
+		return stack ? stack->function : 0;
+
+	struct numbered_frame *frame = stored_frame(dictionary, stack->frame);
+	if (!frame)
+		return 0;
+	frame->function = frame->function ?: store_function(dictionary->store, frame->id);
+	return stack->function = frame->function;
 }
 
 void dictionary_forget(struct dictionary_reader *dictionary)
@@ -75,6 +123,7 @@ void dictionary_forget(struct dictionary_reader *dictionary)
 	array_free(&dictionary->strings);
 	array_free(&dictionary->frames);
 	array_free(&dictionary->stacks);
+	array_free(&dictionary->chain);
 }
 
 void dictionary_load(struct dictionary_reader *dictionary, struct wire content)

@@ -92,7 +92,7 @@ struct record entry_decode(struct decoder *decoder, const struct entry *entry)
 		case FIELD_STACK:
 			*(const struct stack **)value = store_stack(
 				decoder->dictionary.store,
-				dictionary_at(&decoder->dictionary, wire_take_number(&in)).id);
+				dictionary_stack(&decoder->dictionary, wire_take_number(&in)));
 			break;
 		}
 	}

@@ -79,6 +79,15 @@ struct stack_total {
 	uint64_t amount; /* their periods, or spans */
 };
 
+/* How much of samples is told apart. Each takes far less work than the one before. */
+enum sample_detail {
+	DETAIL_STACKS,
+	DETAIL_FUNCTIONS, /* there is no TOTAL_OF_STACK */
+	DETAIL_COUNTS,	  /* nor that, and all samples are in UNREAD_FUNCTION */
+};
+
+#define UNREAD_FUNCTION "[unread]"
+
 typedef bool thread_test(void *context, uint64_t tid);
 
 struct summing {
@@ -87,7 +96,7 @@ struct summing {
 	void (*visit_total)(void *context, const struct stack_total *total);
 	/* Whose stacks, slow calls and gaps count; NULL for all, which is far quicker. */
 	thread_test *wants;
-	bool is_shallow; /* leaves out TOTAL_OF_STACK, which is most of the work */
+	enum sample_detail detail;
 	void *context;
 };
 

@@ -1,6 +1,7 @@
 #include "serve/task.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -16,6 +17,8 @@
 #include "serve/json.h"
 #include "serve/processes.h"
 
+#define HEAP_BYTES (256 << 20)
+
 struct outcome {
 	int rc;
 	struct error err;
@@ -23,7 +26,7 @@ struct outcome {
 
 static int write_data(FILE *out, const struct page_data *data)
 {
-	byte_buffer packed = page_data_pack(data);
+	byte_buffer packed = page_data_pack(data, true);
 
 	fwrite(packed.items, 1, packed.count, out);
 	return 0;
@@ -116,6 +119,21 @@ static void volunteer_for_oom(void)
 	}
 }
 
+/*
+ * An analysis jumps about in large tables, and huge pages save a fifth of its time. The heap is
+ * stretched once and kept, which takes no memory until it is used.
+ */
+static void ask_for_huge_pages(void)
+{
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
+
+	void *heap = aligned_alloc(getpagesize(), HEAP_BYTES);
+	if (heap)
+		madvise(heap, HEAP_BYTES, MADV_HUGEPAGE);
+	free(heap);
+}
+
 static _Noreturn void work(struct task *task, const struct request *request,
 			   const struct folder *folder, int earlier_list_fd)
 {
@@ -124,8 +142,10 @@ static _Noreturn void work(struct task *task, const struct request *request,
 
 	file_close_others(task->answer_fd, kept, LENGTH(kept));
 	volunteer_for_oom();
-	if (request_is_analysis(request))
+	if (request_is_analysis(request)) {
 		placement_leave_all();
+		ask_for_huge_pages();
+	}
 
 	FILE *out = alloc_check(fdopen(task->answer_fd, "w"));
 

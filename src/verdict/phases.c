@@ -5,8 +5,8 @@
 /* A phase is judged as any range is, by its own phases too. This bounds the work. */
 #define DEEPEST_PHASES 2
 
-static void reach(struct verdict *verdict, const struct report *report,
-		  const struct report_origin *origin, int depth);
+static void judge_phases(struct verdict *verdict, const struct report *report,
+			 const struct report_origin *origin, int depth);
 
 static struct finding copy_of(struct verdict *verdict, const struct finding *finding)
 {
@@ -18,32 +18,6 @@ static struct finding copy_of(struct verdict *verdict, const struct finding *fin
 		.summary = say(verdict, "%s", finding->summary),
 		.advice = say(verdict, "%s", finding->advice),
 	};
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
-static void judge(struct verdict *verdict, const struct phase *phase,
-		  const struct report_origin *whole, int depth)
-{
-	struct selection selection = *whole->selection;
-	struct report_origin origin = { whole->readers, whole->count, &selection };
-	struct report report;
-	struct verdict own;
-	struct error err;
-
-	selection.with_buckets_if_summed = false;
-	selection.needs_no_callers = true;
-	selection.from_s = seconds(phase->from_ns);
-	selection.to_s = seconds(phase->to_ns);
-	if (report_build_from(&report, origin.readers, origin.count, &selection, &err) == 0) {
-		reach(&own, &report, &origin, depth + 1);
-		*array_push(&verdict->phases) = (struct judged_phase){
-			*phase,
-			throughput_of(&report),
-			copy_of(verdict, own.decisive),
-		};
-		verdict_free(&own);
-	}
-	report_free(&report);
 }
 
 static bool names_a_limit(enum limit limit)
@@ -143,20 +117,71 @@ static void amend(struct verdict *verdict)
 		mention(verdict, worst);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
-static void reach(struct verdict *verdict, const struct report *report,
-		  const struct report_origin *origin, int depth)
+static bool lacks_names(const struct finding *finding)
 {
-	verdict_reach(verdict, report);
+	return strstr(finding->summary, UNREAD_FUNCTION) ||
+	       (finding->advice && strstr(finding->advice, UNREAD_FUNCTION));
+}
+
+/* The words of a phase's own phase are shown only if they overrule. */
+static bool may_be_quoted(const struct verdict *above, const struct finding *finding, int depth)
+{
+	return !depth || (!names_a_limit(above->decisive->limit) && finding->limit != LIMIT_NONE);
+}
+
+/*
+ * Most of the work on a summed range is telling functions apart, and they only add names to a
+ * verdict. So that is left until one turns out to be wanted, as it mostly is for an overload.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
+static void judge(struct verdict *verdict, const struct phase *phase,
+		  const struct report_origin *whole, int depth, enum sample_detail detail)
+{
+	struct selection selection = *whole->selection;
+	struct report_origin origin = { whole->readers, whole->count, &selection };
+	struct report report;
+	struct verdict own;
+	struct error err;
+	bool wants_names = false;
+
+	selection.with_buckets_if_summed = false;
+	selection.detail = detail;
+	selection.from_s = seconds(phase->from_ns);
+	selection.to_s = seconds(phase->to_ns);
+	if (report_build_from(&report, origin.readers, origin.count, &selection, &err) == 0) {
+		verdict_reach(&own, &report);
+		wants_names = detail == DETAIL_COUNTS && lacks_names(own.decisive) &&
+			      may_be_quoted(verdict, own.decisive, depth);
+		if (!wants_names) {
+			judge_phases(&own, &report, &origin, depth + 1);
+			*array_push(&verdict->phases) = (struct judged_phase){
+				*phase,
+				throughput_of(&report),
+				copy_of(verdict, own.decisive),
+			};
+		}
+		verdict_free(&own);
+	}
+	report_free(&report);
+	if (wants_names)
+		judge(verdict, phase, whole, depth, DETAIL_FUNCTIONS);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
+static void judge_phases(struct verdict *verdict, const struct report *report,
+			 const struct report_origin *origin, int depth)
+{
 	if (!report->phases || depth == DEEPEST_PHASES)
 		return;
 	array_each(phase, &report->phases->all)
-		judge(verdict, phase, origin, depth);
+		judge(verdict, phase, origin, depth,
+		      phase->is_harmed && !depth ? DETAIL_FUNCTIONS : DETAIL_COUNTS);
 	amend(verdict);
 }
 
 void verdict_reach_by_phase(struct verdict *verdict, const struct report *report,
 			    const struct report_origin *origin)
 {
-	reach(verdict, report, origin, 0);
+	verdict_reach(verdict, report);
+	judge_phases(verdict, report, origin, 0);
 }

@@ -8,6 +8,7 @@
 #include "present/json.h"
 #include "recording/index.h"
 #include "recording/schema.h"
+#include "verdict/phases.h"
 
 #define SECONDS 110
 #define RANGES 8
@@ -258,6 +259,44 @@ TEST(of_many_slow_calls_all_are_counted_and_the_longest_explained)
 	close(busy.fd);
 }
 
+TEST(a_summed_phase_s_verdict_names_its_own_functions)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+	struct selection selection = { .summing = SUM_ALWAYS };
+	const uint64_t tick_ns = 100 * NS_PER_MS;
+	struct report report;
+	struct verdict verdict;
+	struct error err;
+
+	writer_put(scratch.writer, &(struct record){ RECORD_SAMPLING, .time_ns = START_NS,
+						     .sampling = { "cycles", 100 } });
+	for (uint64_t tick = 1; tick <= 100; tick++) {
+		bool works = tick > 50;
+
+		writer_put(
+			scratch.writer,
+			&(struct record){ RECORD_SCHEDULING, .time_ns = START_NS + tick * tick_ns,
+					  .span_ns = tick_ns,
+					  .scheduling = { 1, .running_ns = works ? tick_ns : 1000,
+							  .voluntary_switches = !works } });
+		for (uint64_t i = 1; i <= 10; i++)
+			scratch_sample(&scratch, tick * tick_ns - i, 1, works ? 1 : 9,
+				       works ? "main;crunch" : "main;doze");
+	}
+	scratch_finish(&scratch);
+
+	struct reader *reader = scratch_read(&scratch);
+	assert_int_equal(report_build(&report, reader, &selection, &err), 0);
+	verdict_reach_by_phase(&verdict, &report,
+			       &(struct report_origin){ &reader, 1, &selection });
+	assert_int_equal(verdict.phases.count, 2);
+	assert_non_null(strstr(verdict.phases.items[1].verdict.advice, "crunch"));
+	verdict_free(&verdict);
+	report_free(&report);
+	reader_close(reader);
+	close(scratch.fd);
+}
+
 TEST(all_of_a_type_s_fields_merge_or_none)
 {
 	for (uint64_t type = 0; type < RECORD_TYPE_COUNT; type++) {
@@ -278,6 +317,7 @@ int main(void)
 		cmocka_unit_test(a_file_cut_anywhere_sums_to_what_it_holds),
 		cmocka_unit_test(summaries_do_not_bring_back_a_segment_that_was_taken_out),
 		cmocka_unit_test(of_many_slow_calls_all_are_counted_and_the_longest_explained),
+		cmocka_unit_test(a_summed_phase_s_verdict_names_its_own_functions),
 		cmocka_unit_test(all_of_a_type_s_fields_merge_or_none),
 	};
 

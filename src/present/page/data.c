@@ -92,7 +92,7 @@ static int append(const char *text, size_t size, void *buffer)
 	return 0;
 }
 
-byte_buffer page_data_pack(const struct page_data *data)
+byte_buffer page_data_pack(const struct page_data *data, bool is_hurried)
 {
 	byte_buffer plain = { 0 }, packed = { 0 };
 
@@ -105,7 +105,8 @@ byte_buffer page_data_pack(const struct page_data *data)
 	uLongf size = compressBound(plain.count);
 
 	/* With that much room, only a lack of memory can fail it. */
-	if (compress(array_extend(&packed, size), &size, plain.items, plain.count) != Z_OK)
+	if (compress2(array_extend(&packed, size), &size, plain.items, plain.count,
+		      is_hurried ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION) != Z_OK)
 		packed.items = alloc_check(NULL);
 	packed.count = size;
 	array_free(&plain);

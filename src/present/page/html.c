@@ -67,7 +67,7 @@ static void write_import_map(FILE *out, uint64_t nonce, bool is_served)
 
 void page_write(FILE *out, const struct page_data *data, const char *served_by)
 {
-	byte_buffer packed = data ? page_data_pack(data) : (byte_buffer){ 0 };
+	byte_buffer packed = data ? page_data_pack(data, false) : (byte_buffer){ 0 };
 	uint64_t nonce = hash_bytes(packed.items, packed.count);
 
 	fprintf(out,

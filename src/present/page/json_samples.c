@@ -12,6 +12,7 @@
 
 #include "analyze/sampled/events.h"
 #include "analyze/sampled/figures.h"
+#include "base/hash.h"
 #include "present/page/parts.h"
 
 /* The weight of a sample with the mean period. Rounding to it moves no share by 0.1 points. */
@@ -38,29 +39,14 @@ enum column {
 
 struct packer {
 	byte_buffer columns[COLUMNS];
-	struct table functions, nodes, files, spots; /* of their index */
+	struct numbering functions, nodes, spots;
+	struct table files; /* of their index */
 	json_t *file_names;
 };
 
-/* Numbers things from 0 as they come. Returns whether it is new. */
-static bool number(struct table *table, const void *key, size_t key_size, uint64_t *index)
+static uint64_t index_of(struct numbering *numbering, const void *thing)
 {
-	size_t before = table_count(table);
-	uint64_t *known = table_get(table, key, key_size, sizeof(*known));
-	bool is_new = table_count(table) > before;
-
-	if (is_new)
-		*known = before;
-	*index = *known;
-	return is_new;
-}
-
-static uint64_t index_of(struct table *table, const void *thing)
-{
-	uint64_t index;
-
-	number(table, &thing, sizeof(thing), &index);
-	return index;
+	return numbering_of(numbering, (uintptr_t)thing);
 }
 
 static void put(struct packer *packer, enum column column, uint64_t value)
@@ -82,15 +68,20 @@ static void pack_callees(struct packer *packer, const struct call_node *parent)
 static void pack_site(struct packer *packer, const struct sample_site *site)
 {
 	const struct frame *frame = site->frame;
-	uint64_t file, spot;
+	uint64_t *file_plus_one = table_get(&packer->files, frame->file, strlen(frame->file) + 1,
+					    sizeof(*file_plus_one));
 
-	if (number(&packer->files, frame->file, strlen(frame->file) + 1, &file))
+	if (!*file_plus_one) {
+		*file_plus_one = table_count(&packer->files);
 		json_array_append_new(packer->file_names, json_string(frame->file) ?: json_null());
+	}
 
-	uint64_t key[] = { file, frame->line, frame->offset };
-	if (number(&packer->spots, key, sizeof(key), &spot))
-		for (size_t i = 0; i < LENGTH(key); i++)
-			put(packer, SPOT_FILE + i, key[i]);
+	uint64_t key[] = { *file_plus_one - 1, frame->line, frame->offset };
+	size_t known = packer->spots.count;
+	size_t spot = numbering_of(&packer->spots, hash_bytes(key, sizeof(key)));
+
+	for (size_t i = 0; spot == known && i < LENGTH(key); i++)
+		put(packer, SPOT_FILE + i, key[i]);
 	put(packer, SITE_NODE, index_of(&packer->nodes, site->node));
 	put(packer, SITE_SPOT, spot);
 	put(packer, SITE_INLINED, site->inlined);
@@ -136,17 +127,17 @@ static void put_samples(struct page_data *data, json_t *object,
 	put_count(object, "groups", pack_rows(&packer, samples, unit));
 	put_flag(object, "is_summed", samples->is_summed);
 	put_count(object, "rows", samples->rows.count);
-	put_count(object, "nodes", table_count(&packer.nodes));
-	put_count(object, "spots", table_count(&packer.spots));
+	put_count(object, "nodes", packer.nodes.count);
+	put_count(object, "spots", packer.spots.count);
 	put_count(object, "sites", samples->sites.count);
 	for (size_t i = 0; i < COLUMNS; i++) {
 		wire_put_bytes(&data->samples, packer.columns[i].items, packer.columns[i].count);
 		array_free(&packer.columns[i]);
 	}
-	table_free(&packer.functions);
-	table_free(&packer.nodes);
+	numbering_free(&packer.functions);
+	numbering_free(&packer.nodes);
 	table_free(&packer.files);
-	table_free(&packer.spots);
+	numbering_free(&packer.spots);
 }
 
 static double rounding_unit(const struct profile *profile)
@@ -160,7 +151,7 @@ static void put_ipc_term(struct page_data *data, json_t *object, const struct re
 			 const struct event_profile *event)
 {
 	json_t *list = put_array(object, "functions");
-	struct table places = { 0 };
+	struct numbering places = { 0 };
 
 	array_each(function, &report->profile.functions)
 		index_of(&places, *function);
@@ -169,7 +160,7 @@ static void put_ipc_term(struct page_data *data, json_t *object, const struct re
 
 		push_number(list, same ? (double)index_of(&places, same) : NAN);
 	}
-	table_free(&places);
+	numbering_free(&places);
 	put_samples(data, object, buckets_of_event(report->buckets, event->about.id),
 		    &event->profile, 1);
 }

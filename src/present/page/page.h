@@ -32,8 +32,8 @@ int page_data_read_hosts(struct page_data *data, const struct hosts *hosts, stru
 /* For data that is not of one report. */
 void page_put_glossary(json_t *root);
 
-/* The JSON, a NUL and the samples, deflated. The caller frees it. */
-byte_buffer page_data_pack(const struct page_data *data);
+/* The JSON, a NUL and the samples, deflated: if hurried, by less. The caller frees it. */
+byte_buffer page_data_pack(const struct page_data *data, bool is_hurried);
 void page_data_free(struct page_data *data);
 
 /*

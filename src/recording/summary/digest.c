@@ -13,7 +13,7 @@ static uint64_t key_of(const struct kept_total *total)
 }
 
 /* The totals do not fit in a cache. Added many at a time, their misses overlap. */
-void digest_settle(struct digest *digest)
+static void add_pending(struct digest *digest)
 {
 	size_t places[PENDING_TOTALS], count = digest->pending_count;
 
@@ -36,12 +36,37 @@ void digest_settle(struct digest *digest)
 	digest->pending_count = 0;
 }
 
+static inline void put_off(struct digest *digest, const struct kept_total *more)
+{
+	numbering_expect(&digest->numbers, key_of(more));
+	digest->pending[digest->pending_count++] = *more;
+	if (digest->pending_count == PENDING_TOTALS)
+		add_pending(digest);
+}
+
+void digest_settle(struct digest *digest)
+{
+	for (size_t kind = 0; kind < TOTAL_KINDS; kind++)
+		if (digest->latest[kind].count)
+			put_off(digest, &digest->latest[kind]);
+	memset(digest->latest, 0, sizeof(digest->latest));
+	add_pending(digest);
+}
+
+/* Samples come in runs from one thread and CPU. */
 static inline void add_total(struct digest *digest, struct kept_total more)
 {
-	numbering_expect(&digest->numbers, key_of(&more));
-	digest->pending[digest->pending_count++] = more;
-	if (digest->pending_count == PENDING_TOTALS)
-		digest_settle(digest);
+	struct kept_total *latest = &digest->latest[more.kind];
+
+	if (!latest->count || latest->who != more.who || latest->stack != more.stack) {
+		if (latest->count)
+			put_off(digest, latest);
+		*latest = more;
+		return;
+	}
+	latest->count += more.count;
+	latest->truncated += more.truncated;
+	latest->amount += more.amount;
 }
 
 void digest_add_total(struct digest *digest, struct kept_total more)
@@ -60,15 +85,18 @@ static void add_sample(struct digest *digest, struct dictionary_reader *dictiona
 	uint64_t tid = wire_take_number(&in), cpu = wire_take_number(&in);
 	uint64_t amount = wire_take_number(&in) ?: 1;
 	bool truncated = wire_take_number(&in) & SAMPLE_TRUNCATED;
-	struct numbered_stack stack = dictionary_at(dictionary, wire_take_number(&in));
+	uint64_t stack = wire_take_number(&in);
+	uint32_t function =
+		digest->detail == DETAIL_COUNTS ? 0 : dictionary_function(dictionary, stack);
 
-	add_total(digest, (struct kept_total){ TOTAL_OF_THREAD, tid, stack.function, 1, truncated,
-					       amount });
+	add_total(digest,
+		  (struct kept_total){ TOTAL_OF_THREAD, tid, function, 1, truncated, amount });
 	if (!is_wanted(digest, tid))
 		return;
-	if (!digest->is_shallow)
-		add_total(digest,
-			  (struct kept_total){ TOTAL_OF_STACK, 0, stack.id, 1, truncated, amount });
+	if (digest->detail == DETAIL_STACKS)
+		add_total(digest, (struct kept_total){ TOTAL_OF_STACK, 0,
+						       dictionary_stack(dictionary, stack), 1,
+						       truncated, amount });
 	add_total(digest, (struct kept_total){ TOTAL_OF_CPU, cpu, .count = 1 });
 }
 
@@ -127,5 +155,6 @@ void digest_free(struct digest *digest)
 	digest_drain_records(digest, NULL, NULL);
 	numbering_free(&digest->numbers);
 	array_free(&digest->totals);
+	memset(digest->latest, 0, sizeof(digest->latest));
 	digest->pending_count = 0;
 }

@@ -16,12 +16,13 @@ struct kept_total {
 struct digest {
 	thread_test *wants;
 	void *context;
-	bool is_shallow;
+	enum sample_detail detail; /* with only counts, the stack of samples is 0 */
 
 	struct numbering numbers;
 	ARRAY(struct kept_total) totals; /* whole only after digest_settle() */
 	struct kept_total pending[PENDING_TOTALS];
 	size_t pending_count;
+	struct kept_total latest[TOTAL_KINDS]; /* of each kind, while more of the same comes */
 	struct incidents incidents;
 	ARRAY(struct record) whole;
 };

@@ -125,13 +125,28 @@ static void visit_ticks(struct sum *sum)
 	array_free(&order);
 }
 
+static uint32_t unread_stack(struct stack_store *store)
+{
+	const char *none = store_string(store, "");
+	struct frame frame = { .function = store_string(store, UNREAD_FUNCTION),
+			       .module = none,
+			       .build_id = none,
+			       .file = none };
+
+	return store_outermost(store, store_frame(store, frame));
+}
+
 static void visit_totals(const struct sum *sum)
 {
+	struct stack_store *store = &sum->chunks->store;
+	uint32_t unread = sum->summing->detail == DETAIL_COUNTS ? unread_stack(store) : 0;
+
 	array_each(kept, &sum->digest.totals) {
+		bool is_unread = unread && kept->kind != TOTAL_OF_WAITS;
 		struct stack_total total = {
 			.kind = kept->kind,
 			.who = kept->who,
-			.stack = store_stack(&sum->chunks->store, kept->stack),
+			.stack = store_stack(store, is_unread ? unread : kept->stack),
 			.count = kept->count,
 			.truncated = kept->truncated,
 			.amount = kept->amount,
@@ -144,7 +159,7 @@ static void visit_totals(const struct sum *sum)
 void sum_range(struct chunks *chunks, struct time_range range, const struct summing *summing)
 {
 	struct sum sum = { chunks, range, summing,
-			   .digest = { summing->wants, summing->context, summing->is_shallow } };
+			   .digest = { summing->wants, summing->context, summing->detail } };
 
 	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
 		sum.covers[kind] = cover_choose(chunks, kind, range, summing);

@@ -4,7 +4,7 @@ enum summary_part {
 	PART_DICTIONARY,
 	PART_RECORDS,
 	PART_TOTALS,
-	/* A shallow reader stops before these. */
+	/* A reader that needs no callers stops before these. */
 	PART_DICTIONARY_OF_STACKS,
 	PART_TOTALS_OF_STACKS,
 };
@@ -119,8 +119,15 @@ static void load_records(struct wire in, struct decoder *decoder, struct ticks *
 	}
 }
 
-static void load_totals(struct wire in, const struct dictionary_reader *dictionary,
-			struct digest *digest)
+static uint32_t stack_of(const uint64_t *row, struct dictionary_reader *dictionary,
+			 enum sample_detail detail)
+{
+	if (detail == DETAIL_STACKS || row[KIND] == TOTAL_OF_WAITS)
+		return dictionary_stack(dictionary, row[STACK]);
+	return detail == DETAIL_FUNCTIONS ? dictionary_function(dictionary, row[STACK]) : 0;
+}
+
+static void load_totals(struct wire in, struct dictionary_reader *dictionary, struct digest *digest)
 {
 	struct wire columns[COLUMNS];
 	uint64_t row[COLUMNS] = { 0 }, type;
@@ -140,7 +147,7 @@ static void load_totals(struct wire in, const struct dictionary_reader *dictiona
 		if (row[KIND] < TOTAL_KINDS && count)
 			digest_add_total(digest, (struct kept_total){
 							 row[KIND], row[WHO],
-							 dictionary_at(dictionary, row[STACK]).id,
+							 stack_of(row, dictionary, digest->detail),
 							 count, row[TRUNCATED], row[AMOUNT] });
 	}
 }
@@ -153,7 +160,8 @@ void summary_load(struct wire content, struct stack_store *store, struct ticks *
 	uint64_t part;
 
 	while (wire_take_entry(&content, &part, &body)) {
-		if (part == PART_DICTIONARY_OF_STACKS && (!digest || digest->is_shallow))
+		if (part == PART_DICTIONARY_OF_STACKS &&
+		    (!digest || digest->detail != DETAIL_STACKS))
 			break;
 		if (part == PART_DICTIONARY || part == PART_DICTIONARY_OF_STACKS)
 			dictionary_load(&decoder.dictionary, body);
