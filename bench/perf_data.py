@@ -23,7 +23,7 @@ from pathlib import Path
 from profile import WORKLOADS, Command, output_of
 
 # The workload, and about how many seconds it runs for.
-CASES = ("sqlite3", 10), ("python3", 10), ("xz", 10), ("python3", 2)
+CASES = [(name, size) for size in (10, 2) for name in ("sqlite3", "python3", "xz")]
 
 
 def children_cpu_s() -> float:
