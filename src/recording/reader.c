@@ -211,6 +211,26 @@ int reader_open_host(struct reader **out, const struct reader *reader, uint16_t 
 		     (struct chunk_index){ .host = host }, "the recording", err);
 }
 
+struct reader *reader_copy(const struct reader *reader)
+{
+	const struct chunk_index *index = &reader->chunks.index;
+	int fd = fcntl(reader->chunks.fd, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		return NULL;
+
+	struct reader *copy = reader_new();
+	copy->is_long = reader->is_long;
+	copy->chunks.fd = fd;
+	copy->chunks.index =
+		(struct chunk_index){ .host = index->host,
+				      .host_count = index->host_count,
+				      .unreadable_stretches = index->unreadable_stretches };
+	array_each(chunk, &index->chunks)
+		*array_push(&copy->chunks.index.chunks) = *chunk;
+	return copy;
+}
+
 bool reader_recognises(const char *path)
 {
 	char magic[MARKER_BYTES];

@@ -42,6 +42,9 @@ size_t reader_host_count(const struct reader *reader);
 int reader_open_host(struct reader **out, const struct reader *reader, uint16_t host,
 		     struct error *err);
 
+/* One of the same chunks, for another thread. NULL if no more files can be opened. */
+struct reader *reader_copy(const struct reader *reader);
+
 void reader_close(struct reader *reader);
 
 /* From the earliest record to the latest; zero if there are none. */
@@ -84,6 +87,7 @@ enum sample_detail {
 	DETAIL_STACKS,
 	DETAIL_FUNCTIONS, /* there is no TOTAL_OF_STACK */
 	DETAIL_COUNTS,	  /* nor that, and all samples are in UNREAD_FUNCTION */
+	DETAIL_NONE,	  /* only ticks are read, which is enough to find phases */
 };
 
 #define UNREAD_FUNCTION "[unread]"

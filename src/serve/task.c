@@ -46,6 +46,18 @@ static int analyse_hosts(FILE *out, const struct request *request, struct reader
 	return 0;
 }
 
+/* Near enough, since it only decides whether a second thread is worth starting. */
+static bool looks_crowded(const struct reader *reader, const struct selection *selection)
+{
+	struct time_range range = reader_extent(reader);
+	double length_s = seconds(range.to_ns - range.from_ns);
+
+	if (selection->to_s > 0)
+		range.to_ns = range.from_ns + (uint64_t)(fmin(selection->to_s, length_s) * 1e9);
+	range.from_ns += (uint64_t)(fmin(selection->from_s, length_s) * 1e9);
+	return reader_is_crowded(reader, range);
+}
+
 /* Here and above nothing is freed, since the process is about to end. */
 static int analyse(FILE *out, const struct request *request, const struct folder *folder,
 		   struct error *err)
@@ -67,10 +79,14 @@ static int analyse(FILE *out, const struct request *request, const struct folder
 	/* The page's timeline has every host, whichever its views show. */
 	if (reader_host_count(reader) > 1 && (request->route == ROUTE_DATA || !host))
 		return analyse_hosts(out, request, reader, &selection, err);
-	rc = host_choose(&reader, host, err) ?: report_build(&report, reader, &selection, err);
-	if (rc < 0)
+	if ((rc = host_choose(&reader, host, err)) < 0)
 		return rc;
-	verdict_reach_by_phase(&verdict, &report, &origin);
+
+	struct early_phases *early =
+		looks_crowded(reader, &selection) ? early_phases_begin(reader, &selection) : NULL;
+	if ((rc = report_build(&report, reader, &selection, err)) < 0)
+		return rc;
+	verdict_reach_with_early(&verdict, &report, &origin, early);
 	if (request->route == ROUTE_DATA)
 		return page_data_read(&data, &report, &verdict, &origin, err)
 			       ?: write_data(out, &data);
@@ -121,10 +137,11 @@ static void volunteer_for_oom(void)
 
 /*
  * An analysis jumps about in large tables, and huge pages save a fifth of its time. The heap is
- * stretched once and kept, which takes no memory until it is used.
+ * shared by both threads, stretched once and kept, which takes no memory until it is used.
  */
 static void ask_for_huge_pages(void)
 {
+	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
 

@@ -1,5 +1,7 @@
 #include "verdict/phases.h"
 
+#include <pthread.h>
+
 #include "verdict/rules.h"
 
 /* A phase is judged as any range is, by its own phases too. This bounds the work. */
@@ -168,14 +170,21 @@ static void judge(struct verdict *verdict, const struct phase *phase,
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
+static void judge_each(struct verdict *verdict, const struct phases *phases,
+		       const struct report_origin *origin, int depth)
+{
+	array_each(phase, &phases->all)
+		judge(verdict, phase, origin, depth,
+		      phase->is_harmed && !depth ? DETAIL_FUNCTIONS : DETAIL_COUNTS);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
 static void judge_phases(struct verdict *verdict, const struct report *report,
 			 const struct report_origin *origin, int depth)
 {
 	if (!report->phases || depth == DEEPEST_PHASES)
 		return;
-	array_each(phase, &report->phases->all)
-		judge(verdict, phase, origin, depth,
-		      phase->is_harmed && !depth ? DETAIL_FUNCTIONS : DETAIL_COUNTS);
+	judge_each(verdict, report->phases, origin, depth);
 	amend(verdict);
 }
 
@@ -184,4 +193,77 @@ void verdict_reach_by_phase(struct verdict *verdict, const struct report *report
 {
 	verdict_reach(verdict, report);
 	judge_phases(verdict, report, origin, 0);
+}
+
+struct early_phases {
+	pthread_t thread;
+	struct reader *reader;
+	struct selection selection;
+	struct verdict verdict; /* it has only phases */
+};
+
+static void *judge_early(void *context)
+{
+	struct early_phases *early = context;
+	struct report_origin origin = { &early->reader, 1, &early->selection };
+	struct report report;
+	struct error err;
+
+	if (report_build(&report, early->reader, &early->selection, &err) == 0 && report.phases)
+		judge_each(&early->verdict, report.phases, &origin, 0);
+	report_free(&report);
+	reader_close(early->reader);
+	return NULL;
+}
+
+struct early_phases *early_phases_begin(const struct reader *reader,
+					const struct selection *selection)
+{
+	struct early_phases *early = alloc_zeroed(1, sizeof(*early));
+
+	early->reader = reader_copy(reader);
+	early->selection = *selection;
+	early->selection.with_buckets_if_summed = false;
+	early->selection.detail = DETAIL_NONE;
+	if (early->reader && pthread_create(&early->thread, NULL, judge_early, early) == 0)
+		return early;
+	reader_close(early->reader);
+	free(early);
+	return NULL;
+}
+
+/* They were found from ticks alone, and the report has seen more. */
+static bool are_the_same(const struct verdict *early, const struct phases *phases)
+{
+	if (!phases || early->phases.count != phases->all.count)
+		return false;
+	for (size_t i = 0; i < phases->all.count; i++) {
+		const struct phase *a = &early->phases.items[i].phase, *b = &phases->all.items[i];
+
+		if (a->from_ns != b->from_ns || a->to_ns != b->to_ns)
+			return false;
+	}
+	return true;
+}
+
+void verdict_reach_with_early(struct verdict *verdict, const struct report *report,
+			      const struct report_origin *origin, struct early_phases *early)
+{
+	if (early)
+		pthread_join(early->thread, NULL);
+	if (early && are_the_same(&early->verdict, report->phases)) {
+		const struct phase *phase = report->phases->all.items;
+
+		verdict_reach(verdict, report);
+		array_each(judged, &early->verdict.phases)
+			*array_push(&verdict->phases) =
+				(struct judged_phase){ *phase++, judged->figures,
+						       copy_of(verdict, &judged->verdict) };
+		amend(verdict);
+	} else {
+		verdict_reach_by_phase(verdict, report, origin);
+	}
+	if (early)
+		verdict_free(&early->verdict);
+	free(early);
 }

@@ -14,3 +14,11 @@ struct judged_phase {
 /* As verdict_reach(). If the report has phases, this reads the range of each again. */
 void verdict_reach_by_phase(struct verdict *verdict, const struct report *report,
 			    const struct report_origin *origin);
+
+/* Judges the selection's phases in a thread of its own, while the caller builds its report. */
+struct early_phases *early_phases_begin(const struct reader *reader,
+					const struct selection *selection);
+
+/* Gives what verdict_reach_by_phase() gives, and frees `early`, which may be NULL. */
+void verdict_reach_with_early(struct verdict *verdict, const struct report *report,
+			      const struct report_origin *origin, struct early_phases *early);

@@ -3,14 +3,16 @@
 import subprocess
 
 import pytest
-from harness import program, report, whystall
+from exports import table
+from harness import folded, program, report, whystall
 from pages import assert_row, write_page
 from serving import serve
+from test_export import pprof_top
 
 pytestmark = pytest.mark.lengthy
 
-SECONDS = 50
-FROM, TO = 11.25, 28.5
+SECONDS = 62
+FROM, TO = 14.25, 31.5
 RANGE = ("--from", FROM, "--to", TO)
 
 
@@ -58,12 +60,14 @@ def test_serve_sums_a_long_range_to_the_same_figures_and_says_so(server, every):
     assert "detail within intervals" not in notes(short)
 
 
-def test_phases_are_found_to_within_an_interval(server):
-    phases = server.ask("recordings/run.why/report")["phases"]
-    assert [phase["label"] for phase in phases][::2] == ["light traffic", "overload"]
-    assert phases[2]["from_s"] == pytest.approx(0.58 * SECONDS, abs=1)
-    assert phases[2]["to_s"] == pytest.approx(0.66 * SECONDS, abs=1)
-    assert "nf_function_" in phases[2]["verdict"]["next_step"]
+def test_phases_are_found_to_within_an_interval(server, long):
+    served = server.ask("recordings/run.why/report?from=32&to=44")
+    assert served == report(long, "--summed", "--from", 32, "--to", 44)
+    phases = served["phases"]
+    assert [phase["label"] == "overload" for phase in phases] == [False, True, False]
+    assert phases[1]["from_s"] == pytest.approx(0.58 * SECONDS, abs=1)
+    assert phases[1]["to_s"] == pytest.approx(0.66 * SECONDS, abs=1)
+    assert "nf_function_" in phases[1]["verdict"]["next_step"]
 
 
 def test_a_summed_page_marks_functions_that_it_cannot_filter(browse, long, every):
@@ -73,6 +77,17 @@ def test_a_summed_page_marks_functions_that_it_cannot_filter(browse, long, every
     assert "whole run, all threads" in page.texts(".toolbar .badge")
 
 
-def test_an_export_over_time_is_never_summed(long):
+def test_exports_hold_every_event_of_a_crowded_range(long, tmp_path):
+    selection = ("--from", 19.25, "--to", 23.5)
+    figures = report(long, "--summed", *selection)
+    samples = figures["profile"]["samples"]
+    assert "detail within intervals" in notes(figures)
+    assert sum(folded(long, *selection).values()) == samples
+    whystall("export", "--format", "pprof", "--summed", "-o", tmp_path / "out.gz", *selection, long)
+    top = pprof_top(tmp_path / "out.gz", "-sample_index=samples")
+    assert sum(own for own, _ in top.values()) == samples
+    rows = table(long, *selection, "--series", "calls/0/count")
+    (counts,) = (cells for heading, cells in rows.items() if heading.startswith("calls"))
+    assert sum(counts) == figures["calls"][0]["count"]
     refusal = whystall("export", "--format", "csv", "--summed", long, status=2)
     assert "--summed does not go with" in refusal.stderr

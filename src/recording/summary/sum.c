@@ -69,6 +69,11 @@ static void add_event(struct sum *sum, enum summary_kind kind, const struct entr
 	ticks_add(ticks_at(sum, entry->middle_ns), &record);
 }
 
+static bool is_wanted(const struct summing *summing, enum summary_kind kind)
+{
+	return kind == SUMMARY_OF_TICKS || summing->detail != DETAIL_NONE;
+}
+
 static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
 {
 	struct time_range time = { MAX(chunk->header.first_ns, sum->range.from_ns),
@@ -77,7 +82,8 @@ static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
 	struct wire content;
 
 	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
-		is_needed[kind] = !cover_has(&sum->covers[kind], chunk, time);
+		is_needed[kind] = is_wanted(sum->summing, kind) &&
+				  !cover_has(&sum->covers[kind], chunk, time);
 	if (!is_needed[SUMMARY_OF_TICKS] && !is_needed[SUMMARY_OF_STACKS])
 		return;
 	load_summaries(sum, chunk->header.last_ns);
@@ -162,7 +168,8 @@ void sum_range(struct chunks *chunks, struct time_range range, const struct summ
 			   .digest = { summing->wants, summing->context, summing->detail } };
 
 	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
-		sum.covers[kind] = cover_choose(chunks, kind, range, summing);
+		if (is_wanted(summing, kind))
+			sum.covers[kind] = cover_choose(chunks, kind, range, summing);
 	array_each(chunk, &chunks->index.chunks)
 		if (chunk_has_events_in(&chunk->header, range))
 			add_chunk(&sum, chunk);
