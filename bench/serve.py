@@ -46,7 +46,7 @@ def evict(path: Path) -> None:
 
 def measure(path: Path, from_s: float, to_s: float, rounds: int) -> str:
     """Each range gets a server of its own, whose peak includes that of the processes it forks."""
-    command = [BUILD / "whystall", "serve", path]
+    command = [str(BUILD / "whystall"), "serve", str(path)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             assert server.stdout
@@ -76,12 +76,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     path = make(args.threads, args.hz, args.seconds, args.paths)
-    command = [BUILD / "whystall", "report", "--summed", "--json", path]
+    command = [str(BUILD / "whystall"), "report", "--summed", "--json", str(path)]
     whole = json.loads(subprocess.check_output(command))
     print(f"{path}: {path.stat().st_size / 1e9:.2f} GB, {args.seconds} s, "
           f"{whole['profile']['samples']:,} samples (goal: under 1 s and 300 MB)")
 
-    lengths_s = {"whole": args.seconds, "half": args.seconds / 2, "1%": args.seconds / 100}
+    whole_s = float(args.seconds)
+    lengths_s = {"whole": whole_s, "half": whole_s / 2, "1%": whole_s / 100}
     lengths_s |= {f"{length} s": length for length in LENGTHS_S}
     chance = random.Random(8)
     print("| Range | Cold | Warm | CPU time | Peak memory | Answer |\n|---|---|---|---|---|---|")

@@ -185,6 +185,17 @@ static int open_inputs(struct input *input, const struct command *command, int a
 	return rc;
 }
 
+/* A gigabyte takes minutes, which should not pass for a hang. */
+static void offer_summing(const struct input *input)
+{
+	const struct selection *selection = &input->selection;
+
+	if (input->recording && selection->summing == SUM_NEVER && !selection->with_buckets &&
+	    !(selection->to_s > 0) && isatty(STDERR_FILENO) &&
+	    reader_is_crowded(input->recording, reader_extent(input->recording)))
+		cli_say("reading every event of a long recording; --summed is far quicker");
+}
+
 int input_load(struct input *input, const struct command *command, int argc, char **argv,
 	       struct error *err)
 {
@@ -195,6 +206,7 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 	if (rc < 0)
 		return rc;
 
+	offer_summing(input);
 	input->readers[0] = input->recording ?: input->imported;
 	input->readers[1] = input->imported;
 	rc = report_build_from(&input->report, input->readers, input_origin(input).count,

@@ -1,10 +1,11 @@
 """A recording long enough to be summed. tests/unit/test_summaries.c compares every figure."""
 
+import os
 import subprocess
 
 import pytest
 from exports import table
-from harness import folded, program, report, whystall
+from harness import WHYSTALL, folded, program, report, running, whystall
 from pages import assert_row, write_page
 from serving import serve
 from test_export import pprof_top
@@ -46,6 +47,13 @@ def test_report_lists_every_slow_call_and_gap(every):
     assert len(function["outliers"]) == function["slow_calls"] > 1000
     assert len(every["gaps"]["outliers"]) > 2000
     assert "detail within intervals" not in notes(every)
+
+
+def test_someone_who_waits_is_told_of_the_quicker_way(long):
+    ours, theirs = os.openpty()
+    with open(ours) as terminal, running(WHYSTALL, "report", long, stderr=theirs):
+        os.close(theirs)
+        assert "--summed is far quicker" in terminal.readline()
 
 
 def test_serve_sums_a_long_range_to_the_same_figures_and_says_so(server, every):
