@@ -226,6 +226,7 @@ def link_exists(link_id):
 
 def in_guest(scenario, options, before=""):
     return X86_64.runs(f"""
+        hold_network_tracepoints
         traffic {scenario} 1 60 >out &
         wait_for ready out
         unshare -m sh -ec "{before} whystall record -o run.why -d 0.4 --nic $!/veth1 {options}"

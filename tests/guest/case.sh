@@ -12,3 +12,16 @@ wait_for() {
 		sleep 0.1
 	done
 }
+
+# QEMU 7.2 can go on running stale code on one CPU when the other patches it. The kernel patches a
+# tracepoint for its first two users only, so these two spare it that while traffic flows.
+hold_network_tracepoints() {
+	unshare -m sh -ec '
+		mount -t tracefs none /sys/kernel/tracing
+		cd /sys/kernel/tracing/instances
+		for user in first second; do
+			mkdir $user 2>/dev/null || continue
+			echo 0 >$user/tracing_on
+			echo irq:softirq_entry irq:softirq_exit napi:napi_poll xdp:xdp_exception >$user/set_event
+		done'
+}
