@@ -115,7 +115,7 @@ def test_the_platform_of_other_tools_files(browse, tmp_path):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs patched calls")
 def test_slow_calls_from_the_histogram_to_the_inside_of_one(browse, tmp_path, recording):
     plant = shutil.copy(PLANT, tmp_path / HOSTILE)
-    whystall("record", "-o", recording, "--call", "work", "--", plant, 400_000, "callee,cold")
+    whystall("record", "-o", recording, "--call", "work", "--", plant, 1_500_000, "callee,cold")
     page = browse(write_page(tmp_path, recording), "tab=slow-calls", colorScheme="dark")
     (call,) = report(recording)["calls"]
     assert call["count"] == shown(figures(page, "#call")["calls"])
@@ -139,7 +139,7 @@ def test_slow_calls_from_the_histogram_to_the_inside_of_one(browse, tmp_path, re
 
     assert "median" in page.tooltip("#heat-map .chart-area")
     box = page.box("#heat-map .chart-area")
-    for share, button in (0.6, "mouse.down"), (0.99, "mouse.up"):
+    for share, button in (0.7, "mouse.down"), (0.99, "mouse.up"):
         page.do("mouse.move", box["x"] + share * box["width"], box["y"] + box["height"] / 2)
         page.do(button)
     (part,) = report(recording, *selected(page))["calls"]

@@ -145,7 +145,8 @@ def test_a_cut_file_opens_as_incomplete(kept, phases, recording):
 @pytest.mark.parametrize("content, cause", [
     (None, "No such file"),
     (b"", "is empty"),
-    (b"PERFILE2" + bytes(100), "not a whystall recording"),
+    (b"\x7fELF" + bytes(100), "not a whystall recording"),
+    (b"PERFILE2" + bytes(100), "a perf.data whose header"),
     (b"\x89WHY\r\n\x1a\n" + struct.pack("<II", 2, 0), "format 2, newer"),
 ])
 def test_what_cannot_be_read_gets_one_line(content, cause, recording):

@@ -67,7 +67,9 @@ def only_lane(result):
     for thread in result.get("dpdk", {}).get("threads", []):
         if thread["stall_pct"] > 20:
             pytest.skip(f"the machine is too busy: stalled for {thread['stall_pct']:.0f}%")
-    (lane,) = result["squeeze"].get("threads") or result["squeeze"]["cpus"]
+    # The kernel's own packets, such as router solicitations, may arrive on another CPU.
+    (lane,) = (result["squeeze"].get("threads")
+               or [lane for lane in result["squeeze"]["cpus"] if lane["cpu"] == CPU])
     return lane
 
 
