@@ -16,6 +16,7 @@ wait_for() {
 # QEMU 7.2 can go on running stale code on one CPU when the other patches it. The kernel patches a
 # tracepoint for its first two users only, so these two spare it that while traffic flows.
 hold_network_tracepoints() {
+	# shellcheck disable=SC2016 # the inner shell expands it
 	unshare -m sh -ec '
 		mount -t tracefs none /sys/kernel/tracing
 		cd /sys/kernel/tracing/instances

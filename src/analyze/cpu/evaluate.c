@@ -169,9 +169,10 @@ struct estimate scope_metric(struct scope scope, const struct metric *metric)
 	array_free(&events);
 
 	double value = evaluation.anchor ? metric_value(catalog, metric, &inputs) : NAN;
-	return isfinite(value) ? (struct estimate){ value, evaluation.coverage_pct,
-						    weight_of(evaluation.anchor) }
-			       : scope_printed(scope, metric->name);
+	return evaluation.anchor && isfinite(value)
+		       ? (struct estimate){ value, evaluation.coverage_pct,
+					    weight_of(evaluation.anchor) }
+		       : scope_printed(scope, metric->name);
 }
 
 const char *view_main_core_type(const struct view *view)
