@@ -112,6 +112,15 @@ static bool search_objects(struct search *search)
 	return false;
 }
 
+/* /proc forgets a process's mappings before its last thread lets go of the memory. */
+static bool is_exiting(pid_t pid)
+{
+	char text[2];
+	ssize_t length = file_read(text, sizeof(text), "/proc/%d/maps", pid);
+
+	return length == 0 || length == -ESRCH;
+}
+
 int way_home_find_site(struct way_home_site *site, const struct memory *memory, struct error *err)
 {
 	struct search search = { .memory = memory, .site = site };
@@ -120,7 +129,7 @@ int way_home_find_site(struct way_home_site *site, const struct memory *memory, 
 	maps_free(&search.maps);
 	if (found)
 		return 0;
-	if (memory_is_gone(memory))
+	if (memory_is_gone(memory) || is_exiting(memory->pid))
 		return memory_gone(memory, err);
 	error_set(err, ENOSPC,
 		  "process %d has no %zu spare bytes after its code to load a probe from",
