@@ -6,6 +6,8 @@ import pytest
 from harness import findings, reference, unavailable, whystall
 from pytest import approx
 
+pytestmark = pytest.mark.patient
+
 ACCOUNT = ("offered_pps", "port_drop_pps", "ring_drop_pps", "delivered_pps")
 
 MLX5 = {"rx_packets": 100, "rx_out_of_buffer": 200, "rx_xdp_drop": 600, "rx_packets_phy": 1000,

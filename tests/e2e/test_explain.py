@@ -13,6 +13,8 @@ from pastes import imported, save
 from test_ethtool import DRIVERS, period
 from test_memory_import import pcm_screen
 
+pytestmark = pytest.mark.patient
+
 # Objects whose keys are data: the machine's settings, and events and nodes that the user chose.
 FREE_FORM = {"settings", "counters", "topdown_pct"}
 

@@ -15,6 +15,8 @@ from exports import assert_nested, slices, table, trace
 from harness import WHYSTALL, folded, program, report, whystall
 from plants import PLANT
 
+pytestmark = pytest.mark.patient
+
 HOSTILE_NAME = '=1+1;@x,"y\t\x1b'
 GO = shutil.which("go", path=f"{os.environ['PATH']}:/usr/lib/go-1.19/bin")
 SELECTIONS = [[], ["--from", 0.1, "--to", 0.3], ["--thread", "spots"], ["--event", "page-faults"]]

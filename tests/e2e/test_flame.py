@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 import pytest
 from harness import program, whystall
 
+pytestmark = pytest.mark.patient
+
 WINDOW_PX = 1000
 GRAPH_PX = 980
 SVG = "{http://www.w3.org/2000/svg}"

@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 from harness import ROOT
+
+pytestmark = pytest.mark.patient
 
 
 def records_in_code():

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 from harness import BUILD, ROOT, WHYSTALL, wait_until, whystall
 
+pytestmark = pytest.mark.patient
+
 SHELLS = {
     "bash": ("bash --norc", "source ./whystall"),
     "zsh": ("zsh -f", "fpath=($PWD $fpath); autoload compinit; compinit -u -D"),

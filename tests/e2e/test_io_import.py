@@ -7,6 +7,8 @@ from harness import findings, reference, report, unavailable, whystall
 from pci import Device, port
 from pytest import approx
 
+pytestmark = pytest.mark.patient
+
 MIB = 2**20
 HEADING = "|IIO Stack 1 - PCIe0 |IB write|IB read|OB read|OB write|IOTLB Lookup|IOTLB Miss|\n"
 ROWS = """\

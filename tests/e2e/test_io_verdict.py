@@ -4,6 +4,8 @@ import pytest
 from harness import findings, reference, whystall
 from pastes import MANGLES, imported, save
 
+pytestmark = pytest.mark.patient
+
 M = 1_000_000
 
 

@@ -10,7 +10,7 @@ from pages import assert_row, write_page
 from serving import serve
 from test_export import pprof_top
 
-pytestmark = pytest.mark.lengthy
+pytestmark = [pytest.mark.lengthy, pytest.mark.patient]
 
 SECONDS = 62
 FROM, TO = 14.25, 31.5

@@ -4,6 +4,8 @@ import pytest
 from harness import reference, report, unavailable, whystall
 from pci import Device, audit, devices, port
 
+pytestmark = pytest.mark.patient
+
 NIC = "0000:03:00.0"
 WHOLE_LINK = {"gen": 3, "width": 16, "max_gen": 3, "max_width": 16, "mps": 256, "mrrs": 512,
               "max_mps": 512}

@@ -6,6 +6,8 @@ import pytest
 from harness import findings, reference, report, unavailable, whystall
 from pytest import approx
 
+pytestmark = pytest.mark.patient
+
 MIB = 1 << 20
 
 

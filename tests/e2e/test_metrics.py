@@ -14,6 +14,8 @@ import pytest
 from harness import program, reference
 from pmu import Machine
 
+pytestmark = pytest.mark.patient
+
 INTEL = {"skx": "SKX", "icx": "ICX", "spr": "SPR", "emr": "EMR", "gnr": "GNR"}
 LINUX = {"skx": "x86/skylakex", "icx": "x86/icelakex", "spr": "x86/sapphirerapids",
          "zen4": "x86/amdzen4", "zen5": "x86/amdzen5", "n2": "arm64/arm/neoverse-n2-v2",

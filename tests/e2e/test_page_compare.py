@@ -10,6 +10,8 @@ from pages import assert_row, page_data, shown, write_page
 from pastes import imported, save
 from test_diff import FAILED, IDLE_CPUS, diff, figure, nic, stacks
 
+pytestmark = pytest.mark.patient
+
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
 

@@ -6,6 +6,8 @@ import json
 import pytest
 from harness import reference, report, unavailable, whystall
 
+pytestmark = pytest.mark.patient
+
 WITHIN = 1e-3
 
 

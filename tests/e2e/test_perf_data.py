@@ -17,6 +17,8 @@ from pages import write_page
 from pastes import refusal
 from perf_files import BUSY, MadeUp, own_samples, perf, perf_record, perf_samples
 
+pytestmark = pytest.mark.patient
+
 PLANTED = "sixty", "thirty", "ten"
 DWARF = "-e", "cpu-clock", "--call-graph", "dwarf"
 FORMS = {

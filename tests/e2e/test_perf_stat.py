@@ -9,6 +9,8 @@ import pytest
 from harness import findings, reference, unavailable, whystall
 from pastes import MANGLES, imported, refusal, save
 
+pytestmark = pytest.mark.patient
+
 # Ten billion slots: 15% retiring, 5% thrown away, 10% frontend, 70% backend with 60% on memory.
 COUNTS = {
     "cycles": 2_000_000_000, "instructions": 3_600_000_000, "slots": 10_000_000_000,

@@ -11,6 +11,8 @@ from pastes import MANGLES, imported, refusal, save
 from perf_files import own_samples, perf, perf_record, perf_samples
 from test_export import pprof_top
 
+pytestmark = pytest.mark.patient
+
 SCRIPT = """\
 Web Content 2 41/42 [003] 100.000000:        300 cycles:ppp:
 \tffffffff81ee9324 read_zero+0x44 ([kernel.kallsyms])

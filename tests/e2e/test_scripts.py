@@ -7,6 +7,8 @@ import sys
 import pytest
 from harness import ROOT
 
+pytestmark = pytest.mark.patient
+
 DEBIAN_12 = 'ID=debian\nVERSION_ID="12"\n'
 
 

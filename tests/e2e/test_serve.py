@@ -15,6 +15,8 @@ from harness import ROOT, WHYSTALL, needs_root, program, report, running, wait_u
 from pages import page_data, write_page
 from serving import HOSTILE, serve
 
+pytestmark = pytest.mark.patient
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -3,6 +3,8 @@
 import pytest
 from harness import reference, report, unavailable, whystall
 
+pytestmark = pytest.mark.patient
+
 COLUMNS = "%usr %nice %sys %iowait %irq %soft %steal %guest %gnice %idle"
 
 
