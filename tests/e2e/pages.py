@@ -41,7 +41,9 @@ def shown(text):
     bound, whole, decimals, prefix, unit = match.groups("")
     scale = 1e9 if unit and not prefix else PREFIXES.get(prefix, 1)
     step = 10 ** -len(decimals) * (1.01 if bound else 0.52)
-    return pytest.approx(float(f"{whole.replace(',', '')}.{decimals}") * scale, abs=step * scale)
+    rounding = 0.5 if unit else 0  # JSON has whole nanoseconds
+    return pytest.approx(float(f"{whole.replace(',', '')}.{decimals}") * scale,
+                         abs=step * scale + rounding)
 
 
 def assert_row(row, item, *keys):

@@ -81,7 +81,7 @@ def test_brief_children_count_as_work(record):
     script = "i=0; while [ $i -lt 40 ]; do awk 'BEGIN { while (n++ < 200000); }'; i=$((i+1)); done"
     result = record("-F", 0, "sh", "-c", script)
     assert "profile" not in result
-    shell = threads(result)["sh"]
+    (shell,) = (thread for thread in result["threads"] if thread["tid"] == result["run"]["pid"])
     assert shell["cpu_pct"] < 30
     evidence = {item["name"]: item["value"] for item in result["findings"][0]["evidence"]}
     if evidence.get("in use", 0) < 0.6:

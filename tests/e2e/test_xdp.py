@@ -164,7 +164,8 @@ class TestHere:
         assert "xdp-failures" in findings(result)
 
     def test_starved_fill_ring_is_buffers(self, recorded):
-        result = report(recorded("socket-starved"))
+        # The socket and the polls are first read at different moments of the start.
+        result = report(recorded("socket-starved"), "--from", 0.1)
         (socket,) = result["af_xdp"]
         assert result["verdict"]["limit"] == "buffers"
         assert result["verdict"]["confidence"] == "observed"
