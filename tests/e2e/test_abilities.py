@@ -52,6 +52,7 @@ def test_a_server_can_measure_down_to_its_sockets(tmp_path):
     assert "no NIC" in abilities(result)["PCIe traffic"]["why"]
 
 
+@pytest.mark.lengthy
 def test_a_user_is_told_which_setting_unlocks_the_rest(tmp_path):
     machine = counting_machine("icx", tmp_path, sockets=2, privileged=False)
     found = abilities(check(machine))
@@ -83,6 +84,7 @@ def test_lying_counters_fail_the_self_test(tmp_path, lie):
     assert "failed" in {outcomes(result)[name] for name in ("instruction count", "mispredicts")}
 
 
+@pytest.mark.lengthy
 def test_memory_controllers_that_miss_our_reads_fail_the_self_test(tmp_path):
     machine = Machine("spr", tmp_path)
     del machine.pmus["cpu"]

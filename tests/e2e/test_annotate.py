@@ -78,6 +78,7 @@ def test_text_marks_hot_lines_folds_cold_ones_and_explains_skid(chased, tmp_path
 
 
 @on_x86
+@pytest.mark.lengthy
 def test_stripped_program_has_instructions_and_no_lines(record, recording, tmp_path):
     subprocess.run(["strip", "-o", tmp_path / "bare", SPOTS], check=True)
     functions = record("--", tmp_path / "bare", "chase", 150)["profile"]["functions"]
@@ -88,6 +89,7 @@ def test_stripped_program_has_instructions_and_no_lines(record, recording, tmp_p
     assert "build with -g" in whystall("report", "--annotate", name, recording).stdout
 
 
+@pytest.mark.lengthy
 def test_source_that_changed_or_is_no_file_is_said_to_be(record, recording, tmp_path):
     source = tmp_path / "loop.c"
     source.write_text("int main(void) { for (volatile int i = 0; i < 1e8; i++) /* \033[2J */; }\n")
@@ -147,6 +149,7 @@ def test_exports_show_the_chosen_event(faulted):
     assert "samples of page-faults" in svg and "touch_many" in svg
 
 
+@pytest.mark.lengthy
 def test_sampling_a_running_program(record):
     with running(SPOTS, "fault", 20000) as process:
         wait_until(lambda: os.readlink(f"/proc/{process.pid}/exe") == str(SPOTS), "its start")

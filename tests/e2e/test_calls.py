@@ -124,6 +124,7 @@ def test_a_flood_of_slow_calls_is_counted_and_not_kept(timed, recording):
     assert recording.stat().st_size < 2e6
 
 
+@pytest.mark.lengthy
 def test_counts_are_kept_over_time(timed):
     function = timed("work", "steady", 4000, 100000, 100000)
 
@@ -164,6 +165,7 @@ def test_recursion(timed):
     assert indexes(function) >= set(range(5 * EVERY, 5 * EVERY + 5))
 
 
+@pytest.mark.lengthy
 def test_calls_from_signal_handlers_are_counted_too(recording):
     output = whystall("record", "-o", recording, "--call", "work", "--", TIMED, "signals",
                       1000).stdout
@@ -171,6 +173,7 @@ def test_calls_from_signal_handlers_are_counted_too(recording):
     assert report(recording)["calls"][0]["count"] == int(output)
 
 
+@pytest.mark.lengthy
 def test_a_forked_child_is_unharmed_and_uncounted(recording):
     output = whystall("record", "-o", recording, "--call", "work", "--call", "divide", "--", TIMED,
                       "fork", 5000).stdout
@@ -182,6 +185,7 @@ def test_a_forked_child_is_unharmed_and_uncounted(recording):
     assert "-p" in unavailable(result)["calls in forked children"]["remedy"]
 
 
+@pytest.mark.lengthy
 def test_hundreds_of_functions(record):
     functions = sorted(record("--call", "leaf_*", "--", TIMED, "leaves")["calls"],
                        key=lambda function: function["function"])
@@ -190,6 +194,7 @@ def test_hundreds_of_functions(record):
     assert all(0 in indexes(function) for function in functions)
 
 
+@pytest.mark.lengthy
 def test_the_probe_takes_no_page_faults(recording):
     output = whystall("record", "-o", recording, "--call", "work", "--", TIMED, "faults",
                       200000).stdout
@@ -198,6 +203,7 @@ def test_the_probe_takes_no_page_faults(recording):
     assert int(output) <= 2  # the program's own stack and code
 
 
+@pytest.mark.lengthy
 def test_without_root_slow_calls_carry_their_callee_and_marker(unprivileged):
     path = unprivileged.folder / "run.why"
     unprivileged.whystall("record", "-o", path, "--call", "dispatch", "--",
@@ -245,6 +251,7 @@ def test_a_shell_is_timed_for_a_function_of_its_own(record):
     assert function["count"] >= 2 and function["module"].endswith("bash")
 
 
+@pytest.mark.lengthy
 def test_a_function_that_is_loaded_later_can_be_waited_for(record):
     (function,) = record("--call", "plugged_in", "--call-later", "--", TIMED, "plugin",
                          program("calls/plugin.so"))["calls"]
@@ -270,6 +277,7 @@ def test_a_function_that_cannot_be_timed_is_an_error_before_the_program_runs(
     assert result.stdout == "" and not recording.exists()
 
 
+@pytest.mark.lengthy
 def test_a_pattern_times_what_it_safely_can(record):
     result = record("--call", "libc:*fork", "--", TIMED, "fork", 1)
     (entry,) = (entry for what, entry in unavailable(result).items() if "*fork" in what)
@@ -317,6 +325,7 @@ def finish(recorder):
     assert recorder.wait(30) == 0
 
 
+@pytest.mark.lengthy
 def test_a_user_attaches_twice_and_each_recording_has_its_own_calls(unprivileged):
     with running(unprivileged.copy(TIMED), "wait", "steady", 5000, 200, 20000,
                  stdout=subprocess.PIPE, **unprivileged.options) as target:

@@ -93,6 +93,7 @@ def test_nothing_planted_raises_no_alarm(plant):
     assert run.false_alarms() or "cold_gap_ns" not in run.report["calls"][0]
 
 
+@pytest.mark.lengthy
 def test_a_beat_and_the_text_report(recording):
     run = record_plants(whystall, PLANT, recording, os.geteuid() == 0, 80_000, "callee", "beat")
     (beat,) = [beat for beat in run.report["calls"][0]["beats"] if beat.get("cause") == "callee"]
@@ -151,6 +152,7 @@ def test_a_running_program(recording):
 
 @needs_root
 @needs_two_cpus
+@pytest.mark.lengthy
 def test_threads_stop_inheriting_tracepoints_and_causes_go_on(recording):
     """Inherited events have a ring for each CPU, and the others one for each thread."""
     command = [WHYSTALL, "record", "-o", recording, "--call", "work", "--"]

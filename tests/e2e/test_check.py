@@ -154,6 +154,7 @@ def test_a_poller_is_held_against_the_port_that_it_polls(machine):
     assert devices(result)["7fff:11:00.0"]["label"] == "DPDK port 1"
 
 
+@pytest.mark.lengthy
 def test_mistakes_and_a_machine_without_nics(machine):
     assert "There is no PCI NIC" in run_check(machine).stdout
     assert "no interface nosuch" in run_check(machine, "--nic", "nosuch", status=1).stderr

@@ -165,6 +165,7 @@ def test_without_privileges_only_user_code_is_counted(tmp_path):
         assert "perf_event_paranoid is 2" in unavailable(result)[what]["why"]
 
 
+@pytest.mark.lengthy
 def test_hybrid_cores_are_not_scaled_into_each_other(tmp_path):
     machine = Machine("hybrid", tmp_path)
     machine.rate("cpu_atom", "instructions", 1.5e9)
@@ -178,6 +179,7 @@ def test_hybrid_cores_are_not_scaled_into_each_other(tmp_path):
         (30, 20), abs=0.15)
 
 
+@pytest.mark.lengthy
 def test_cpus_are_counted_apart_and_over_time(spr):
     spr.rate("cpu", "instructions", 6e9, cpu=1)
     cpu = spr.record("-a", "-F", 0, "-d", 0.25)["cpu"]
@@ -193,6 +195,7 @@ def test_frequency_falls_back_on_aperf_and_mperf(spr):
     assert spr.record(*BRIEFLY)["cpu"]["ghz"] == pytest.approx(with_reference / 2, rel=0.02)
 
 
+@pytest.mark.lengthy
 def test_later_threads_and_children_get_counters_on_their_cpu(tmp_path):
     machine = Machine("spr", tmp_path)
     pinned = min(os.sched_getaffinity(0))

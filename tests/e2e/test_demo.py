@@ -42,6 +42,7 @@ def test_the_planted_problem_is_found(name, recording):
     assert result["verdict"]["limit"] == limit, output
 
 
+@pytest.mark.lengthy
 def test_a_stripped_whystall_needs_no_root_and_leaves_nothing_behind(unprivileged):
     subprocess.run(["strip", unprivileged.binary], check=True)
     assert "demo_checksum" in summary(unprivileged.whystall("demo", "hot-function").stdout)

@@ -152,6 +152,7 @@ def test_a_change_must_pass_the_noise_and_a_side_without_any_is_told(folder):
     assert [gate["result"] for gate in result["gates"]] == ["passed", "undecided"]
 
 
+@pytest.mark.lengthy
 def test_top_down_and_bandwidths(folder):
     cured = {**COUNTS, "topdown-retiring": 5_500_000_000, "topdown-be-bound": 3_000_000_000,
              "topdown-mem-bound": 2_000_000_000}
@@ -188,6 +189,7 @@ def stacks(*stretches):
                    for shares in stretches for _ in range(20) for name, count in shares.items())
 
 
+@pytest.mark.lengthy
 def test_two_ranges_and_their_flame_graph(recording, tmp_path):
     hostile = "<script>&\x1b[2J"
     early = {"parse": 30, "route": 30, "send": 20, "old_copy": 20}

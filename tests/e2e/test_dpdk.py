@@ -159,6 +159,7 @@ def test_counts_are_exact_from_the_first_poll(launch, binary):
 
 
 @pytest.mark.parametrize("script", ['sleep 0.2; exec "$@"', '"$@"; true'], ids=["exec", "child"])
+@pytest.mark.lengthy
 def test_behind_a_wrapper(launch, script):
     wrapper = ["sh", "-c", script, "sh"]
     assert_exact(*launch(f"start {BURST}", binary=FORWARD_STATIC, wrapper=wrapper))
@@ -175,6 +176,7 @@ def test_in_its_own_namespaces(launch):
     assert result["dpdk"]["ports"][0]["rx_packets"] > 0
 
 
+@pytest.mark.lengthy
 def test_ports_that_restart_grow_close_and_come_later(launch):
     assert_exact(*launch(
         f"queues=2 threads=2 configure sleep=150 start {BURST} stop start {BURST} "
@@ -192,6 +194,7 @@ def test_bursts_of_any_size(launch):
     assert queue["burst_limit"] == 1500
 
 
+@pytest.mark.lengthy
 def test_counting_stops_when_the_probe_runs_out_of_room(recording):
     """Each new thread takes 1,025 buckets for every queue."""
     with forward("queues=20 burst=1024 no-rx=1 start", FORWARD_STATIC) as target:
@@ -203,6 +206,7 @@ def test_counting_stops_when_the_probe_runs_out_of_room(recording):
     assert "room" in unavailable(report(recording))[POLLING]["why"]
 
 
+@pytest.mark.lengthy
 def test_a_forked_child_is_not_counted_as_its_parent(launch):
     result, own = launch("start poll-here=20 fork=150 poll-here=20", binary=FORWARD_STATIC)
     for name in ("queues", "tx_queues"):
@@ -224,6 +228,7 @@ def test_attached_late_and_again(tmp_path, binary):
             assert target.is_pristine()
 
 
+@pytest.mark.lengthy
 def test_two_collectors_share_the_probe(tmp_path):
     with forward("start", FORWARD_STATIC) as target, watching(target.pid, tmp_path / "long.why"):
         with watching(target.pid, tmp_path / "short.why"):
@@ -234,6 +239,7 @@ def test_two_collectors_share_the_probe(tmp_path):
 
 
 @pytest.mark.parametrize("where", ["first", "last"])
+@pytest.mark.lengthy
 def test_the_programs_own_callbacks_see_everything(recording, where):
     def assert_called_back(steps):
         before, after = target.do()["queues"], target.do(steps)["queues"]
@@ -255,6 +261,7 @@ def test_the_programs_own_callbacks_see_everything(recording, where):
 
 
 @needs_two_cpus
+@pytest.mark.lengthy
 def test_threads_that_meet_new_callbacks_together_skip_none(recording):
     with forward("queues=8 threads=8 start", FORWARD_STATIC) as target:
         with watching(target.pid, recording):
@@ -266,6 +273,7 @@ def test_threads_that_meet_new_callbacks_together_skip_none(recording):
                     assert called_back == new["offered_packets"] - old["offered_packets"]
 
 
+@pytest.mark.lengthy
 def test_a_callback_added_to_an_idle_port_runs(recording):
     with forward("no-rx=1 start poll", FORWARD_STATIC) as target, watching(target.pid, recording):
         before = target.do("sleep=50 add-callbacks sleep=100 pause")["queues"][0]
@@ -295,6 +303,7 @@ def test_a_driver_that_rewrites_the_table_is_counted_again(recording):
     assert intervals[-1]["time_s"] - intervals[0]["time_s"] > 0.35
 
 
+@pytest.mark.lengthy
 def test_what_a_dead_collector_and_guardian_leave_is_harmless(tmp_path):
     with forward("queues=2 start poll", FORWARD_STATIC) as target:
         with watching(target.pid, tmp_path / "killed.why") as collector:
@@ -351,6 +360,7 @@ def test_other_programs_are_not_taken_for_dpdk(record):
     assert not {POLLING, PORT_COUNTERS} & set(unavailable(result))
 
 
+@pytest.mark.lengthy
 def test_no_probes_leaves_the_port_counters(record):
     with forward("start poll", FORWARD_STATIC) as target:
         result = record("--no-probes", "-d", 0.4, "-p", target.pid)
@@ -368,6 +378,7 @@ def test_no_port_and_no_telemetry_are_said(launch):
     assert "no telemetry socket" in unavailable(result)[PORT_COUNTERS]["why"]
 
 
+@pytest.mark.lengthy
 def test_another_programs_telemetry_is_not_used(record):
     def socket_of(target):
         environment = Path(f"/proc/{target.pid}/environ").read_text()
@@ -388,6 +399,7 @@ def test_slow_telemetry_is_heard_to_the_end(record):
     assert result["dpdk"]["ports"][0]["rx_packets"] > 0
 
 
+@pytest.mark.lengthy
 def test_a_stopped_port_is_not_asked_for_its_counters(record):
     with forward("start stop", FORWARD_STATIC) as target:
         result = record("-d", 0.35, "-p", target.pid)
@@ -421,6 +433,7 @@ def test_work_that_becomes_slower_is_soon_taken_for_work(launch):
     assert any("busy_pct" in each for each in late)
 
 
+@pytest.mark.lengthy
 def test_an_empty_port_does_not_hide_a_busy_one(launch):
     result, _ = launch("ports=2 rates=1e9,0 start poll sleep=400", binary=FORWARD_STATIC)
     assert result["dpdk"]["threads"][0]["busy_pct"] > 80
@@ -442,12 +455,14 @@ def test_every_stall_is_seen(launch):
     ("ports=2 queues=2 threads=2 rates=4e5,4e5,1e3", "ports"),
     ("ports=2 queues=2 threads=2 rates=2e5", None),
 ])
+@pytest.mark.lengthy
 def test_imbalance(launch, settings, across):
     result, _ = launch(f"{settings} start poll sleep=250", binary=FORWARD_STATIC)
     found = [each["summary"] for each in result["findings"] if each["id"] == "queue-imbalance"]
     assert any(across in summary for summary in found) if across else not found
 
 
+@pytest.mark.lengthy
 def test_a_preempted_poller(launch):
     result, _ = launch(f"queues=2 threads=2 cpu={LAST_CPU} no-rx=1 start poll sleep=400",
                        binary=FORWARD_STATIC)

@@ -141,6 +141,7 @@ def test_a_route_update_under_a_lock_is_shown(record, mutex, cause):
     (2, "retries-then-drops", "gives up"),
     (10_000_000, "retries", "loss moves to Rx"),
 ])
+@pytest.mark.lengthy
 def test_a_slow_link_partner(record, tmp_path, retries, habit, words):
     commands = tmp_path / "commands"
     commands.write_text(f"set fwd io retry\nset burst tx delay 1 retry {retries}\n" * bool(retries))

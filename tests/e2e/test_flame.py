@@ -138,6 +138,7 @@ def test_modules_kernel_and_inlining_can_be_told_apart_without_script(draw, tour
         assert not view["hasControls"]
 
 
+@pytest.mark.lengthy
 def test_names_stay_text(draw, tour):
     names = ["</script><img src=x onerror=alert(1)>", "]]>", "'\"&amp;<!--", "bad\udcff\x1b"]
     stacks = [(1, *(f"0 /lib/<img>]]>&.so {name}" for name in names))]

@@ -24,6 +24,7 @@ def offers(*words):
     return [line.split("\t")[0] for line in whystall("--complete", *words).stdout.splitlines()]
 
 
+@pytest.mark.lengthy
 def test_help_explains_each_command_with_examples_that_use_real_options():
     for command in commands():
         text = whystall("help", command).stdout
@@ -37,6 +38,7 @@ def test_help_explains_each_command_with_examples_that_use_real_options():
 
 
 @pytest.mark.skipif(not shutil.which("groff"), reason="needs groff")
+@pytest.mark.lengthy
 def test_the_manual_says_all_that_help_does():
     def shown(name):
         command = ["groff", "-man", "-ww", "-Tutf8", "-P-cbou", BUILD / f"packaging/man1/{name}.1"]

@@ -268,6 +268,7 @@ def test_a_forked_child_counts_nothing_until_it_has_its_own_area():
         assert state["calls"] > 0 and state["child_calls"] == 0
 
 
+@pytest.mark.lengthy
 def test_a_thread_that_will_not_stop_is_given_up():
     with victim("nanosleep", "stuck") as target:
         only_child(target.pid)

@@ -197,6 +197,7 @@ def test_a_dpdk_port_finds_its_counter_by_its_extended_statistics(tmp_path):
     assert result["pcie_load"][0]["nic_model"] == "dpdk"
 
 
+@pytest.mark.lengthy
 def test_the_whole_system_shows_every_nic_over_time(tmp_path):
     machine = Machine("skx", tmp_path, sockets=2)
     plug(machine, "0000:86:00.0", "0000:85", part=0, stack=1, name="left")

@@ -123,6 +123,7 @@ def test_thin_data_is_declined_with_the_reason(recording):
 
 
 @needs_two_cpus
+@pytest.mark.lengthy
 def test_the_queue_to_move_is_named(recording):
     """The first thread has queues 0 and 2."""
     with rig.start("forward", *PLANTED, "queues=4", "threads=2") as target:

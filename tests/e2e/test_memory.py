@@ -90,6 +90,7 @@ def test_zen4_falls_back_on_its_fabric(tmp_path):
     assert memory["write_bytes_per_s"] == near(12 * 64 * 2e7)
 
 
+@pytest.mark.lengthy
 def test_queue_cycles_are_not_bytes_and_the_cores_give_an_estimate(tmp_path):
     machine = Machine("spr", tmp_path, threads_always_run=True)
     remove(machine, IMC)
@@ -103,6 +104,7 @@ def test_queue_cycles_are_not_bytes_and_the_cores_give_an_estimate(tmp_path):
     assert "estimate" in machine.summary
 
 
+@pytest.mark.lengthy
 def test_missing_permission_is_named_and_a_machine_without_counters_is_left_alone(tmp_path):
     result = Machine("icx", tmp_path, privileged=False).record(*BRIEFLY)
     assert "root" in unavailable(result)["DRAM bandwidth"]["remedy"]
@@ -114,6 +116,7 @@ def test_missing_permission_is_named_and_a_machine_without_counters_is_left_alon
 
 
 @pytest.mark.parametrize("data_per_s, heavy", [(2e9, True), (2e8, False)])
+@pytest.mark.lengthy
 def test_traffic_between_sockets(tmp_path, data_per_s, heavy):
     """The program's data is on the real node 0, and it runs on the second socket."""
     if not {0, 1} <= os.sched_getaffinity(0) or not os.path.exists("/proc/self/numa_maps"):
@@ -175,6 +178,7 @@ def test_traffic_against_the_theoretical_peak(tmp_path, pct):
     (0.1, 20, "memory-latency", "not bandwidth: DRAM moves"),
     (0.6, 20, "memory-bandwidth", "many reads from DRAM"),
     (0.1, 85, "memory-bandwidth", "of its theoretical peak")])
+@pytest.mark.lengthy
 def test_latency_is_told_from_bandwidth(tmp_path, many_reads, dram_pct, found, words):
     """The cores have reads under way for 70% of their cycles, and many of them for a part."""
     machine = Machine("spr", tmp_path, threads_always_run=True)
@@ -211,6 +215,7 @@ def with_free_memory(machine, kib):
     return machine
 
 
+@pytest.mark.lengthy
 def test_record_measures_the_peak_of_each_node_first(tmp_path):
     if not {0, 1} <= os.sched_getaffinity(0):
         pytest.skip("needs CPUs 0 and 1")

@@ -56,6 +56,7 @@ def test_real_mib_by_socket_and_json():
     assert memory["read_bytes_per_s"] == near(1117309 * 64 / 1.00214037)
 
 
+@pytest.mark.lengthy
 def test_real_raw_events_by_cpu():
     path = reference("pmu/perf-stat/icx-percpu-interval-imc.tsv")
     assert "--cpu" in unavailable(report(path))["DRAM bandwidth"]["remedy"]

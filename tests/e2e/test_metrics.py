@@ -442,6 +442,7 @@ def test_a_users_metric_may_use_others_and_the_built_in_nodes(tmp_path):
     assert math.isclose(found["busy"], 0.25)
 
 
+@pytest.mark.lengthy
 def test_an_unknown_cpu_is_recorded_by_loaded_formulas_and_read_without_them(tmp_path, checkout):
     machine = Machine("icx", tmp_path, threads_always_run=True)
     cpuinfo = machine.root / "proc/cpuinfo"

@@ -156,6 +156,7 @@ def account(nic):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_mlx5_is_accounted_for_with_its_set_up(pretend, recording):
     result = pretend("mlx5_core", [
         *(f"tx{queue}_nop/1" for queue in range(300)),
@@ -188,6 +189,7 @@ ICE = ["rx_unicast.nic/10e6", "rx_dropped.nic/1e6", "rx_dropped/2e6", "rx_queue_
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_a_reset_loses_only_its_own_span(pretend):
     result = pretend("ice", ICE, seconds=0.5, reset_ms=250)
     [nic] = result["nics"]

@@ -67,6 +67,7 @@ def test_bandwidth_matches_the_reference():
             assert result[key] == pytest.approx(float(row[key]), rel=WITHIN), row
 
 
+@pytest.mark.lengthy
 def test_nic_models_match_the_reference_but_for_its_lost_read_request():
     for row in rows("nic_models", 11):
         result = ask(row, "--size", row["frame_bytes"], "--nic-model", row["nic_model"])

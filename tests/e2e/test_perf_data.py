@@ -312,6 +312,7 @@ def test_damage_never_crashes(recorded, tmp_path):
         assert whystall("report", path, status=None).returncode in (0, 1)
 
 
+@pytest.mark.lengthy
 def test_what_is_not_read_is_refused(tmp_path):
     (tmp_path / "swapped").write_bytes(b"2ELIFREP" + bytes(96))
     assert "big-endian" in refusal(tmp_path / "swapped")

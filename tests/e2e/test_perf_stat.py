@@ -346,6 +346,7 @@ def test_real_machines_files_give_what_they_printed(name, cpu, part, ipc, shares
         assert figures["topdown_pct"][node] == pytest.approx(pct, abs=0.15), node
 
 
+@pytest.mark.lengthy
 def test_a_real_machines_file_by_cpu_gives_each_ipc_that_it_printed():
     path = reference("pmu/perf-stat/icx-percpu-interval-imc.tsv")
     first_second = [line.split("\t") for line in path.read_text().splitlines()[:1033]]

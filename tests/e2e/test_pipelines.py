@@ -62,6 +62,7 @@ def skip_if_held_back(result, most_pct):
             pytest.skip(f"the worker waited for its CPU for {thread['runnable_pct']}% of the time")
 
 
+@pytest.mark.lengthy
 def test_a_slow_worker_behind_a_ring_is_the_limit(record, recording):
     with pipeline(f"{SLOW} ring=1024") as target:
         time.sleep(0.1)

@@ -97,11 +97,13 @@ def test_brief_threads_are_sampled_and_named(record, recording):
         assert 5 <= samples_in(report(recording, "--thread", name), "in_thread") <= 30
 
 
+@pytest.mark.lengthy
 def test_a_forked_child_is_followed(record, recording):
     assert samples_in(record("--", BUSY, "fork", 200), "in_child") == about(200)
     assert all("forks" in stack for stack in folded(recording) if "in_child" in stack)
 
 
+@pytest.mark.lengthy
 def test_exec_and_dlopen_are_followed(record, recording, tmp_path):
     copy = tmp_path / "successor"
     copy.write_bytes(BUSY.read_bytes())
@@ -116,6 +118,7 @@ def test_exec_and_dlopen_are_followed(record, recording, tmp_path):
     ]
 
 
+@pytest.mark.lengthy
 def test_processes_that_are_gone_before_they_are_read_still_resolve(record):
     result = record("--", "sh", "-c", 'for i in $(seq 20); do "$0" split 15; done', BUSY)
 
@@ -123,6 +126,7 @@ def test_processes_that_are_gone_before_they_are_read_still_resolve(record):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_samples_inside_exec_are_not_cut_stacks(record, recording):
     record("-F", 10000, "--", "sh", "-c", "for i in $(seq 100); do /bin/true; done")
     stacks = folded(recording)
@@ -193,6 +197,7 @@ def test_descriptors_do_not_grow_as_threads_times_cpus(recording):
     assert samples_in(result, "in_new_process") > 100
 
 
+@pytest.mark.lengthy
 def test_threads_left_out_for_want_of_descriptors_are_reported(record):
     with ready(CROWD, 300, 0) as target:
         result = record("-d", 0.3, "-p", target.pid, **limited(resource.RLIMIT_NOFILE, 64))
@@ -228,6 +233,7 @@ def test_a_profile_that_misses_most_of_the_time_says_so(unprivileged):
 
 
 @needs_user_sampling
+@pytest.mark.lengthy
 def test_a_user_attaches_to_their_own_program(unprivileged):
     path = unprivileged.folder / "run.why"
     user = unprivileged.options
@@ -251,6 +257,7 @@ def test_another_users_program_gives_the_reason(unprivileged):
     assert "run as root" in unavailable(result)["wait stacks"]["remedy"]
 
 
+@pytest.mark.lengthy
 def test_without_perf_events_the_rest_is_recorded(recording):
     whystall(WHYSTALL, "record", "-o", recording, "--", WAITER, 600,
              binary=program("profile/deny_perf"))
@@ -262,6 +269,7 @@ def test_without_perf_events_the_rest_is_recorded(recording):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_kernel_frames_continue_the_users_stack(record, recording):
     result = record("--", BUSY, "read", 300)
     in_kernel = sum(count for stack, count in folded(recording).items()
@@ -314,6 +322,7 @@ def test_samples_lost_while_the_collector_is_stopped_are_counted(recording):
 
 
 @pytest.mark.parametrize("hz", [199, 2999])
+@pytest.mark.lengthy
 def test_an_explicit_rate_is_obeyed(record, hz):
     profile = record("-F", hz, "--", BUSY, "split", 300)["profile"]
 
@@ -375,10 +384,12 @@ def test_a_waiting_program_is_blocked_and_shows_where(record, waiter):
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the return address is not shown")
+@pytest.mark.lengthy
 def test_a_wait_in_vfork_has_its_callers(record):
     assert seconds_waiting(record("--", BUSY, "vfork", 400), "_start", "vforks", "vfork") > 0
 
 
+@pytest.mark.lengthy
 def test_threads_asleep_since_before_attach_are_seen_and_never_woken(record):
     def switches():
         lines = "\n".join(thread_files(target.pid, "status")).splitlines()

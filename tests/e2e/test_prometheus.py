@@ -157,6 +157,7 @@ def test_prometheus_scrapes_testpmds_rate_from_exact_counters(tmp_path):
 
 @needs_root
 @needs_prometheus
+@pytest.mark.lengthy
 def test_counters_pcie_dram_and_a_nic_are_in_base_units(tmp_path):
     expected = {
         "whystall_cpu_instructions_per_cycle": 1.5,

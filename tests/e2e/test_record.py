@@ -113,6 +113,7 @@ def test_mistakes_are_named(args, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.lengthy
 def test_no_recording_is_ever_destroyed(tmp_path):
     for word in "abc":
         whystall("record", "-F", 0, "-o", "run.why", "echo", word, cwd=tmp_path)
@@ -129,6 +130,7 @@ def test_a_link_is_not_followed(recording, tmp_path):
     assert not (tmp_path / "elsewhere").exists()
 
 
+@pytest.mark.lengthy
 def test_time_up_ends_a_launched_program_gently(recording):
     script = "trap 'echo farewell; exit 9' TERM; while :; do sleep 0.1; done"
     result = whystall("record", "-d", 0.5, "-o", recording, "sh", "-c", script)
@@ -137,6 +139,7 @@ def test_time_up_ends_a_launched_program_gently(recording):
 
 
 @pytest.mark.parametrize("ending", ["time", signal.SIGINT, signal.SIGTERM])
+@pytest.mark.lengthy
 def test_an_attached_program_is_left_running(ending, recording):
     limit = ["-d", 0.3] if ending == "time" else []
     with running("sleep", 100) as target:
@@ -201,6 +204,7 @@ def test_a_killed_collector_loses_at_most_its_last_second(recording, record):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_a_full_disk_stops_the_recording_and_not_the_target(tmp_path, recording):
     if subprocess.run(["unshare", "-m", "true"]).returncode:
         pytest.skip("cannot make a mount namespace")
@@ -226,6 +230,7 @@ def test_a_launched_program_outlives_a_recording_that_cannot_grow(recording):
     assert not report(recording)["run"]["complete"]
 
 
+@pytest.mark.lengthy
 def test_help_and_version():
     listed = re.findall(r"^  (\w+) ", whystall().stdout, re.M)
     assert {"record", "report", "export"} <= set(listed)

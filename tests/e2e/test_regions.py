@@ -92,6 +92,7 @@ def test_a_child_forked_before_the_first_region_counts_nothing(record):
     ],
     ids=lambda compiler: compiler.split()[0],
 )
+@pytest.mark.lengthy
 def test_builds_cleanly_and_survives_stripping(compiler, record, tmp_path):
     if not shutil.which(compiler.split()[0]):
         pytest.skip(f"needs {compiler.split()[0]}")
@@ -135,6 +136,7 @@ def test_root_reaches_another_user_in_a_container(recording):
     assert counts(report(recording)) == counts_after(10)
 
 
+@pytest.mark.lengthy
 def test_a_killed_whystall_leaves_nothing(marked, recording):
     with attached(marked, recording, *ALL) as recorder:
         assert marked.do("p 1")

@@ -131,6 +131,7 @@ def test_it_deploys_once_into_a_private_folder_and_again_if_damaged(hosts, remot
     assert library.read_bytes() == whole and list(place.iterdir()) == [folder]
 
 
+@pytest.mark.lengthy
 def test_folders_that_others_could_tamper_with_are_passed_over(hosts, remote):
     cache, var, tmp = (hosts.bare / name for name in ("home/.cache", "var/tmp", "tmp"))
     for folder, mode in (cache, 0o777), (var, 0o1777), (tmp, 0o1777), (tmp / "whystall-0", 0o700):
@@ -146,6 +147,7 @@ def test_folders_that_others_could_tamper_with_are_passed_over(hosts, remote):
     assert "to bare:/run/user/0/whystall/" in said and "needs its libraries there" in said
 
 
+@pytest.mark.lengthy
 def test_arguments_streams_and_status_are_as_in_a_local_run(hosts, recording):
     words = ["two words", "it's", '"quoted"', "$HOME `id` *", "", "-x", "a\nb", "\\", "é\udcff"]
     script = 'printf "[%s]" "$@"; cat; echo complaint >&2; exit 7'

@@ -112,6 +112,7 @@ def test_the_summary_fits_one_screen(phases):
     assert len(lines) <= 40 and max(map(len, lines)) <= 100
 
 
+@pytest.mark.lengthy
 def test_names_stay_text(recording):
     name = os.fsdecode(b"\x1b[2J) R \xff\n;")
     summary = whystall("record", "-o", recording, PHASES, 0.2, name).stderr

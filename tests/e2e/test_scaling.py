@@ -81,6 +81,7 @@ def test_published_curves(name, args, shape, limit):
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_recordings_of_one_poller_and_of_two(tmp_path):
     """Both pollers share a CPU, so the second adds nothing."""
     one, two = tmp_path / "1.why", tmp_path / "2.why"

@@ -259,6 +259,7 @@ def test_the_recorders_errors_and_the_programs_are_told_apart(empty):
     assert list(empty.recordings()) == [ran["name"]]
 
 
+@pytest.mark.lengthy
 def test_a_process_is_listed_recorded_and_left_running(empty):
     with running(program("report/phases"), 100) as target:
         listed = {each["pid"]: each for each in empty.ask("processes")["processes"]}

@@ -89,6 +89,7 @@ def spinner(*cpus):
 
 
 @needs_dpdk
+@pytest.mark.lengthy
 def test_a_program_on_a_good_host_and_on_a_bad_one(tmp_path):
     host = Host(tmp_path)
     with forward("cpu=1 start poll") as target:

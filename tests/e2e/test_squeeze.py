@@ -173,6 +173,7 @@ class TestDpdk:
         assert not result["squeeze"]["sees_drops"]
         assert 0 < only_lane(result)["spin_ns"] < 202_000
 
+    @pytest.mark.lengthy
     def test_too_little_traffic_is_left_alone(self, recording):
         said, result = squeeze_forward(recording, "rates=1e4 start poll", "-d", 0.2)
         lane = only_lane(result)

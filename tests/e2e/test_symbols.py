@@ -76,6 +76,7 @@ def sample(record):
     return run_shape
 
 
+@pytest.mark.lengthy
 def test_stacks_are_whole_without_frame_pointers(sample, recording):
     result = sample("calls")
     assert_whole_stacks(result)
@@ -112,6 +113,7 @@ def test_plt(sample, recording):
     pytest.fail("no sample was named after the PLT's entry")
 
 
+@pytest.mark.lengthy
 def test_signal_frames(sample, recording):
     assert_whole_stacks(sample("signal"))
     handled = [stack for stack in folded(recording) if "on_signal" in stack]
@@ -119,6 +121,7 @@ def test_signal_frames(sample, recording):
     assert all("take_signal" in stack for stack in handled)
 
 
+@pytest.mark.lengthy
 def test_debug_frame_serves_when_there_is_no_eh_frame(sample, recording, tmp_path):
     binary = tmp_path / "shapes"
     run("gcc", "-O2", "-g", "-D_GNU_SOURCE", "-fno-asynchronous-unwind-tables",
@@ -208,6 +211,7 @@ def server(stripped, monkeypatch):
         started.shutdown()
 
 
+@pytest.mark.lengthy
 def test_debuginfod_is_used_only_on_request(sample, recording, stripped, server, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_URLS", server.url)
     sample("calls", stripped)
@@ -251,6 +255,7 @@ def test_the_distribution_s_debuginfod_needs_consent(recording, stripped, server
     assert ("leaf" in functions(report(recording))) == bool(consent)
 
 
+@pytest.mark.lengthy
 def test_perf_map(recording):
     pid = int(whystall("record", "-o", recording, *RATE, "--", SHAPES, "jit", 200).stdout)
     path = Path(f"/tmp/perf-{pid}.map")
@@ -261,6 +266,7 @@ def test_perf_map(recording):
         assert share(recording, "main", "compile_and_run", name) > 0
 
 
+@pytest.mark.lengthy
 def test_cxx_names(record, recording, tmp_path):
     run("g++", "-O2", "-g", "-o", tmp_path / "templates", SOURCES / "templates.cc")
     run("objcopy", "--remove-section=.debug_aranges", tmp_path / "templates")  # as clang builds
@@ -295,6 +301,7 @@ def test_container(record, recording, stripped):
     assert share(recording, "main", "compile_and_run", "compiled 0") > 0
 
 
+@pytest.mark.lengthy
 def test_container_without_root(unprivileged):
     unprivileged.copy(SHAPES)
     command = isolated("mount -t tmpfs none /mnt; cp shapes /mnt; exec /mnt/shapes calls 500",
@@ -303,6 +310,7 @@ def test_container_without_root(unprivileged):
     assert share(unprivileged.folder / "run.why", *INLINED) > 0.5
 
 
+@pytest.mark.lengthy
 def test_a_replaced_binary_keeps_its_names_without_root(unprivileged):
     binary = unprivileged.copy(SHAPES)
     recording = unprivileged.folder / "run.why"
@@ -316,6 +324,7 @@ def test_a_replaced_binary_keeps_its_names_without_root(unprivileged):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_a_deleted_library_keeps_its_names(record, tmp_path):
     original = re.search(r"libc\.so\.6 => (\S+)", run("ldd", SHAPES))[1]
     library = Path(shutil.copy(original, tmp_path))

@@ -133,6 +133,7 @@ def test_hostile_names_stay_text_on_the_screen_and_signals_restore_it(key):
         pane.quit(key)
 
 
+@pytest.mark.lengthy
 def test_a_pipe_gets_plain_lines_until_the_count_or_the_targets_end():
     with named(HOSTILE) as target:
         command = [WHYSTALL, "top", "-p", target.pid, *FAST]
@@ -182,6 +183,7 @@ def busy_server(folder):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_counters_pcie_dram_and_a_nic(tmp_path):
     machine, options = busy_server(tmp_path)
     with named("idle", **options) as target:

@@ -161,6 +161,7 @@ def test_ice_lake_in_a_cloud_has_the_same_tree_without_slots(tmp_path):
     check(machine, rates, shares, *BRIEFLY)
 
 
+@pytest.mark.lengthy
 def test_taking_turns_is_doubted_only_until_there_have_been_enough(tmp_path):
     machine = Machine("zen4", tmp_path, threads_always_run=True)
     rates = CPUS["zen4"][0] | {0x76: CYCLES, 0xc0: 1.5 * CYCLES}

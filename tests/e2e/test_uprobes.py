@@ -67,6 +67,7 @@ def code_of(target):
 
 
 @needs_uprobes
+@pytest.mark.lengthy
 def test_finds_planted_slow_calls_and_states_the_cost(recording):
     options = ["--uprobes", "--call-args", "--call", "handle", *ODD_OPTIONS]
     summary = whystall("record", "-o", recording, *options, "--", PLANTED, 5000).stderr
@@ -121,6 +122,7 @@ def test_lost_records_are_counted(recording):
 
 
 @needs_uprobes
+@pytest.mark.lengthy
 def test_recursion_beyond_the_kernels_limit_is_owned_up_to(record):
     result = record("--uprobes", "--call", "recurses", "--", "env", "PLANTED_DEEP=1", PLANTED)
     assert counts(result) == {"recurses": 640}

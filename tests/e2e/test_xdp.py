@@ -138,6 +138,7 @@ class TestHere:
         assert shows_program(folded(path))
         assert PROGRAM in whystall("report", path).stdout.split("\nXDP (")[1].split("\n\n")[0]
 
+    @pytest.mark.lengthy
     def test_launched_program_makes_its_interface_and_loads_its_code_later(self, record, recording):
         result = record("--nic", "veth1", "--", TRAFFIC, "paced", CPU, 0.5)
         assert serving_cpu(result)["cpu"] == CPU

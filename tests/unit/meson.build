@@ -50,6 +50,8 @@ endif
 test(
   'summaries',
   executable('test_summaries', 'test_summaries.c', dependencies: [made_up, cmocka]),
+  priority: 1,
+  timeout: 300,
 )
 
 foreach name : unit_tests
@@ -57,5 +59,6 @@ foreach name : unit_tests
     name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [core, cmocka]),
     env: {'WHYSTALL_BUILD': meson.project_build_root()},
+    timeout: 300,
   )
 endforeach

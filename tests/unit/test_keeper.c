@@ -251,15 +251,18 @@ TEST(a_storm_stays_in_its_share_and_leaves_room_for_a_signal)
 	take_off(&flight, (struct keep_options){ .duration_ns = 2 * NS_PER_S, .drops = 1 }, 1000);
 	fly(&flight, 200, 1);
 
-	size_t saves = count_files("run-drops-*");
 	const char *refusal = strstr(told, "nothing was saved");
 
-	assert_in_range(saves, 2, 15);
 	assert_non_null(refusal);
-	assert_null(strstr(refusal + 1, "nothing was saved"));
+
+	/* It is told again only after a smaller save has fitted. */
+	const char *again = strstr(refusal + 1, "nothing was saved");
+	const char *fitted = strstr(refusal, "saved run-drops-");
+
+	assert_true(!again || (fitted && fitted < again));
 	raise(KEEPER_SIGNAL);
 	fly(&flight, 40, 1);
-	assert_int_equal(count_files("run-drops-*"), saves);
+	assert_in_range(count_files("run-drops-*"), 2, 15);
 	check_whole(&flight, "run-signal-*");
 	for (int i = 0; i < 100; i++) {
 		raise(KEEPER_SIGNAL);

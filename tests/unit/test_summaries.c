@@ -11,7 +11,12 @@
 #include "verdict/phases.h"
 
 #define SECONDS 110
+/* Under the sanitizers each takes seconds. */
+#ifdef __SANITIZE_ADDRESS__
+#define RANGES 1
+#else
 #define RANGES 8
+#endif
 /* Counts that shared the PMU are rounded when they are merged. */
 #define TOLERANCE 1e-4
 
