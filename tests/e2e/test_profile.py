@@ -185,8 +185,10 @@ def test_descriptors_do_not_grow_as_threads_times_cpus(recording):
     few_files = limited(resource.RLIMIT_NOFILE, 2 * threads + 100)
     with ready(CROWD, threads, 400) as target:
         with sampling("-o", recording, "-p", target.pid, **few_files) as collector:
-            files = [os.readlink(fd) for fd in Path(f"/proc/{collector.pid}/fd").iterdir()
-                     if fd.exists()]
+            files = []
+            for fd in Path(f"/proc/{collector.pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):
+                    files.append(os.readlink(fd))
             release(target)
     result = report(recording)
 
