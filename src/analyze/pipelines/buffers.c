@@ -25,6 +25,11 @@ static double mean_ringed(const struct pool_level *level)
 	return ratio(level->ringed_sum, level->reads);
 }
 
+static bool is_during(const struct pool_level *level, const struct trend *trend)
+{
+	return level->start_ns >= trend->first_ns && level->start_ns <= trend->last_ns;
+}
+
 /* What the rings gained during the fall, as a share of it, by comparing its two halves. */
 static double ringed_pct(const struct pool *pool, const struct trend *trend)
 {
@@ -32,7 +37,7 @@ static double ringed_pct(const struct pool *pool, const struct trend *trend)
 	double sums[2] = { 0 }, counts[2] = { 0 };
 
 	array_each(level, &pool->series) {
-		if (level->start_ns < trend->first_ns || level->start_ns > trend->last_ns)
+		if (!is_during(level, trend))
 			continue;
 		sums[level->start_ns > middle_ns] += mean_ringed(level);
 		counts[level->start_ns > middle_ns]++;
@@ -40,14 +45,13 @@ static double ringed_pct(const struct pool *pool, const struct trend *trend)
 	return percent(2 * (ratio(sums[1], counts[1]) - ratio(sums[0], counts[0])), trend->fall);
 }
 
-/* If their swings dwarf a fall that stays steady with them counted, they hold the pool's objects.
- */
+/* Rings hold the pool's objects if their swings dwarf a fall that is steady with them counted. */
 static bool rings_cancel_out(const struct pool *pool, const struct trend *trend)
 {
 	double least = INFINITY, most = -INFINITY;
 
 	array_each(level, &pool->series) {
-		if (level->start_ns < trend->first_ns || level->start_ns > trend->last_ns)
+		if (!is_during(level, trend))
 			continue;
 		least = fmin(least, mean_ringed(level));
 		most = fmax(most, mean_ringed(level));
