@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import rig
+from support import WHYSTALL
 
-WHYSTALL = rig.BUILD / "whystall"
 STAGES = ["taskset", "-c", str(rig.POLLER_CPU), str(rig.PROGRAMS / "stages")]
 CULPRIT = "look_up_route"
 

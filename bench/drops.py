@@ -21,7 +21,8 @@ import time
 from pathlib import Path
 
 import rig
-from dpdk import WHYSTALL, running, summarise
+from support import WHYSTALL, spread
+from watching import running
 
 WINDOW_S = 0.5
 RELEASE_S = 0.6  # with the window in which whystall leaves, for the kernel to free its tracepoints
@@ -76,7 +77,7 @@ def main() -> None:
         lost = [lost_ppm(each[name]) for each in rounds]
         more = [lost_ppm(each[name]) - lost_ppm(each[CONTROL]) for each in rounds]
         print(f"  {name:20}{lost.count(0):9}{statistics.mean(lost):9.0f}  "
-              f"{summarise(lost, ''):34}{'' if name == CONTROL else summarise(more, '')}")
+              f"{spread(lost):34}{'' if name == CONTROL else spread(more)}")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,15 @@
 #!/usr/bin/env python3
-"""Measures what a hook adds to an empty function beside uftrace, how much of four large modules
-can be hooked, and whether a busy program minds being attached to again and again."""
+"""Measures how much of four large modules can be hooked, and whether a busy program minds being
+attached to again and again."""
 
 import argparse
-import json
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-MAX_ADDED_NS = 45
+from support import BUILD
+
 MIN_HOOKABLE_PCT = 95
 MODULES = ["libc.so", "libstdc++.so", "libcrypto.so", "python3"]
 LOADS_MODULES = ("import ctypes; [ctypes.CDLL(n) for n in ('libstdc++.so.6', 'libcrypto.so.3')];"
@@ -37,32 +35,6 @@ def code_mappings(pid: int) -> list[str]:
     return [line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if " r-x" in line]
 
 
-def measure_cost(build: Path, driver: Command, rounds: int) -> bool:
-    empty = build / "tests/programs/hook/empty"
-    readings: dict[str, list[float]] = {}
-    for _ in range(rounds):
-        with tempfile.TemporaryDirectory() as folder:
-            recording = Path(folder, "run.why")
-            tools: dict[str, Command] = {
-                "alone": [],
-                "whystall": [build / "whystall", "record", "-o", recording, "--call", "empty",
-                             "--"],
-                "hook and clock only": [*driver, "run", "empty", "--"],
-                "uftrace": ["uftrace", "record", "-d", Path(folder, "uftrace"), "-P", "empty",
-                            "-t", "2us"],
-            }
-            for name, tool in tools.items():
-                readings.setdefault(name, []).append(float(run([*tool, empty]).stdout))
-            timed = json.loads(run([build / "whystall", "report", "--json", recording]).stdout)
-            assert timed["calls"][0]["count"] > 0
-    alone = statistics.median(readings.pop("alone"))
-    added = {name: statistics.median(values) - alone for name, values in readings.items()}
-    for name, values in readings.items():
-        print(f"{name}: adds {added[name]:.1f} ns "
-              f"({min(values) - alone:.1f} to {max(values) - alone:.1f})")
-    return added["whystall"] <= MAX_ADDED_NS and added["whystall"] < added["uftrace"] / 2
-
-
 def measure_shares(driver: Command) -> bool:
     shares = []
     with start(["/usr/bin/python3", "-c", LOADS_MODULES]) as python:
@@ -78,8 +50,8 @@ def measure_shares(driver: Command) -> bool:
     return min(shares) >= MIN_HOOKABLE_PCT
 
 
-def measure_cycles(build: Path, driver: Command, cycles: int) -> bool:
-    with start([build / "tests/programs/hook/busy"]) as busy:
+def measure_cycles(driver: Command, cycles: int) -> bool:
+    with start([BUILD / "tests/programs/hook/busy"]) as busy:
         run([*driver, "cycle", str(busy.pid), "1", *BUSY_HOOKS])
         mapped = code_mappings(busy.pid)
         lines = run([*driver, "cycle", str(busy.pid), str(cycles), *BUSY_HOOKS]).stdout.splitlines()
@@ -94,17 +66,14 @@ def measure_cycles(build: Path, driver: Command, cycles: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=os.environ.get("WHYSTALL_BUILD", "build"))
-    parser.add_argument("--rounds", type=int, default=5, help="of the cost; 0 skips it")
     parser.add_argument("--cycles", type=int, default=1000, help="0 skips them")
     parser.add_argument("--no-shares", action="store_true")
     args = parser.parse_args()
-    programs = args.build / "tests/programs/hook"
+    programs = BUILD / "tests/programs/hook"
     driver: Command = [programs / "patch-driver", programs / "hook-stub.so"]
     met = [
-        not args.rounds or measure_cost(args.build, driver, args.rounds),
         args.no_shares or measure_shares(driver),
-        not args.cycles or measure_cycles(args.build, driver, args.cycles),
+        not args.cycles or measure_cycles(driver, args.cycles),
     ]
     print("every target is met" if all(met) else "a target is missed")
     return not all(met)

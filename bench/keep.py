@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 
 import rig
+from support import WHYSTALL
 from top import status
 
-WHYSTALL = str(rig.BUILD / "whystall")
 RATE_PPS = 1e6
 CALM_S = 10
 DISK_BYTES = 1000000

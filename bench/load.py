@@ -21,8 +21,8 @@ from pathlib import Path
 from statistics import mean, median
 
 import rig
+from support import WHYSTALL
 
-WHYSTALL = str(rig.BUILD / "whystall")
 SATURATION_WINDOWS = 6
 SATURATION_WINDOW_S = 0.02
 MOST_WAITED_SHARE = 0.01

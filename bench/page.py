@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from rig import BUILD
+from support import BUILD
 
 SAMPLES_PER_THREAD_SECOND = 1000
 VIEWS = {"Summary": "", "Bottom-up": "tab=bottom-up", "flame graph": "tab=bottom-up&show=flame"}

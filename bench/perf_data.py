@@ -20,7 +20,9 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from profile import WORKLOADS, Command, output_of
+
+from support import Command, output_of
+from workloads import WORKLOADS
 
 # The workload, and about how many seconds it runs for.
 CASES = [(name, size) for size in (10, 2) for name in ("sqlite3", "python3", "xz")]

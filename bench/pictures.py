@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 import rig
+from support import ROOT, WHYSTALL
 
-WHYSTALL = rig.BUILD / "whystall"
 LOADS = [(0.25, 2), (0.6, 2), (1.3, 4)]  # shares of the capacity, and seconds
 QUERY = """create table t as with recursive c(x) as (select 1 union all select x + 1 from c
     limit 4000000) select random() r from c; create index i on t(r);"""
@@ -46,7 +46,7 @@ def main() -> None:
             ("bottom-up", record_sqlite, "theme=dark&tab=bottom-up&from=0.5&to=2", "768"),
         ]:
             recording, page = Path(folder, f"{name}.why"), Path(folder, f"{name}.html")
-            picture = rig.ROOT / f"docs/images/{name}.png"
+            picture = ROOT / f"docs/images/{name}.png"
             record(recording)
             subprocess.run([WHYSTALL, "report", "--html", page, recording], check=True)
             subprocess.run(["node", Path(__file__).with_suffix(".js"), chromium,

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import rig
+from support import WHYSTALL
 
 # The settings of tests/programs/dpdk/pipeline.c, and the finding that each should give.
 CASES = {
@@ -44,12 +45,11 @@ def pipeline(settings: str) -> Iterator[int]:
 
 
 def record(pid: int) -> Any:
-    whystall = str(rig.BUILD / "whystall")
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([whystall, "record", "-o", f"{folder}/run.why", "-d", "1", "-p", str(pid)],
+        subprocess.run([WHYSTALL, "record", "-o", f"{folder}/run.why", "-d", "1", "-p", str(pid)],
                        check=True, stderr=subprocess.DEVNULL)
         return json.loads(subprocess.check_output(
-            [whystall, "report", "--json", f"{folder}/run.why"]))
+            [WHYSTALL, "report", "--json", f"{folder}/run.why"]))
 
 
 def main() -> None:

@@ -5,7 +5,8 @@ import argparse
 import os
 import statistics
 import subprocess
-from pathlib import Path
+
+from support import BUILD, WHYSTALL
 
 
 def time_loop(command: list[str]) -> tuple[float, float]:
@@ -17,12 +18,11 @@ def time_loop(command: list[str]) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args()
 
-    loop = [str(options.build / "tests" / "programs" / "regions" / "loop")]
-    record = [str(options.build / "whystall"), "record", "-o", os.devnull, "--call", "round", "--"]
+    loop = [str(BUILD / "tests" / "programs" / "regions" / "loop")]
+    record = [WHYSTALL, "record", "-o", os.devnull, "--call", "round", "--"]
     rows: dict[str, list[float]] = {"unmarked": [], "whystall absent": [], "being timed": []}
     for _ in range(options.runs):
         bare, absent = time_loop(loop)

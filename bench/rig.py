@@ -23,8 +23,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-BUILD = Path(os.environ.get("WHYSTALL_BUILD", ROOT / "build")).resolve()
+from support import BUILD
+
 PROGRAMS = BUILD / "tests/programs/dpdk"
 OVS_SWITCH = Path("/usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk")
 POLLER_CPU = max(os.sched_getaffinity(0))

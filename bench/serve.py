@@ -18,7 +18,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-from rig import BUILD
+from support import BUILD
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 # Those around 3 s are the longest that are read event by event, and up to 50 s no tick is spared.

@@ -27,6 +27,7 @@ from typing import Any, TypeVar
 
 import rig
 import xdp
+from support import BUILD, WHYSTALL
 
 PARTS = ["capacity", "loss", "verdict", "xdp"]
 GOALS_PCT = {"forward": 5, "testpmd": 10, "ovs": 10}
@@ -50,12 +51,11 @@ def median(values: Iterable[float]) -> float:
 
 def squeeze(seconds: float, *arguments: str) -> dict[str, Any]:
     """The busiest lane of its report, and whether it stopped early."""
-    whystall = rig.BUILD / "whystall"
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/run.why"
-        subprocess.run([whystall, "squeeze", "--yes", "-o", path, "-d", str(seconds), *arguments],
+        subprocess.run([WHYSTALL, "squeeze", "--yes", "-o", path, "-d", str(seconds), *arguments],
                        check=True, capture_output=True)
-        found = json.loads(subprocess.check_output([whystall, "report", "--json", path]))["squeeze"]
+        found = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", path]))["squeeze"]
     lane = max(found.get("threads") or found["cpus"], key=itemgetter("rx_pps"))
     return {**lane, "stopped": "stopped" in found}
 
@@ -179,7 +179,7 @@ def measure_verdict(options: argparse.Namespace, kind: str, target: rig.Target) 
 
 
 def measure_xdp(options: argparse.Namespace) -> None:
-    traffic = rig.BUILD / "tests/programs/xdp/traffic"
+    traffic = BUILD / "tests/programs/xdp/traffic"
     thread = xdp.find_softirq_thread(rig.POLLER_CPU)
     with xdp.running(["nice", "-n", "-20", str(traffic), "saturated", str(rig.POLLER_CPU)]) as each:
         assert each.stdout and each.stdout.readline() == b"ready\n"

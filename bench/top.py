@@ -11,9 +11,10 @@ import time
 from pathlib import Path
 
 import rig
+from support import BUILD, WHYSTALL
 
 READINGS = 10
-CHURN = rig.BUILD / "tests/programs/profile/churn"
+CHURN = BUILD / "tests/programs/profile/churn"
 
 
 def status(pid: int, field: str) -> int:
@@ -24,7 +25,7 @@ def status(pid: int, field: str) -> int:
 def main() -> None:
     seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 100
     with rig.running([str(CHURN)], dict(os.environ)) as target:
-        command = [str(rig.BUILD / "whystall"), "top", "-p", str(target), "-i", "0.1"]
+        command = [WHYSTALL, "top", "-p", str(target), "-i", "0.1"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as top:
             try:
                 print("seconds  heap KiB  resident KiB  descriptors")

@@ -19,6 +19,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from support import BUILD, WHYSTALL
+
 HEADER_BYTES = 500
 SETTLE_S = 0.15
 LONGEST_S = 70  # no round starts after this
@@ -66,16 +68,15 @@ def wait_for_growth(path: Path, tool: "subprocess.Popen[bytes]") -> None:
     time.sleep(SETTLE_S)
 
 
-def profile_probes(options: argparse.Namespace, pid: int, output: Path) -> None:
+def profile_probes(pid: int, output: Path) -> None:
     """The share of samples in the tracepoints: blind to their effect on caches, but steady."""
-    whystall = str(options.build / "whystall")
-    subprocess.run([whystall, "record", "-o", output, "-F", "4000", "-d", "2", "--nic", "veth1",
+    subprocess.run([WHYSTALL, "record", "-o", output, "-F", "4000", "-d", "2", "--nic", "veth1",
                     "-p", str(pid)], check=True, capture_output=True)
-    lines = subprocess.check_output([whystall, "export", "--format", "folded", output], text=True)
+    lines = subprocess.check_output([WHYSTALL, "export", "--format", "folded", output], text=True)
     stacks = [line.rsplit(" ", 1) for line in lines.splitlines()]
     total = sum(int(count) for _, count in stacks)
     probes = sum(int(count) for stack, count in stacks if PROBE_FRAME.search(stack))
-    result = json.loads(subprocess.check_output([whystall, "report", "--json", output]))
+    result = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", output]))
     print(f"In batches of {result['napi']['mean_batch']:.1f}, "
           f"{100 * probes / total:.1f}% of {total} samples were in the probes; "
           f"whystall's own estimate is {result['overhead']['probes_pct']:.1f}%")
@@ -83,8 +84,8 @@ def profile_probes(options: argparse.Namespace, pid: int, output: Path) -> None:
 
 
 def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
-    output, whystall = folder / "output", str(options.build / "whystall")
-    record = [whystall, "record", "-o", str(output), "--nic", "veth1", "-p", str(pid)]
+    output = folder / "output"
+    record = [WHYSTALL, "record", "-o", str(output), "--nic", "veth1", "-p", str(pid)]
     tools: dict[str, list[str]] = {
         "nothing (control)": [],
         "whystall record --nic": record,
@@ -106,8 +107,8 @@ def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
                 watched = rate(pid, thread, options.seconds)
             controls.append(rate(pid, thread, options.seconds))
             losses[name].append(100 - 100 * watched / statistics.mean(controls[-2:]))
-            if whystall in command:
-                result = json.loads(subprocess.check_output([whystall, "report", "--json", output]))
+            if WHYSTALL in command:
+                result = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", output]))
                 estimates[name].append(result["overhead"]["estimated_pct"])
             output.unlink(missing_ok=True)
 
@@ -122,7 +123,6 @@ def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     parser.add_argument("--scenario", choices=["saturated", "flood"], default="saturated",
                         help="batches of 64, or of 1")
     parser.add_argument("--cpu", type=int, default=max(os.sched_getaffinity(0)))
@@ -130,12 +130,12 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.3)
     options = parser.parse_args()
 
-    traffic = [str(options.build / "tests" / "programs" / "xdp" / "traffic"), options.scenario]
+    traffic = [str(BUILD / "tests" / "programs" / "xdp" / "traffic"), options.scenario]
     # Ahead of ksoftirqd, so that nearly all polls run in the thread that the tools sample.
     with running(["nice", "-n", "-20", *traffic, str(options.cpu)]) as generator:
         assert generator.stdout and generator.stdout.readline() == b"ready\n"
         with tempfile.TemporaryDirectory() as folder:
-            profile_probes(options, generator.pid, Path(folder) / "output")
+            profile_probes(generator.pid, Path(folder) / "output")
             if options.rounds:
                 compare(options, generator.pid, Path(folder))
 

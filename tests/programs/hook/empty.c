@@ -1,6 +1,7 @@
 /* Prints the nanoseconds that a call of an empty function takes, in the median batch. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "opaque.h"
@@ -36,11 +37,14 @@ static int compare(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-int main(void)
+/* The argument lowers the number of batches, for tools that make a call slow. */
+int main(int argc, char **argv)
 {
 	double batches[201];
 	size_t count = sizeof(batches) / sizeof(batches[0]);
 
+	if (argc > 1)
+		count = MIN(count, strtoul(argv[1], NULL, 10));
 	for (size_t i = 0; i < count; i++)
 		batches[i] = time_batch();
 	qsort(batches, count, sizeof(batches[0]), compare);
