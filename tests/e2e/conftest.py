@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from browser import browse, chromium  # noqa: F401 (for pytest)
-from guest import outcome, pytest_collection_modifyitems  # noqa: F401 (for pytest)
+from guest import outcome  # noqa: F401 (for pytest)
 from harness import NOBODY, WHYSTALL, report, running, whystall
 from sshd import hosts  # noqa: F401 (for pytest)
 

@@ -7,6 +7,8 @@ from guest import ARM64
 from harness import whystall
 from pmu import Machine
 
+pytestmark = pytest.mark.patient
+
 HARDWARE = {"core counters", "top-down", "precise sampling", "own DRAM traffic", "DRAM bandwidth",
             "UPI traffic", "socket frequency", "PCIe traffic", "DDIO", "IOMMU counters"}
 

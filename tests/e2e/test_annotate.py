@@ -9,6 +9,8 @@ import subprocess
 import pytest
 from harness import ROOT, folded, program, report, running, unavailable, wait_until, whystall
 
+pytestmark = pytest.mark.patient
+
 SPOTS = program("sampled/spots")
 SOURCE = (ROOT / "tests" / "programs" / "sampled" / "spots.c").read_text().splitlines()
 

@@ -11,6 +11,8 @@ from harness import findings, program, report, running, unavailable, whystall
 from pages import assert_row, selected, shown, write_page
 from pmu import Machine
 
+pytestmark = pytest.mark.patient
+
 SPOTS = program("sampled/spots")
 THIN = "IPC of each function"
 CYCLES = 3e9

@@ -31,7 +31,7 @@ from victims import (
     yama_scope,
 )
 
-pytestmark = needs_injection
+pytestmark = [needs_injection, pytest.mark.patient]
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from harness import BUILD, ROOT, WHYSTALL, running, wait_until, whystall
 from sshd import needs_ssh
 
 needs_debian = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs Debian's tools")
-pytestmark = pytest.mark.lengthy
+pytestmark = [pytest.mark.lengthy, pytest.mark.patient]
 
 INSTALLED = [
     "bin/whystall", "include/whystall.h", "share/bash-completion/completions/whystall",

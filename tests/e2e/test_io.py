@@ -14,6 +14,8 @@ from pci import Device, isolated, port
 from pmu import Machine, uncores
 from pytest import approx
 
+pytestmark = pytest.mark.patient
+
 FIRST_SLOT = {"skx": 0, "clx": 0, "icx": 2, "spr": 1, "emr": 1, "gnr": 2, "zen4": 1, "zen5": 1,
               "n2": 1}
 TABLES = {"skx": "skylakex", "clx": "cascadelakex", "icx": "icelakex", "spr": "sapphirerapids",

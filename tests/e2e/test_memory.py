@@ -9,6 +9,8 @@ from harness import findings, reference, report, running, unavailable, whystall
 from pmu import Machine
 from pytest import approx
 
+pytestmark = pytest.mark.patient
+
 IMC, FREE, UPI = "uncore_imc_[0-9]*", "uncore_imc_free_running_*", "uncore_upi_*"
 # The PMUs, the channels of a socket, and the encodings of reads and of writes.
 CONTROLLERS = {

@@ -15,6 +15,8 @@ from test_io_verdict import M, mlx5, mpstat
 from test_memory_import import pcm_screen
 from test_pipelines import SLOW, pipeline
 
+pytestmark = pytest.mark.patient
+
 in_browser = pytest.mark.lengthy
 
 

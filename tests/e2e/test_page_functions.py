@@ -6,6 +6,8 @@ import pytest
 from harness import folded, program, report, whystall
 from pages import assert_row, page_data, shown, write_page
 
+pytestmark = pytest.mark.patient
+
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 THREADS = 128
 FUNCTIONS = "[data-table=functions] > tbody > tr"

@@ -19,7 +19,7 @@ from test_topdown import CYCLES, sapphire_rapids
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
-pytestmark = pytest.mark.lengthy
+pytestmark = [pytest.mark.lengthy, pytest.mark.patient]
 
 
 def record_server(folder, seconds):

@@ -25,6 +25,8 @@ from test_top import FAST, busy_server, named
 
 from bench import rig
 
+pytestmark = pytest.mark.patient
+
 TOOLS = f"{ROOT / '.cache/unpacked/usr/bin'}:{os.environ['PATH']}"
 PROMETHEUS, PROMTOOL = (shutil.which(name, path=TOOLS) for name in ("prometheus", "promtool"))
 ALERTS = ROOT / "packaging" / "alerts.yml"

@@ -14,6 +14,8 @@ from harness import (
     WHYSTALL, needs_root, program, report, running, unavailable, wait_until, whystall,
 )
 
+pytestmark = pytest.mark.patient
+
 PHASES = program("report/phases")
 
 

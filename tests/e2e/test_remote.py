@@ -20,7 +20,7 @@ from test_prometheus import FAST, assert_counters_are_exact, exporting
 
 from bench import rig
 
-pytestmark = needs_ssh
+pytestmark = [needs_ssh, pytest.mark.patient]
 
 MEET = program("remote/meet")
 SPIN = "while :; do :; done"

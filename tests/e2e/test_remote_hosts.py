@@ -9,7 +9,7 @@ from serving import await_state, serve
 from sshd import AHEAD_S, needs_ssh, write
 from test_explain import figure_keys, unexplained
 
-pytestmark = [needs_ssh, pytest.mark.lengthy]
+pytestmark = [needs_ssh, pytest.mark.lengthy, pytest.mark.patient]
 
 # A call's start is read from the cycle counter, and put on the host's own clock afterwards.
 TIMING_ERROR_NS = 50_000

@@ -7,6 +7,8 @@ from bench import rig
 from dpdk import needs_dpdk
 from harness import reference, report, unavailable, whystall
 
+pytestmark = pytest.mark.patient
+
 NIC = ["--link", "gen3x16", "--driver", "mlx5", "--speed", "100G"]
 
 

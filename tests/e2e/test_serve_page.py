@@ -11,7 +11,7 @@ from harness import WHYSTALL, program, report, running, wait_until, whystall
 from pages import assert_row
 from serving import HOSTILE, await_state, serve
 
-pytestmark = pytest.mark.lengthy
+pytestmark = [pytest.mark.lengthy, pytest.mark.patient]
 THREAD = "</script><img>"
 
 

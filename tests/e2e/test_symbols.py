@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from harness import ROOT, WHYSTALL, folded, needs_root, program, report, running, whystall
 
+pytestmark = pytest.mark.patient
+
 SHAPES = program("symbols/shapes")
 SOURCES = ROOT / "tests" / "programs" / "symbols"
 RATE = ("-F", 2000)

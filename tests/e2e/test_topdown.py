@@ -7,6 +7,8 @@ import pytest
 from harness import findings, unavailable
 from pmu import Machine, cores
 
+pytestmark = pytest.mark.patient
+
 G = 1e9
 CYCLES = 3 * G
 SAMPLED = ("--", "true")

@@ -12,6 +12,8 @@ from guest import ARM64
 from harness import WHYSTALL, program, report, running, unavailable, wait_until, whystall
 from planted import SLEEP_NS, assert_planted_calls_found, attached, counts, wait_until_idle
 
+pytestmark = pytest.mark.patient
+
 PLANTED = program("regions/planted")
 HAS_UPROBES = Path("/sys/bus/event_source/devices/uprobe").exists()
 

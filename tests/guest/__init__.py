@@ -19,15 +19,10 @@ import pytest
 
 from .machines import ARM64, X86_64
 
-__all__ = ["ARM64", "X86_64", "outcome", "pytest_collection_modifyitems"]
+__all__ = ["ARM64", "X86_64", "outcome"]
 
 # For each guest, the future of {test: folder}. A failed boot is not tried again.
 boots = {}
-
-
-def pytest_collection_modifyitems(items):
-    """Guests come last, by when scripts/test has prepared them."""
-    items.sort(key=lambda test: bool(test.get_closest_marker("guest")))
 
 
 def boot(guest, cases, folder):
