@@ -50,6 +50,7 @@ foreach name, stub : stubs
         '-fasynchronous-unwind-tables',
         '-fcf-protection=none',
         '-fdata-sections',
+        '-fno-sanitize=all',
         '-fno-stack-protector',
         '-fomit-frame-pointer',
         '-fvisibility=hidden',

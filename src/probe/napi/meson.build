@@ -8,7 +8,7 @@ endif
 
 # BPF is the same for every processor. Its target has no system folder for <asm/types.h>.
 bpf_include = libbpf.get_variable(pkgconfig: 'includedir')
-triplet = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()
+triplet = host_machine.cpu_family() + '-linux-gnu'
 bpf_compile = [
   [clang, '-target', 'bpf', '-O2', '-g', '-Wall', '-Wno-unused-function'],
   get_option('werror') ? '-Werror' : [],
