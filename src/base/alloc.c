@@ -7,7 +7,16 @@
 #include <string.h>
 #include <sys/param.h>
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+/* AddressSanitizer sees only where a block ends. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define ARENA_BLOCK_BYTES ((size_t)1)
+#else
 #define ARENA_BLOCK_BYTES ((size_t)64 << 10)
+#endif
 
 struct arena_block {
 	struct arena_block *previous;
