@@ -16,6 +16,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import mean, median
@@ -108,25 +109,31 @@ def show_case(case: Case, runs: list[Run], preempted: int) -> None:
           flush=True)
 
 
-def measure_case(target: rig.Target, case: Case, options: argparse.Namespace,
-                 folder: Path) -> list[Run]:
-    kind, pattern, load_pct = case
-    runs: list[Run] = []
+def measure_program(kind: str, options: argparse.Namespace, folder: Path) -> dict[Case, list[Run]]:
+    """The cases take turns, so that none has all its runs in one slow spell of the host."""
+    cases: dict[Case, list[Run]] = {(kind, pattern, load_pct): [] for pattern in options.patterns
+                                    for load_pct in options.loads}
+    preempted: Counter[Case] = Counter()
     after_pps = None
-    for tries in range(1, options.runs + MOST_PREEMPTED_RUNS):
-        recording = folder / f"{kind}-{pattern}-{load_pct}-{len(runs)}.why"
-        before_pps = after_pps or saturation_pps(target)
-        if not before_pps:
-            continue
-        target.offer(before_pps * load_pct / 100, pattern)
-        window = record(target, options.seconds, recording)
-        after_pps = saturation_pps(target)
-        if after_pps and not was_preempted(window):
-            runs.append(read_run(recording, window.received_pps, before_pps, after_pps))
-        if len(runs) == options.runs:
-            show_case(case, runs, tries - len(runs))
-            return runs
-    raise SystemExit(f"{kind} was preempted in {MOST_PREEMPTED_RUNS} runs: use a quieter machine")
+    with rig.start(kind) as target:
+        while wanting := [case for case, runs in cases.items() if len(runs) < options.runs]:
+            for case in wanting:
+                _, pattern, load_pct = case
+                recording = folder / f"{kind}-{pattern}-{load_pct}-{len(cases[case])}.why"
+                if before_pps := after_pps or saturation_pps(target):
+                    target.offer(before_pps * load_pct / 100, pattern)
+                    window = record(target, options.seconds, recording)
+                    after_pps = saturation_pps(target)
+                    if after_pps and not was_preempted(window):
+                        cases[case].append(
+                            read_run(recording, window.received_pps, before_pps, after_pps))
+                        continue
+                preempted[case] += 1
+                if preempted[case] == MOST_PREEMPTED_RUNS:
+                    raise SystemExit(f"{kind} is preempted too often: use a quieter machine")
+    for case, runs in cases.items():
+        show_case(case, runs, preempted[case])
+    return cases
 
 
 def judge(what: str, figure: str, met: bool) -> bool:
@@ -173,11 +180,7 @@ def main() -> int:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for kind in options.programs:
-            with rig.start(kind) as target:
-                for pattern in options.patterns:
-                    for load_pct in options.loads:
-                        case = (kind, pattern, load_pct)
-                        cases[case] = measure_case(target, case, options, folder)
+            cases |= measure_program(kind, options, folder)
     return 0 if meets_goals(cases) else 1
 
 

@@ -20,7 +20,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -122,15 +122,16 @@ def capacity_error_pct(target: rig.Target, pattern: str, load_pct: int,
 def measure_capacity(options: argparse.Namespace, kind: str, target: rig.Target) -> None:
     print(f"{kind}, {target.saturate().received_pps / 1e6:.1f} Mpps: median error in capacity, "
           f"% (runs); the goal is {GOALS_PCT[kind]}")
-    everything: list[tuple[float, float]] = []
+    # The cases take turns, so that none has all its runs in one slow spell of the host.
+    cases: dict[tuple[str, int], list[tuple[float, float]]] = defaultdict(list)
+    for _, pattern, load in itertools.product(range(options.runs), options.patterns, options.loads):
+        cases[pattern, load] += undisturbed(1, lambda _: capacity_error_pct(
+            target, pattern, load, options.hold_s))
     for pattern in options.patterns:
-        cells = []
-        for load in options.loads:
-            runs = undisturbed(options.runs, lambda _: capacity_error_pct(
-                target, pattern, load, options.hold_s))
-            cells.append(f"{load}% load {median(error for error, _ in runs):+5.1f} ({len(runs)})")
-            everything += runs
+        cells = [f"{load}% load {median(error for error, _ in cases[pattern, load]):+5.1f} "
+                 f"({len(cases[pattern, load])})" for load in options.loads]
         print(f"  {pattern:8}", *cells, sep="   ", flush=True)
+    everything = [run for runs in cases.values() for run in runs]
     sizes = [abs(error) for error, _ in everything]
     print(f"  single runs: {sum(size <= GOALS_PCT[kind] for size in sizes)} of {len(sizes)} within "
           f"the goal, {sizes.count(math.inf)} with no answer; median size of the error "
