@@ -94,6 +94,22 @@ TEST(cold_bursts_do_not_set_the_slope)
 	assert_near(fit(&polls, 0).capacity_pps, CAPACITY_PPS, 0.08);
 }
 
+TEST(a_few_full_bursts_settle_what_one_size_leaves_open)
+{
+	struct polls polls = { 0 };
+
+	add_timed(&polls, 1, 25000, 1.05 * PACKET_NS);
+
+	struct bounds open = fit(&polls, 0).packet_ns;
+
+	add_timed(&polls, BURST, 50, BURST * PACKET_NS);
+
+	struct bounds settled = fit(&polls, 0).packet_ns;
+
+	assert_false(open.best > 0.9 * PACKET_NS);
+	assert_near(settled, PACKET_NS, 0.07);
+}
+
 TEST(a_slow_spell_under_a_steady_source_does_not_set_it_either)
 {
 	struct polls polls = { 0 };
@@ -322,6 +338,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(small_batches_give_the_cost_of_full_ones),
 		cmocka_unit_test(cold_bursts_do_not_set_the_slope),
+		cmocka_unit_test(a_few_full_bursts_settle_what_one_size_leaves_open),
 		cmocka_unit_test(a_slow_spell_under_a_steady_source_does_not_set_it_either),
 		cmocka_unit_test(the_time_that_timing_takes_is_left_out),
 		cmocka_unit_test(a_speed_that_drifts_widens_the_range),

@@ -13,6 +13,10 @@
  * with bench/load.py.
  *
  * Each share is then scaled so that its line adds up to the time that all the bursts really took.
+ *
+ * Even a light load has a few full bursts, as the poller catches up after a stall. The fit hardly
+ * heeds so rare a size, yet it is the very thing that the lines must predict, and a cost need not
+ * be linear. So last, each prediction moves towards that measurement, by their relative certainty.
  */
 #include "analyze/load/cost.h"
 
@@ -33,10 +37,16 @@
 #define SLOW_SIDE_ERRORS 8
 #define LARGE_BATCH_EXCESS 0.03 /* large batches build up in slow spells, and so seem dearer */
 /* Caches and clocks are not at saturation what they are below it, and more often better. */
-#define CHEAPER_MARGIN 0.11
-#define DEARER_MARGIN 0.07
+#define CHEAPER_MARGIN 0.115
+#define DEARER_MARGIN 0.08
 #define ERRORS_IN_MARGIN 2
 #define DEGREES_OF_FREEDOM 3
+/* At the largest size that was timed. */
+#define LINE_ERROR 0.05	   /* beyond the doubt about the share */
+#define LARGEST_ERROR 0.05 /* of its mean, however many were timed */
+#define LEAST_LARGE_BATCH 16
+#define DISTURBED_MISS 0.35 /* well beyond this, those bursts were cold or interrupted */
+#define ERRORS_BETWEEN_TAILS 3.3
 
 struct point {
 	double packets;
@@ -144,6 +154,31 @@ static void fit_lines(struct cost *cost, point_list *points)
 	cost->lines[COST_BEST] = line_for(points, share_at(least, quantile(weights, 0.5)));
 }
 
+static void heed_largest(struct cost *cost, const struct point *largest)
+{
+	double log_misses[COST_CASES];
+
+	if (largest->packets < LEAST_LARGE_BATCH)
+		return;
+	for (enum cost_case which = 0; which < COST_CASES; which++) {
+		const struct cost_line *line = &cost->lines[which];
+
+		log_misses[which] =
+			log(largest->ns / (line->burst_ns + largest->packets * line->packet_ns)) -
+			LARGE_BATCH_EXCESS;
+	}
+
+	double of_line =
+		pow((log_misses[COST_LOW] - log_misses[COST_HIGH]) / ERRORS_BETWEEN_TAILS, 2) +
+		pow(LINE_ERROR, 2);
+	double of_mean = pow(LARGEST_ERROR, 2) +
+			 pow(BURST_ERROR, 2) / (largest->weight * cost->timed_bursts);
+
+	of_mean *= 1 + pow(log_misses[COST_BEST] / DISTURBED_MISS, 4);
+	for (enum cost_case which = 0; which < COST_CASES; which++)
+		cost->log_corrections[which] = log_misses[which] * of_line / (of_line + of_mean);
+}
+
 static bool was_timed(const struct batch_times *times, size_t size, double timing_ns)
 {
 	return mean_ns(times, size) > timing_ns && times->polls[size];
@@ -173,8 +208,10 @@ struct cost cost_fit(const struct batch_times *times, double timing_ns)
 			};
 	}
 	cost.fitted = points.count && cost.timed_bursts >= LEAST_TIMED_BURSTS;
-	if (cost.fitted)
+	if (cost.fitted) {
 		fit_lines(&cost, &points);
+		heed_largest(&cost, &points.items[points.count - 1]);
+	}
 	array_free(&points);
 	return cost;
 }

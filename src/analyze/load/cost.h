@@ -31,6 +31,7 @@ struct cost {
 	double empty_ns;
 	double timing_ns;
 	struct cost_line lines[COST_CASES];
+	double log_corrections[COST_CASES]; /* of each line at full bursts, from timing some */
 	double timed_bursts;
 
 	/* From cost_note_pace(). */

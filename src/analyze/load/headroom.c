@@ -59,7 +59,8 @@ static struct demand demand_of(const struct queue_work *queues, size_t count,
 			queue->cost->fitted ? queue : traffic->busiest_fitted;
 		const struct cost_line *line = &model->cost->lines[which];
 		double doubt = model == queue ? 1 : pow(BORROWED_MARGIN, (int)which - COST_BEST);
-		double scale = model->pace * cost_margin(model->cost, which) * doubt;
+		double scale = model->pace * cost_margin(model->cost, which) * doubt *
+			       exp(model->cost->log_corrections[which]);
 		double bursts = fmin(queue->packets, traffic->rounds);
 
 		demand.packets_ns += scale * line->packet_ns * queue->packets;
