@@ -1,5 +1,6 @@
 #include "present/explanations.h"
 
+#include "present/formulas.h"
 #include "present/json_parts.h"
 #include "present/terminal.h"
 
@@ -21,6 +22,27 @@ static const char *say_aliases(struct terminal *terminal, const struct term *ter
 	return list;
 }
 
+static void write_formulas(struct terminal *terminal, const struct term *term)
+{
+	struct arena arena = { 0 };
+	formula_list formulas = formulas_of(&arena, term->name);
+
+	array_each(formula, &formulas) {
+		const char *cpus = NULL;
+
+		array_each(cpu, &formula->cpus)
+			cpus = terminal_printf(terminal, "%s%s %s", cpus ?: "On", cpus ? "," : "",
+					       *cpu);
+		write_paragraph(terminal, STYLE_PLAIN, terminal_printf(terminal, "%s:", cpus));
+		array_each(line, &formula->lines) {
+			terminal_wrap(terminal, STYLE_PLAIN, 2 * INDENT, *line);
+			terminal_end_line(terminal);
+		}
+	}
+	formulas_free(&formulas);
+	arena_free(&arena);
+}
+
 void explanations_write(FILE *out, const explanation_list *explanations)
 {
 	struct terminal terminal;
@@ -38,6 +60,7 @@ void explanations_write(FILE *out, const explanation_list *explanations)
 		write_paragraph(&terminal, STYLE_PLAIN, term->meaning);
 		if (term->advice)
 			write_paragraph(&terminal, STYLE_PLAIN, term->advice);
+		write_formulas(&terminal, term);
 		if (term->aliases)
 			write_paragraph(&terminal, STYLE_DIM, say_aliases(&terminal, term));
 	}
@@ -60,13 +83,36 @@ void explanation_put_json(json_t *object, struct explanation explanation)
 	}
 }
 
+static void put_formulas(json_t *object, const struct term *term)
+{
+	struct arena arena = { 0 };
+	formula_list formulas = formulas_of(&arena, term->name);
+	json_t *list = formulas.count ? put_array(object, "formulas") : NULL;
+
+	array_each(formula, &formulas) {
+		json_t *item = push_object(list);
+		json_t *cpus = put_array(item, "cpus"), *lines = put_array(item, "lines");
+
+		array_each(cpu, &formula->cpus)
+			json_array_append_new(cpus, json_string(*cpu));
+		array_each(line, &formula->lines)
+			json_array_append_new(lines, json_string(*line));
+	}
+	formulas_free(&formulas);
+	arena_free(&arena);
+}
+
 void explanations_write_json(FILE *out, const explanation_list *explanations)
 {
 	json_t *root = alloc_check(json_object());
 	json_t *list = put_array(root, "terms");
 
-	array_each(explanation, explanations)
-		explanation_put_json(push_object(list), *explanation);
+	array_each(explanation, explanations) {
+		json_t *object = push_object(list);
+
+		explanation_put_json(object, *explanation);
+		put_formulas(object, explanation->term);
+	}
 	json_write(out, root);
 }
 

@@ -5,6 +5,7 @@ sources += files(
   'flame_graph.c',
   'flame_palette.c',
   'folded.c',
+  'formulas.c',
   'json.c',
   'json_abilities.c',
   'json_calls.c',

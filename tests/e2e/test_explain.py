@@ -67,6 +67,14 @@ def test_a_term_is_found_as_people_type_it(typed, name, phrase):
     assert phrase in " ".join(whystall("explain", *typed).stdout.split())
 
 
+def test_a_node_comes_with_each_cpus_formula_and_its_helpers():
+    (term,) = explained("fetch_latency")
+    (zen4,) = [formula["lines"] for formula in term["formulas"] if "zen4" in formula["cpus"]]
+    assert zen4[0] == "fetch_latency = 100 * (#slots * empty_fetches) / (#slots * cycles)"
+    assert zen4[1].startswith("empty_fetches = ") and zen4[1].endswith("=6")
+    assert f"On zen4:\n    {zen4[0]}\n" in whystall("explain", "fetch_latency").stdout
+
+
 def test_a_slip_gets_a_suggestion_and_no_term_gets_the_list():
     assert "port drops" in whystall("explain", "port drpos", status=1).stderr
     index = " ".join(whystall("explain").stdout.split())

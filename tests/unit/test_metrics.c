@@ -12,9 +12,6 @@ struct count {
 #define COUNTS(...) ((struct count[]){ __VA_ARGS__, { NULL, 0 } })
 #define assert_near(value, expected) assert_true(fabs((value) - (expected)) < 1e-6)
 
-static const char *const codes[] = { "skl",  "skx",  "clx", "icl",	"icx", "spr", "emr", "gnr",
-				     "zen4", "zen5", "n1",  "n2-early", "n2",  "v1",  "v2" };
-
 static double count_of(void *counts, const char *event)
 {
 	for (const struct count *count = counts; count->event; count++)
@@ -270,10 +267,10 @@ TEST(every_built_in_metric_is_complete)
 {
 	const struct metric *metric;
 
-	for (size_t i = 0; i < LENGTH(codes); i++) {
-		struct catalog *catalog = catalog_new(codes[i]);
+	for (size_t i = 0; cpu_model_at(i); i++) {
+		struct catalog *catalog = catalog_new(cpu_model_at(i)->code);
 
-		assert_string_equal(catalog_model(catalog)->code, codes[i]);
+		assert_string_equal(catalog_model(catalog)->code, cpu_model_at(i)->code);
 		for (size_t at = 0; (metric = catalog_metric_at(catalog, at)); at++) {
 			assert_countable(catalog, metric);
 			if (metric->parent)

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #define MIDR_REVISION 0x00f0000fULL /* the variant and the revision */
+#define LONGEST_PATTERN 256
 #define INTEL "GenuineIntel-6-"
 #define AMD "AuthenticAMD-"
 
@@ -92,6 +93,10 @@ bool cpu_id_matches(const char *id, const char *pattern)
 		return read_midr(id, &midr) && !((midr ^ earliest) & ~MIDR_REVISION) &&
 		       midr >= earliest;
 
+	/* No vendor counts repeats or refers back, and either can make regcomp() explode. */
+	if (strlen(pattern) > LONGEST_PATTERN || strpbrk(pattern, "{\\"))
+		return false;
+
 	char *whole = alloc_printf("^(%s)(-[0-9A-F]+)?$", pattern);
 	bool matches = false;
 
@@ -125,4 +130,24 @@ const struct cpu_model *cpu_model_find(const char *id)
 const struct cpu_model *cpu_model_at(size_t index)
 {
 	return index < LENGTH(models) ? &models[index].model : NULL;
+}
+
+const struct model_row *model_row_at(size_t index)
+{
+	static const struct model_row *const others[] = { &unknown, &unknown_arm };
+
+	if (index < LENGTH(models))
+		return &models[index];
+	return index - LENGTH(models) < LENGTH(others) ? others[index - LENGTH(models)] : NULL;
+}
+
+const char *model_formula(const struct model_row *row, const char *name)
+{
+	for (size_t i = MODEL_LAYERS; i-- > 0;)
+		for (const struct formula_row *at = row->layers[i] ? row->layers[i]->formulas
+								   : NULL;
+		     at && at->name; at++)
+			if (at->formula && strcmp(at->name, name) == 0)
+				return at->formula;
+	return NULL;
 }

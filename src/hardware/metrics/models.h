@@ -48,6 +48,12 @@ extern const struct metric builtin_metrics[];
 /* Never NULL: a CPU that is not known gets a row whose model has no name. */
 const struct model_row *model_row_find(const char *id);
 
+/* Every row from index 0, those of unknown CPUs last, and then NULL. */
+const struct model_row *model_row_at(size_t index);
+
+/* Of a metric or a helper; NULL if the CPU has none. */
+const char *model_formula(const struct model_row *row, const char *name);
+
 /*
  * As in the vendors' mapfile.csv. The pattern is a regular expression for an x86 id, with or
  * without its stepping, or an Arm MIDR, which matches that revision and later ones.
