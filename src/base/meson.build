@@ -9,6 +9,7 @@ sources += files(
   'near.c',
   'numbering.c',
   'privilege.c',
+  'slurp.c',
   'table.c',
   'text.c',
   'units.c',

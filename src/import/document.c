@@ -1,35 +1,43 @@
 #include "import/document.h"
 
 #include <errno.h>
-#include <regex.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <utf8proc.h>
 
 #include "base/file.h"
+#include "base/slurp.h"
+#include "recording/chunk.h"
 
-#define MAX_DOCUMENT_MB 256
-#define MAX_LINE_BYTES 65536
-#define READ_BYTES 65536
-#define BYTE_ORDER_MARK 0xfeff
+#define MOST_TEXT_MB 256
+#define MOST_LINES 10000000
+#define MOST_LINE_MB 1
+#define MOST_RETURNS 4
+#define LINES_PER_SCRATCH 256
 
-/* "$ ", "% ", "user@host:~$ ", "[root@host tmp]# " and the like. "# " may also be a comment. */
-#define PROMPT                                                           \
-	"^ *((\\([^)]*\\) )?(\\[[^]]*@[^]]*\\]|[[:alnum:]._-]+@[^$#%]*|" \
-	"[[:alnum:]._-]+:[~/][^ ]* ?|(ba)?sh-[0-9.]+)[$#%] *|[$#%] ([a-z]|\\.?/))"
-
-typedef ARRAY(char) text_buffer;
-
-static int read_all(text_buffer *bytes, FILE *in, const char *name, struct error *err)
+static const char *end_of_line(const char *at, const char *end)
 {
-	while (!feof(in)) {
-		bytes->count -=
-			READ_BYTES - fread(array_extend(bytes, READ_BYTES), 1, READ_BYTES, in);
-		if (ferror(in))
-			return error_errno(err, "cannot read %s", name);
-		if (bytes->count > (size_t)MAX_DOCUMENT_MB << 20) {
-			error_set(err, EFBIG, "%s is over %d MB", name, MAX_DOCUMENT_MB);
+	while (at < end && *at != '\n' && *at != '\r')
+		at++;
+	return at;
+}
+
+/* A terminal's log may have several returns before its one line feed. */
+static const char *past_line_end(const char *stop, const char *end)
+{
+	const char *at = stop;
+
+	while (at < end && *at == '\r' && at < stop + MOST_RETURNS)
+		at++;
+	return at < end && *at == '\n' ? at + 1 : stop + (stop < end);
+}
+
+static int check_line_count(const struct document *document, const char *at, const char *end,
+			    struct error *err)
+{
+	for (size_t lines = 0; at < end; at = past_line_end(end_of_line(at, end), end)) {
+		if (++lines > MOST_LINES) {
+			error_set(err, EFBIG, "%s has over %d lines", document->name, MOST_LINES);
 			error_remedy(err, "cut out the part that matters");
 			return -EFBIG;
 		}
@@ -37,102 +45,37 @@ static int read_all(text_buffer *bytes, FILE *in, const char *name, struct error
 	return 0;
 }
 
-/* Returns the end of a colour code, a cursor movement or a window title. */
-static const char *skip_escape(const char *at, const char *end)
-{
-	char kind = at < end ? *at++ : 0;
-
-	if (kind == '(' && at < end)
-		return at + 1;
-	if (kind == '[')
-		while (at < end && (*at++ < '@'))
-			;
-	if (kind == ']')
-		while (at < end && *at != '\x1b' && *at++ != '\a')
-			;
-	return at;
-}
-
-/* Returns false if the bytes are not UTF-8 text. */
-static bool copy_plain(char *out, const char *at, const char *end)
-{
-	while (at < end) {
-		utf8proc_int32_t character;
-		utf8proc_ssize_t size =
-			utf8proc_iterate((const utf8proc_uint8_t *)at, end - at, &character);
-
-		if (size <= 0 || character == 0)
-			return false;
-		if (utf8proc_category(character) == UTF8PROC_CATEGORY_ZS)
-			*out++ = ' ';
-		else if (character != '\x1b' && character != BYTE_ORDER_MARK)
-			out = mempcpy(out, at, size);
-		at = character == '\x1b' ? skip_escape(at + 1, end) : at + size;
-	}
-	return true;
-}
-
-static char *trim(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && strchr(" \t\f", text[length - 1]))
-		text[--length] = '\0';
-	while (text[strspn(text, " ")] == '>')
-		text = strchr(text, '>') + 1, text += *text == ' ';
-	return text;
-}
-
-static const char *typed_command(const regex_t *prompt, const char *text)
-{
-	regmatch_t match[6];
-
-	if (!strpbrk(text, "$#%") || strncmp(text, "# started on", strlen("# started on")) == 0 ||
-	    regexec(prompt, text, LENGTH(match), match, 0) != 0)
-		return NULL;
-	return text + (match[5].rm_so >= 0 ? match[5].rm_so : match[0].rm_eo);
-}
-
-static int add_line(struct document *document, const char *start, const char *end,
+static int add_line(struct document *document, const char *start, const char *stop, bool is_ended,
 		    const regex_t *prompt, struct error *err)
 {
 	struct line *line = array_push(&document->lines);
 
-	*line = (struct line){ .text = "", .number = document->lines.count };
-
-	char *text = arena_alloc(&document->memory, end - start + 1);
-	if (!copy_plain(text, start, end)) {
-		document_error(document, line, err,
-			       "this is not a whystall recording, and not UTF-8 text");
-		error_remedy(err, "if it is a tool's output, save it as UTF-8");
-		return -EINVAL;
+	*line = (struct line){ "", document->lines.count, .may_be_cut = !is_ended };
+	if (stop - start > MOST_LINE_MB << 20) {
+		document_error(document, line, err, "it is over %d MB long", MOST_LINE_MB);
+		error_remedy(err, "give the output with the line ends that its tool printed");
+		return -EFBIG;
 	}
-	if (end - start > MAX_LINE_BYTES)
-		return document_error(document, line, err, "it is over %d bytes long",
-				      MAX_LINE_BYTES);
-	line->text = trim(text);
-	line->command = typed_command(prompt, line->text);
-	return 0;
+	if (line_clean(line, &document->memory, start, stop, prompt))
+		return 0;
+	document_error(document, line, err, "this is not a whystall recording, and not UTF-8 text");
+	error_remedy(err, "if it is a tool's output, " SAVE_AS_UTF_8);
+	return -EINVAL;
 }
 
 static int split_lines(struct document *document, const char *at, const char *end,
 		       struct error *err)
 {
 	regex_t prompt;
-	int rc = 0;
+	int rc = end - at > MOST_LINES ? check_line_count(document, at, end, err) : 0;
 
-	if (regcomp(&prompt, PROMPT, REG_EXTENDED) != 0)
+	if (!line_compile_prompt(&prompt))
 		return error_set(err, ENOMEM, "out of memory");
 	while (rc == 0 && at < end) {
-		const char *stop = at;
+		const char *stop = end_of_line(at, end);
 
-		while (stop < end && *stop != '\n' && *stop != '\r')
-			stop++;
-		rc = add_line(document, at, stop, &prompt, err);
-		document->lines.items[document->lines.count - 1].may_be_cut = stop == end;
-		while (stop < end && *stop == '\r')
-			stop++;
-		at = stop + (stop < end && *stop == '\n');
+		rc = add_line(document, at, stop, stop < end, &prompt, err);
+		at = past_line_end(stop, end);
 	}
 	regfree(&prompt);
 	return rc;
@@ -166,23 +109,26 @@ bool document_is_folder(const char *path)
 	return is_one;
 }
 
-/* Profiles are large, and often arrive compressed. */
-static int refuse_if_packed(const struct document *document, size_t size, struct error *err)
+static int refuse_binary(const struct document *document, size_t size, struct error *err)
 {
 	static const struct {
-		const char *magic, *tool;
-	} packers[] = { { "\x1f\x8b", "gzip" },
-			{ "\xfd\x37zXZ", "xz" },
-			{ "\x28\xb5\x2f\xfd", "zstd" },
-			{ "BZh91AY", "bzip2" } };
+		const char *magic, *what, *remedy;
+	} kinds[] = {
+		{ "\x1f\x8b", "compressed", "unpack it with 'gzip -d'" },
+		{ "\xfd\x37zXZ", "compressed", "unpack it with 'xz -d'" },
+		{ "\x28\xb5\x2f\xfd", "compressed", "unpack it with 'zstd -d'" },
+		{ "BZh91AY", "compressed", "unpack it with 'bzip2 -d'" },
+		{ "PK\x03\x04", "a workbook or a zip archive", "save it as CSV, or unpack it" },
+		{ FILE_MAGIC, "a recording, which cannot be read as a stream", "name its file" },
+	};
 
-	for (size_t i = 0; i < LENGTH(packers); i++) {
-		size_t length = strlen(packers[i].magic);
+	for (size_t i = 0; i < LENGTH(kinds); i++) {
+		size_t length = strlen(kinds[i].magic);
 
-		if (size < length || memcmp(document->magic, packers[i].magic, length) != 0)
+		if (size < length || memcmp(document->magic, kinds[i].magic, length) != 0)
 			continue;
-		error_set(err, EINVAL, "%s is compressed", document->name);
-		error_remedy(err, "unpack it with '%s -d'", packers[i].tool);
+		error_set(err, EINVAL, "%s is %s", document->name, kinds[i].what);
+		error_remedy(err, "%s", kinds[i].remedy);
 		return -EINVAL;
 	}
 	return 0;
@@ -208,8 +154,8 @@ int document_load(struct document *document, const char *path, struct error *err
 	}
 	memcpy(array_extend(&bytes, peeked), document->magic, peeked);
 
-	int rc = refuse_if_packed(document, peeked, err)
-			 ?: read_all(&bytes, in, document->name, err);
+	int rc = refuse_binary(document, peeked, err)
+			 ?: slurp_text(&bytes, in, document->name, MOST_TEXT_MB, err);
 	if (rc == 0 && bytes.count)
 		rc = split_lines(document, bytes.items, bytes.items + bytes.count, err);
 	array_free(&bytes);
@@ -232,6 +178,32 @@ const struct line *document_find(const struct document *document, const char *te
 		if (strstr(line->text, text))
 			return line;
 	return NULL;
+}
+
+bool document_any(struct document *document, line_test *test)
+{
+	struct arena kept = document->memory;
+	bool found = false;
+
+	document->memory = (struct arena){ 0 };
+	for (size_t i = 0; i < document->lines.count && !found; i++) {
+		found = test(document, &document->lines.items[i]);
+		if (i % LINES_PER_SCRATCH == LINES_PER_SCRATCH - 1)
+			arena_free(&document->memory);
+	}
+	arena_free(&document->memory);
+	document->memory = kept;
+	return found;
+}
+
+void document_doubt(struct document *document, const struct line *line, const char *why)
+{
+	struct doubts *doubts = &document->doubts;
+
+	if (!doubts->lines)
+		*doubts = (struct doubts){ .first = line, .why = why };
+	doubts->lines += line != doubts->last;
+	doubts->last = line;
 }
 
 int document_error(const struct document *document, const struct line *line, struct error *err,

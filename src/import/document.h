@@ -1,4 +1,4 @@
-/* Another tool's output as a person passed it on, with what terminals and mail add taken off. */
+/* Another tool's output as a person passed it on: its lines, or an open perf.data. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,24 +6,22 @@
 
 #include "base/array.h"
 #include "base/error.h"
-
-/*
- * It has no byte-order mark, colour codes, line end, quote marks ("> ") or trailing blanks, and its
- * no-break spaces are plain ones. Indentation and blank lines are kept.
- */
-struct line {
-	const char *text;
-	size_t number;	     /* from 1 */
-	const char *command; /* if the line is a shell's prompt, what was typed there; else NULL */
-	bool may_be_cut;     /* it is the last and has no line end, so its last word may be short */
-};
+#include "import/line.h"
 
 #define PERF_MAGIC_BYTES 8
+
+/* The lines that are a tool's, and could not be read whole. The report names the first. */
+struct doubts {
+	size_t lines;
+	const struct line *first, *last;
+	const char *why;
+};
 
 struct document {
 	const char *name;
 	ARRAY(struct line) lines;
 	struct arena memory; /* readers may use it too */
+	struct doubts doubts;
 
 	/* A perf.data has no lines. It is left open, just past its magic number. */
 	FILE *binary;
@@ -42,6 +40,15 @@ bool document_is_folder(const char *path);
 
 /* The first line that holds the text, or NULL. */
 const struct line *document_find(const struct document *document, const char *text);
+
+/* Whether some line passes. What the test takes from the document's memory does not outlast it. */
+typedef bool line_test(struct document *document, const struct line *line);
+bool document_any(struct document *document, line_test *test);
+
+/* For what is left out of a line without spoiling the rest. why follows "line N ". */
+#define MAY_BE_CUT "has no line end, so its last figure may be cut short"
+#define NO_NUMBER "has a cell that should be a number and is not"
+void document_doubt(struct document *document, const struct line *line, const char *why);
 
 /* As error_set() with EINVAL, with "NAME, line N: " in front. */
 int document_error(const struct document *document, const struct line *line, struct error *err,

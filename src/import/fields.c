@@ -3,11 +3,14 @@
 #include <csv.h>
 #include <ctype.h>
 #include <math.h>
+#include <time.h>
 
 #define BLANKS " \t"
+#define AROUND_NUMBERS BLANKS ";|(%)\""
 #define DIGITS "0123456789"
 #define TYPOGRAPHIC_APOSTROPHE "\xe2\x80\x99"
 #define MAX_NUMBER_BYTES 64
+#define SECONDS_A_DAY 86400
 
 struct cutting {
 	struct arena *arena;
@@ -169,15 +172,39 @@ bool number_printed(const char *text, double *value)
 	return read_with_mark(text, strchr(text, ',') ? ',' : '.', value);
 }
 
+double fraction_at(const char *text)
+{
+	double fraction = 0, place = 1;
+
+	if (*text == '.' || *text == ',')
+		while (isdigit((unsigned char)*++text))
+			fraction += (*text - '0') * (place /= 10);
+	return fraction;
+}
+
+double time_of_day_s(const char *text)
+{
+	struct tm time = { 0 };
+	const char *rest = strptime(text, "%H:%M:%S", &time);
+
+	return rest ? (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec + fraction_at(rest)
+		    : NAN;
+}
+
+double seconds_between(double from_s, double to_s)
+{
+	return fmod(to_s - from_s + SECONDS_A_DAY, SECONDS_A_DAY);
+}
+
 char document_decimal_mark(const struct document *document)
 {
 	size_t points = 0, commas = 0;
 
 	array_each(line, &document->lines) {
 		for (const char *at = line->text;
-		     !line->command && *(at += strspn(at, " \t;|(%)"));) {
+		     !line->command && *(at += strspn(at, AROUND_NUMBERS));) {
 			char word[MAX_NUMBER_BYTES] = "";
-			size_t size = strcspn(at, " \t;|(%)");
+			size_t size = strcspn(at, AROUND_NUMBERS);
 			double value;
 
 			if (size < sizeof(word) && isdigit(*at)) {

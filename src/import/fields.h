@@ -3,6 +3,8 @@
 
 #include "import/document.h"
 
+#define EPOCH_DIGITS 10 /* of a time in seconds since 1970 */
+
 /* The fields live in the arena that they were cut with. */
 struct fields {
 	const char **items;
@@ -35,6 +37,15 @@ bool number_real(const char *text, char decimal_mark, double *value);
 
 /* A number that is never grouped, such as a percentage: a comma in it is a decimal mark. */
 bool number_printed(const char *text, double *value);
+
+/* The value of a decimal mark and its digits, or 0 if the text does not start with one. */
+double fraction_at(const char *text);
+
+/* "23:59:58", maybe with a fraction; NAN for anything else. */
+double time_of_day_s(const char *text);
+
+/* From one time of day to the next, which may be past midnight. */
+double seconds_between(double from_s, double to_s);
 
 /* The decimal mark that the document's numbers show, or 0 if they show none. */
 char document_decimal_mark(const struct document *document);

@@ -51,6 +51,23 @@ static int refuse_unknown(struct document *document, struct error *err)
 	return -EINVAL;
 }
 
+static void note_doubts(struct import *import, struct document *document)
+{
+	struct arena *memory = &document->memory;
+	struct doubts doubts = document->doubts;
+
+	if (!doubts.lines)
+		return;
+
+	const char *why = arena_printf(memory, "line %zu %s", doubts.first->number, doubts.why);
+	if (doubts.lines > 1)
+		why = arena_printf(memory,
+				   "%s; it is the first of %zu lines that were not read whole", why,
+				   doubts.lines);
+	import_unavailable(import, arena_printf(memory, "part of %s", document->name), why,
+			   "give whole lines, as the tool printed them");
+}
+
 static int run_importer(const struct importer *importer, struct import *import, input_list *inputs,
 			struct error *err)
 {
@@ -78,9 +95,11 @@ static int run_importers(struct import *import, input_list *inputs, struct error
 
 	for (importer = importers; *importer && rc == 0; importer++)
 		rc = run_importer(*importer, import, inputs, err);
-	array_each(input, inputs)
+	array_each(input, inputs) {
 		if (rc == 0 && !input->recognised)
 			rc = refuse_unknown(&input->document, err);
+		note_doubts(import, &input->document);
+	}
 	for (importer = importers; *importer && rc == 0; importer++)
 		if ((*importer)->finish)
 			rc = (*importer)->finish(import, err);
@@ -124,6 +143,8 @@ static int make_records(void *context, struct writer *writer, struct error *err)
 	struct job *job = context;
 
 	job->import.writer = writer;
+	/* Each segment repeats every description, and nothing in memory needs one. */
+	writer_limit_segments(writer, INT64_MAX, INT64_MAX);
 	if (!job->has_recording)
 		describe_run(&job->import, job->paths);
 	return read_files(&job->import, job->paths, err);

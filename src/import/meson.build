@@ -4,6 +4,7 @@ sources += files(
   'fields.c',
   'import.c',
   'importers.c',
+  'line.c',
   'pcm_memory.c',
   'scaling_columns.c',
   'scaling_table.c',

@@ -16,7 +16,6 @@
 #define BYTES_PER_MB 1e6
 #define MOST_MB_PER_S 1e9
 #define MOST_INTERVAL_S 86400.0
-#define S_PER_DAY 86400
 #define LONGEST_LABEL 128
 #define UNIT "(MB/s)"
 
@@ -49,6 +48,7 @@ struct reading {
 	int box_socket;	   /* in the layout for HBM, whose labels do not name it */
 
 	struct fields owners, header; /* the two rows above the figures */
+	const char *above;	      /* the last line that was not blank */
 	char separator;
 	double first_s;
 };
@@ -171,16 +171,13 @@ static bool column_label(const struct reading *reading, size_t column, int *sock
 
 static void note_time(struct reading *reading, const char *text)
 {
-	struct fields parts = fields_of_row(&reading->document->memory, text, ':');
-	double time_s = 0, part;
+	double time_s = time_of_day_s(text);
 
-	for (size_t i = 0; i < 3; i++)
-		time_s = number_real(field_at(parts, i), '.', &part) ? 60 * time_s + part : NAN;
 	if (!reading->interval)
 		reading->first_s = time_s;
 	else if (!isnan(time_s - reading->first_s))
-		reading->interval_s = fmod(time_s - reading->first_s + S_PER_DAY, S_PER_DAY) /
-				      (double)reading->interval;
+		reading->interval_s =
+			seconds_between(reading->first_s, time_s) / (double)reading->interval;
 }
 
 static int read_row(struct reading *reading, const struct line *line, struct error *err)
@@ -190,8 +187,13 @@ static int read_row(struct reading *reading, const struct line *line, struct err
 	bool may_be_cut = line->may_be_cut || row.count < reading->header.count;
 	int sockets[DIRECTIONS] = { 0 }, rc = 0;
 
-	if (row.count < 2 || !isdigit((unsigned char)*field_at(row, 0)))
+	if (row.count < 2 || !isdigit((unsigned char)*field_at(row, 0))) {
+		if (row.count == reading->header.count &&
+		    isdigit((unsigned char)*field_at(row, row.count - 1)))
+			document_doubt(reading->document, line,
+				       "does not start as pcm-memory's rows do");
 		return 0;
+	}
 	if (row.count + 1 < reading->header.count && line->may_be_cut)
 		return 0;
 	if (row.count + 1 < reading->header.count || *field_at(row, reading->header.count))
@@ -221,12 +223,11 @@ static int read_line(struct reading *reading, const struct line *line, struct er
 	if (is_csv_header(text)) {
 		reading->separator = fields_separator(text);
 		reading->header = fields_of_row(arena, text, reading->separator);
-		if (line > reading->document->lines.items)
-			reading->owners = fields_of_row(arena, line[-1].text, reading->separator);
+		reading->owners = fields_of_row(arena, reading->above, reading->separator);
 	} else if (strstr(text, "Processor socket")) {
 		reading->box_socket = number_in(text);
 	} else if (matches("Update every * seconds", text)) {
-		number_real(field_at(fields_of_words(arena, text), 2), '.', &reading->interval_s);
+		number_printed(field_at(fields_of_words(arena, text), 2), &reading->interval_s);
 	} else if (line->command) {
 		reading->separator = 0;
 	} else if (reading->separator) {
@@ -294,6 +295,7 @@ static int read_document(struct import *import, struct document *document, struc
 {
 	struct reading reading = {
 		.document = document,
+		.above = "",
 		.decimal_mark = (char)(document_decimal_mark(document) ?: '.'),
 		.has_dram_sums = document_find(document, "System DRAM") ||
 				 document_find(document, "System PMM") ||
@@ -301,9 +303,10 @@ static int read_document(struct import *import, struct document *document, struc
 	};
 	int rc = 0;
 
-	array_each(line, &document->lines)
-		if (rc == 0)
-			rc = read_line(&reading, line, err);
+	array_each(line, &document->lines) {
+		rc = rc ?: read_line(&reading, line, err);
+		reading.above = *line->text ? line->text : reading.above;
+	}
 	if (rc == 0 && !reading.rates.count)
 		rc = document_error(
 			document, &document->lines.items[document->lines.count - 1], err,

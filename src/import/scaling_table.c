@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "hardware/nic.h"
 #include "hardware/pcie_nic.h"
@@ -9,7 +10,6 @@
 
 #define MOST_CORES 100000
 #define MOST_COLUMNS 64
-#define MOST_ROWS 10000
 #define MOST_TITLE_LINES 50
 /* A column without a unit is packets a second if it reaches this. */
 #define LEAST_PLAIN_PPS 10000
@@ -30,6 +30,7 @@ struct sheet {
 	struct heading headings[MOST_COLUMNS];
 	size_t cores_column, offered_column;
 	ARRAY(struct row) rows;
+	bool is_too_wide;
 	bool has_rates; /* in a column whose unit is known */
 };
 
@@ -68,8 +69,8 @@ static bool try_header(struct sheet *sheet, const struct line *line)
 	if (!sheet->separator)
 		return false;
 	sheet->names = cut(sheet, line);
-	if (sheet->names.count > MOST_COLUMNS)
-		return false;
+	sheet->is_too_wide = sheet->names.count > MOST_COLUMNS;
+	sheet->names.count = MIN(sheet->names.count, MOST_COLUMNS);
 	for (size_t i = 0; i < sheet->names.count; i++) {
 		sheet->headings[i] = heading_of(sheet->names.items[i]);
 		named += !!*sheet->names.items[i];
@@ -126,9 +127,12 @@ static int read_row(struct sheet *sheet, const struct line *line, struct error *
 				      "it has more cells than the header: put quotes around "
 				      "numbers that hold '%c'",
 				      sheet->separator);
-	if (sheet->rows.count == MOST_ROWS)
-		return document_error(sheet->document, line, err, "a table may have only %d rows",
-				      MOST_ROWS);
+	if (sheet->rows.count == SCALING_MOST_ROWS) {
+		document_error(sheet->document, line, err, "a table may have only %d rows",
+			       SCALING_MOST_ROWS);
+		error_remedy(err, "average the runs of each number of cores");
+		return -EINVAL;
+	}
 	*array_push(&sheet->rows) = (struct row){ line, (uint64_t)cores, fields };
 	return 0;
 }
@@ -156,8 +160,11 @@ static int read_cell(const struct sheet *sheet, const struct row *row, size_t co
 	const char *text = field_at(row->fields, column);
 
 	*value = NAN;
-	if (!strpbrk(text, "0123456789") || *text == '#')
+	if (!strpbrk(text, "0123456789") || *text == '#') {
+		if (text[strspn(text, "-")])
+			document_doubt(sheet->document, row->line, NO_NUMBER);
 		return 0;
+	}
 	if (!number_real(text, sheet->decimal_mark, value) || *value < 0 || *value > MOST_RATE)
 		return document_error(sheet->document, row->line, err,
 				      "cannot read '%s' as a rate: write a plain number, and its "
@@ -341,6 +348,12 @@ static int read_sheet(struct import *import, struct sheet *sheet, bool among_fil
 {
 	if (!find_header(sheet))
 		return error_set(err, EINVAL, "%s has no header", sheet->document->name);
+	if (sheet->is_too_wide) {
+		document_error(sheet->document, sheet->header, err,
+			       "a table may have only %d columns", MOST_COLUMNS);
+		error_remedy(err, "keep the cores and the rates that matter");
+		return -EINVAL;
+	}
 	if (sheet->cores_column != NO_COLUMN)
 		return read_rows(sheet, err) ?: put_curves(import, sheet, among_files, err);
 	document_error(sheet->document, sheet->header, err,

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#define PCI_MOST_DEVICES 4096
+
 /* One more than the port type in the PCI Express capability. */
 enum pci_kind {
 	PCI_KIND_UNKNOWN = 0,

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#define SCALING_MOST_ROWS 10000 /* of one curve */
+
 enum rate_unit {
 	RATE_UNKNOWN = 0,
 	RATE_PACKETS = 1,

@@ -5,13 +5,13 @@
 #include "symbols/kernel.h"
 #include "symbols/unwind.h"
 
-#define STACK_MAX_DEPTH 1024
+#define MOST_UNWOUND_FRAMES 1024
 
 /* A thread's calls in its own code, innermost first. */
 struct user_calls {
 	struct space *space;
 	struct unwind_result unwound;
-	uint64_t addresses[STACK_MAX_DEPTH];
+	uint64_t addresses[MOST_UNWOUND_FRAMES];
 };
 
 struct stacks {

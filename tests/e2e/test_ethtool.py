@@ -79,8 +79,8 @@ def test_a_guest_does_not_see_drops(run, driver, rates, key):
     f"$ date +%s.%N\n1700000000.25\n{dump(MLX5, 0)}$ date +%s.%N\n1700000004.25\n{dump(MLX5, 4)}",
     f"{dump(MLX5, 0)}Tue Nov 14 23:59:30 UTC 2023\n{dump(MLX5, 60)}Wed Nov 15 00:00:30 UTC 2023\n",
     f"2023-11-14T10:00:00,5+01:00\n{dump(MLX5, 0, '')}2023-11-14T10:00:02,5+01:00\n"
-    f"{dump(MLX5, 2, '')}".replace("\n", "\r\n> "),
-], ids=["epoch", "after", "mailed"])
+    f"{dump(MLX5, 2, '')}",
+], ids=["epoch", "after", "iso"])
 def test_pasted_dates_time_the_dumps(run, text):
     assert account(run(text)["nics"][0]) == [1000, 100, 200, 700]
 
@@ -88,7 +88,7 @@ def test_pasted_dates_time_the_dumps(run, text):
 def test_prompts_name_the_interfaces_and_the_set_up_comes_along(run):
     ixgbe = DRIVERS["ixgbe"]
     text = "".join(f"root@dut:~# ethtool -S p1\n{dump(MLX5, at, '')}"
-                   f"root@dut:~# ethtool -S p2\n{dump(ixgbe, at)}" for at in (0, 1, 2))
+                   f"root@dut:~# ethtool --statistics p2\n{dump(ixgbe, at)}" for at in (0, 1, 2))
     setup = """$ ethtool -i p1
 driver: mlx5_core
 firmware-version: 16.35.1

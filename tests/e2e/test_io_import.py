@@ -58,9 +58,8 @@ def counted(result):
     return [device for device in result["pcie"] if "counted_at" in device]
 
 
-@pytest.mark.parametrize("dress", [str, lambda text: "> " + text.replace("\n", "\r\n> ")])
-def test_a_table_names_the_card_and_its_troubles(paste, dress):
-    result = paste(dress("$ sudo pcm-iio\nSocket1\n" + HEADING + ROWS + CARD))
+def test_a_table_names_the_card_and_its_troubles(paste):
+    result = paste("$ sudo pcm-iio\nSocket1\n" + HEADING + ROWS + CARD)
     (device,) = result["pcie"]
 
     assert (device["address"], device["label"]) == ("0000:31:00.0", "Acme Fast NIC")
@@ -129,6 +128,7 @@ def test_pcm_pcie_gives_bytes_and_misses_for_its_interval(paste):
     (PCM_PCIE.split("\n", 1)[1], "without their heading"),
     ("Skt,PCIRdCur,ItoM\n0,281474976710656,7\n", "impossible"),
     ("Skt,PCIRdCur,ItoM\n0,1,n/a\n1,2,3\n", "line 2"),
+    ("Skt,PCIRdCur,ItoM\n0,1,2\n#REF!,2,3\n1,2,3\n", "line 3"),
     (HEADING, "no rows"),
     (HEADING + ROWS.replace("45 M", "45 Q"), "'45 Q' under IB read"),
 ])

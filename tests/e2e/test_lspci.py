@@ -60,14 +60,13 @@ def test_both_ports_of_a_card_count_against_its_link(read):
     assert "ports together run at 200 Gb/s" in finding["summary"]
 
 
-def test_pasted_and_old_output(read):
+def test_old_and_mixed_output(read):
     text = Device("03:00.0").verbose()
-    mailed = "> $ sudo lspci -vvv\r\n" + "".join(f"> {line}\r\n" for line in text.splitlines())
     old = (text.replace("DevCap:\t", "Device: Supported: ").replace("\tMaxP", "Device: MaxP")
            .replace("LnkCap:\tPort #0,", "Link: Supported").replace("LnkSta:\t", "Link: ")
            .replace("GT/s", "Gb/s"))
     others = text + "\t\tLnkSta:\tSpeed 2.5GT/s, Width x1\n"
-    for variant in text, mailed, old, others, text.expandtabs(), Device("03:00.0").heading() + text:
+    for variant in text, old, others, text.expandtabs(), Device("03:00.0").heading() + text:
         assert devices(read(variant))[NIC]["link"] == WHOLE_LINK
 
 

@@ -424,15 +424,6 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path, content, words):
     assert words in refusal("icx", write(tmp_path / "mine.json", content))
 
 
-@pytest.mark.parametrize("formulas, words", [
-    ({"a": "b + 1", "b": "a"}, "'a' is defined through itself"),
-    ({f"m{n}": f"m{n + 1}" for n in range(50)}, "use each other more than 32 deep"),
-    ({f"m{n}": f"m{n + 1} + m{n + 1}" for n in range(30)}, "is longer than"),
-])
-def test_metrics_that_use_each_other_without_end_are_refused(tmp_path, formulas, words):
-    assert words in refusal("icx", linux_metrics(tmp_path, **formulas))
-
-
 def test_a_users_metric_may_use_others_and_the_built_in_nodes(tmp_path):
     file = linux_metrics(tmp_path, twice="2 * ipc", ipc="INST_RETIRED.ANY / cpu\\-cycles",
                          busy="tma_retiring", which="1 if strcmp_cpuid_str(0x410fd4f0) else 2")

@@ -246,6 +246,15 @@ def test_records_are_put_in_order_and_branches_give_callers(tmp_path):
     assert report(path)["profile"]["lost_samples"] == 42
 
 
+def test_deferred_callers_are_missed_and_not_taken_for_none(tmp_path):
+    data = MadeUp(files.CYCLES)
+    data.map()
+    data.sample(files.CYCLES, 1, files.addresses()["loads"], 2**64 - 640, 1)
+    result = report(data.save(tmp_path / "run.data"))
+    assert result["profile"]["truncated_stacks"] == 1
+    assert "perf script" in unavailable(result)["callers"]["remedy"]
+
+
 def test_padded_compression_may_cut_records_anywhere(tmp_path):
     plain = planted_cpi(tmp_path / "plain.data", files.INSTRUCTIONS, 1, 1)
     head = MadeUp(files.CYCLES, files.INSTRUCTIONS).head

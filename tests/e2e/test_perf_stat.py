@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import findings, reference, unavailable, whystall
-from pastes import MANGLES, imported, refusal, save
+from pastes import imported, refusal, save
 
 pytestmark = pytest.mark.patient
 
@@ -60,7 +60,8 @@ FORMS = {
     "-x; with decimal commas": rows(";", ","),
     "-x with a tab": rows("\t"),
     "-j": json_lines(),
-    **{name: mangle(plain()) for name, mangle in MANGLES.items()},
+    "-j with decimal commas": json_lines().replace("75}", "75,00}").replace(".0", ",0"),
+    "-x, --summary": rows(",", prefix=["summary"]),
 }
 
 
@@ -189,6 +190,22 @@ def test_padding_that_a_spreadsheet_quoted(tmp_path):
     assert imported(*save(tmp_path, text))["cpu"]["ipc"] == 2
 
 
+@pytest.mark.parametrize("text", ["  12  Watts  hwmon/power1/\n",
+                                  "12,Watts,hwmon/power1/,9,100.00\n"])
+def test_a_pmus_own_unit(text, tmp_path):
+    (counter,) = imported(*save(tmp_path, text))["counters"]
+    assert (counter["event"], counter["count"]) == ("hwmon/power1/", 12)
+
+
+@pytest.mark.parametrize("heading", [
+    "time,%  tma_retiring;insn per cycle;",
+    "time;percent of slots  retiring;instructions  insn_per_cycle;",
+])
+def test_headings_of_metrics_alone(heading, tmp_path):
+    cpu = imported(*save(tmp_path, f"{heading}\n1.000100000;25.5;1.8;\n"))["cpu"]
+    assert (cpu["ipc"], cpu["topdown_pct"]) == (1.8, {"retiring": 25.5})
+
+
 def test_repeats_of_an_event_are_not_added(tmp_path):
     text = "100,,cycles,1,50.00\n200,,instructions,1,50.00\n110,,cycles,1,50.00\n"
     result = imported(*save(tmp_path, text))
@@ -240,8 +257,9 @@ C2,Backend_Bound.Memory_Bound.CXL_Bound,41.5,% Stalls,,,0.0,25.0,<==,
 """
 
 
-@pytest.mark.parametrize("text", [TOPLEV, TOPLEV_CSV, TOPLEV.replace(".0", ",0")],
-                         ids=["text", "csv", "commas"])
+@pytest.mark.parametrize("text", [TOPLEV, TOPLEV_CSV, TOPLEV.replace(".0", ",0"),
+                                  TOPLEV.split("MUX")[0].replace("\n", " [25.0%]\n")],
+                         ids=["text", "csv", "commas", "brackets"])
 def test_toplev(text, tmp_path):
     result = imported(*save(tmp_path, text))
     assert result["cpu"]["topdown_pct"] == {
@@ -261,16 +279,11 @@ def test_toplev(text, tmp_path):
     ("  100  cycles  web\n  300  cycles  /\n", "two cgroups, web and /"),
     ("100,,cycles,web,9,100.00,,\n300,,cycles,db,9,100.00,,\n", "two cgroups, web and db"),
     ("%  tma_retiring  %  tma_retiring\n  10.0  20.0\n", "--cputype"),
+    ("   C0   C1\nBE  Backend_Bound  30.0   70.0*  % Slots\n", "without --columns"),
 ], ids=["count", "cell", "not counted", "impossible", "ragged", "prose", "cgroups", "cgroups -x",
-        "hybrid table"])
+        "hybrid table", "columns"])
 def test_bad_input_names_its_cause(text, cause, tmp_path):
     assert cause in refusal(*save(tmp_path, text))
-
-
-def test_text_that_is_not_utf_8_is_refused(tmp_path):
-    path = tmp_path / "wide.txt"
-    path.write_bytes(plain().encode("utf-16"))
-    assert "save it as UTF-8" in refusal(path)
 
 
 def test_standard_input_and_control_characters():

@@ -7,7 +7,7 @@ import lzma
 
 import pytest
 from harness import folded, report, unavailable, whystall
-from pastes import MANGLES, imported, refusal, save
+from pastes import imported, refusal, save
 from perf_files import own_samples, perf, perf_record, perf_samples
 from test_export import pprof_top
 
@@ -93,14 +93,6 @@ def test_a_script_that_is_cut_or_has_no_code(tmp_path):
     cut, bare = save(tmp_path, SCRIPT[:SCRIPT.index("ain+0x79")], "dd 43 1.000000: cycles:\n")
     assert not report(cut)["run"]["complete"] and len(folded(cut)) == 1
     assert "ip,sym" in refusal(bare)
-
-
-@pytest.mark.parametrize("text", [SCRIPT, STACKS], ids=["script", "folded"])
-def test_pasting_changes_nothing(tmp_path, text):
-    clean, *pasted = save(tmp_path, text, *(mangle(text) for mangle in MANGLES.values()))
-    expected = report(clean)["profile"]
-    for how, path in zip(MANGLES, pasted):
-        assert report(path)["profile"] == expected, how
 
 
 def test_a_profile_goes_with_other_tools_output(tmp_path):

@@ -70,12 +70,13 @@ def serving(result, key):
     mpstat("11:59:58 PM", "11:59:59 PM", "12:00:02 AM"),
     mpstat(average="Moyenne\u00a0:").replace(".", ","),
     mpstat("10時00分58秒", "10時00分59秒", "10時01分02秒", average="平均値:"),
-    "".join(f"> {line}\r\n" for line in ["$ mpstat -P ALL 1", *mpstat().splitlines()]),
+    mpstat("1700000000", "1700000001", "1700000004"),
+    mpstat().replace(" %usr", " CORE SOCK NODE %usr").replace("1.00  0.00  1.00", "0 0 -1 1 0 1"),
     block("Average:", "Average:", 97),
     mpstat().split("Average:")[0] + block("00:00:02", "00:00:04", 50).split("48.00")[0] + "4",
     shares("10:00:01", 0, 97) + shares("10:00:01", 1, 0),
     mpstat() + "10:00:00 NODE %usr %idle\n10:00:01 0 1.00 99.00\n",
-], ids="24h 12h french japanese mail average cut headless nodes".split())
+], ids="24h 12h french japanese -U -T average cut headless nodes".split())
 def test_mpstat(saved, text):
     result = report(saved(text))
     assert serving(result, "idle_pct") == {0: pytest.approx(1)}

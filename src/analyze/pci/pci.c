@@ -3,7 +3,6 @@
 #include "analyze/nics.h"
 #include "analyze/pci/parts.h"
 
-#define MOST_DEVICES 4096
 #define MOST_LANES 32
 #define LASTING_FLAGS (PCI_WATCHED | PCI_SURVEYED)
 
@@ -113,7 +112,7 @@ static void take_device(struct report *report, const struct pci_device_record *r
 	struct pci *pci = pci_of(report);
 	struct pci_address parsed;
 
-	if (!pci_address_parse(&parsed, record->address) || pci->devices.count >= MOST_DEVICES)
+	if (!pci_address_parse(&parsed, record->address) || pci->devices.count >= PCI_MOST_DEVICES)
 		return;
 
 	struct pci_name name = pci_address_name(parsed);

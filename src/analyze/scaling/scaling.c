@@ -9,7 +9,6 @@
 #include "analyze/throughput.h"
 
 #define MOST_CURVES 256
-#define MOST_RUNS 10000
 
 static const struct band no_band = { NAN, NAN };
 
@@ -102,7 +101,7 @@ static void take(struct report *report, const struct record *record)
 	const struct nic_scheme *scheme = nic_scheme_find(point->nic_model);
 
 	/* Rows are numbered from 0, and a later segment repeats them. */
-	if (point->row != curve->runs.count || point->row == MOST_RUNS)
+	if (point->row != curve->runs.count || point->row == SCALING_MOST_ROWS)
 		return;
 	curve->unit = point->unit;
 	curve->nic_model = scheme ? scheme->name : NULL;

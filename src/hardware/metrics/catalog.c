@@ -14,6 +14,7 @@
 #define MAX_NAME_BYTES 128
 #define MAX_LEVEL 8
 #define MAX_METRICS 4096
+#define MOST_FORMULAS_MB 32
 #define TMA_PREFIX "tma_"
 
 struct entry {
@@ -70,8 +71,7 @@ static void add_layer(struct catalog *catalog, const struct layer *layer)
 		struct metric *metric =
 			&get_named(&catalog->builtins, row->name, struct entry)->metric;
 
-		if (!metric->formula)
-			metric->formula = row->formula;
+		metric->formula = model_formula(catalog->row, row->name);
 		if (!metric->sample_event)
 			metric->sample_event = row->sample_event;
 	}
@@ -227,13 +227,26 @@ static void put_in_order(struct catalog *catalog, const struct metric *metric,
 	}
 }
 
+int catalog_count_formula(struct catalog *catalog, const char *formula, struct error *err)
+{
+	catalog->formula_bytes += strlen(formula);
+	if (catalog->formula_bytes <= (size_t)MOST_FORMULAS_MB << 20)
+		return 0;
+	return error_set(err, E2BIG,
+			 "written out in full, the formulas come to over %d MB; give fewer",
+			 MOST_FORMULAS_MB);
+}
+
 static int check_metric(struct catalog *catalog, struct entry *entry, struct error *err)
 {
 	if (!*entry->metric.name || strlen(entry->metric.name) > MAX_NAME_BYTES)
 		return error_set(err, EINVAL, "a name has 1 to %d bytes", MAX_NAME_BYTES);
 	if (catalog->order.count == MAX_METRICS)
-		return error_set(err, E2BIG, "there are more than %d metrics", MAX_METRICS);
-	return compile(catalog, entry, err);
+		return error_set(err, E2BIG, "there are more than %d metrics; give fewer",
+				 MAX_METRICS);
+	return catalog_count_formula(catalog, entry->metric.formula, err)
+		       ?: catalog_count_formula(catalog, entry->metric.threshold ?: "", err)
+		       ?: compile(catalog, entry, err);
 }
 
 int catalog_add_metric(struct catalog *catalog, const struct metric *metric, struct error *err)

@@ -106,7 +106,7 @@ static const struct expression *expected(struct parser *parser, const char *what
 
 static const struct expression *too_deep(struct parser *parser)
 {
-	error_set(parser->err, EINVAL, "the formula is nested more than %d deep",
+	error_set(parser->err, EINVAL, "the formula is nested more than %d deep; simplify it",
 		  EXPRESSION_MAX_DEPTH);
 	return NULL;
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define MAPFILE "mapfile.csv"
+#define MOST_METRIC_FILE_MB 64
 #define MAX_MAPFILE_HEIGHT 4 /* above SPR/metrics/perf/x.json */
 
 struct map_row {
@@ -124,18 +125,28 @@ static void add_row(map_rows *rows, struct arena *arena, const char *root, char 
 	};
 }
 
+int metric_file_read(text_buffer *text, const char *path, struct error *err)
+{
+	FILE *in = fopen(path, "re");
+
+	if (!in)
+		return error_errno(err, "cannot read %s", path);
+
+	int rc = slurp_text(text, in, path, MOST_METRIC_FILE_MB, err);
+	fclose(in);
+	return rc;
+}
+
 static int read_mapfile(map_rows *rows, struct arena *arena, const char *root, struct error *err)
 {
-	const char *path = arena_printf(arena, "%s/" MAPFILE, root);
-	FILE *file = fopen(path, "re");
-	char line[PATH_MAX];
+	text_buffer text = { 0 };
+	int rc = metric_file_read(&text, arena_printf(arena, "%s/" MAPFILE, root), err);
 
-	if (!file)
-		return error_errno(err, "cannot read %s", path);
-	while (fgets(line, sizeof(line), file))
+	*array_push(&text) = '\0';
+	for (char *rest = text.items, *line; rc == 0 && (line = strsep(&rest, "\r\n"));)
 		add_row(rows, arena, root, line);
-	fclose(file);
-	return 0;
+	array_free(&text);
+	return rc;
 }
 
 /* Order matters: the first row that matches names the model. */
@@ -210,8 +221,14 @@ int metric_files_find(struct metric_files *files, struct catalog *catalog, const
 		      struct error *err)
 {
 	char resolved[PATH_MAX];
+	struct stat status;
 	map_rows rows = {};
 
+	/* A pipe has no path of its own, nor a mapfile above it. */
+	if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)) {
+		*array_push(&files->paths) = files->place = arena_string(&catalog->arena, path);
+		return 0;
+	}
 	if (!realpath(path, resolved))
 		return error_errno(err, "cannot read %s", path);
 

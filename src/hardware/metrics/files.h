@@ -1,6 +1,7 @@
 /* Which of the vendor's files a path stands for, on one CPU. */
 #pragma once
 
+#include "base/slurp.h"
 #include "hardware/metrics/store.h"
 
 typedef ARRAY(const char *) path_list;
@@ -15,3 +16,5 @@ struct metric_files {
 /* The catalog owns the paths. Free the lists even after an error. */
 int metric_files_find(struct metric_files *files, struct catalog *catalog, const char *path,
 		      struct error *err);
+
+int metric_file_read(text_buffer *text, const char *path, struct error *err);

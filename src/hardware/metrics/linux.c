@@ -62,10 +62,12 @@ static int put_definition(struct rewriter *rewriter, const char *name,
 
 	for (const struct chain *link = outer; link; link = link->outer)
 		if (link->definition == definition)
-			return error_set(rewriter->err, ELOOP, "'%.80s' is defined through itself",
+			return error_set(rewriter->err, ELOOP,
+					 "'%.80s' is defined through itself; break the circle",
 					 name);
 	if (chain.length > MAX_METRIC_NESTING)
-		return error_set(rewriter->err, ELOOP, "metrics use each other more than %d deep",
+		return error_set(rewriter->err, ELOOP,
+				 "metrics use each other more than %d deep; write some out",
 				 MAX_METRIC_NESTING);
 	rewriter->context = &chain;
 

@@ -1,28 +1,54 @@
 /* Loading goes over the files twice, since a metric may use what a later file defines. */
 #include <errno.h>
-#include <strings.h>
 
 #include "hardware/metrics/files.h"
+#include "hardware/metrics/spelling.h"
 #include "hardware/metrics/translate.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct loader {
 	struct catalog *catalog;
 	struct metric_files files;
 	json_t *documents; /* one for each of the paths */
-	json_t *standards; /* the entries that ArchStdEvent refers to; read when first needed */
+	json_t *standards; /* what ArchStdEvent refers to, by name in lower case; read when first
+			      needed */
 	size_t entries;
 	struct error *err;
 };
 
+static json_t *parse_json(const text_buffer *text, const char *path, struct error *err)
+{
+	size_t skipped = strlen(BYTE_ORDER_MARK);
+	json_error_t fault;
+
+	if (text->count < skipped || memcmp(text->items, BYTE_ORDER_MARK, skipped) != 0)
+		skipped = 0;
+
+	json_t *document = json_loadb(text->items + skipped, text->count - skipped, 0, &fault);
+	if (document)
+		return document;
+	if (json_error_code(&fault) == json_error_invalid_utf8 ||
+	    memchr(text->items, '\0', text->count)) {
+		error_set(err, EINVAL, "%s:%d: not UTF-8 text", path, fault.line);
+		error_remedy(err, SAVE_AS_UTF_8);
+	} else if (json_error_code(&fault) == json_error_stack_overflow) {
+		error_set(err, EINVAL, "%s:%d: its JSON is nested more than %d deep", path,
+			  fault.line, JSON_PARSER_MAX_DEPTH);
+		error_remedy(err, "give a list of metrics or events");
+	} else {
+		error_set(err, EINVAL, "%s:%d: not valid JSON: %s", path, fault.line, fault.text);
+	}
+	return NULL;
+}
+
 static json_t *read_json(const char *path, struct error *err)
 {
-	json_error_t fault;
-	json_t *document = json_load_file(path, 0, &fault);
+	text_buffer text = { 0 };
+	json_t *document =
+		metric_file_read(&text, path, err) == 0 ? parse_json(&text, path, err) : NULL;
 
-	if (!document && fault.line > 0)
-		error_set(err, EINVAL, "%s:%d: not valid JSON: %s", path, fault.line, fault.text);
-	else if (!document)
-		error_set(err, EINVAL, "cannot read %s: %s", path, fault.text);
+	array_free(&text);
 	return document;
 }
 
@@ -31,15 +57,26 @@ static int in_file(const char *path, struct error *err)
 	return error_set(err, EINVAL, "%s: %s", path, err->message);
 }
 
+static void add_standard(struct loader *loader, json_t *standard, const char *field)
+{
+	const char *name = spelling_lower(&loader->catalog->arena, text_field(standard, field));
+
+	if (!json_object_get(loader->standards, name))
+		json_object_set(loader->standards, name, standard);
+}
+
 static int read_standards(struct loader *loader)
 {
-	loader->standards = alloc_check(json_array());
+	loader->standards = alloc_check(json_object());
 	array_each(path, &loader->files.standards) {
 		json_t *document = read_json(*path, loader->err);
 
 		if (!document)
 			return -EINVAL;
-		json_array_extend(loader->standards, document);
+		for (size_t i = 0; i < json_array_size(document); i++) {
+			add_standard(loader, json_array_get(document, i), "EventName");
+			add_standard(loader, json_array_get(document, i), "MetricName");
+		}
 		json_decref(document);
 	}
 	return 0;
@@ -54,14 +91,12 @@ static int inherit(struct loader *loader, json_t *entry)
 		return 0;
 	if (!loader->standards && read_standards(loader) < 0)
 		return -EINVAL;
-	for (size_t i = 0; i < json_array_size(loader->standards); i++) {
-		json_t *standard = json_array_get(loader->standards, i);
 
-		if (strcasecmp(text_field(standard, "EventName"), name) == 0 ||
-		    strcasecmp(text_field(standard, "MetricName"), name) == 0) {
-			json_object_update_missing(entry, standard);
-			return 0;
-		}
+	json_t *standard =
+		json_object_get(loader->standards, spelling_lower(&loader->catalog->arena, name));
+	if (standard) {
+		json_object_update_missing(entry, standard);
+		return 0;
 	}
 	return error_set(loader->err, ENOENT,
 			 "ArchStdEvent '%.80s' is in none of the files beside a mapfile.csv", name);

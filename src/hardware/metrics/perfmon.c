@@ -7,6 +7,7 @@
 #include "hardware/metrics/translate.h"
 
 #define MAX_LEVELS 16
+#define MOST_ALIASES 512
 
 /* The kernel counts energy in 2^-32 J; the formulas expect steps of 61 and 15.6 microjoules. */
 static const struct {
@@ -170,6 +171,14 @@ static int add_metric(struct catalog *catalog, const json_t *source, const char 
 		      struct error *err)
 {
 	const json_t *threshold = json_object_get(source, "Threshold");
+
+	if (json_array_size(json_object_get(source, "Events")) +
+		    json_array_size(json_object_get(source, "Constants")) +
+		    json_array_size(json_object_get(threshold, "ThresholdMetrics")) >
+	    MOST_ALIASES)
+		return error_set(err, E2BIG, "metric '%.128s' has over %d aliases; split it",
+				 text_field(source, "MetricName"), MOST_ALIASES);
+
 	const char *unit = text_field(source, "UnitOfMeasure");
 	struct rewriter of_events = { catalog, replace_alias, source, err, {} };
 	struct rewriter of_metrics = { catalog, replace_metric, threshold, err, {} };

@@ -23,9 +23,10 @@ static int put_token(struct rewriter *rewriter, const char *token, size_t length
 	size_t used = rewriter->text.count;
 
 	if (used + length >= EXPRESSION_MAX_BYTES)
-		return error_set(rewriter->err, E2BIG,
-				 "written out in full, the formula is longer than %d bytes",
-				 EXPRESSION_MAX_BYTES);
+		return error_set(
+			rewriter->err, E2BIG,
+			"written out in full, the formula is longer than %d bytes; simplify it",
+			EXPRESSION_MAX_BYTES);
 	if (used && is_in_word(rewriter->text.items[used - 1]) && is_in_word(*token))
 		*array_push(&rewriter->text) = ' ';
 	memcpy(array_extend(&rewriter->text, length), token, length);
@@ -102,7 +103,7 @@ static int put_name(struct rewriter *rewriter, const char **at, size_t length)
 
 int rewriter_put_formula(struct rewriter *rewriter, const char *formula)
 {
-	int rc = 0;
+	int rc = catalog_count_formula(rewriter->catalog, formula, rewriter->err);
 
 	while (*formula && rc == 0) {
 		size_t name = expression_name_length(formula);

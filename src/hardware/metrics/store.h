@@ -16,6 +16,7 @@ struct catalog {
 	ARRAY(const struct metric *) order;
 	struct table definitions; /* a name in lower case -> what a pmu-events file says of it */
 	struct table latencies;	  /* an event -> its mean retire latency */
+	size_t formula_bytes;
 };
 
 /* Copies the event, unless one of its name is there already. */
@@ -23,6 +24,9 @@ void catalog_add_event(struct catalog *catalog, const struct catalog_event *even
 
 /* The kernel's name for a kind of PMU, from one in a vendor's file: "iMC" is "uncore_imc". */
 const char *catalog_pmu_kind(struct catalog *catalog, const char *unit);
+
+/* For each text that is expanded or parsed. It fails once they come to too much in all. */
+int catalog_count_formula(struct catalog *catalog, const char *formula, struct error *err);
 
 /* In lower case, and without "tma_". */
 const char *catalog_metric_name(struct catalog *catalog, const char *spelling);

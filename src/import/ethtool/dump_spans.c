@@ -85,9 +85,10 @@ static int put_span(struct paste *paste, const struct pasted_nic *nic, size_t la
 				    "this dump has no whole counter%s",
 				    later ? " in common with the one before it" : "");
 	if (rc == 0) {
-		record.nic_counts.layout = later;
+		record.nic_counts.layout =
+			paste_put_names(paste, nic, span.names.items, span.names.count);
 		record.nic_counts.values = (struct counts){ span.values.items, span.values.count };
-		paste_put(paste, nic, record, span.names.items);
+		paste_put(paste, nic, record);
 	}
 	if (span.left_out)
 		paste_note(paste, nic, "some counters",

@@ -3,20 +3,18 @@
  * where the run's first name comes round again. Other tools print such lines too, so a run with no
  * header counts only if some driver has one of its names.
  */
-#include <ctype.h>
 #include <errno.h>
 #include <time.h>
 
 #include "import/ethtool/paste.h"
+#include "recording/schema.h"
 
-#define HEADER "NIC statistics:"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-#define EPOCH_DIGITS 10
 
 struct parser {
 	struct paste *paste;
 	struct document *document;
-	const char *command;
+	struct fields interfaces; /* that the last command named */
 	size_t dumps_of_command;
 	struct snapshot *open, *last;
 	bool is_certain; /* the open run is a dump */
@@ -50,20 +48,21 @@ static bool is_known(const char *name)
 
 static bool is_header(const struct line *line)
 {
-	return !line->command && strstr(line->text, HEADER);
+	return !line->command && strstr(line->text, DUMP_HEADER);
+}
+
+static bool is_of_a_dump(struct document *document, const struct line *line)
+{
+	const char *text = line->text;
+	size_t length = split(&text);
+
+	return is_header(line) ||
+	       (length && is_known(arena_printf(&document->memory, "%.*s", (int)length, text)));
 }
 
 bool dumps_recognise(struct document *document)
 {
-	array_each(line, &document->lines) {
-		const char *text = line->text;
-		size_t length = split(&text);
-
-		if (is_header(line) || (length && is_known(arena_printf(&document->memory, "%.*s",
-									(int)length, text))))
-			return true;
-	}
-	return false;
+	return document_any(document, is_of_a_dump);
 }
 
 /* What `date` prints, with or without -Ins, -R or +%s.%N; 0 for anything else. */
@@ -79,24 +78,18 @@ static double date_in(const char *text)
 		"%FT%T",
 		"%F %T",
 	};
-	char *end;
 
 	if (strspn(text, "0123456789") == EPOCH_DIGITS) {
-		double epoch_s = strtod(text, &end);
+		double epoch_s;
 
-		return *end ? 0 : epoch_s;
+		return number_printed(text, &epoch_s) ? epoch_s : 0;
 	}
 	for (size_t i = 0; i < LENGTH(formats); i++) {
 		struct tm date = { .tm_year = 100 }; /* only differences matter */
+		const char *end = strptime(text, formats[i], &date);
 
-		if (!(end = strptime(text, formats[i], &date)))
-			continue;
-
-		double fraction_s = 0, place = 1;
-		if (*end == '.' || *end == ',')
-			while (isdigit((unsigned char)*++end))
-				fraction_s += (*end - '0') * (place /= 10);
-		return (double)timegm(&date) + fraction_s;
+		if (end)
+			return (double)timegm(&date) + fraction_at(end);
 	}
 	return 0;
 }
@@ -106,8 +99,7 @@ static void end_dump(struct parser *parser)
 	struct snapshot *dump = parser->open;
 
 	if (dump && parser->is_certain && table_count(&dump->readings)) {
-		const char *name = paste_interface_in(parser->paste, parser->command, "-S",
-						      parser->dumps_of_command++);
+		const char *name = paste_interface(parser->interfaces, parser->dumps_of_command++);
 
 		*array_push(&paste_nic(parser->paste, name)->dumps) = dump;
 		parser->last = dump;
@@ -137,8 +129,12 @@ static int take_counter(struct parser *parser, const struct line *line, const ch
 	double value;
 
 	if (!number_whole(number, &value) || value < 0 || value >= 0x1p64) {
-		if (line->may_be_cut || !is_known(name))
+		if (!is_known(name))
 			return 0;
+		if (line->may_be_cut) {
+			document_doubt(parser->document, line, MAY_BE_CUT);
+			return 0;
+		}
 		document_error(parser->document, line, err, "%s should have a count, not '%s'",
 			       name, number);
 		error_remedy(err, "paste `ethtool -S` as it printed, a counter a line");
@@ -150,8 +146,10 @@ static int take_counter(struct parser *parser, const struct line *line, const ch
 		start_dump(parser, line, false);
 	else if (earlier)
 		return 0;
-	snapshot_add(parser->open, (struct reading){ name, (uint64_t)value, line });
 	parser->is_certain = parser->is_certain || is_known(name);
+	if (parser->is_certain && table_count(&parser->open->readings) >= COUNTS_MAX)
+		return paste_refuse_counters(parser->document, line, err);
+	snapshot_add(parser->open, (struct reading){ name, (uint64_t)value, line });
 	return 0;
 }
 
@@ -163,7 +161,8 @@ static int take_line(struct parser *parser, const struct line *line, struct erro
 
 	if (line->command) {
 		end_dump(parser);
-		parser->command = line->command;
+		parser->interfaces =
+			paste_interfaces_in(parser->paste, line->command, "-S", "--statistics");
 		parser->dumps_of_command = 0;
 	} else if (is_header(line)) {
 		start_dump(parser, line, true);
@@ -181,7 +180,7 @@ static int take_line(struct parser *parser, const struct line *line, struct erro
 
 int dumps_read(struct paste *paste, struct document *document, struct error *err)
 {
-	struct parser parser = { .paste = paste, .document = document, .command = "" };
+	struct parser parser = { .paste = paste, .document = document };
 
 	array_each(line, &document->lines) {
 		int rc = take_line(&parser, line, err);

@@ -1,6 +1,13 @@
 #include "import/ethtool/paste.h"
 
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/hash.h"
 #include "recording/nic_names.h"
+#include "recording/schema.h"
+
+#define LONGEST_INTERFACE 128 /* the kernel's, for another name of one */
 
 struct pasted_nic *paste_nic(struct paste *paste, const char *name)
 {
@@ -42,34 +49,53 @@ void paste_note(struct paste *paste, const struct pasted_nic *nic, const char *w
 			   remedy);
 }
 
-const char *paste_interface_in(struct paste *paste, const char *command, const char *option,
-			       size_t nth)
+struct fields paste_interfaces_in(struct paste *paste, const char *command, const char *option,
+				  const char *long_option)
 {
 	struct fields words = fields_of_words(&paste->memory, command);
-	ARRAY(const char *) names = { 0 };
+	size_t count = 0;
 
-	for (size_t i = 0; i + 2 < words.count; i++)
-		if (strstr(words.items[i], "ethtool") && strcmp(words.items[i + 1], option) == 0)
-			*array_push(&names) = words.items[i + 2];
+	for (size_t i = 0; i + 2 < words.count; i++) {
+		const char *given = words.items[i + 1], *name = words.items[i + 2];
 
-	const char *name = names.count ? names.items[nth % names.count] : "";
-	array_free(&names);
-	return arena_printf(&paste->memory, "%.*s", (int)strcspn(name, ";|&>'\"$`"), name);
+		if (strstr(words.items[i], "ethtool") &&
+		    (strcmp(given, option) == 0 || strcmp(given, long_option) == 0))
+			words.items[count++] = arena_printf(
+				&paste->memory, "%.*s",
+				(int)MIN(strcspn(name, ";|&>'\"$`"), LONGEST_INTERFACE), name);
+	}
+	return (struct fields){ words.items, count };
 }
 
-void paste_put(struct paste *paste, const struct pasted_nic *nic, struct record counts,
-	       const char *const *names)
+int paste_refuse_counters(const struct document *document, const struct line *line,
+			  struct error *err)
 {
-	struct import *import = paste->import;
+	document_error(document, line, err, "a NIC may have only %d counters", COUNTS_MAX);
+	error_remedy(err, "leave out those of single queues, or give one NIC at a time");
+	return -EINVAL;
+}
 
+/* Spans with the same names share them. */
+uint64_t paste_put_names(struct paste *paste, const struct pasted_nic *nic,
+			 const char *const *names, size_t count)
+{
+	struct nic_names_record record = { .nic = nic->setup.name };
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t so_far[] = { record.layout, hash_bytes(names[i], strlen(names[i])) };
+
+		record.layout = hash_bytes(so_far, sizeof(so_far));
+	}
+	nic_names_put(paste->import->writer, paste->import->origin_ns, record, names, count);
+	return record.layout;
+}
+
+void paste_put(struct paste *paste, const struct pasted_nic *nic, struct record counts)
+{
 	counts.type = RECORD_NIC_COUNTS;
-	counts.time_ns += import->origin_ns;
+	counts.time_ns += paste->import->origin_ns;
 	counts.nic_counts.nic = nic->setup.name;
-	nic_names_put(import->writer, import->origin_ns,
-		      (struct nic_names_record){ .nic = nic->setup.name,
-						 .layout = counts.nic_counts.layout },
-		      names, counts.nic_counts.values.count);
-	writer_put(import->writer, &counts);
+	writer_put(paste->import->writer, &counts);
 }
 
 struct reading *snapshot_find(const struct snapshot *snapshot, const char *name)

@@ -5,6 +5,8 @@
 #include "hardware/nic.h"
 #include "import/importer.h"
 
+#define DUMP_HEADER "NIC statistics:"
+
 struct reading {
 	const char *name;
 	uint64_t value; /* in a period, a rate with a sign */
@@ -46,13 +48,23 @@ void paste_free(struct paste *paste);
 void paste_note(struct paste *paste, const struct pasted_nic *nic, const char *what,
 		const char *why, const char *remedy);
 
-/* The interface that the nth ethtool with this option was given in a command; "" if not clear. */
-const char *paste_interface_in(struct paste *paste, const char *command, const char *option,
-			       size_t nth);
+/* The interfaces that each ethtool with this option was given in a command. */
+struct fields paste_interfaces_in(struct paste *paste, const char *command, const char *option,
+				  const char *long_option);
 
-/* Puts one span: the names of the layout with it. */
-void paste_put(struct paste *paste, const struct pasted_nic *nic, struct record counts,
-	       const char *const *names);
+/* That of the command's nth output; "" if it is not clear. */
+static inline const char *paste_interface(struct fields interfaces, size_t nth)
+{
+	return interfaces.count ? interfaces.items[nth % interfaces.count] : "";
+}
+
+int paste_refuse_counters(const struct document *document, const struct line *line,
+			  struct error *err);
+
+/* Returns their layout, for the counts of a span. */
+uint64_t paste_put_names(struct paste *paste, const struct pasted_nic *nic,
+			 const char *const *names, size_t count);
+void paste_put(struct paste *paste, const struct pasted_nic *nic, struct record counts);
 
 struct reading *snapshot_find(const struct snapshot *snapshot, const char *name);
 void snapshot_add(struct snapshot *snapshot, struct reading reading);

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "import/ethtool/paste.h"
+#include "recording/schema.h"
 
 #define OPENING "Ethtool("
 #define HEADER "Show adapter"
@@ -19,6 +20,8 @@
 
 /* A counter that moved this fast does not just stop. */
 #define BUSY_PER_S 1000
+/* Each period stands for every counter, however few it lists. */
+#define MOST_RATES 50000000
 
 struct rate {
 	const char *interface;
@@ -29,6 +32,7 @@ struct rate {
 struct parser {
 	struct paste *paste;
 	struct document *document;
+	const struct line *first_header;
 	const struct line *header; /* of this period; NULL before the first */
 	struct snapshot *last;
 	bool lacks_start;
@@ -81,8 +85,7 @@ static struct snapshot *period_for(struct parser *parser, const struct line *lin
 	    !snapshot_find(period, rate->name))
 		return period;
 	/* Where later periods have a header, the first has lost its start. */
-	if (is_here && parser->header && period->line < parser->header &&
-	    period->line < document_find(parser->document, HEADER))
+	if (is_here && parser->header && period->line < parser->first_header)
 		period->is_partial = true;
 	period = paste_snapshot(parser->paste, parser->document, line);
 	period->is_partial = parser->lacks_start && !parser->last && !parser->header;
@@ -131,7 +134,7 @@ static int take_line(struct parser *parser, const struct line *line, struct erro
 
 int periods_read(struct paste *paste, struct document *document, struct error *err)
 {
-	struct parser parser = { .paste = paste, .document = document };
+	struct parser parser = { paste, document, .first_header = document_find(document, HEADER) };
 
 	array_each(line, &document->lines) {
 		int rc = take_line(&parser, line, err);
@@ -227,6 +230,21 @@ static int rate_of(const struct pasted_nic *nic, const struct snapshot *period, 
 	return -EINVAL;
 }
 
+static int check_size(const struct pasted_nic *nic, size_t counters, struct error *err)
+{
+	const struct snapshot *first = nic->periods.items[0];
+
+	if (counters > COUNTS_MAX)
+		return paste_refuse_counters(first->document, first->line, err);
+	if (counters * nic->periods.count <= MOST_RATES)
+		return 0;
+	document_error(first->document, first->line, err,
+		       "%zu periods of %zu counters make over %d rates", nic->periods.count,
+		       counters, MOST_RATES);
+	error_remedy(err, "cut out the periods that matter");
+	return -EINVAL;
+}
+
 int periods_put(struct paste *paste, struct pasted_nic *nic, struct error *err)
 {
 	drop_generator(paste, nic);
@@ -249,6 +267,8 @@ int periods_put(struct paste *paste, struct pasted_nic *nic, struct error *err)
 				snapshot_add(&all, *reading);
 	table_each(struct reading, reading, &all.readings)
 		*array_push(&names) = reading->name;
+	rc = check_size(nic, names.count, err);
+	record.nic_counts.layout = paste_put_names(paste, nic, names.items, names.count);
 	record.nic_counts.flags = NIC_COUNTS_PRINTED | (whole ? NIC_COUNTS_SPARSE : 0);
 	array_each(period, &nic->periods) {
 		if (whole && (*period)->is_partial)
@@ -260,7 +280,7 @@ int periods_put(struct paste *paste, struct pasted_nic *nic, struct error *err)
 			break;
 		record.time_ns += record.span_ns;
 		record.nic_counts.values = (struct counts){ values.items, values.count };
-		paste_put(paste, nic, record, names.items);
+		paste_put(paste, nic, record);
 	}
 	table_free(&all.readings);
 	array_free(&names);

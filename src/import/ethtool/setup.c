@@ -1,5 +1,7 @@
 #include "import/ethtool/paste.h"
 
+#define MOST_FLAGS_BYTES 2048
+
 enum section {
 	LINK,
 	RINGS,
@@ -24,8 +26,8 @@ struct parser {
 	struct paste *paste;
 	enum section section;
 	struct nic_record *nic;
-	bool maximums; /* the lines give what is possible, not what is set */
-	const char *command;
+	bool maximums;		  /* the lines give what is possible, not what is set */
+	struct fields interfaces; /* that the last command asked the driver of */
 };
 
 static enum section section_of(const char *text)
@@ -50,13 +52,15 @@ static void start_section(struct parser *parser, enum section section, const cha
 {
 	struct paste *paste = parser->paste;
 	const char *word = strrchr(text, ' ') + 1;
-	const char *name = section == DRIVER ? paste_interface_in(paste, parser->command, "-i", 0)
+	const char *name = section == DRIVER ? paste_interface(parser->interfaces, 0)
 					     : arena_printf(&paste->memory, "%.*s",
 							    (int)strlen(word) - 1, word);
 
 	parser->section = section;
 	parser->nic = &paste_nic(paste, name)->setup;
 	parser->maximums = false;
+	if (section == PRIVATE_FLAGS)
+		parser->nic->options = NULL;
 	if (section == CHANNELS)
 		parser->nic->rx_queues = parser->nic->rx_queues_max = parser->nic->tx_queues = 0;
 }
@@ -108,6 +112,16 @@ static void take_driver(struct nic_record *nic, const char *key, const char *val
 		nic->pci_address = value;
 }
 
+/* A driver has at most 32, with short names. */
+static void take_flag(struct parser *parser, const char *key, const char *value)
+{
+	const char *known = parser->nic->options ?: "";
+
+	if (strlen(known) + strlen(key) < MOST_FLAGS_BYTES)
+		parser->nic->options =
+			arena_printf(&parser->paste->memory, "%s%s=%s\n", known, key, value);
+}
+
 static void take_pair(struct parser *parser, const char *key, const char *value)
 {
 	struct nic_record *nic = parser->nic;
@@ -128,15 +142,14 @@ static void take_pair(struct parser *parser, const char *key, const char *value)
 		nic->flags |= NIC_HAS_PAUSE |
 			      (is(value, "on") ? (is(key, "RX") ? NIC_PAUSE_RX : NIC_PAUSE_TX) : 0);
 	else if (parser->section == PRIVATE_FLAGS && (is(value, "on") || is(value, "off")))
-		nic->options = arena_printf(&parser->paste->memory, "%s%s=%s\n", nic->options ?: "",
-					    key, value);
+		take_flag(parser, key, value);
 	else if (parser->section == DRIVER)
 		take_driver(nic, key, value);
 }
 
 void setup_read(struct paste *paste, struct document *document)
 {
-	struct parser parser = { .paste = paste, .section = NO_SECTION, .command = "" };
+	struct parser parser = { .paste = paste, .section = NO_SECTION };
 
 	array_each(line, &document->lines) {
 		const char *text = line->text + strspn(line->text, " \t");
@@ -144,15 +157,20 @@ void setup_read(struct paste *paste, struct document *document)
 		enum section section = section_of(text);
 
 		if (line->command) {
-			parser.command = line->command;
+			parser.interfaces =
+				paste_interfaces_in(paste, line->command, "-i", "--driver");
 			parser.section = NO_SECTION;
 		} else if (section != NO_SECTION) {
 			start_section(&parser, section, text);
+		} else if (strstr(text, DUMP_HEADER)) {
+			parser.section = NO_SECTION;
 		}
-		/* A number at the very end may have lost digits. */
-		if (!colon || parser.section == NO_SECTION ||
-		    (line->may_be_cut && strchr("0123456789", text[strlen(text) - 1])))
+		if (!colon || parser.section == NO_SECTION)
 			continue;
+		if (line->may_be_cut && strchr("0123456789", text[strlen(text) - 1])) {
+			document_doubt(document, line, MAY_BE_CUT);
+			continue;
+		}
 
 		int length = (int)(colon - text);
 		while (length && text[length - 1] == ' ')

@@ -115,7 +115,7 @@ static size_t whole_fields(struct import *import, const struct document *documen
 	return row->fields.count;
 }
 
-int iio_take_figures(struct import *import, const struct document *document,
+int iio_take_figures(struct import *import, struct document *document,
 		     const struct iio_heading *heading, struct iio_row *row, struct error *err)
 {
 	size_t count = whole_fields(import, document, heading, row);
@@ -131,6 +131,8 @@ int iio_take_figures(struct import *import, const struct document *document,
 		const char *text = row->fields.items[i];
 		double value;
 
+		if (column && !*text)
+			document_doubt(document, row->line, NO_NUMBER);
 		if (!column || !*text)
 			continue;
 		if (!pcm_number(text, &value))

@@ -26,5 +26,5 @@ const char *iio_name_above(const struct iio_heading *heading, const struct iio_r
 			   size_t field);
 
 /* Adds the row's figures to its samples, and says which may have been cut short. */
-int iio_take_figures(struct import *import, const struct document *document,
+int iio_take_figures(struct import *import, struct document *document,
 		     const struct iio_heading *heading, struct iio_row *row, struct error *err);

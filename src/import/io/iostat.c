@@ -54,7 +54,7 @@ static struct row row_of(struct document *document, const struct line *line)
 	struct fields fields =
 		separator ? fields_trimmed(fields_of_row(&document->memory, line->text, separator))
 			  : fields_of_words(&document->memory, line->text);
-	size_t at = number_real(field_at(fields, 0), '.', &row.time_s);
+	size_t at = number_printed(field_at(fields, 0), &row.time_s);
 	const char *bus = field_at(fields, at++);
 
 	if (!is_bus(bus) || bus[BUS_LENGTH] || fields.count > at + LENGTH(columns) ||
@@ -83,15 +83,16 @@ static const char *listed_bus(const struct line *line, struct bus *bus)
 	return *rest == '<' && is_bus(rest + 1) ? rest + 1 : NULL;
 }
 
+static bool is_iostats(struct document *document, const struct line *line)
+{
+	struct row row = row_of(document, line);
+
+	return (row.bus && row.count == LENGTH(columns)) || listed_bus(line, &(struct bus){ 0 });
+}
+
 static bool recognises(struct document *document)
 {
-	array_each(line, &document->lines)
-		if (row_of(document, line).count == LENGTH(columns) && row_of(document, line).bus)
-			return true;
-	array_each(line, &document->lines)
-		if (listed_bus(line, &(struct bus){ 0 }))
-			return true;
-	return false;
+	return document_any(document, is_iostats);
 }
 
 static double length_s(const struct import *import, struct document *document)
@@ -102,8 +103,7 @@ static double length_s(const struct import *import, struct document *document)
 	if (line) {
 		const char *word = field_at(fields_of_words(&document->memory, line->text), 0);
 
-		if (number_real(word, strchr(word, ',') ? ',' : '.', &elapsed_s) && elapsed_s > 0 &&
-		    elapsed_s < LONGEST_S)
+		if (number_printed(word, &elapsed_s) && elapsed_s > 0 && elapsed_s < LONGEST_S)
 			return elapsed_s;
 	}
 	return import->options->interval_s;

@@ -20,7 +20,6 @@
 #include "import/io/io.h"
 
 #define MOST_PARTS 8
-#define SECONDS_A_DAY 86400
 
 struct listed_device {
 	struct io_device_record record;
@@ -75,22 +74,22 @@ static size_t part_field(struct fields fields)
 	return at;
 }
 
+static bool is_heading_or_row(struct document *document, const struct line *line)
+{
+	double value;
+
+	if (!strstr(line->text, "Part") && !strcasestr(line->text, "IB write") &&
+	    !strstr(line->text, "Inbound write"))
+		return false;
+
+	struct fields fields = cut(document, line);
+	return iio_is_heading(fields) ||
+	       pcm_number(field_at(fields, part_field(fields) + 1), &value);
+}
+
 static bool recognises(struct document *document)
 {
-	array_each(line, &document->lines) {
-		double value;
-
-		if (!strstr(line->text, "Part") && !strcasestr(line->text, "IB write") &&
-		    !strstr(line->text, "Inbound write"))
-			continue;
-
-		struct fields fields = cut(document, line);
-
-		if (iio_is_heading(fields) ||
-		    pcm_number(field_at(fields, part_field(fields) + 1), &value))
-			return true;
-	}
-	return false;
+	return document_any(document, is_heading_or_row);
 }
 
 /* Older versions do not say which part a device is on. One card and one busy part must match. */
@@ -112,8 +111,10 @@ static int only_busy_part(const struct reading *reading)
 
 static void end_stack(struct reading *reading)
 {
+	int busy_part = reading->devices.count ? only_busy_part(reading) : -1;
+
 	array_each(device, &reading->devices) {
-		int part = device->part < 0 ? only_busy_part(reading) : device->part;
+		int part = device->part < 0 ? busy_part : device->part;
 
 		if (part < 0 || part >= MOST_PARTS || !reading->busy_ports[part])
 			continue;
@@ -170,18 +171,13 @@ static struct row_place take_place(struct reading *reading, const struct iio_row
 	for (size_t i = 0; i < row->fields.count; i++) {
 		const char *field = row->fields.items[i];
 		const char *above = iio_name_above(&reading->heading, row, i);
-		struct tm time = { 0 };
-		const char *fraction = strptime(field, "%H:%M:%S", &time);
+		double day_s = time_of_day_s(field);
 
 		if (numbered(field, "Socket") >= 0) {
 			reading->socket = numbered(field, "Socket");
-		} else if (fraction) {
-			double day_s = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec +
-				       (*fraction == '.' ? strtod(fraction, NULL) : 0);
-
+		} else if (!isnan(day_s)) {
 			reading->first_s = reading->first_s < 0 ? day_s : reading->first_s;
-			place.time_s =
-				fmod(day_s - reading->first_s + SECONDS_A_DAY, SECONDS_A_DAY);
+			place.time_s = seconds_between(reading->first_s, day_s);
 		} else if (pci_address_parse(&address, field)) {
 			place.root_port = pci_address_name(address);
 		} else if (*above ? strcasecmp(above, "Name") == 0 && reading->heading.names_part

@@ -128,17 +128,16 @@ static struct row row_of(struct document *document, const struct line *line)
 	return row;
 }
 
+static bool is_heading_or_marked_row(struct document *document, const struct line *line)
+{
+	struct row row = strpbrk(line->text, "*(") ? row_of(document, line) : (struct row){ 0 };
+
+	return heading_of(document, line).count || (row.count > 4 && (row.is_tagged || row.is_sum));
+}
+
 static bool recognises(struct document *document)
 {
-	array_each(line, &document->lines) {
-		bool is_marked = strpbrk(line->text, "*(");
-		struct row row = is_marked ? row_of(document, line) : (struct row){ 0 };
-
-		if (heading_of(document, line).count ||
-		    (row.count > 4 && (row.is_tagged || row.is_sum)))
-			return true;
-	}
-	return false;
+	return document_any(document, is_heading_or_marked_row);
 }
 
 /* Its counts are for the whole interval, which it announces only once. */
@@ -203,10 +202,13 @@ static int take_row(struct reading *reading, const struct line *line, struct row
 		note_cut_line(reading->import, document, line);
 		return 0;
 	}
-	if (row->count != reading->heading.count || row->values[0] >= MOST_SOCKETS)
-		return document_error(document, line, err,
-				      "this row is not a socket and the heading's %zu counts",
-				      reading->heading.count - 1);
+	if (row->count != reading->heading.count || row->values[0] >= MOST_SOCKETS) {
+		document_error(document, line, err,
+			       "this row is not a socket and the heading's %zu counts",
+			       reading->heading.count - 1);
+		error_remedy(err, "give the columns that pcm-pcie printed, and no others");
+		return -EINVAL;
+	}
 	if (line->may_be_cut && isdigit((unsigned char)line->text[strlen(line->text) - 1]) &&
 	    row->values[row->count - 1]) {
 		note_cut_line(reading->import, document, line);
@@ -237,6 +239,17 @@ static bool starts_with_socket(const char *text)
 	return digits && digits <= 2 && text[digits] && strchr(",; \t", text[digits]);
 }
 
+/* A row of the CSV whose socket was spoiled. */
+static bool is_as_wide(struct reading *reading, const struct line *line)
+{
+	char separator = fields_separator(line->text);
+	struct fields cells =
+		fields_of_row(&reading->document->memory, line->text, separator ?: ',');
+	double value;
+
+	return cells.count == reading->heading.count && pcm_number(field_at(cells, 1), &value);
+}
+
 static int read_document(struct reading *reading, struct error *err)
 {
 	struct document *document = reading->document;
@@ -249,7 +262,8 @@ static int read_document(struct reading *reading, struct error *err)
 
 		has_heading |= heading.count > 0;
 		if (reading->heading.count && !row.is_sum &&
-		    (row.count || starts_with_socket(line->text)))
+		    (row.count || starts_with_socket(line->text) ||
+		     (!heading.count && is_as_wide(reading, line))))
 			rc = rc ?: take_row(reading, line, &row, err);
 		else if (!row.count && line->text[strspn(line->text, " \t,;-\"")])
 			reading->heading = heading;

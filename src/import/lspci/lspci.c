@@ -5,8 +5,6 @@
 #include "hardware/pcie.h"
 #include "import/lspci/stanza.h"
 
-#define MOST_DEVICES 4096
-
 typedef ARRAY(struct stanza) stanza_list;
 
 static bool recognises(struct document *document)
@@ -29,11 +27,11 @@ static int cut_into_stanzas(stanza_list *stanzas, struct document *document, str
 			continue;
 		}
 		if (is_heading || (!stanza && stanza_is_link_status(line->text))) {
-			if (stanzas->count == MOST_DEVICES)
+			if (stanzas->count == PCI_MOST_DEVICES)
 				return document_error(document, line, err,
 						      "more than %d PCI devices; choose some with "
 						      "lspci -s",
-						      MOST_DEVICES);
+						      PCI_MOST_DEVICES);
 			stanza = array_push(stanzas);
 			stanza_start(stanza, document, is_heading ? line : NULL);
 		}

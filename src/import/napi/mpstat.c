@@ -28,6 +28,7 @@ struct reading {
 	struct import *import;
 	struct document *document;
 	ARRAY(struct mpstat_line) lines;
+	ARRAY(struct fields) names_by_count; /* of the first header of shares with so many */
 	ARRAY(struct cpu_progress) cpus;
 	const struct mpstat_line *header;
 	long from_s; /* the present interval */
@@ -52,18 +53,19 @@ static bool is_shares_row(const struct mpstat_line *line)
 	return is_row(line) && labelled && mpstat_adds_up(line);
 }
 
+static bool is_mpstats(struct document *document, const struct line *line)
+{
+	struct mpstat_line read = mpstat_line_read(document, line);
+
+	return is_shares_row(&read) ||
+	       (read.kind == MPSTAT_HEADER &&
+		(strstr(line->text, "%idle") || strstr(line->text, "NET_RX/s") ||
+		 strstr(line->text, "intr/s")));
+}
+
 static bool recognises(struct document *document)
 {
-	array_each(line, &document->lines) {
-		struct mpstat_line read = mpstat_line_read(document, line);
-
-		if (is_shares_row(&read) ||
-		    (read.kind == MPSTAT_HEADER &&
-		     (strstr(line->text, "%idle") || strstr(line->text, "NET_RX/s") ||
-		      strstr(line->text, "intr/s"))))
-			return true;
-	}
-	return false;
+	return document_any(document, is_mpstats);
 }
 
 static double column(struct fields names, const struct mpstat_line *row, const char *name)
@@ -144,10 +146,9 @@ static void put_row(struct reading *reading, struct fields names, const struct m
 /* For rows above the first header: a later one that fits, or the whole set of columns. */
 static struct fields lost_names(const struct reading *reading, const struct mpstat_line *row)
 {
-	array_each(line, &reading->lines)
-		if (line->kind == MPSTAT_HEADER && line->columns.count == row->columns.count &&
-		    strstr(line->line->text, "%idle"))
-			return line->columns;
+	if (row->columns.count < reading->names_by_count.count &&
+	    reading->names_by_count.items[row->columns.count].count)
+		return reading->names_by_count.items[row->columns.count];
 	if (row->columns.count == LENGTH(usual_names))
 		return (struct fields){ usual_names, LENGTH(usual_names) };
 	return (struct fields){ 0 };
@@ -190,8 +191,12 @@ static int take_row(struct reading *reading, const struct mpstat_line *row, stru
 {
 	const struct mpstat_line *header = reading->header;
 
-	if (row->cpu >= CPU_SETSIZE)
+	if (row->cpu >= CPU_SETSIZE) {
+		if (is_shares_row(row))
+			document_doubt(reading->document, row->line,
+				       "is of a CPU beyond the first 1,024");
 		return 0;
+	}
 	if (!header)
 		return take_headless_row(reading, row, err);
 	/* Another tool's line may have numbers too, but not a time or the header's own label. */
@@ -218,7 +223,7 @@ static int read_document(struct reading *reading, struct error *err)
 
 	reading->header = NULL;
 	reading->from_s = reading->to_s = MPSTAT_NO_CLOCK;
-	reading->lines.count = 0;
+	reading->lines.count = reading->names_by_count.count = 0;
 	array_each(cpu, &reading->cpus)
 		memset(cpu->has_intervals, 0, sizeof(cpu->has_intervals));
 	array_each(line, &reading->document->lines) {
@@ -226,6 +231,9 @@ static int read_document(struct reading *reading, struct error *err)
 
 		if (read.kind != MPSTAT_OTHER && read.kind != MPSTAT_ALL_ROW)
 			*array_push(&reading->lines) = read;
+		if (read.kind == MPSTAT_HEADER && strstr(line->text, "%idle") &&
+		    !array_slot(&reading->names_by_count, read.columns.count)->count)
+			reading->names_by_count.items[read.columns.count] = read.columns;
 	}
 	array_each(line, &reading->lines) {
 		if (line->kind != MPSTAT_CPU_ROW) {
@@ -257,6 +265,7 @@ static int read_all(struct import *import, const document_list *documents, struc
 				  "hides a saturated one",
 			ADVICE);
 	array_free(&reading.lines);
+	array_free(&reading.names_by_count);
 	array_free(&reading.cpus);
 	return rc;
 }

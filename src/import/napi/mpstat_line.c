@@ -10,7 +10,7 @@
 
 bool mpstat_number(const char *text, double *value)
 {
-	return number_real(text, strchr(text, ',') ? ',' : '.', value) && *value >= 0;
+	return number_printed(text, value) && *value >= 0;
 }
 
 bool mpstat_adds_up(const struct mpstat_line *row)
@@ -23,12 +23,20 @@ bool mpstat_adds_up(const struct mpstat_line *row)
 	return row->columns.count >= LEAST_SHARES && fabs(sum - 100) <= SHARES_SLACK_PCT;
 }
 
+/* From -U. */
+static bool is_epoch(const char *word)
+{
+	return strspn(word, DIGITS) == EPOCH_DIGITS && !word[EPOCH_DIGITS];
+}
+
 /* Locales put all sorts of things around and between the hours, the minutes and the seconds. */
 static long read_clock(struct fields stamp)
 {
 	long clock_s = 0;
 	int parts = 0;
 
+	if (stamp.count == 1 && is_epoch(stamp.items[0]))
+		return strtol(stamp.items[0], NULL, 10) % (long)MPSTAT_HALF_DAY_S;
 	for (size_t i = 0; i < stamp.count; i++) {
 		for (const char *at = stamp.items[i]; *(at += strcspn(at, DIGITS)); parts++) {
 			size_t digits = strspn(at, DIGITS);
@@ -50,13 +58,13 @@ static bool is_column_name(const char *word)
 	       (length > 2 && strcmp(word + length - 2, "/s") == 0);
 }
 
-/* The last word may have been cut anywhere. */
+/* The last word may have been cut anywhere. With -T, a socket or node that is not known is -1. */
 static bool are_numbers(struct fields words, const struct line *line)
 {
 	double value;
 
 	for (size_t i = 0; i + line->may_be_cut < words.count; i++)
-		if (!mpstat_number(words.items[i], &value))
+		if (!mpstat_number(words.items[i], &value) && strcmp(words.items[i], "-1") != 0)
 			return false;
 	return words.count && isdigit((unsigned char)*words.items[0]);
 }
@@ -67,7 +75,7 @@ static enum mpstat_kind kind_of(const char *word, struct fields rest, const stru
 		return MPSTAT_HEADER;
 	if (strcmp(word, "NODE") == 0 && is_column_name(field_at(rest, 0)))
 		return MPSTAT_NODE_HEADER;
-	if (!are_numbers(rest, line))
+	if (is_epoch(word) || !are_numbers(rest, line))
 		return MPSTAT_OTHER;
 	if (!word[strspn(word, DIGITS)])
 		return MPSTAT_CPU_ROW;

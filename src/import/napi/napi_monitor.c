@@ -97,7 +97,7 @@ static void read_title(struct reading *reading, const char *text)
 	struct period *period = &reading->period;
 
 	end_period(reading);
-	period->titled = number_real(number, strchr(number, ',') ? ',' : '.', &period->seconds);
+	period->titled = number_printed(number, &period->seconds);
 }
 
 static int read_row(struct reading *reading, const struct line *line, struct error *err)

@@ -8,21 +8,31 @@
 #include "import/perf/perf.h"
 
 /* The text after "name:", or NULL. */
-static const char *value_of(const struct document *document, const char *name)
+static const char *value_in(const struct line *line, const char *name)
+{
+	const char *text = line->text + strspn(line->text, " \t");
+
+	if (strncmp(text, name, strlen(name)) != 0 || text[strlen(name)] != ':')
+		return NULL;
+	text += strlen(name) + 1;
+	return text + strspn(text, " \t");
+}
+
+/* A stepping that lost a digit still gives the same formulas, which a missing one may not. */
+static const char *value_of(struct document *document, const char *name)
 {
 	array_each(line, &document->lines) {
-		const char *text = line->text + strspn(line->text, " \t");
+		const char *value = value_in(line, name);
 
-		if (strncmp(text, name, strlen(name)) == 0 && text[strlen(name)] == ':' &&
-		    !line->may_be_cut) {
-			text += strlen(name) + 1;
-			return text + strspn(text, " \t");
-		}
+		if (value && (!line->may_be_cut || strcmp(name, "Stepping") == 0))
+			return value;
+		if (value)
+			document_doubt(document, line, MAY_BE_CUT);
 	}
 	return NULL;
 }
 
-static uint64_t number_of(const struct document *document, const char *name)
+static uint64_t number_of(struct document *document, const char *name)
 {
 	return strtoull(value_of(document, name) ?: "0", NULL, 10);
 }
@@ -33,18 +43,26 @@ static bool recognises(struct document *document)
 }
 
 /* lscpu lists each node's CPUs but not each socket's. A socket's nodes are numbered in a row. */
-static void put_cpus(struct import *import, const struct document *document)
+static void put_cpus(struct import *import, struct document *document)
 {
 	uint64_t nodes = number_of(document, "NUMA node(s)");
 	uint64_t sockets = number_of(document, "Socket(s)");
+	uint64_t node = 0;
 	struct error ignored;
-	char name[64];
 	cpu_set_t cpus;
 
-	for (uint64_t node = 0; sockets && nodes >= sockets && node < nodes; node++) {
-		snprintf(name, sizeof(name), "NUMA node%" PRIu64 " CPU(s)", node);
-		if (cpus_parse(&cpus, value_of(document, name) ?: "", &ignored) < 0)
+	array_each(line, &document->lines) {
+		char name[64];
+
+		if (!sockets || nodes < sockets || node == nodes)
 			return;
+		snprintf(name, sizeof(name), "NUMA node%" PRIu64 " CPU(s)", node);
+
+		const char *list = value_in(line, name);
+		if (list && line->may_be_cut)
+			document_doubt(document, line, MAY_BE_CUT);
+		if (!list || line->may_be_cut || cpus_parse(&cpus, list, &ignored) < 0)
+			continue;
 		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 			if (CPU_ISSET(cpu, &cpus))
 				writer_put(import->writer,
@@ -53,12 +71,13 @@ static void put_cpus(struct import *import, const struct document *document)
 							     .cpu = { cpu, cpu,
 								      node / (nodes / sockets),
 								      node } });
+		node++;
 	}
 }
 
 static int read_lscpu(struct import *import, const document_list *documents, struct error *err)
 {
-	const struct document *document = documents->items[0];
+	struct document *document = documents->items[0];
 	char id[128];
 
 	if (documents->count > 1)

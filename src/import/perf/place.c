@@ -74,7 +74,8 @@ size_t take_when_where(struct fields fields, struct when_where *where)
 	size_t index = 0;
 
 	*where = (struct when_where){ .time_s = NAN };
-	index += parse_interval_time(field_at(fields, index), &where->time_s);
+	index += parse_interval_time(field_at(fields, 0), &where->time_s) ||
+		 strcmp(field_at(fields, 0), "summary") == 0; /* from --summary, with -x */
 	index += parse_place(field_at(fields, index), where);
 	return index + where->has_cpu_count;
 }

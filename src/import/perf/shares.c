@@ -14,7 +14,7 @@
 const char *share_name(struct arena *arena, const char *text)
 {
 	text += strspn(text, "% ");
-	if (strncmp(text, "tma_", strlen("tma_")) == 0)
+	if (strncasecmp(text, "tma_", strlen("tma_")) == 0)
 		text += strlen("tma_");
 
 	char *name = arena_printf(arena, "%.*s", (int)strcspn(text, ":"), text);

@@ -23,25 +23,34 @@ struct placing {
 	uint64_t clock_ns;   /* where the next interval starts */
 };
 
+static bool is_count(struct document *document, const struct line *line, struct stat_line *parsed)
+{
+	enum stat_line_kind kind = stat_line_parse(parsed, &document->memory, line);
+
+	return kind == STAT_COUNT || kind == STAT_BAD_COUNT;
+}
+
+static bool could_be_perfs(struct document *document, const struct line *line)
+{
+	struct stat_line parsed;
+
+	return is_count(document, line, &parsed) || (parsed.heading && parsed.node);
+}
+
+static bool is_surely_perfs(struct document *document, const struct line *line)
+{
+	struct stat_line parsed;
+
+	if (!is_count(document, line, &parsed))
+		return parsed.heading && parsed.node;
+	return !*parsed.event || stat_is_surely_event(parsed.event) || strchr(line->text, '#') ||
+	       !isnan(parsed.coverage_pct) || !isnan(parsed.where.time_s);
+}
+
 static bool recognises(struct document *document)
 {
-	struct arena scratch = { 0 };
-	bool found = false;
-
-	array_each(line, &document->lines) {
-		struct stat_line parsed;
-		enum stat_line_kind kind = stat_line_parse(&parsed, &scratch, line);
-
-		found = (kind == STAT_COUNT || kind == STAT_BAD_COUNT) &&
-			(stat_is_surely_event(parsed.event) || strchr(line->text, '#') ||
-			 !isnan(parsed.coverage_pct) || !isnan(parsed.where.time_s) ||
-			 document_find(document, "Performance counter stats for"));
-		found |= parsed.heading && parsed.node;
-		arena_free(&scratch);
-		if (found)
-			break;
-	}
-	return found;
+	return document_any(document,
+			    document_find(document, STAT_TITLE) ? could_be_perfs : is_surely_perfs);
 }
 
 static int compare_places(const struct when_where *one, const struct when_where *other)
@@ -148,23 +157,23 @@ static bool names_one_cpu(const struct stat_run *run, uint64_t *cpu)
 	return end != number && !*end;
 }
 
-/* Runs of different programs, or of one at different times, are told apart by their number. */
-static struct place whole_of(struct import *import, const stat_run_list *runs, size_t index)
+static bool counts_cores(const struct stat_run *run)
 {
-	const struct stat_run *run = &runs->items[index];
-	size_t runs_of_cores = 0;
+	array_each(count, &run->counts)
+		if (stat_event_is_core(&count->event))
+			return true;
+	return false;
+}
+
+/* Runs of different programs, or of one at different times, are told apart by their number. */
+static struct place whole_of(struct import *import, const struct stat_run *run, size_t index,
+			     size_t runs_of_cores)
+{
 	uint64_t cpu;
 	char name[32];
 
 	if (names_one_cpu(run, &cpu))
 		return (struct place){ PLACE_CPU, cpu };
-	array_each(other, runs) {
-		bool of_cores = false;
-
-		array_each(count, &other->counts)
-			of_cores |= stat_event_is_core(&count->event);
-		runs_of_cores += of_cores;
-	}
 	if (runs_of_cores < 2)
 		return (struct place){ PLACE_ALL, 0 };
 	snprintf(name, sizeof(name), SETTING_RUN_TITLE "%zu", index + 1);
@@ -175,11 +184,14 @@ static struct place whole_of(struct import *import, const stat_run_list *runs, s
 static void put_runs(struct import *import, const stat_run_list *runs)
 {
 	struct placing placing = { .groups.import = import };
+	size_t runs_of_cores = 0;
 
+	array_each(run, runs)
+		runs_of_cores += counts_cores(run);
 	for (size_t i = 0; i < runs->count; i++) {
 		if (!i || runs->items[i].document != runs->items[i - 1].document)
 			placing.clock_ns = import->origin_ns;
-		placing.whole = whole_of(import, runs, i);
+		placing.whole = whole_of(import, &runs->items[i], i, runs_of_cores);
 		put_run(&placing, &runs->items[i]);
 	}
 	stat_groups_free(&placing.groups);

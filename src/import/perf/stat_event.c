@@ -19,9 +19,7 @@ static const char *const uncore[] = {
 };
 
 static const char *const plain_words[] = {
-	"cycles", "instructions", "branches",	"slots",
-	"faults", "cs",		  "migrations", "r[0-9a-f][0-9a-f]*([0-9a-f])",
-	NULL,
+	"cycles", "instructions", "branches", "slots", "faults", "cs", "migrations", NULL,
 };
 
 static const char *const unmistakable[] = {
@@ -31,9 +29,16 @@ static const char *const unmistakable[] = {
 
 static bool matches(const char *const *patterns, const char *text)
 {
-	while (*patterns && fnmatch(*patterns, text, FNM_CASEFOLD | FNM_EXTMATCH) != 0)
+	while (*patterns && fnmatch(*patterns, text, FNM_CASEFOLD) != 0)
 		patterns++;
 	return *patterns;
+}
+
+static bool is_raw_code(const char *word)
+{
+	size_t digits = strspn(word + 1, "0123456789abcdefABCDEF");
+
+	return tolower((unsigned char)*word) == 'r' && digits >= 2 && !word[1 + digits];
 }
 
 bool stat_is_event(const char *word)
@@ -42,7 +47,7 @@ bool stat_is_event(const char *word)
 
 	if (!isalpha(*word) || strpbrk(word, " \t()"))
 		return false;
-	return (mark && isalpha(mark[1])) || matches(plain_words, word) ||
+	return (mark && isalpha(mark[1])) || matches(plain_words, word) || is_raw_code(word) ||
 	       (mark && strchr(word, '_'));
 }
 

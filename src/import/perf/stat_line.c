@@ -22,6 +22,13 @@ static bool is_unit(const char *text)
 	return false;
 }
 
+/* Any PMU may name a unit of its own, for an event such as pmu/name/. */
+static bool is_other_unit(const char *text, const char *next)
+{
+	return isalpha((unsigned char)*text) && !stat_is_event(text) && stat_is_event(next) &&
+	       next[strlen(next) - 1] == '/' && strchr(next, '/')[1];
+}
+
 static bool is_digits(const char *text)
 {
 	return *text && !text[strspn(text, "0123456789")];
@@ -100,8 +107,11 @@ static void take_row_coverage(struct stat_line *parsed, struct arena *arena, str
 		index++;
 
 	const char *pct = field_at(fields, index + 1), *next = field_at(fields, index + 2);
-	if (line->may_be_cut && index + 2 >= fields.count)
+	/* perf gives it two decimals. */
+	if (line->may_be_cut && index + 2 >= fields.count && strlen(pct + strcspn(pct, ".,")) < 3) {
+		parsed->doubt = MAY_BE_CUT;
 		return;
+	}
 	if (is_digits(pct) && is_digits(next) && strlen(next) == 2)
 		pct = arena_printf(arena, "%s,%s", pct, next);
 	take_coverage(parsed, pct);
@@ -140,7 +150,8 @@ static enum stat_line_kind parse_row(struct stat_line *parsed, struct arena *are
 	if (separator == ',' && is_digits(field_at(fields, index)) &&
 	    is_unit(field_at(fields, index + 1)))
 		count = arena_printf(arena, "%s,%s", count, fields.items[index++]);
-	if (!*field_at(fields, index) || is_unit(field_at(fields, index)))
+	if (!*field_at(fields, index) || is_unit(field_at(fields, index)) ||
+	    is_other_unit(field_at(fields, index), field_at(fields, index + 1)))
 		parsed->unit = field_at(fields, index++);
 
 	/* perf does not quote the commas in pmu/event=1,umask=2/. */
@@ -235,7 +246,8 @@ static enum stat_line_kind parse_plain(struct stat_line *parsed, struct arena *a
 		return parse_plain_remark(parsed, arena, line->text);
 
 	const char *count = take_plain_count(arena, words, &index);
-	if (is_unit(field_at(words, index)))
+	if (is_unit(field_at(words, index)) ||
+	    is_other_unit(field_at(words, index), field_at(words, index + 1)))
 		parsed->unit = words.items[index++];
 	parsed->event = field_at(words, index++);
 	if (*field_at(words, index) == '[') {
@@ -292,19 +304,45 @@ static enum stat_line_kind parse_object(struct stat_line *parsed, struct arena *
 	return take_count(parsed, json_text(arena, object, "counter-value")) ?: STAT_BAD_COUNT;
 }
 
+/* perf writes its JSON in the locale too. Any other comma that it writes has a blank after it. */
+static const char *with_decimal_points(struct arena *arena, const char *text)
+{
+	char *copy = arena_string(arena, text);
+
+	for (char *at = copy; (at = strchr(at + 1, ','));)
+		if (isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]))
+			*at = '.';
+	return copy;
+}
+
 static enum stat_line_kind parse_json(struct stat_line *parsed, struct arena *arena,
 				      const struct line *line)
 {
-	json_t *object = json_loads(line->text, JSON_DISABLE_EOF_CHECK, NULL);
+	json_t *object =
+		json_loads(with_decimal_points(arena, line->text), JSON_DISABLE_EOF_CHECK, NULL);
 	enum stat_line_kind kind = object ? parse_object(parsed, arena, object) : STAT_OTHER;
 
-	if (!object && !line->may_be_cut && strstr(line->text, "\"counter-value\"")) {
-		parsed->event = "an event";
-		parsed->count_text = "broken JSON";
+	if (!object && line->may_be_cut)
+		parsed->doubt = MAY_BE_CUT;
+	else if (!object && strstr(line->text, "\"counter-value\""))
 		kind = STAT_BAD_COUNT;
-	}
 	json_decref(object);
 	return kind;
+}
+
+/* An event, its run time and its coverage. */
+static bool has_tail_of_row(struct arena *arena, const char *text)
+{
+	char separator = fields_separator(text);
+	struct fields fields =
+		separator ? fields_of_row(arena, text, separator) : (struct fields){ 0 };
+	double pct;
+
+	for (size_t i = 0; i + 2 < fields.count; i++)
+		if (is_digits(fields.items[i + 1]) && number_printed(fields.items[i + 2], &pct) &&
+		    stat_is_event(fields.items[i]) && stat_is_surely_event(fields.items[i]))
+			return true;
+	return false;
 }
 
 enum stat_line_kind stat_line_parse(struct stat_line *parsed, struct arena *arena,
@@ -335,5 +373,10 @@ enum stat_line_kind stat_line_parse(struct stat_line *parsed, struct arena *aren
 	if (plain)
 		return plain;
 	*parsed = as_row;
+	if (!kind)
+		parsed->doubt =
+			has_tail_of_row(arena, line->text)
+				? "has an event of perf stat, after cells that are not perf's"
+				: NULL;
 	return kind;
 }

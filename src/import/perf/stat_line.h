@@ -27,6 +27,7 @@ struct stat_line {
 	double count;
 	double coverage_pct; /* NAN if it is not stated, as when it is 100 */
 	enum count_state state;
+	const char *doubt; /* for document_doubt(), or NULL */
 
 	/* Of a remark. */
 	bool has_share;	     /* it gives a percentage */

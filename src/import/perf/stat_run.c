@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <math.h>
 
-#define TITLE "Performance counter stats for "
-
 /* A block of top-down shares, such as follows "TopdownL1 (cpu_core)". */
 struct block {
 	const char *core_type; /* empty unless the CPU is hybrid; NULL outside a block */
@@ -52,7 +50,8 @@ static void take_elapsed(struct reading *reading, const struct line *line)
 
 static void take_heading(struct reading *reading, const struct line *line)
 {
-	const char *title = strstr(line->text, TITLE), *command = strstr(line->text, "perf stat ");
+	const char *title = strstr(line->text, STAT_TITLE),
+		   *command = strstr(line->text, "perf stat ");
 
 	if (title) {
 		reading->next.title = title_of(&reading->document->memory, title);
@@ -218,6 +217,14 @@ static int take_line(struct reading *reading, const struct line *line, struct er
 	struct stat_line parsed;
 	enum stat_line_kind kind = stat_line_parse(&parsed, &reading->document->memory, line);
 
+	if (parsed.doubt)
+		document_doubt(reading->document, line, parsed.doubt);
+	if (kind == STAT_BAD_COUNT && !*parsed.event) {
+		document_error(reading->document, line, err,
+			       "this line of perf stat is not valid JSON");
+		error_remedy(err, "give the lines as perf stat -j printed them");
+		return -EINVAL;
+	}
 	if (kind == STAT_BAD_COUNT) {
 		document_error(reading->document, line, err,
 			       "the count of %s, '%s', is not a number", parsed.event,

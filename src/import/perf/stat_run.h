@@ -4,6 +4,8 @@
 #include "import/perf/stat_event.h"
 #include "import/perf/stat_line.h"
 
+#define STAT_TITLE "Performance counter stats for"
+
 struct stat_count {
 	struct stat_line line;
 	struct stat_event event;

@@ -37,19 +37,32 @@ static bool is_where(const char *name)
 	return false;
 }
 
+/*
+ * With -x, a unit may come first: "percent of slots  retiring". Some versions also put "time,"
+ * before the first title, whatever the separator is.
+ */
+static const char *name_of_title(struct arena *arena, const char *title)
+{
+	for (const char *at = title; *at; at++)
+		if (*at == ',' || (at[0] == ' ' && at[1] == ' ' && at[2] && at[2] != ' '))
+			title = at + 1;
+	return share_name(arena, title);
+}
+
 static bool parse_heading(struct heading *heading, struct arena *arena, const struct line *line)
 {
 	bool known = false;
 
 	if (line->command || strstr(line->text, "TopdownL") ||
-	    (!strcasestr(line->text, "retiring") && !strstr(line->text, "insn per")))
+	    (!strcasestr(line->text, "retiring") && !strcasestr(line->text, "insn per") &&
+	     !strcasestr(line->text, IPC_HEADING)))
 		return false;
 
 	struct heading found = { .separator = fields_separator(line->text) };
 	struct fields cells = found.separator ? fields_of_row(arena, line->text, found.separator)
 					      : split_plain_heading(arena, line->text);
 	for (size_t i = 0; i < cells.count; i++) {
-		const char *name = share_name(arena, cells.items[i]);
+		const char *name = name_of_title(arena, cells.items[i]);
 
 		if (isdigit(*name) || *name == '<' || *name == '{') {
 			known = false;
@@ -68,15 +81,18 @@ static bool parse_heading(struct heading *heading, struct arena *arena, const st
 	return known;
 }
 
-static bool recognises(struct document *document)
+static bool is_heading(struct document *document, const struct line *line)
 {
 	struct heading heading = { 0 };
-	bool found = false;
+	bool found = parse_heading(&heading, &document->memory, line);
 
-	array_each(line, &document->lines)
-		found = found || parse_heading(&heading, &document->memory, line);
 	array_free(&heading.names);
-	return found && !scaling_table_is_certain(document);
+	return found;
+}
+
+static bool recognises(struct document *document)
+{
+	return document_any(document, is_heading) && !scaling_table_is_certain(document);
 }
 
 static bool parse_figure(struct arena *arena, const char *text, double *value)
@@ -102,6 +118,16 @@ static int check_heading(const struct heading *heading, struct document *documen
 	return -EINVAL;
 }
 
+/* Whether the rest of a row is there, though its first figure is not. */
+static bool has_figures(struct arena *arena, struct fields cells, size_t second,
+			const struct heading *heading)
+{
+	double value;
+
+	return cells.count + 1 >= second + heading->names.count &&
+	       parse_figure(arena, field_at(cells, second), &value);
+}
+
 static int take_row(share_list *shares, const struct heading *heading, struct document *document,
 		    const struct line *line, struct error *err)
 {
@@ -112,8 +138,13 @@ static int take_row(share_list *shares, const struct heading *heading, struct do
 	struct share share = { .line = line, .coverage_pct = NAN };
 	size_t first = take_when_where(cells, &share.where);
 
-	if (!parse_figure(arena, field_at(cells, first), &share.value))
+	if (!parse_figure(arena, field_at(cells, first), &share.value) &&
+	    (!heading->separator || !has_figures(arena, cells, first + 1, heading)))
 		return 0;
+	if (heading->separator && cells.count > first + heading->names.count) {
+		document_doubt(document, line, "has more cells than perf stat's heading");
+		return 0;
+	}
 	if (!heading->separator && cells.count - first != heading->names.count) {
 		if (line->may_be_cut || isalpha(*field_at(cells, first + 1)))
 			return 0;
@@ -122,7 +153,7 @@ static int take_row(share_list *shares, const struct heading *heading, struct do
 		error_remedy(err, "run perf stat with -x, so that empty columns show");
 		return -EINVAL;
 	}
-	for (size_t i = 0; i < heading->names.count; i++) {
+	for (size_t i = 0; i < heading->names.count && first + i < cells.count; i++) {
 		const char *cell = field_at(cells, first + i);
 		bool is_cut =
 			line->may_be_cut && first + i + 1 == cells.count && !strpbrk(cell, ".,");
@@ -132,6 +163,8 @@ static int take_row(share_list *shares, const struct heading *heading, struct do
 				     : heading->names.items[i];
 		if (!is_cut && parse_figure(arena, cell, &share.value))
 			*array_push(shares) = share;
+		else if (*cell)
+			document_doubt(document, line, is_cut ? MAY_BE_CUT : NO_NUMBER);
 	}
 	return 0;
 }

@@ -3,6 +3,7 @@
  * value and unit, in an order that varies with the version.
  */
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 
 #include "hardware/core_types.h"
@@ -10,6 +11,7 @@
 #include "import/perf/perf.h"
 #include "import/perf/shares.h"
 
+#define DIGITS "0123456789"
 #define COVERAGE_ROW "mux"
 /* In CSV, after the value: the unit, description, sample event and deviation. */
 #define COVERAGE_AFTER_VALUE 5
@@ -29,17 +31,25 @@ static bool parse_path(struct share *share, struct arena *arena, const char *tex
 	return true;
 }
 
-static bool parse_cells(struct share *share, struct arena *arena, struct fields cells,
-			const struct line *line, bool is_csv)
+struct row {
+	struct share share;
+	const char *doubt; /* if it has no share */
+	bool has_columns;  /* --columns puts each CPU's share on the one line */
+};
+
+/* Returns the index of the path, or the count of cells if this is no row. */
+static size_t take_lead(struct row *row, struct arena *arena, struct fields cells)
 {
+	struct share *share = &row->share;
 	size_t index = 0;
 
-	*share = (struct share){ .where.time_s = NAN, .line = line, .coverage_pct = NAN };
 	for (; index < cells.count && !parse_path(share, arena, cells.items[index]); index++) {
 		const char *cell = cells.items[index];
 		const char *core_type = core_type_named(arena_printf(arena, "cpu_%s", cell));
 		double number;
 
+		if (strspn(cell, ".") == strlen("...") && isupper(cell[strlen("...")]))
+			row->doubt = "names a node as toplev --abbrev does, without its parents";
 		/* perf stat's remarks name nodes too, but after a count. */
 		if (!index && number_printed(cell, &number) && strpbrk(cell, ".,"))
 			share->where.time_s = number;
@@ -47,39 +57,75 @@ static bool parse_cells(struct share *share, struct arena *arena, struct fields 
 			share->core_type = core_type;
 		else if (!parse_place(cell, &share->where) &&
 			 (index > 2 || (*cell && !isupper(*cell))))
-			return false;
+			return cells.count;
 	}
-	while (++index < cells.count && !number_printed(cells.items[index], &share->value))
-		;
-	if (index >= cells.count || !strchr(line->text, '%') ||
-	    (line->may_be_cut && index + 1 == cells.count && !strpbrk(cells.items[index], ".,")))
-		return false;
-	if (is_csv)
-		number_printed(field_at(cells, index + COVERAGE_AFTER_VALUE), &share->coverage_pct);
-	return true;
+	return index;
 }
 
-static bool parse_line(struct share *share, struct arena *arena, const struct line *line)
+/* In text, a node that was multiplexed ends in "[33.3%]". */
+static void take_bracket(struct share *share, struct arena *arena, const char *text)
 {
+	const char *open = strrchr(text, '[');
+
+	if (!open)
+		return;
+	open += 1 + strspn(open + 1, " ");
+	number_printed(arena_printf(arena, "%.*s", (int)strcspn(open, "%"), open),
+		       &share->coverage_pct);
+}
+
+static bool parse_cells(struct row *row, struct arena *arena, struct fields cells,
+			const struct line *line, bool is_csv)
+{
+	struct share *share = &row->share;
+
+	*row = (struct row){ .share = { .where.time_s = NAN, .line = line, .coverage_pct = NAN } };
+
+	size_t index = take_lead(row, arena, cells);
+	if (index++ == cells.count)
+		return false;
+	while (!is_csv && index < cells.count && !strpbrk(cells.items[index], DIGITS))
+		index++;
+
+	const char *value = field_at(cells, index);
+	row->has_columns = strpbrk(value, "*?") || isdigit(*field_at(cells, index + 1));
+	if (line->may_be_cut && index + 1 >= cells.count && !strpbrk(value, ".,"))
+		row->doubt = MAY_BE_CUT;
+	else if (!number_printed(value, &share->value))
+		row->doubt = NO_NUMBER;
+	else if (is_csv)
+		number_printed(field_at(cells, index + COVERAGE_AFTER_VALUE), &share->coverage_pct);
+	else
+		take_bracket(share, arena, line->text);
+	return !row->doubt;
+}
+
+static bool parse_line(struct row *row, struct arena *arena, const struct line *line)
+{
+	*row = (struct row){ 0 };
 	/* --summary repeats the intervals above it. */
 	if (line->command || !strchr(line->text, '%') || strstr(line->text, "SUMMARY"))
 		return false;
 
 	char separator = fields_separator(line->text);
-	return (separator && parse_cells(share, arena, fields_of_row(arena, line->text, separator),
-					 line, true)) ||
-	       parse_cells(share, arena, fields_of_words(arena, line->text), line, false);
+	if (separator &&
+	    parse_cells(row, arena, fields_of_row(arena, line->text, separator), line, true))
+		return true;
+	return !row->doubt &&
+	       parse_cells(row, arena, fields_of_words(arena, line->text), line, false);
+}
+
+static bool is_node(struct document *document, const struct line *line)
+{
+	struct row row;
+
+	return parse_line(&row, &document->memory, line) &&
+	       strcmp(row.share.name, COVERAGE_ROW) != 0;
 }
 
 static bool recognises(struct document *document)
 {
-	struct share share;
-
-	array_each(line, &document->lines)
-		if (parse_line(&share, &document->memory, line) &&
-		    strcmp(share.name, COVERAGE_ROW) != 0)
-			return true;
-	return false;
+	return document_any(document, is_node);
 }
 
 /* A row of coverage follows the nodes that it is about. */
@@ -89,21 +135,34 @@ static void apply_coverage(share_list *shares, double coverage_pct)
 		shares->items[i].coverage_pct = coverage_pct;
 }
 
+static int take_line(share_list *shares, struct document *document, const struct line *line,
+		     struct error *err)
+{
+	struct row row;
+	bool has_share = parse_line(&row, &document->memory, line);
+
+	if (row.has_columns) {
+		document_error(document, line, err, "this row of toplev has a share for each CPU");
+		error_remedy(err, "run toplev without --columns");
+		return -EINVAL;
+	}
+	if (row.doubt)
+		document_doubt(document, line, row.doubt);
+	if (has_share && strcmp(row.share.name, COVERAGE_ROW) == 0)
+		apply_coverage(shares, row.share.value);
+	else if (has_share)
+		*array_push(shares) = row.share;
+	return 0;
+}
+
 static int read_one(struct import *import, struct document *document, struct error *err)
 {
 	share_list shares = { 0 };
-	struct share share;
+	int rc = 0;
 
-	array_each(line, &document->lines) {
-		if (!parse_line(&share, &document->memory, line))
-			continue;
-		if (strcmp(share.name, COVERAGE_ROW) == 0)
-			apply_coverage(&shares, share.value);
-		else
-			*array_push(&shares) = share;
-	}
-
-	int rc = shares_put(import, document, &shares, err);
+	array_each(line, &document->lines)
+		rc = rc ?: take_line(&shares, document, line, err);
+	rc = rc ?: shares_put(import, document, &shares, err);
 	array_free(&shares);
 	return rc;
 }

@@ -13,8 +13,10 @@
 
 void perf_file_add_event(struct perf_file *file, struct bytes attr, struct bytes ids)
 {
-	if (file->events.count == MOST_EVENTS)
+	if (file->events.count == MOST_EVENTS) {
+		file->flaw = "has more events than whystall reads";
 		return;
+	}
 
 	struct perf_event *event = arena_alloc(&file->memory, sizeof(*event));
 

@@ -7,6 +7,8 @@
 
 #define PIPE_HEADER_BYTES 16
 #define MOST_SECTION_BYTES (UINT64_C(64) << 20)
+#define MOST_PIPED_GB 16
+#define MOST_PIPED_BYTES ((uint64_t)MOST_PIPED_GB << 30)
 #define USE_SCRIPT "give whystall the output of 'perf script' for it"
 
 struct section {
@@ -92,25 +94,36 @@ static void read_features(struct perf_file *file, const struct header *header,
 	}
 }
 
+static bool copy_rest(FILE *to, FILE *from)
+{
+	char block[BUFSIZ];
+	uint64_t copied = 0;
+
+	for (size_t got; (got = fread(block, 1, sizeof(block), from));)
+		if ((copied += got) > MOST_PIPED_BYTES || fwrite(block, 1, got, to) != got)
+			return false;
+	return fflush(to) == 0;
+}
+
 /* The features are needed first and come last, so what cannot be wound back is copied. */
 static int make_seekable(struct perf_file *file, const struct header *header, struct error *err)
 {
-	char block[BUFSIZ];
+	int rc;
 
 	if (ftello(file->in) == sizeof(*header))
 		return 0;
 	file->copy = tmpfile();
-	if (file->copy) {
-		fwrite(header, sizeof(*header), 1, file->copy);
-		for (size_t got; (got = fread(block, 1, sizeof(block), file->in));)
-			if (fwrite(block, 1, got, file->copy) != got)
-				break;
-		file->in = file->copy;
-	}
-	if (file->copy && fflush(file->copy) == 0 && !ferror(file->copy))
-		return 0;
 
-	int rc = error_errno(err, "cannot copy %s to a temporary file", file->name);
+	bool is_open = file->copy && fwrite(header, sizeof(*header), 1, file->copy) == 1;
+	if (is_open && header->data.size <= MOST_PIPED_BYTES && copy_rest(file->copy, file->in)) {
+		file->in = file->copy;
+		return 0;
+	}
+	if (is_open && !ferror(file->copy))
+		rc = error_set(err, EFBIG, "%s is a perf.data of over %d GB", file->name,
+			       MOST_PIPED_GB);
+	else
+		rc = error_errno(err, "cannot copy %s to a temporary file", file->name);
 	error_remedy(err, "name the file in place of piping it");
 	return rc;
 }

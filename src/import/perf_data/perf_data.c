@@ -186,6 +186,10 @@ static void note_gaps(struct replay *replay)
 				   "the recorded kernel's symbols are not on this machine, or are "
 				   "hidden from you",
 				   "read it as root where it was recorded, or " ARCHIVE);
+	if (replay->unwinding.met_deferred_stack)
+		import_unavailable(
+			import, "callers", "whystall does not read deferred call chains",
+			"give it the output of 'perf script', or record without 'defer'");
 	if (replay->unwinding.met_foreign_stack)
 		import_unavailable(
 			import, "callers",

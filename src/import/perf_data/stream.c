@@ -144,11 +144,12 @@ static bool is_wrapper(uint32_t type)
 
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record)
 {
-	if (stream->records++ == MOST_RECORDS)
-		return stop(stream, "has more records than whystall reads");
 	for (;;) {
 		int found = take_record(&stream->unpacked, record);
 
+		/* Each turn counts, since a stream may hold nothing but wrappers. */
+		if (stream->records++ == MOST_RECORDS)
+			return stop(stream, "has more records than whystall reads");
 		if (found)
 			return found > 0 || stop(stream, DAMAGED);
 		if (stream->packed.size) {

@@ -4,6 +4,8 @@
 
 #define BRANCH_WORDS 3
 #define USUAL_MOST_FRAMES 127
+/* The calls in user code follow in a record of their own. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 #if defined(__x86_64__)
 #define OWN_ARCHITECTURE "x86_64"
@@ -41,6 +43,10 @@ static void split_callchain(struct unwinding *unwinding, const struct perf_sampl
 
 		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
 			context = entry;
+			if (context == CONTEXT_USER_DEFERRED) {
+				unwinding->met_deferred_stack = true;
+				user->unwound.end = UNWIND_FAILED;
+			}
 			continue;
 		}
 		frames++;

@@ -10,11 +10,11 @@ struct unwinding {
 	struct world *world;
 	struct writer *writer; /* for the hot code, or NULL */
 	struct hot_code hot_code;
-	bool met_foreign_stack;
+	bool met_foreign_stack, met_deferred_stack;
 
 	/* Private. */
 	struct user_calls user;
-	uint64_t kernel[STACK_MAX_DEPTH];
+	uint64_t kernel[MOST_UNWOUND_FRAMES];
 	size_t kernel_count;
 };
 

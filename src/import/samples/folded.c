@@ -5,6 +5,7 @@
 
 #include "import/samples/samples.h"
 #include "import/samples/set.h"
+#include "recording/dictionary.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
@@ -136,13 +137,25 @@ static const struct frame *frame_of(struct stack_pool *pool, char *name)
 	return stack_pool_frame(pool, &frame);
 }
 
+/* Of the outermost calls, for which a recording has no room. */
+static size_t too_deep_bytes(const struct folded_line *line)
+{
+	size_t depth = 0, start = line->length;
+
+	while (start && !(line->stack[start - 1] == ';' && ++depth == STACK_MAX_DEPTH))
+		start--;
+	return start;
+}
+
 static bool add_stack(struct sample_set *set, struct stack_pool *pool,
 		      const struct folded_line *line, double scale)
 {
-	char *names = alloc_printf("%.*s", (int)line->length, line->stack);
+	size_t skipped = too_deep_bytes(line);
+	char *names = alloc_printf("%.*s", (int)(line->length - skipped), line->stack + skipped);
 	struct set_sample sample = { sample_set_event(set, ""),
 				     .period = llround(line->count * scale),
-				     .cpu = SAMPLE_CPU_UNKNOWN, .flags = SAMPLE_SUMMED };
+				     .cpu = SAMPLE_CPU_UNKNOWN,
+				     .flags = SAMPLE_SUMMED | (skipped ? SAMPLE_TRUNCATED : 0) };
 
 	for (char *rest = names, *name; (name = strsep(&rest, ";"));) {
 		if (!sample.stack && strcmp(name, "[truncated]") == 0)

@@ -5,8 +5,8 @@
 #include "import/samples/samples.h"
 #include "import/samples/script_line.h"
 #include "import/samples/set.h"
+#include "recording/dictionary.h"
 
-#define MOST_FRAMES 4096
 #define LONGEST_COMM 15
 #define LOST "PERF_RECORD_LOST lost "
 /* Threads that are known only by name get ids that no real one has. */
@@ -34,7 +34,7 @@ struct script {
 	ARRAY(char) text; /* scratch */
 
 	/* The sample being read. */
-	bool is_open, is_flat;
+	bool is_open, is_flat, is_too_deep;
 	struct script_head head;
 	ARRAY(struct held_frame) frames;
 
@@ -170,7 +170,8 @@ static void close_sample(struct script *script)
 	if (script->is_open && !script->is_full) {
 		struct set_sample sample = { .time_ns = head->time_ns,
 					     .period = head->period,
-					     .cpu = head->cpu };
+					     .cpu = head->cpu,
+					     .flags = script->is_too_deep ? SAMPLE_TRUNCATED : 0 };
 
 		script->has_frames |= script->frames.count > 0;
 		sample.stack = build_stack(script);
@@ -178,14 +179,15 @@ static void close_sample(struct script *script)
 		sample.event = sample_set_event(&script->set, as_string(script, head->event));
 		script->is_full = !sample_set_add(&script->set, sample);
 	}
-	script->is_open = false;
+	script->is_open = script->is_too_deep = false;
 	script->frames.count = 0;
 }
 
 static void add_frame(struct script *script, const struct script_frame *frame)
 {
 	script->has_modules |= frame->module.length > 0;
-	if (script->frames.count < MOST_FRAMES)
+	script->is_too_deep = script->frames.count == STACK_MAX_DEPTH;
+	if (!script->is_too_deep)
 		array_push(&script->frames)->is = *frame;
 }
 

@@ -10,7 +10,8 @@
 /* Each is a gigabyte or two. */
 #define MOST_SAMPLES 30000000
 #define MOST_CALLS 10000000
-#define MOST_EVENTS 1024
+#define MOST_SAMPLED_EVENTS 1024
+#define LONGEST_KNOWN_EVENT 256
 #define LONGEST_RUN_NS (NS_PER_S * 3600 * 24 * 366)
 
 /* With or without a PMU before it, and terms after it. */
@@ -81,13 +82,21 @@ void sample_set_thread(struct sample_set *set, uint32_t tid, uint32_t pid, const
 		*thread = (struct thread_record){ tid, pid, arena_string(&set->memory, name) };
 }
 
+static bool stop_at(struct sample_set *set, int most, const char *what)
+{
+	set->flaw = arena_printf(&set->memory, "has over %d %s, which is all that whystall reads",
+				 most, what);
+	return false;
+}
+
 bool sample_set_add(struct sample_set *set, struct set_sample sample)
 {
-	if (set->samples.count == MOST_SAMPLES || table_count(&set->pool->stacks) > MOST_CALLS ||
-	    table_count(&set->events) > MOST_EVENTS) {
-		set->flaw = "has more samples, stacks or events than whystall reads";
-		return false;
-	}
+	if (set->samples.count == MOST_SAMPLES)
+		return stop_at(set, MOST_SAMPLES, "samples");
+	if (table_count(&set->pool->stacks) > MOST_CALLS)
+		return stop_at(set, MOST_CALLS, "distinct calls");
+	if (table_count(&set->events) > MOST_SAMPLED_EVENTS)
+		return stop_at(set, MOST_SAMPLED_EVENTS, "events with samples");
 	sample.event->samples++;
 	sample.event->periods += (double)sample.period;
 	sample.event->lacks_periods |= !sample.period;
@@ -97,7 +106,8 @@ bool sample_set_add(struct sample_set *set, struct set_sample sample)
 
 static bool is_a(const struct set_event *event, const char *pattern)
 {
-	return event->samples && fnmatch(pattern, event->parsed.name, FNM_EXTMATCH) == 0;
+	return event->samples && strlen(event->parsed.name) <= LONGEST_KNOWN_EVENT &&
+	       fnmatch(pattern, event->parsed.name, FNM_EXTMATCH) == 0;
 }
 
 /* The busiest of its kind: a hybrid CPU has one for each type of core. */
