@@ -7,6 +7,7 @@
 
 #include "analyze/hosts.h"
 #include "analyze/pci/estimate.h"
+#include "base/place.h"
 #include "import/import.h"
 #include "verdict/phases.h"
 
@@ -242,17 +243,24 @@ void input_free(struct input *input)
 int input_open_export(const char *path, const char *option, FILE **out, struct error *err)
 {
 	struct reader *recording = NULL;
-	int rc = reader_open(&recording, path, err);
+	struct stat status;
+	/* Merely opening a device, or a FIFO that is being read, can act. */
+	bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	int rc = is_file ? reader_open(&recording, path, err) : -ENOENT;
 
 	reader_close(recording);
 	/* ENOTSUP is one in a newer format. */
-	bool is_recording = rc == 0 || rc == -ENOTSUP || document_is_perf_data(path);
+	bool is_recording = rc == 0 || rc == -ENOTSUP || (is_file && document_is_perf_data(path));
 	if (is_recording || was_read(path)) {
 		error_set(err, EEXIST, "%s is %s, and exporting would destroy it", path,
 			  is_recording ? "a recording" : "an input");
 		error_remedy(err, "give %s another name", option);
 		return -EEXIST;
 	}
-	*out = fopen(path, "we");
-	return *out ? 0 : error_errno(err, "cannot create %s", path);
+
+	int fd = place_overwrite(path, err);
+	if (fd < 0)
+		return fd;
+	*out = alloc_check(fdopen(fd, "w"));
+	return 0;
 }

@@ -1,7 +1,6 @@
 #include "live/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,21 +10,16 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/place.h"
 
-/* Exclusive creation also refuses to follow a link that someone has planted. */
-static int create_new(const char *path)
-{
-	return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-}
-
-static int create_numbered(const char *stem, const char *suffix, char **path)
+static int create_numbered(const char *stem, const char *suffix, char **path, struct error *err)
 {
 	for (unsigned number = 1;; number++) {
 		*path = number == 1 ? alloc_printf("%s.%s", stem, suffix)
 				    : alloc_printf("%s-%u.%s", stem, number, suffix);
 
-		int fd = create_new(*path);
-		if (fd >= 0 || errno != EEXIST)
+		int fd = place_create(*path, err);
+		if (fd != -EEXIST)
 			return fd;
 		free(*path);
 	}
@@ -49,10 +43,10 @@ char *output_dated_stem(void)
 	return stem;
 }
 
-static int create_dated(struct output *output)
+static int create_dated(struct output *output, struct error *err)
 {
 	char *stem = output_dated_stem();
-	int fd = create_numbered(stem, "why", &output->path);
+	int fd = create_numbered(stem, "why", &output->path, err);
 
 	free(stem);
 	return fd;
@@ -75,60 +69,62 @@ static int move_aside(struct output *output, struct error *err)
 	}
 	/* An empty file, as mktemp leaves, holds nothing to keep. */
 	if (!status.st_size)
-		return unlink(output->path) < 0
-			       ? error_errno(err, "cannot replace %s", output->path)
-			       : 0;
+		return place_remove(output->path, err);
 
-	int fd = create_numbered(output->path, "old", &kept);
-	int rc = fd < 0 || rename(output->path, kept) < 0
-			 ? error_errno(err, "cannot move the earlier %s aside", output->path)
-			 : 0;
+	int fd = create_numbered(output->path, "old", &kept, err);
+	int rc = fd < 0 ? fd : place_rename(output->path, kept, err);
+
 	if (fd >= 0)
 		close(fd);
 	if (fd >= 0 && rc < 0)
-		unlink(kept);
-	if (rc < 0)
-		free(kept);
-	else
+		place_remove(kept, &(struct error){ 0 });
+	if (rc == 0) {
 		output->moved_aside = kept;
-	return rc;
+		return 0;
+	}
+	free(kept);
+	return error_set(err, -rc, "cannot move the earlier %s aside: %s", output->path,
+			 err->message);
 }
 
 int output_create(struct output *output, const char *path, struct error *err)
 {
 	*output = (struct output){ .fd = -1 };
 	if (!path) {
-		output->fd = create_dated(output);
+		output->fd = create_dated(output, err);
 	} else if (strcmp(path, "/dev/null") == 0) {
 		output->fd = memfd_create("recording", MFD_CLOEXEC);
+		if (output->fd < 0)
+			return error_errno(err, "cannot create a recording in memory");
 	} else {
 		output->path = alloc_string(path);
 
 		int rc = move_aside(output, err);
 		if (rc < 0)
 			return rc;
-		output->fd = create_new(path);
+		output->fd = place_create(path, err);
 	}
 	if (output->fd >= 0)
 		return 0;
 
-	int rc = error_errno(err, "cannot create %s", output->path ?: "a recording in memory");
 	error_remedy(err, "choose another place with -o");
-	return rc;
+	return output->fd;
 }
 
 int output_create_numbered(struct output *output, const char *stem, const char *suffix,
 			   struct error *err)
 {
 	*output = (struct output){ 0 };
-	output->fd = create_numbered(stem, suffix, &output->path);
-	return output->fd < 0 ? error_errno(err, "cannot create %s", output->path) : 0;
+	output->fd = create_numbered(stem, suffix, &output->path, err);
+	return output->fd < 0 ? output->fd : 0;
 }
 
 int output_rename(struct output *output, const char *path, struct error *err)
 {
-	if (rename(output->path, path) < 0)
-		return error_errno(err, "cannot rename %s to %s", output->path, path);
+	int rc = place_rename(output->path, path, err);
+
+	if (rc < 0)
+		return rc;
 	free(output->path);
 	output->path = alloc_string(path);
 	return 0;
@@ -156,10 +152,12 @@ bool output_is_in_place(const struct output *output)
 
 void output_undo(struct output *output)
 {
+	struct error ignored;
+
 	if (output->fd >= 0 && output->path)
-		unlink(output->path);
+		place_remove(output->path, &ignored);
 	if (output->moved_aside)
-		rename(output->moved_aside, output->path);
+		place_rename(output->moved_aside, output->path, &ignored);
 }
 
 void output_free(struct output *output)

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 struct output {
-	int fd;		   /* open for reading and writing; -1 if not created */
+	int fd;		   /* open for reading and writing; negative if not created */
 	char *path;	   /* NULL if the recording is only in memory */
 	char *moved_aside; /* where an earlier file of that name now is, or NULL */
 };

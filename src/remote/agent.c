@@ -13,6 +13,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/place.h"
 #include "recording/writer.h"
 #include "remote/link.h"
 #include "remote/ssh.h"
@@ -56,11 +57,12 @@ static int store_file(struct agent *agent, struct wire body)
 
 	make_folders_for(path);
 
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	int code = fd < 0 ? errno : -chunks_write(fd, body.next, wire_left(&body), agent->err);
+	int fd = place_overwrite(path, agent->err);
+	if (fd < 0)
+		return fd;
 
-	if (fd >= 0)
-		close(fd);
+	int code = -chunks_write(fd, body.next, wire_left(&body), agent->err);
+	close(fd);
 	return code ? error_set(agent->err, code, "cannot write %s: %s", path, strerror(code)) : 0;
 }
 

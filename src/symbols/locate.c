@@ -1,29 +1,8 @@
 #include "symbols/locate.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
-
-bool locate_path(struct located *file, int flags, const char *path, ...)
-{
-	char name[PATH_MAX];
-	va_list args;
-
-	va_start(args, path);
-	int length = vsnprintf(name, sizeof(name), path, args);
-	va_end(args);
-	file->handle = length < PATH_MAX ? open(name, O_PATH | O_CLOEXEC | flags) : -1;
-	if (file->handle < 0)
-		return false;
-	if (fstat(file->handle, &file->status) == 0 && S_ISREG(file->status.st_mode))
-		return true;
-	close(file->handle);
-	return false;
-}
 
 static bool is_mapped_file(const struct stat *status, const struct mapping *mapping)
 {
@@ -55,22 +34,4 @@ bool locate_by_process(struct located *file, pid_t pid, const struct mapping *ma
 	       (locate_path(file, 0, "/proc/%d/root%s", pid, mapping->path) &&
 		keep_if_mapped(file, mapping)) ||
 	       (locate_path(file, 0, "/proc/%d/exe", pid) && keep_if_mapped(file, mapping));
-}
-
-int locate_open(struct located *file)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", file->handle);
-	/* Without O_NONBLOCK, whoever holds a lease on the file could make us wait. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	close(file->handle);
-	return fd;
-}
-
-int locate_open_path(const char *path)
-{
-	struct located file;
-
-	return locate_path(&file, 0, "%s", path) ? locate_open(&file) : -1;
 }
