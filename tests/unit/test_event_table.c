@@ -8,7 +8,10 @@
 
 #define DEVICE 3
 
-static uint64_t table[16][EVENT_ENTRY_WORDS] __attribute__((aligned(64)));
+#define WORDS_TO_24_07 24
+#define WORDS_FROM_24_11 16
+
+static uint64_t table[16 * WORDS_TO_24_07] __attribute__((aligned(64)));
 
 static struct {
 	int socket;
@@ -21,12 +24,15 @@ static void function(void)
 }
 
 /* The words that are marked f hold functions. */
-static void fill(const char *words)
+static uint64_t *fill(size_t entry_words, const char *words)
 {
+	uint64_t *entry = &table[DEVICE * entry_words];
+
 	memset(table, 0, sizeof(table));
-	table[DEVICE][0] = (uintptr_t)data.ports;
+	entry[0] = (uintptr_t)data.ports;
 	for (size_t i = 1; words[i]; i++)
-		table[DEVICE][i] = words[i] == 'f' ? (uintptr_t)function : words[i] == 'x';
+		entry[i] = words[i] == 'f' ? (uintptr_t)function : words[i] == 'x';
+	return entry;
 }
 
 static bool finds(const char *version)
@@ -62,16 +68,17 @@ TEST(the_release_gives_the_layout)
 
 TEST(a_started_device_gives_the_table_away)
 {
-	fill("dffffff-ff");
+	fill(WORDS_TO_24_07, "dffffff-ff");
 	assert_true(finds("22.11.1"));
-	fill("dffff------ff");
+
+	uint64_t *entry = fill(WORDS_FROM_24_11, "dffff------ff");
 	assert_true(finds("25.11.0"));
 	assert_false(finds("22.11.1"));
-	memcpy(table[DEVICE + 1], table[DEVICE], sizeof(table[DEVICE]));
+	memcpy(entry + WORDS_FROM_24_11, entry, WORDS_FROM_24_11 * sizeof(*entry));
 	assert_false(finds("25.11.0"));
-	fill("dffffx");
+	fill(WORDS_FROM_24_11, "dffffx");
 	assert_false(finds("25.11.0"));
-	fill("dffff");
+	fill(WORDS_FROM_24_11, "dffff");
 	data.ports[0] = NULL;
 	assert_false(finds("25.11.0"));
 }

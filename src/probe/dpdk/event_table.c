@@ -9,13 +9,14 @@
 #define ENTRY_BYTES (EVENT_ENTRY_WORDS * sizeof(uint64_t))
 #define LINE_BYTES 64
 #define CHUNK_BYTES (256 << 10)
-#define SEARCH_BYTES (UINT64_C(1) << 28)
+#define SEARCH_BYTES (UINT64_C(1) << 28) /* in all */
 #define LAST_KNOWN_RELEASE 2607
 
 /* Newest first. */
 static const struct event_layout layouts[] = {
-	{ 2411, .burst_word = 4 },
-	{ 2111, .burst_word = 6, .single_word = 5 },
+	{ 2411, .entry_bytes = 128, .burst_word = 4 },
+	/* A reserved word too many took it into a third cache line. */
+	{ 2111, .entry_bytes = 192, .burst_word = 6, .single_word = 5 },
 };
 
 /* How struct rte_eventdev_data starts, in all of these. */
@@ -62,7 +63,8 @@ struct search {
 	const struct event_layout *layout;
 	const struct memory *memory;
 	const struct maps *maps;
-	uint64_t address;  /* of the table; 0 until one is seen */
+	uint64_t address; /* of the table; 0 until one is seen */
+	uint64_t searched_bytes;
 	bool is_ambiguous; /* the program keeps a copy, and only the real one may be written to */
 };
 
@@ -92,7 +94,7 @@ static void take_if_entry(struct search *search, const struct extent *segment, u
 		return;
 
 	int device = device_of(search->memory, words[0]);
-	uint64_t table = address - (uint64_t)device * ENTRY_BYTES;
+	uint64_t table = address - (uint64_t)device * search->layout->entry_bytes;
 
 	if (device < 0 || table < segment->address)
 		return;
@@ -102,9 +104,11 @@ static void take_if_entry(struct search *search, const struct extent *segment, u
 
 static void search_extent(struct search *search, const struct extent *extent)
 {
-	uint64_t end = extent->address + MIN(extent->size, SEARCH_BYTES);
+	uint64_t size = MIN(extent->size, SEARCH_BYTES - search->searched_bytes);
+	uint64_t end = extent->address + size;
 	uint64_t *chunk = alloc_resize(NULL, CHUNK_BYTES + ENTRY_BYTES, 1);
 
+	search->searched_bytes += size;
 	for (uint64_t start = roundup(extent->address, LINE_BYTES); start < end;
 	     start += CHUNK_BYTES) {
 		size_t bytes = MIN(CHUNK_BYTES + ENTRY_BYTES, end - start);

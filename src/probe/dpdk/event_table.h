@@ -1,7 +1,7 @@
 /*
  * Finding rte_event_fp_ops, the table that an event device's inline fast path reads. Only reads.
  *
- * From DPDK 21.11 it has 128 bytes for each device: a pointer to the array of its ports, and then
+ * From DPDK 21.11 it has an entry for each device: a pointer to the array of its ports, and then
  * the driver's functions. A start fills them in, and a stop points them at dummies.
  */
 #pragma once
@@ -9,12 +9,13 @@
 #include "probe/memory.h"
 #include "symbols/maps.h"
 
-#define EVENT_ENTRY_WORDS 16
+#define EVENT_ENTRY_WORDS 16 /* that are read */
 
 struct event_layout {
 	unsigned first_release; /* 2111 is DPDK 21.11 */
-	unsigned burst_word;	/* dequeue_burst; the words before it are functions too */
-	unsigned single_word;	/* dequeue, which bursts of one go to; 0 if there is none */
+	unsigned entry_bytes;
+	unsigned burst_word;  /* dequeue_burst; the words before it are functions too */
+	unsigned single_word; /* dequeue, which bursts of one go to; 0 if there is none */
 };
 
 struct event_table {
@@ -31,7 +32,7 @@ int event_table_find(struct event_table *table, const struct event_layout *layou
 
 static inline uint64_t event_entry_address(const struct event_table *table, unsigned device)
 {
-	return table->address + (uint64_t)device * EVENT_ENTRY_WORDS * sizeof(uint64_t);
+	return table->address + (uint64_t)device * table->layout->entry_bytes;
 }
 
 /* Reads a device's entry, and returns whether that device is started. */
