@@ -67,4 +67,6 @@ struct code_record {
 	struct counts lines;
 	struct counts files;
 	struct counts inlined; /* the innermost function, if that is not the one above */
+
+	uint64_t user, group; /* that own the module, and so chose the paths of its source */
 };

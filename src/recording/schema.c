@@ -150,7 +150,7 @@ static const struct schema schemas[RECORD_TYPE_COUNT] = {
 	[RECORD_CODE] = DESCRIPTION(3,
 		F(code.module), F(code.build_id), F(code.offset), F(code.address), F(code.function),
 		F(code.folder), F(code.instructions), F(code.names), F(code.sizes), F(code.lines),
-		F(code.files), F(code.inlined)),
+		F(code.files), F(code.inlined), F(code.user), F(code.group)),
 
 	/* Memory. */
 	[RECORD_MEMORY_PEAK] = DESCRIPTION(3,

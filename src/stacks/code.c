@@ -95,6 +95,8 @@ static void put_draft(struct draft *draft, size_t first, uint64_t time_ns, struc
 			.address = draft->body.file_address + first,
 			.function = place.frames[place.count - 1].function,
 			.folder = function_body_source_folder(&draft->body, draft->space),
+			.user = draft->body.author.user,
+			.group = draft->body.author.group,
 		},
 	};
 

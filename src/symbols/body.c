@@ -18,6 +18,7 @@ bool function_body_find(struct function_body *body, struct space *space, uint64_
 		.start = range->origin + bound.start,
 		.end = range->origin + bound.end,
 		.file_address = module_address(module, bound.start),
+		.author = { binary->found.status.st_uid, binary->found.status.st_gid },
 	};
 	return range->start <= body->start && address < body->end && body->end <= range->end;
 }

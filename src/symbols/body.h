@@ -1,12 +1,14 @@
 /* The machine code of a function, from the file that a process has mapped. */
 #pragma once
 
+#include "base/located.h"
 #include "symbols/space.h"
 
 struct function_body {
 	struct code_key key;   /* of its first instruction */
 	uint64_t start, end;   /* in the process */
 	uint64_t file_address; /* the start, in the file's own addresses */
+	struct author author;
 };
 
 /* Cheap. False if the address is in no function of an ELF file. */

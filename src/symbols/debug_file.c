@@ -17,6 +17,7 @@
 struct wanted {
 	const char *build_id;
 	uint32_t checksum;
+	struct author author; /* of the path that is tried */
 };
 
 static const char *sent_folder;
@@ -68,13 +69,12 @@ static struct object *try_descriptor(int fd, const struct wanted *wanted)
 static struct object *try_path(const struct debug_search *search, const struct wanted *wanted,
 			       char *path)
 {
-	struct object *object = NULL;
-	struct located file;
+	char *theirs = alloc_printf("/proc/%d/root%s", search->pid, path);
+	struct object *object =
+		try_descriptor(locate_open_for(wanted->author, theirs), wanted)
+			?: try_descriptor(locate_open_for(wanted->author, path), wanted);
 
-	if (locate_path(&file, 0, "/proc/%d/root%s", search->pid, path))
-		object = try_descriptor(locate_open(&file), wanted);
-	if (!object && locate_path(&file, 0, "%s", path))
-		object = try_descriptor(locate_open(&file), wanted);
+	free(theirs);
 	free(path);
 	return object;
 }
@@ -92,15 +92,25 @@ static struct object *try_build_id(const struct debug_search *search, const stru
 					 : try_path(search, wanted, alloc_string(search->cached));
 }
 
-static struct object *try_link(const struct debug_search *search, const struct wanted *wanted,
+static struct wanted named_by(const struct object *object, struct wanted wanted)
+{
+	struct stat status;
+
+	wanted.author = fstat(object->fd, &status) == 0
+				? (struct author){ status.st_uid, status.st_gid }
+				: AUTHOR_UNKNOWN;
+	return wanted;
+}
+
+static struct object *try_link(const struct debug_search *search, struct wanted wanted,
 			       const char *link)
 {
 	char *path = alloc_string(search->path);
 	const char *folder = dirname(path);
 	struct object *object =
-		try_path(search, wanted, alloc_printf("%s/%s", folder, link))
-			?: try_path(search, wanted, alloc_printf("%s/.debug/%s", folder, link))
-			?: try_path(search, wanted, alloc_printf(DEBUG_FOLDER "%s/%s", folder, link));
+		try_path(search, &wanted, alloc_printf("%s/%s", folder, link))
+			?: try_path(search, &wanted, alloc_printf("%s/.debug/%s", folder, link))
+			?: try_path(search, &wanted, alloc_printf(DEBUG_FOLDER "%s/%s", folder, link));
 
 	free(path);
 	return object;
@@ -118,7 +128,7 @@ struct object *debug_file_find(const struct debug_search *search, const struct o
 	struct object *object = try_build_id(search, &wanted);
 
 	if (!object && link)
-		object = try_link(search, &wanted, link);
+		object = try_link(search, named_by(stripped, wanted), link);
 	if (!object && sent_folder && wanted.build_id[0])
 		object = try_path(search, &wanted,
 				  alloc_printf("%s/%s", sent_folder, wanted.build_id));
@@ -148,10 +158,10 @@ struct object *debug_file_shared(const struct debug_search *search, const struct
 				 const char *link, const char *build_id)
 {
 	struct wanted wanted = { .build_id = build_id };
-	struct object *object = try_build_id(search, &wanted);
+	struct wanted linked = named_by(debug, wanted);
+	struct object *object = try_build_id(search, &wanted)
+					?: try_path(search, &linked, resolve_link(debug, link));
 
-	if (!object)
-		object = try_path(search, &wanted, resolve_link(debug, link));
 	return object ?: try_servers(search, &wanted);
 }
 

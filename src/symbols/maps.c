@@ -65,13 +65,19 @@ void maps_free(struct maps *maps)
 	arena_free(&maps->paths);
 }
 
+static int compare_address(const void *address, const void *item)
+{
+	const struct mapping *mapping = item;
+	uint64_t at = *(const uint64_t *)address;
+
+	return (at >= mapping->end) - (at < mapping->start);
+}
+
 const struct mapping *maps_at(const struct maps *maps, uint64_t address)
 {
-	array_each(mapping, &maps->list) {
-		if (mapping->start <= address && address < mapping->end)
-			return mapping;
-	}
-	return NULL;
+	return maps->list.count ? bsearch(&address, maps->list.items, maps->list.count,
+					  sizeof(*maps->list.items), compare_address)
+				: NULL;
 }
 
 const struct mapping *maps_library(const struct maps *maps, const char *prefix)

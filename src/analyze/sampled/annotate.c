@@ -59,6 +59,7 @@ static void add_site(struct listing *listing, const struct profile_site *site)
 		.offset = frame->offset,
 		.text = "",
 		.file = frame->file,
+		.author = AUTHOR_UNKNOWN,
 		.line = frame->line,
 		.inlined = frame->flags & FRAME_INLINED ? frame->function : "",
 		.weight = site->weight,
@@ -104,8 +105,10 @@ static void total_listing(struct annotation *annotation, const struct listing *l
 				   instruction->line };
 		struct annotated_line *line = table_get(lines, key, sizeof(key), sizeof(*line));
 
-		*line = (struct annotated_line){ listing->folder, instruction->file,
-						 instruction->line, line->weight };
+		if (!line->file || instruction->size)
+			*line = (struct annotated_line){ listing->folder, instruction->file,
+							 instruction->author, instruction->line,
+							 line->weight };
 		weight_add(&line->weight, instruction->weight);
 	}
 }

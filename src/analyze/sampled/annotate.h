@@ -14,6 +14,7 @@ struct listing {
 
 struct annotated_line {
 	const char *folder, *file;
+	struct author author;
 	uint64_t line;
 	struct weight weight;
 };

@@ -38,6 +38,7 @@ static void read_instructions(struct code_piece *piece, const struct code_record
 			.size = record->sizes.items[i],
 			.text = numbered(&texts, i + 1),
 			.file = numbered(&names, counts_at(record->files, i)),
+			.author = { record->user, record->group },
 			.line = counts_at(record->lines, i),
 			.inlined = numbered(&names, counts_at(record->inlined, i)),
 		};

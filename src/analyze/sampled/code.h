@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/profile.h"
+#include "base/located.h"
 #include "recording/record.h"
 
 /* Strings are never NULL; unknown ones are empty. */
@@ -11,6 +12,7 @@ struct instruction {
 	uint64_t size;	  /* likewise */
 	const char *text;
 	const char *file;
+	struct author author; /* of that path */
 	uint64_t line;
 	const char *inlined; /* the function that it was inlined from */
 	struct weight weight;

@@ -25,8 +25,9 @@ static void put_source(json_t *files, struct source_texts *texts, const char *fo
 		       const struct instruction *instruction)
 {
 	const char *file = instruction->file;
-	const char *text =
-		is_source(file) ? source_text(texts, folder, file, instruction->line) : "";
+	const char *text = is_source(file) ? source_text(texts, folder, file, instruction->author,
+							 instruction->line)
+					   : "";
 	char line[24];
 
 	if (!*text)

@@ -18,8 +18,9 @@ static void put_lines(json_t *list, const struct annotation *annotation, uint64_
 
 		put_text(item, "file", line->file);
 		put_count(item, "line", line->line);
-		put_known_text(item, "source",
-			       source_text(&sources, line->folder, line->file, line->line));
+		put_known_text(
+			item, "source",
+			source_text(&sources, line->folder, line->file, line->author, line->line));
 		put_share(item, annotation, line->weight);
 	}
 	source_texts_free(&sources);

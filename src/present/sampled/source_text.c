@@ -1,6 +1,7 @@
 #include "present/sampled/source_text.h"
 
-#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,47 +25,55 @@ void source_texts_confine(const char *folder)
 	only_folder = strcmp(folder, "/") == 0 ? NULL : folder;
 }
 
-static bool may_read(struct source_texts *texts, const char *path)
+static const char *ending_of(const char *path)
 {
+	return strrchr(basename(path), '.') ?: "";
+}
+
+/* By where the links led: a page gets passed on, and x.c could be one to anything. */
+static bool may_quote(struct source_texts *texts, const char *path, int fd)
+{
+	char link[32], real[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (readlink(link, real, sizeof(real) - 1) < 0 ||
+	    strcmp(ending_of(real), ending_of(path)) != 0)
+		return false;
 	if (!only_folder)
 		return true;
 
-	char *real = realpath(path, NULL);
 	size_t length = strlen(only_folder);
-	bool is_inside = real && strncmp(real, only_folder, length) == 0 && real[length] == '/';
-
-	if (real && !is_inside)
-		texts->withheld = texts->withheld ?: path;
-	free(real);
-	return is_inside;
+	if (strncmp(real, only_folder, length) == 0 && real[length] == '/')
+		return true;
+	texts->withheld = texts->withheld ?: path;
+	return false;
 }
 
-/* The recording names the path, and merely opening a FIFO or a device can block or act. */
-static char *read_regular_file(const char *path, struct stat *status)
+static char *read_text(struct source_texts *texts, const char *path, struct author author,
+		       struct stat *status)
 {
-	if (stat(path, status) < 0 || !S_ISREG(status->st_mode) || !status->st_size ||
-	    status->st_size > MOST_FILE_BYTES)
-		return NULL;
+	int fd = locate_open_for(author, path);
+	char *text = NULL;
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return NULL;
+	if (may_quote(texts, path, fd) && fstat(fd, status) == 0 &&
+	    status->st_size <= MOST_FILE_BYTES) {
+		char *bytes = alloc_zeroed(status->st_size + 1, 1);
 
-	char *bytes = alloc_zeroed(status->st_size + 1, 1);
-	char *text = read(fd, bytes, status->st_size) > 0 ? text_valid(bytes) : NULL;
-
+		text = read(fd, bytes, status->st_size) > 0 ? text_valid(bytes) : NULL;
+		free(bytes);
+	}
 	close(fd);
-	free(bytes);
 	return text;
 }
 
-static void load(struct source_texts *texts, struct source_file *file)
+static void load(struct source_texts *texts, struct source_file *file, struct author author)
 {
 	struct stat status;
 
-	file->text = table_count(&texts->files) > MOST_FILES || !may_read(texts, file->path)
-			     ? NULL
-			     : read_regular_file(file->path, &status);
+	if (table_count(&texts->files) <= MOST_FILES)
+		file->text = read_text(texts, file->path, author, &status);
 	if (!file->text) {
 		texts->missing = texts->missing ?: file->path;
 		return;
@@ -81,20 +90,23 @@ static void load(struct source_texts *texts, struct source_file *file)
 }
 
 const char *source_text(struct source_texts *texts, const char *folder, const char *name,
-			uint64_t line)
+			struct author author, uint64_t line)
 {
 	if (!*name || !line)
 		return "";
 
 	char *path =
 		*name == '/' || !*folder ? alloc_string(name) : alloc_printf("%s/%s", folder, name);
-	struct source_file *file = table_get(&texts->files, path, strlen(path), sizeof(*file));
+	char *key = alloc_printf("%u %s", author.user, path);
+	struct source_file *file = table_get(&texts->files, key, strlen(key), sizeof(*file));
+
+	free(key);
 
 	if (file->path) {
 		free(path);
 	} else {
 		file->path = path;
-		load(texts, file);
+		load(texts, file, author);
 	}
 	return line <= file->lines.count ? file->lines.items[line - 1] : "";
 }

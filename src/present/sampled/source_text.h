@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/located.h"
 #include "base/table.h"
 
 struct source_texts {
@@ -16,7 +17,7 @@ struct source_texts {
 
 /* The line without its indentation, in valid UTF-8. Empty if it cannot be had. */
 const char *source_text(struct source_texts *texts, const char *folder, const char *name,
-			uint64_t line);
+			struct author author, uint64_t line);
 void source_texts_free(struct source_texts *texts);
 
 /* From now on this process reads only source under the folder, whose path has no links. */

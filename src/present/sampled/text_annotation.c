@@ -70,7 +70,8 @@ static void write_lines(struct view *view)
 
 		grid_row(&grid, share(view, line->weight).text,
 			 view_printf(view, "%s:%" PRIu64, basename(line->file), line->line),
-			 source_text(&view->sources, line->folder, line->file, line->line));
+			 source_text(&view->sources, line->folder, line->file, line->author,
+				     line->line));
 	}
 	grid_print(&grid, &view->terminal);
 }
@@ -85,7 +86,7 @@ static void write_source(struct view *view, const struct listing *listing,
 			     instruction->line,
 			     *inlined ? view_printf(view, " (%.40s)", inlined) : "",
 			     source_text(&view->sources, listing->folder, instruction->file,
-					 instruction->line)));
+					 instruction->author, instruction->line)));
 }
 
 static void write_instruction(struct view *view, const struct instruction *instruction)
