@@ -136,6 +136,24 @@ def test_root_reaches_another_user_in_a_container(recording):
     assert counts(report(recording)) == counts_after(10)
 
 
+@needs_root
+@pytest.mark.parametrize("capability, is_refused", [("chown", True), ("ipc_lock", False)])
+def test_a_program_that_outranks_its_user_is_refused(unprivileged, capability, is_refused):
+    unprivileged.copy(LIBRARY)
+    with started("setpriv", f"--reuid={NOBODY}", f"--inh-caps=+{capability}",
+                 f"--ambient-caps=+{capability}", unprivileged.copy(MARKED)) as target:
+        result = whystall("record", "-o", os.devnull, "-d", 0.01, *ALL, "-p", target.pid,
+                          status=125 if is_refused else 0)
+    assert ("privileges that its user lacks" in result.stderr) == is_refused
+
+
+@needs_root
+def test_so_is_one_that_could_become_root_again(marked):
+    marked.do(f"e {NOBODY}")
+    result = whystall("record", "-o", os.devnull, "-d", 0.01, *ALL, "-p", marked.pid, status=125)
+    assert "privileges that its user lacks" in result.stderr
+
+
 @pytest.mark.lengthy
 def test_a_killed_whystall_leaves_nothing(marked, recording):
     with attached(marked, recording, *ALL) as recorder:

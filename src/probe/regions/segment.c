@@ -11,6 +11,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -36,22 +37,31 @@
 extern const char regions_stub_image[];
 extern const uint64_t regions_stub_bytes;
 
+static bool shares_namespace(pid_t pid, const char *kind)
+{
+	char own_path[32], path[32];
+	struct stat ours, theirs;
+
+	snprintf(own_path, sizeof(own_path), "/proc/thread-self/ns/%s", kind);
+	snprintf(path, sizeof(path), "/proc/%d/ns/%s", pid, kind);
+	return stat(own_path, &ours) < 0 || stat(path, &theirs) < 0 || ours.st_ino == theirs.st_ino;
+}
+
 /* Sets *home to the way back, or to -1 if the process shares our namespace. */
 static int enter_namespace(pid_t pid, int *home, struct error *err)
 {
-	static const char own_path[] = "/proc/thread-self/ns/ipc";
-	struct stat ours, theirs;
+
 	char path[32];
 
 	*home = -1;
-	snprintf(path, sizeof(path), "/proc/%d/ns/ipc", pid);
-	if (stat(own_path, &ours) < 0 || stat(path, &theirs) < 0 || ours.st_ino == theirs.st_ino)
+	if (shares_namespace(pid, "ipc"))
 		return 0;
+	snprintf(path, sizeof(path), "/proc/%d/ns/ipc", pid);
 
 	int away = open(path, O_RDONLY | O_CLOEXEC);
 	int result = 0;
 
-	*home = open(own_path, O_RDONLY | O_CLOEXEC);
+	*home = open("/proc/thread-self/ns/ipc", O_RDONLY | O_CLOEXEC);
 	if (setns(away, CLONE_NEWIPC) < 0) {
 		result = error_errno(err, "cannot enter the IPC namespace of process %d", pid);
 		error_remedy(err, "run as root, or inside its container");
@@ -104,6 +114,11 @@ static struct whystall_probe *probe_of(const struct segment *segment)
 	return (struct whystall_probe *)segment->base;
 }
 
+static uint64_t entry_offset(void)
+{
+	return REGIONS_STUB_OFFSET + ((const Elf64_Ehdr *)regions_stub_image)->e_entry;
+}
+
 static int create(struct segment *segment, pid_t pid, struct error *err)
 {
 	int id = shmget(IPC_PRIVATE, REGIONS_BYTES, SHM_NORESERVE | S_IRUSR | S_IWUSR);
@@ -123,8 +138,7 @@ static int create(struct segment *segment, pid_t pid, struct error *err)
 				segment->base + REGIONS_STUB_OFFSET + regions_stub_bytes);
 	*probe_of(segment) = (struct whystall_probe){
 		.secret = segment->secret,
-		.entry_offset =
-			REGIONS_STUB_OFFSET + ((const Elf64_Ehdr *)regions_stub_image)->e_entry,
+		.entry_offset = entry_offset(),
 	};
 	segment->shared->pid = inner_pid(pid);
 	return 0;
@@ -142,6 +156,7 @@ static bool reopen(struct segment *segment, const struct whystall_site *site)
 	/* Asked again, now that the number cannot come to mean another. */
 	if (shmctl(segment->id, IPC_STAT, &status) == 0 && status.shm_segsz == REGIONS_BYTES &&
 	    probe_of(segment)->secret == site->secret &&
+	    probe_of(segment)->entry_offset == entry_offset() &&
 	    memcmp(segment->base + REGIONS_STUB_OFFSET, regions_stub_image, regions_stub_bytes) ==
 		    0 &&
 	    segment->shared->pid == inner_pid(segment->memory->pid))
@@ -189,6 +204,34 @@ static int find_or_create(struct segment *segment, const struct region_sites *si
 	return -EBUSY;
 }
 
+/* Whoever can attach can run code in the process, which must not be a way to become root. */
+static bool outranks_its_user(pid_t pid, const struct credentials *theirs)
+{
+	const uint64_t modest_caps = 1 << CAP_IPC_LOCK | 1 << CAP_SYS_NICE | 1 << CAP_NET_ADMIN |
+				     1 << CAP_NET_RAW | 1 << CAP_NET_BIND_SERVICE;
+
+	if (theirs->uids[1] == 0)
+		return false;
+	for (size_t i = 0; i < LENGTH(theirs->uids); i++)
+		if (theirs->uids[i] != theirs->uids[1] || theirs->gids[i] != theirs->gids[1])
+			return true;
+	return theirs->permitted_caps & ~modest_caps && shares_namespace(pid, "user");
+}
+
+static int check_rank(pid_t pid, struct error *err)
+{
+	struct credentials theirs;
+
+	if (credentials_read(&theirs, pid, pid) < 0 || !outranks_its_user(pid, &theirs))
+		return 0;
+	error_set(err, EPERM,
+		  "process %d has privileges that its user lacks, and while its regions were timed "
+		  "any process of user %u could take them",
+		  pid, theirs.uids[1]);
+	error_remedy(err, "time a function instead, or run the program as root or without them");
+	return -EPERM;
+}
+
 static void start_session(struct segment *segment)
 {
 	struct regions_shared *shared = segment->shared;
@@ -221,7 +264,7 @@ int segment_open(struct segment *segment, const struct memory *memory,
 		 const struct region_sites *sites, struct error *err)
 {
 	int home = -1;
-	int result = sandbox_check(memory->pid, err);
+	int result = check_rank(memory->pid, err) ?: sandbox_check(memory->pid, err);
 
 	*segment = (struct segment){ .memory = memory };
 	if (result == 0)
@@ -245,7 +288,8 @@ void segment_follow_user(const struct segment *segment)
 	struct error ignored;
 	int home = -1;
 
-	if (credentials_read(&theirs, pid, pid) == 0 && enter_namespace(pid, &home, &ignored) == 0)
+	if (credentials_read(&theirs, pid, pid) == 0 && !outranks_its_user(pid, &theirs) &&
+	    enter_namespace(pid, &home, &ignored) == 0)
 		shmctl(segment->id, IPC_SET,
 		       &(struct shmid_ds){ .shm_perm = { .uid = theirs.uids[1],
 							 .gid = theirs.gids[1],

@@ -4,6 +4,7 @@
  *   p N   N passes           t N   N passes in each of four new threads
  *   f N   a child that makes N passes, forked inside a region
  *   u N   become user N      s N   have seccomp kill us for system call N
+ *   e N   act as user N
  *   l N   load the library that the first argument names, and run its marked_part N times
  *
  * The answer says whether the last pass was timed. It is valid C99 and C++.
@@ -120,6 +121,8 @@ int main(int argc, char **argv)
 			pass_in_child(number);
 		else if (letter == 'u')
 			check(setuid(number) == 0);
+		else if (letter == 'e')
+			check(seteuid(number) == 0);
 		else if (letter == 's')
 			forbid(number);
 		else
