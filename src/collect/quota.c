@@ -1,22 +1,51 @@
 #include "collect/quota.h"
 
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/located.h"
 #include "collect/cgroup.h"
+
+/* The folder may be under the target's own root, where anything could be mounted on the file. */
+static bool read_text(char *text, size_t size, const struct quota *quota, const char *name)
+{
+	struct located file;
+	struct statfs volume;
+
+	if (!locate_path(&file, 0, "%s/%s", quota->folder, name))
+		return false;
+
+	bool is_read =
+		fstatfs(file.handle, &volume) == 0 &&
+		(volume.f_type == CGROUP2_SUPER_MAGIC || volume.f_type == CGROUP_SUPER_MAGIC) &&
+		file_read(text, size, "/proc/self/fd/%d", file.handle) > 0;
+	close(file.handle);
+	return is_read;
+}
+
+static bool read_number(long *number, const struct quota *quota, const char *name)
+{
+	char text[32];
+
+	*number = read_text(text, sizeof(text), quota, name) ? strtol(text, NULL, 10) : 0;
+	return *number;
+}
 
 static bool read_limit(struct quota *quota)
 {
 	char text[64], *period;
 
-	if (file_read(text, sizeof(text), "%s/cpu.max", quota->folder) > 0) {
+	if (read_text(text, sizeof(text), quota, "cpu.max")) {
 		quota->cgroup_version = 2;
 		quota->quota_us = strtol(text, &period, 10);
 		quota->period_us = strtol(period, NULL, 10);
-	} else if (file_read_number(&quota->quota_us, "%s/cpu.cfs_quota_us", quota->folder) ||
-		   file_read_number(&quota->period_us, "%s/cpu.cfs_period_us", quota->folder)) {
+	} else if (!read_number(&quota->quota_us, quota, "cpu.cfs_quota_us") ||
+		   !read_number(&quota->period_us, quota, "cpu.cfs_period_us")) {
 		return false;
 	}
 	return quota->quota_us > 0 && quota->period_us > 0;
@@ -67,7 +96,7 @@ struct throttling quota_throttling(const struct quota *quota)
 {
 	char text[1024];
 
-	if (file_read(text, sizeof(text), "%s/cpu.stat", quota->folder) < 0)
+	if (!read_text(text, sizeof(text), quota, "cpu.stat"))
 		return (struct throttling){ 0 };
 	return (struct throttling){
 		.all_periods = file_number_after(text, "nr_periods "),

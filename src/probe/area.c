@@ -131,13 +131,14 @@ static int refuse_busy(const struct member *member, struct error *err)
 	return -EBUSY;
 }
 
-static bool reopen_from_holder(struct member *member, const struct area_lease *lease)
+static bool reopen_from_holder(struct member *member, const struct area_lease *lease,
+			       uint64_t inode)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/fd/%" PRIu32, lease->holder >> 32,
 		 (uint32_t)lease->holder);
-	return area_file_reopen(&member->file, path, lease->inode);
+	return area_file_reopen(&member->file, path, inode);
 }
 
 /* Leaves the file closed if it has to be replaced, which is safe once no stub writes to it. */
@@ -149,15 +150,19 @@ static int reopen(struct member *member, const struct mapping *stub, struct erro
 
 	if (read_lease(member, &lease) < 0)
 		return memory_gone(memory, err);
-	/* Half installed, or inherited by a fork and so the parent's. */
-	if (!lease.inode)
+	/*
+	 * Half installed, or inherited by a fork and so the parent's. Or the target has named the
+	 * file of another process, which we would then fill with addresses of the target's
+	 * choosing.
+	 */
+	if (lease.inode != stub->inode)
 		return 0;
 	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, memory->pid,
 		 stub->start, stub->end);
-	if (area_file_reopen(&member->file, path, lease.inode))
+	if (area_file_reopen(&member->file, path, stub->inode))
 		return 0;
 	for (uint64_t first_end_tsc = lease.end_tsc;
-	     !reopen_from_holder(member, &lease) && is_running(&lease);) {
+	     !reopen_from_holder(member, &lease, stub->inode) && is_running(&lease);) {
 		if (lease.end_tsc != first_end_tsc)
 			return refuse_busy(member, err);
 		pause_briefly();

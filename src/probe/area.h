@@ -21,6 +21,14 @@
 #include "probe/area_layout.h"
 #include "probe/memory.h"
 
+/* A copy of some of the data, which the compiler may not swap for a second look at the original. */
+#define AREA_COPY(place)                                  \
+	({                                                \
+		typeof((void)0, (place)) copy_ = (place); \
+		__asm__("" : "+m"(copy_));                \
+		copy_;                                    \
+	})
+
 struct area_spec {
 	const char *kind; /* the mapping is named whystall-<kind>; at most 22 characters */
 	uint32_t

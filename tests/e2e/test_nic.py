@@ -298,6 +298,13 @@ def test_imissed_means_what_each_dpdk_driver_means_by_it(record):
     assert result["nics"][5]["over_allowance_pps"] > 0
 
 
+@pytest.mark.lengthy
+def test_a_port_is_accounted_for_before_dpdk_could_name_it(record):
+    with dpdk_mock({"": {"rx_good_packets": 7e6, "rx_missed_errors": 3e6}}) as pid:
+        (nic,) = record(*QUIET, "--no-probes", "-d", 0.5, "-p", pid)["nics"]
+    assert nic["name"] == "port 0" and account(nic) == approx([None, None, 0.3, 0.7], rel=1e-2)
+
+
 def kernel_mlx5(delivered, port=0, ring=0, *more):
     offered = delivered + port + ring
     return "mlx5_core", [f"rx_packets_phy/{offered}", f"rx_bytes_phy/{64 * offered}",

@@ -233,6 +233,17 @@ TEST(events_are_named_as_perf_names_them)
 		assert_true(event_parse(&code, wrong[i], &err) < 0);
 }
 
+TEST(a_thread_of_another_process_is_not_listed_for_tracing)
+{
+	struct timed_calls timed = { 0 };
+
+	timed_calls_add_thread(&timed, getpid(), getppid());
+	assert_int_equal(table_count(&timed.threads), 0);
+	timed_calls_add_thread(&timed, getpid(), gettid());
+	assert_int_equal(table_count(&timed.threads), 1);
+	timed_calls_free(&timed);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -241,6 +252,7 @@ int main(void)
 		cmocka_unit_test(a_crowded_ring_still_takes_the_worst_call),
 		cmocka_unit_test(the_tallies_of_ended_threads_are_used_again),
 		cmocka_unit_test(a_board_full_of_rubbish_does_no_harm),
+		cmocka_unit_test(a_thread_of_another_process_is_not_listed_for_tracing),
 		cmocka_unit_test(old_ticks_are_still_placed_on_the_clock),
 		cmocka_unit_test(events_are_named_as_perf_names_them),
 	};

@@ -1,10 +1,14 @@
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "unit.h"
 
+#include "base/alloc.h"
 #include "base/privilege.h"
 #include "collect/container.h"
 #include "collect/dpdk/census.h"
+#include "collect/quota.h"
 
 #define ID "3f2a9c1b7d4e0123456789abcdef0123456789abcdef0123456789abcdef0123"
 #define BIT(capability) (UINT64_C(1) << (capability))
@@ -72,12 +76,24 @@ TEST(a_library_gives_its_release)
 	expect_release("librte_eal.so.9.1", "");
 }
 
+TEST(a_fifo_in_place_of_a_cgroup_s_file_is_not_opened)
+{
+	struct quota quota = { .folder = "/tmp/whystall-XXXXXX" };
+	char *path = alloc_printf("%s/cpu.stat", mkdtemp(quota.folder));
+
+	assert_int_equal(mkfifo(path, 0600), 0);
+	assert_int_equal(quota_throttling(&quota).periods, 0);
+	assert_int_equal(unlink(path) | rmdir(quota.folder), 0);
+	free(path);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_container_is_named_from_its_cgroup),
 		cmocka_unit_test(the_setting_that_is_in_the_way_is_named),
 		cmocka_unit_test(a_library_gives_its_release),
+		cmocka_unit_test(a_fifo_in_place_of_a_cgroup_s_file_is_not_opened),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -175,6 +175,17 @@ static void put_calls(struct ledger *ledger, struct account *account, uint64_t n
 	writer_put(ledger->collection->writer, &record);
 }
 
+/* There are such only if the target has posted slow calls that its tally never counted. */
+static void drop_outliers_of(struct ledger *ledger, const struct account *account)
+{
+	size_t kept = 0;
+
+	array_each(outlier, &ledger->outliers)
+		if (outlier->account != account)
+			ledger->outliers.items[kept++] = *outlier;
+	ledger->outliers.count = kept;
+}
+
 static void free_tally(struct ledger *ledger, unsigned number)
 {
 	struct call_board *board = ledger->spec.board;
@@ -185,6 +196,7 @@ static void free_tally(struct ledger *ledger, unsigned number)
 		__sync_bool_compare_and_swap(&slots[i], key << CALL_NUMBER_BITS | number, 0);
 	memset(&board->tallies[number], 0, sizeof(board->tallies[number]));
 	call_board_free_number(board, number);
+	drop_outliers_of(ledger, ledger->accounts[number]);
 	free(ledger->accounts[number]);
 	ledger->accounts[number] = NULL;
 }

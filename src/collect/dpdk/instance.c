@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/located.h"
 #include "symbols/maps.h"
 
 #define CONFIG_NAME "config"
@@ -34,23 +35,29 @@ static bool is_config(const struct mapping *mapping)
 	       strncmp(prefix - strlen("/dpdk/"), "/dpdk/", strlen("/dpdk/")) == 0;
 }
 
-static bool holds_config(int folder, const struct instance *instance, struct stat *status)
+static bool locate_config(struct located *config, int folder, const struct instance *instance)
 {
-	return folder >= 0 && fstatat(folder, CONFIG_NAME, status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       S_ISREG(status->st_mode) && status->st_ino == instance->inode;
+	if (folder < 0 || !locate_path(config, O_NOFOLLOW, "/proc/self/fd/%d/" CONFIG_NAME, folder))
+		return false;
+	if (config->status.st_ino == instance->inode)
+		return true;
+	close(config->handle);
+	return false;
 }
 
 int instance_open_folder(const struct instance *instance, pid_t pid)
 {
 	/* The second is for a process in a chroot, whose paths /proc gives from our root. */
 	const pid_t viewers[] = { pid, getpid() };
-	struct stat status;
+	struct located config;
 
 	for (size_t i = 0; i < LENGTH(viewers); i++) {
 		int folder = proc_open_path(viewers[i], instance->folder);
 
-		if (holds_config(folder, instance, &status))
+		if (locate_config(&config, folder, instance)) {
+			close(config.handle);
 			return folder;
+		}
 		if (folder >= 0)
 			close(folder);
 	}
@@ -61,11 +68,11 @@ static void read_file(struct instance *instance, pid_t pid)
 {
 	int folder = instance_open_folder(instance, pid), file = -1;
 	struct config_header header;
-	struct stat status;
+	struct located config;
 
-	if (holds_config(folder, instance, &status)) {
-		instance->volume = status.st_dev;
-		file = openat(folder, CONFIG_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (locate_config(&config, folder, instance)) {
+		instance->volume = config.status.st_dev;
+		file = locate_open(&config);
 	}
 	if (file >= 0 && pread(file, &header, sizeof(header), 0) == sizeof(header) &&
 	    header.magic == CONFIG_MAGIC)

@@ -261,7 +261,7 @@ static void put_counter(struct polls *polls, size_t number)
 	if (!__atomic_load_n(&polls->shared->counters[number].tid, __ATOMIC_ACQUIRE))
 		return;
 
-	struct dpdk_counter counter = polls->shared->counters[number];
+	struct dpdk_counter counter = AREA_COPY(polls->shared->counters[number]);
 	struct reading *reading = &polls->readings[number];
 
 	if (counter.side_number >= DPDK_ALL_SIDES || counter.queue_number >= DPDK_QUEUES ||

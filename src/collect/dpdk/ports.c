@@ -10,12 +10,16 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "collect/dpdk/telemetry.h"
 #include "collect/dpdk/xstats.h"
 #include "collect/pci/source.h"
 
 #define WHAT "DPDK port counters"
 #define MOST_PORTS 64
+#define NAME_BYTES 64 /* RTE_ETH_NAME_MAX_LEN */
+/* Each port's name, and each list of its counters, is kept for as long as the recording lasts. */
+#define MOST_DESCRIPTIONS 1024
 #define WAIT_NS (3 * NS_PER_MS)
 #define LAST_WAIT_NS (500 * NS_PER_MS)
 #define TRIES_PER_AGE 4
@@ -97,7 +101,13 @@ struct ports {
 	uint64_t tick_ns;
 
 	struct port ports[MOST_PORTS];
+	struct table descriptions; /* their hashes */
 };
+
+static void note_description(struct ports *ports, uint64_t hash)
+{
+	table_get(&ports->descriptions, &hash, sizeof(hash), 0);
+}
 
 static void expect(struct ports *ports, enum question question, int port)
 {
@@ -192,13 +202,16 @@ static void take_list(struct ports *ports, const json_t *list)
 /* Telemetry does not name the driver, but a virtual device's name is its driver's and a number. */
 static void take_info(struct ports *ports, int number, const json_t *info)
 {
-	const char *name = json_string_value(json_object_get(info, "name"));
+	const char *given = json_string_value(json_object_get(info, "name"));
+	char name[NAME_BYTES], driver[NAME_BYTES] = "";
 
+	/* Before DPDK 21.11 there is no answer, though there are extended statistics. */
+	if (given)
+		snprintf(name, sizeof(name), "%s", given);
+	else
+		snprintf(name, sizeof(name), "port %d", number);
 	ports->ports[number].named = true;
-	if (!name)
-		return;
-
-	char driver[64] = "";
+	note_description(ports, hash_bytes(name, strlen(name)));
 
 	if (strstr(name, "net_") == name)
 		sscanf(name, "%63[a-z_]", driver);
@@ -209,7 +222,8 @@ static void take_info(struct ports *ports, int number, const json_t *info)
 		.dpdk_port = { ports->pid, number, name, driver },
 	};
 
-	writer_put(ports->collection->writer, &record);
+	if (given)
+		writer_put(ports->collection->writer, &record);
 	pci_want(ports->collection, name);
 	xstats_take_info(&ports->ports[number].xstats, ports->collection->writer, &record.dpdk_port,
 			 info);
@@ -266,6 +280,10 @@ static void take(struct ports *ports, struct asked asked, const json_t *message)
 		break;
 	case XSTATS:
 		xstats_take_counters(xstats, answer, asked.time_ns);
+		if (xstats->tally.layout)
+			note_description(ports, xstats->tally.layout +
+							hash_bytes(xstats->tally.nic,
+								   strlen(xstats->tally.nic)));
 		break;
 	case LINK:
 		xstats_take_link(xstats, answer);
@@ -312,6 +330,16 @@ static void try_to_connect(struct ports *ports, uint64_t now_ns)
 	expect(ports, GREETING, 0);
 }
 
+static void give_up(struct ports *ports)
+{
+	telemetry_disconnect(&ports->telemetry);
+	ports->due_ns = UINT64_MAX;
+	ports->has_counted = false;
+	error_set(&ports->trouble, E2BIG,
+		  "they are no longer read, since the names of the ports or of their counters keep "
+		  "changing");
+}
+
 static void converse(struct ports *ports, uint64_t now_ns)
 {
 	uint64_t deadline_ns = clock_now_ns() + WAIT_NS;
@@ -320,6 +348,10 @@ static void converse(struct ports *ports, uint64_t now_ns)
 		try_to_connect(ports, now_ns);
 	if (!take_answers(ports, deadline_ns))
 		return;
+	if (table_count(&ports->descriptions) > MOST_DESCRIPTIONS) {
+		give_up(ports);
+		return;
+	}
 
 	bool harmless = telemetry_keep_off(&ports->telemetry, &ports->collection->polled_cpus);
 
@@ -393,5 +425,6 @@ void ports_close(struct ports *ports)
 	telemetry_disconnect(&ports->telemetry);
 	for (int number = 0; number < MOST_PORTS; number++)
 		xstats_free(&ports->ports[number].xstats);
+	table_free(&ports->descriptions);
 	free(ports);
 }

@@ -157,9 +157,11 @@ static void search(struct program *program, const struct maps *maps)
 {
 	struct error err;
 
-	if (!program->tables.layout &&
-	    dpdk_find(&program->tables, &program->memory, maps, &err) < 0) {
-		program->searches_left--;
+	int rc = program->tables.layout ? 0
+					: dpdk_find(&program->tables, &program->memory, maps, &err);
+
+	if (rc < 0) {
+		program->searches_left = rc == -E2BIG ? 0 : program->searches_left - 1;
 		if (program->collection->options.probes)
 			source_unavailable(program->collection, POLLING, program->pid, &err);
 		return;

@@ -12,6 +12,7 @@
 
 #define SOCKET_PREFIX "mp_socket_"
 #define MOST_FOLDER_ENTRIES 4096
+#define MOST_LOOKS_PER_TICK 16 /* beyond that, one search finds them all */
 #define SEARCH_INTERVAL_NS NS_PER_S
 
 struct secondaries {
@@ -20,6 +21,7 @@ struct secondaries {
 	const struct instance *instance;
 	DIR *folder;	      /* NULL if it is out of reach */
 	struct table sockets; /* by name: whether the last listing had it */
+	unsigned looks;	      /* in this tick */
 	bool needs_search;
 	uint64_t search_due_ns;
 };
@@ -62,7 +64,8 @@ static void take_socket(struct secondaries *secondaries, const char *name)
 	if (!is_new)
 		return;
 	/* The id is another's if it is of another PID namespace, or was left by a crash. */
-	if (pid > 0 && pid != secondaries->primary && instance_has(secondaries->instance, pid))
+	if (pid > 0 && pid != secondaries->primary && secondaries->looks++ < MOST_LOOKS_PER_TICK &&
+	    instance_has(secondaries->instance, pid))
 		take_in(secondaries, pid);
 	else
 		secondaries->needs_search = true;
@@ -72,6 +75,7 @@ static void list_sockets(struct secondaries *secondaries)
 {
 	const struct dirent *entry;
 
+	secondaries->looks = 0;
 	rewinddir(secondaries->folder);
 	for (int left = MOST_FOLDER_ENTRIES; left && (entry = readdir(secondaries->folder)); left--)
 		if (strncmp(entry->d_name, SOCKET_PREFIX, strlen(SOCKET_PREFIX)) == 0)

@@ -8,34 +8,55 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/table.h"
 
 #define SOCKET_NAME "/dpdk_telemetry.v2"
 #define LONGEST_MESSAGE_BYTES 16384
 #define STRANGER_WAIT_NS (50 * NS_PER_MS)
 
-static bool is_socket(void *inode, const char *link __attribute__((unused)),
+#define LINE_BYTES 256
+
+struct sockets {
+	struct table paths; /* of all telemetry sockets in the namespace, by inode */
+	const char *held;
+};
+
+static bool is_listed(void *context, const char *link __attribute__((unused)),
 		      const struct stat *status)
 {
-	return S_ISSOCK(status->st_mode) && status->st_ino == *(unsigned long *)inode;
+	struct sockets *sockets = context;
+	uint64_t inode = status->st_ino;
+
+	if (S_ISSOCK(status->st_mode))
+		sockets->held = table_find(&sockets->paths, &inode, sizeof(inode));
+	return sockets->held;
 }
 
 char *telemetry_path(pid_t pid)
 {
-	char name[32], line[256], path[sizeof(line)], inode[sizeof(line)];
-	char *found = NULL;
+	char name[32], line[LINE_BYTES], path[LINE_BYTES], number[LINE_BYTES];
+	struct sockets sockets = { 0 };
 
 	snprintf(name, sizeof(name), "/proc/%d/net/unix", pid);
 
-	FILE *sockets = fopen(name, "re");
-
-	if (!sockets)
+	FILE *list = fopen(name, "re");
+	if (!list)
 		return NULL;
-	while (!found && fgets(line, sizeof(line), sockets))
-		if (strstr(line, SOCKET_NAME) &&
-		    sscanf(line, "%*s %*s %*s %*s %*s %*s %255s %255[^\n]", inode, path) == 2 &&
-		    proc_holds(pid, is_socket, &(unsigned long){ strtoul(inode, NULL, 10) }))
-			found = alloc_string(path);
-	fclose(sockets);
+	while (fgets(line, sizeof(line), list)) {
+		if (!strstr(line, SOCKET_NAME) ||
+		    sscanf(line, "%*s %*s %*s %*s %*s %*s %255s %255[^\n]", number, path) != 2)
+			continue;
+
+		uint64_t inode = strtoull(number, NULL, 10);
+		memcpy(table_get(&sockets.paths, &inode, sizeof(inode), sizeof(path)), path,
+		       strlen(path) + 1);
+	}
+	fclose(list);
+
+	char *found = table_count(&sockets.paths) && proc_holds(pid, is_listed, &sockets)
+			      ? alloc_string(sockets.held)
+			      : NULL;
+	table_free(&sockets.paths);
 	return found;
 }
 
@@ -73,7 +94,7 @@ int telemetry_connect(struct telemetry *telemetry, pid_t pid, struct error *err)
 		error_set(err, ENOENT,
 			  "the program has no telemetry socket, which is where bytes, "
 			  "missed packets and mbuf failures come from");
-		error_remedy(err, "use DPDK 20.05 or later, and start it without --no-telemetry");
+		error_remedy(err, "use DPDK 20.11 or later, and start it without --no-telemetry");
 		return -ENOENT;
 	}
 	proc_threads(pid, &telemetry->earlier_threads);

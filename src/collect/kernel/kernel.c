@@ -301,6 +301,7 @@ static void kernel_tick(void *state, uint64_t now_ns)
 	read_throttling(&watch->views.throttle);
 	drain(watch);
 	taps_drain(&watch->coverage.counter_taps, read_counters, watch);
+	watch->views.walked = 0;
 	array_each(slow, &watch->collection->timed.slow) {
 		views_put(&watch->views, slow);
 		if (slow->between_polls)

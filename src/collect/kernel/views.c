@@ -10,6 +10,8 @@
 #define CLOCK_SLACK_NS 100
 
 #define MOST_BYSTANDERS 8
+/* The target says when its calls were, and could have each of thousands span the whole history. */
+#define MOST_WALKED_PER_TICK 4000000
 
 #define OWN_DOING (KERNEL_BIT(KERNEL_BLOCKED) | KERNEL_BIT(KERNEL_SYSCALL))
 
@@ -118,8 +120,10 @@ void views_put(struct views *views, const struct slow_span *slow)
 	struct time_span span = { slow->start_ns, slow->end_ns };
 	struct time_span gap = { span.start_ns - MIN(span.start_ns, slow->gap_ns), span.start_ns };
 
-	if (!thread)
+	if (!thread || views->walked > MOST_WALKED_PER_TICK)
 		return;
+	views->walked +=
+		first_ending_after(thread, span.end_ns) - first_ending_after(thread, gap.start_ns);
 
 	struct record record = {
 		.type = RECORD_KERNEL_VIEW,

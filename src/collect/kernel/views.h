@@ -15,6 +15,7 @@ struct views {
 	unsigned kinds;	      /* those that are watched */
 	uint64_t lost_events; /* since the last view */
 	uint64_t count;
+	uint64_t walked; /* events looked at; the owner clears it at each tick */
 
 	struct history history;
 	struct places places;

@@ -17,6 +17,7 @@
 struct look {
 	struct inventory *inventory;
 	zone_list zones;
+	size_t unread_pools; /* which take longest, since every layout is tried */
 	struct error missed; /* the first thing that cannot be read */
 };
 
@@ -48,15 +49,17 @@ static void take_pool(struct look *look, const struct zone *zone, const char *na
 		pool = NULL;
 	}
 	if (!pool) {
-		if (table_count(&inventory->pools) >= MOST_POOLS) {
+		if (table_count(&inventory->pools) + look->unread_pools >= MOST_POOLS) {
 			miss(look, "mempool", name, "is one too many");
 			return;
 		}
 		if (!is_recognised(look,
 				   pool_recognise(&found, &inventory->memory, &look->zones, zone,
 						  &inventory->layout),
-				   "mempool", name))
+				   "mempool", name)) {
+			look->unread_pools++;
 			return;
+		}
 		pool = table_get(&inventory->pools, name, strlen(name), sizeof(*pool));
 		snprintf(pool->name, sizeof(pool->name), "%s", name);
 		pool->found = found;

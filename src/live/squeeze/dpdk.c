@@ -90,7 +90,7 @@ static void read_lanes(struct subject *subject)
 		if (!__atomic_load_n(&shared->counters[i].tid, __ATOMIC_ACQUIRE))
 			continue;
 
-		struct dpdk_counter counter = shared->counters[i];
+		struct dpdk_counter counter = AREA_COPY(shared->counters[i]);
 
 		dpdk->refused_packets += counter.totals.refused_packets;
 		if (counter.side_number < DPDK_SIDES &&

@@ -26,13 +26,33 @@
 #define LEAST_SPARE_BYTES 128
 #define MOST_SPARE_BYTES 256
 
+/* Memory can be laid out to keep any search busy. This is some seconds, in steps of about 0.1 us.
+ */
+#define MOST_STEPS 30000000
+#define STEPS_PER_READ 10
+#define BYTES_PER_STEP 128
+#define STEPS_PER_IMAGE 10000
+
 struct search {
 	const struct memory *memory;
 	const struct maps *maps;
 	ARRAY(struct extent) segments;
 	ARRAY(uint64_t) heads; /* in order of address */
 	struct dpdk_tables tables;
+	uint64_t steps;
 };
+
+static bool take_steps(struct search *search, uint64_t steps)
+{
+	search->steps += steps;
+	return search->steps <= MOST_STEPS;
+}
+
+static bool look(struct search *search, uint64_t address, void *buffer, size_t bytes)
+{
+	return take_steps(search, STEPS_PER_READ + bytes / BYTES_PER_STEP) &&
+	       memory_read(search->memory, address, buffer, bytes) == 0;
+}
 
 static bool is_library(const struct mapping *mapping)
 {
@@ -78,7 +98,7 @@ static bool scan(struct search *search, const struct extent *segment,
 	     start += CHUNK_BYTES) {
 		size_t bytes = MIN(CHUNK_BYTES, end - start);
 
-		if (memory_read(search->memory, start, chunk, bytes + DPDK_WORD_BYTES) < 0)
+		if (!look(search, start, chunk, bytes + DPDK_WORD_BYTES))
 			break;
 		for (size_t at = 0; at < bytes && !found; at += LINE_BYTES)
 			found = visit(search, start + at, chunk + at / DPDK_WORD_BYTES);
@@ -88,22 +108,30 @@ static bool scan(struct search *search, const struct extent *segment,
 }
 
 /* An empty TAILQ points at itself. Otherwise its first item, from rte_malloc, points back. */
-static bool is_head(const struct search *search, uint64_t address, uint64_t first, uint64_t last)
+static bool is_head(struct search *search, uint64_t address, uint64_t first, uint64_t last)
 {
 	uint64_t back;
 
 	if (!first)
 		return last == address;
 	return last && (first | last) % LINE_BYTES == 0 && maps_at(search->maps, first) &&
-	       memory_read(search->memory, first + DPDK_WORD_BYTES, &back, sizeof(back)) == 0 &&
-	       back == address;
+	       look(search, first + DPDK_WORD_BYTES, &back, sizeof(back)) && back == address;
 }
 
 static bool note_heads(struct search *search, uint64_t address, const uint64_t *words)
 {
-	for (size_t i = 0; i < LINE_WORDS; i++)
-		if (is_head(search, address + i * DPDK_WORD_BYTES, words[i], words[i + 1]))
-			*array_push(&search->heads) = address + i * DPDK_WORD_BYTES;
+	for (size_t i = 0; i < LINE_WORDS; i++) {
+		uint64_t head = address + i * DPDK_WORD_BYTES;
+		size_t count = search->heads.count;
+
+		if (!is_head(search, head, words[i], words[i + 1]))
+			continue;
+		/* A device's lists follow its head. Heads closer than that are a hash table's. */
+		if (count &&
+		    head - search->heads.items[count - 1] < 2 * FEWEST_LISTS * DPDK_WORD_BYTES)
+			search->heads.count--;
+		*array_push(&search->heads) = head;
+	}
 	return false;
 }
 
@@ -112,10 +140,10 @@ static int by_value(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static bool has_head(const struct search *search, uint64_t address)
+static bool has_head(struct search *search, uint64_t address)
 {
-	return bsearch(&address, search->heads.items, search->heads.count, sizeof(address),
-		       by_value);
+	return take_steps(search, 1) && bsearch(&address, search->heads.items, search->heads.count,
+						sizeof(address), by_value);
 }
 
 static bool fits_half(const struct search *search, unsigned side, const uint64_t *words)
@@ -136,7 +164,7 @@ static bool fits_half(const struct search *search, unsigned side, const uint64_t
 	       lists - tables->devices >= (uint64_t)tables->port_count * tables->device_bytes;
 }
 
-static bool fits_port(const struct search *search, unsigned port, uint64_t address)
+static bool fits_port(struct search *search, unsigned port, uint64_t address)
 {
 	const struct dpdk_layout *layout = search->tables.layout;
 	size_t lists = layout->lists_offset / DPDK_WORD_BYTES;
@@ -144,7 +172,7 @@ static bool fits_port(const struct search *search, unsigned port, uint64_t addre
 	unsigned side = dpdk_side_number(port, DPDK_RX);
 	uint64_t halves[2][LINE_WORDS];
 
-	if (memory_read(search->memory, address, halves, sizeof(halves)) < 0 ||
+	if (!look(search, address, halves, sizeof(halves)) ||
 	    !fits_half(search, side, halves[DPDK_RX]) ||
 	    !fits_half(search, side + 1, halves[DPDK_TX]))
 		return false;
@@ -169,27 +197,26 @@ static bool starts_fast_table(struct search *search, uint64_t address, const uin
 	return ports == search->tables.port_count;
 }
 
-static bool is_callback_list(const struct search *search, uint64_t address)
+static bool is_callback_list(struct search *search, uint64_t address)
 {
 	struct dpdk_callback callback;
 
 	for (int length = 0; address; length++, address = (uintptr_t)callback.next)
 		if (length == DPDK_LONGEST_LIST ||
-		    memory_read(search->memory, address, &callback, sizeof(callback)) < 0 ||
+		    !look(search, address, &callback, sizeof(callback)) ||
 		    !is_code(search, (uintptr_t)callback.function))
 			return false;
 	return true;
 }
 
-static bool fits_device(const struct search *search, unsigned side)
+static bool fits_device(struct search *search, unsigned side)
 {
 	const struct dpdk_tables *tables = &search->tables;
 	uint64_t lists[FEWEST_LISTS];
 	uint64_t function;
 
-	if (memory_read(search->memory, dpdk_device_function(tables, side), &function,
-			sizeof(function)) < 0 ||
-	    memory_read(search->memory, dpdk_lists(tables, side), lists, sizeof(lists)) < 0)
+	if (!look(search, dpdk_device_function(tables, side), &function, sizeof(function)) ||
+	    !look(search, dpdk_lists(tables, side), lists, sizeof(lists)))
 		return false;
 	for (size_t i = 0; i < LENGTH(lists); i++)
 		if (!is_callback_list(search, lists[i]))
@@ -221,9 +248,11 @@ static bool starts_devices(struct search *search, uint64_t head, uint32_t list_c
 	uint32_t device_bytes = 2 * list_count * DPDK_WORD_BYTES + spare_bytes;
 	uint32_t ports = 1;
 
+	if (has_head(search, head - device_bytes))
+		return false;
 	while (has_head(search, head + (uint64_t)ports * device_bytes))
 		ports++;
-	if (ports < FEWEST_PORTS || has_head(search, head - device_bytes))
+	if (ports < FEWEST_PORTS)
 		return false;
 
 	/* In every release the head is in the device's second line. */
@@ -283,7 +312,7 @@ static bool search_modules(struct search *search, bool (*wanted)(const struct ma
 	struct error ignored;
 
 	array_each(mapping, &search->maps->list)
-		if (wanted(mapping) &&
+		if (wanted(mapping) && take_steps(search, STEPS_PER_IMAGE) &&
 		    image_open(&image, search->memory->pid, mapping, &ignored) == 0 &&
 		    search_image(search, image, SEARCH_BYTES))
 			return true;
@@ -325,6 +354,13 @@ int dpdk_find(struct dpdk_tables *tables, const struct memory *memory, const str
 
 	array_free(&search.segments);
 	array_free(&search.heads);
+	if (search.steps > MOST_STEPS) {
+		error_set(err, E2BIG,
+			  "the search for its table of ports took too long, so nothing was written "
+			  "to the program");
+		error_remedy(err, "its ports' own counters are still recorded");
+		return -E2BIG;
+	}
 	if (!found) {
 		error_set(err, ENOENT,
 			  "no table of ports in a known layout was found, so nothing "

@@ -15,8 +15,9 @@ enum dpdk_sign {
 enum dpdk_sign dpdk_sign(const struct maps *maps);
 
 /*
- * Finds the tables and checks their layout, or fails with -ENOENT. Works from the moment that the
- * program's constructors have run. The less sign of DPDK there is, the less memory is searched.
+ * Finds the tables and checks their layout, or fails with -ENOENT, or -E2BIG if trying again would
+ * only waste time. Works from the moment that the program's constructors have run. The less sign of
+ * DPDK there is, the less memory is searched.
  */
 int dpdk_find(struct dpdk_tables *tables, const struct memory *memory, const struct maps *maps,
 	      struct error *err);

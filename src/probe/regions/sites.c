@@ -9,7 +9,7 @@
 #include "symbols/maps.h"
 
 #define MAX_SEGMENTS 64
-#define MAX_NOTE_BYTES (4 << 20)
+#define MAX_NOTE_BYTES (16 << 20) /* in a whole process */
 #define MAX_NAME_BYTES 1024
 #define NOTE_ALIGNMENT 4
 #define NAMES_LISTED 6
@@ -60,6 +60,11 @@ void region_sites_parse(struct region_sites *sites, const void *notes, size_t by
 static void read_notes(struct region_sites *sites, const struct memory *memory, uint64_t address,
 		       size_t bytes, const char *module)
 {
+	bytes = MIN(bytes, MAX_NOTE_BYTES - sites->note_bytes);
+	if (!bytes)
+		return;
+	sites->note_bytes += bytes;
+
 	void *notes = alloc_zeroed(1, bytes);
 
 	if (memory_read(memory, address, notes, bytes) == 0)
@@ -83,9 +88,9 @@ static void read_module(struct region_sites *sites, const struct memory *memory,
 	for (const Elf64_Phdr *segment = segments; segment < segments + header.e_phnum; segment++) {
 		if (segment->p_type == PT_LOAD && segment->p_offset == 0)
 			bias = first->start - segment->p_vaddr;
-		if (segment->p_type == PT_NOTE && segment->p_filesz)
-			read_notes(sites, memory, bias + segment->p_vaddr,
-				   MIN(segment->p_filesz, MAX_NOTE_BYTES), module);
+		if (segment->p_type == PT_NOTE)
+			read_notes(sites, memory, bias + segment->p_vaddr, segment->p_filesz,
+				   module);
 	}
 }
 
@@ -163,5 +168,5 @@ void region_sites_free(struct region_sites *sites)
 {
 	array_free(&sites->list);
 	arena_free(&sites->strings);
-	sites->has_newer = false;
+	*sites = (struct region_sites){ 0 };
 }

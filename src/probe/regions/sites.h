@@ -15,7 +15,8 @@ struct region_site {
 /* A zeroed list is empty. */
 struct region_sites {
 	ARRAY(struct region_site) list;
-	bool has_newer; /* some were marked with a later version of the header */
+	bool has_newer;	   /* some were marked with a later version of the header */
+	size_t note_bytes; /* read so far */
 	struct arena strings;
 };
 
