@@ -12,7 +12,7 @@
 #define FOLLOWING_MARGIN 0.15
 #define MOST_FOLLOWING 2 /* a delay cannot do more: the traffic must have changed */
 
-static const struct spread unknown = { NAN, NAN, NAN };
+static const struct bounds unknown = { NAN, NAN, NAN };
 
 static struct squeeze *squeeze_of(struct report *report)
 {
@@ -76,7 +76,7 @@ static int compare_figures(const void *a, const void *b)
 }
 
 /* The median, between the figures that leave this share outside at each end. */
-static struct spread spread_of(trial_figures *figures, double outside)
+static struct bounds bounds_of(trial_figures *figures, double outside)
 {
 	if (!figures->count)
 		return unknown;
@@ -85,14 +85,14 @@ static struct spread spread_of(trial_figures *figures, double outside)
 	const double *sorted = figures->items;
 	size_t last = figures->count - 1, left_out = (size_t)(fmax(outside, 0) * (double)last);
 
-	return (struct spread){ sorted[left_out], (sorted[last / 2] + sorted[(last + 1) / 2]) / 2,
+	return (struct bounds){ sorted[left_out], (sorted[last / 2] + sorted[(last + 1) / 2]) / 2,
 				sorted[last - left_out] };
 }
 
 /* A core that shares its hardware has two speeds, and a median would pick one of them. */
-static struct spread capacity_of(trial_figures *rates)
+static struct bounds capacity_of(trial_figures *rates)
 {
-	struct spread capacity = spread_of(rates, DECILE);
+	struct bounds capacity = bounds_of(rates, DECILE);
 	size_t quarter = rates->count / 4;
 	double sum = 0;
 
@@ -107,9 +107,9 @@ static enum squeeze_outcome judge_delays(struct squeezed *lane)
 	if (lane->useful_trials < LEAST_DELAYS)
 		return SQUEEZE_TOO_FEW_TRIALS;
 	/* How many trials lie below the true median is binomial: this is two deviations. */
-	lane->following = spread_of(&lane->followings, 0.5 - 1 / sqrt((double)lane->useful_trials));
+	lane->following = bounds_of(&lane->followings, 0.5 - 1 / sqrt((double)lane->useful_trials));
 
-	struct spread following = lane->following;
+	struct bounds following = lane->following;
 
 	if (following.low > FOLLOWING_DIVIDE && following.best <= MOST_FOLLOWING &&
 	    following.best >= FOLLOWING_DIVIDE + FOLLOWING_MARGIN)
@@ -133,15 +133,15 @@ static void finish_lane(struct squeezed *lane)
 {
 	lane->pps = lane->span_ns ? per_second(lane->span_packets, lane->span_ns)
 				  : lane->said.baseline_pps;
-	lane->spin_ns = spread_of(&lane->spins_ns, 0).best;
-	lane->delay_ns = spread_of(&lane->delays_ns, 0).best;
+	lane->spin_ns = bounds_of(&lane->spins_ns, 0).best;
+	lane->delay_ns = bounds_of(&lane->delays_ns, 0).best;
 	lane->following = lane->capacity_pps = lane->load_pct = unknown;
 	lane->outcome = judge(lane);
 	if (lane->outcome == SQUEEZE_MEASURED || lane->outcome == SQUEEZE_FOLLOWS)
 		lane->capacity_pps = capacity_of(&lane->plain_pps);
 	lane->ns_per_packet = per_second(1, lane->capacity_pps.best);
 	if (!isnan(lane->capacity_pps.best))
-		lane->load_pct = (struct spread){ share_pct(lane->pps, lane->capacity_pps.high),
+		lane->load_pct = (struct bounds){ share_pct(lane->pps, lane->capacity_pps.high),
 						  share_pct(lane->pps, lane->capacity_pps.best),
 						  share_pct(lane->pps, lane->capacity_pps.low) };
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "analyze/analysis.h"
+#include "analyze/load/headroom.h"
 #include "base/array.h"
 #include "base/table.h"
 
@@ -14,10 +15,6 @@ enum squeeze_outcome {
 	SQUEEZE_MEASURED, /* holds found its capacity */
 	SQUEEZE_FOLLOWS,  /* its rate fell by what a delay took */
 	SQUEEZE_IGNORES,  /* its rate held in spite of one */
-};
-
-struct spread {
-	double low, best, high;
 };
 
 typedef ARRAY(double) trial_figures;
@@ -33,11 +30,11 @@ struct squeezed {
 	double spin_ns;	 /* in the median trial */
 	double delay_ns; /* for each packet, as it was really spent */
 
-	struct spread capacity_pps; /* the middle half's mean, within the outer deciles */
-	struct spread load_pct;
+	struct bounds capacity_pps; /* the middle half's mean, within the outer deciles */
+	struct bounds load_pct;
 	double ns_per_packet; /* at capacity */
 	/* The rise in the time for a packet, over the delay: the median and its 95% interval. */
-	struct spread following;
+	struct bounds following;
 
 	/* Private. */
 	uint64_t span_packets, span_ns;

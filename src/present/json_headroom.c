@@ -1,7 +1,7 @@
 /* Load, capacity and cost, which DPDK's threads and queues and NAPI's CPUs give in one form. */
 #include "present/json_parts.h"
 
-static void put_bounds(json_t *object, const char *key, struct bounds bounds)
+void json_put_bounds(json_t *object, const char *key, struct bounds bounds)
 {
 	if (isnan(bounds.best))
 		return;
@@ -15,15 +15,15 @@ static void put_bounds(json_t *object, const char *key, struct bounds bounds)
 
 static void put_load(json_t *object, const struct headroom *headroom)
 {
-	put_bounds(object, "load_pct", headroom->load_pct);
-	put_bounds(object, "capacity_pps", headroom->capacity_pps);
+	json_put_bounds(object, "load_pct", headroom->load_pct);
+	json_put_bounds(object, "capacity_pps", headroom->capacity_pps);
 }
 
 void json_put_headroom(json_t *object, const struct headroom *headroom)
 {
 	put_load(object, headroom);
-	put_bounds(object, "packet_cost_ns", headroom->packet_ns);
-	put_bounds(object, "burst_cost_ns", headroom->burst_ns);
+	json_put_bounds(object, "packet_cost_ns", headroom->packet_ns);
+	json_put_bounds(object, "burst_cost_ns", headroom->burst_ns);
 	put_text(object, "load_declined", headroom->declined);
 }
 

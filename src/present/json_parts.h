@@ -57,6 +57,7 @@ void json_put_gap(json_t *object, const struct report *report, const struct gap 
 void json_put_gaps(json_t *root, const struct report *report);
 void json_put_nics(json_t *root, const struct report *report);
 void json_put_dpdk(json_t *root, const struct report *report);
+void json_put_bounds(json_t *object, const char *key, struct bounds bounds);
 void json_put_headroom(json_t *object, const struct headroom *headroom);
 void json_put_move_loads(json_t *object, const struct move_loads *loads);
 /* Adds to the object's intervals, which must be there already. */

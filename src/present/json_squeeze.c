@@ -2,17 +2,6 @@
 #include "analyze/squeeze.h"
 #include "present/json_parts.h"
 
-static void put_spread(json_t *parent, const char *key, struct spread spread)
-{
-	if (isnan(spread.best))
-		return;
-
-	json_t *object = put_object(parent, key);
-	put_figure(object, "low", spread.low);
-	put_figure(object, "best", spread.best);
-	put_figure(object, "high", spread.high);
-}
-
 static void put_lane(json_t *object, const char *place_key, const struct squeezed *lane)
 {
 	put_count(object, place_key, lane->said.place);
@@ -24,9 +13,9 @@ static void put_lane(json_t *object, const char *place_key, const struct squeeze
 	put_figure(object, "spin_ns", lane->spin_ns);
 	put_figure(object, "delay_ns", lane->delay_ns);
 	put_figure(object, "ns_per_packet", lane->ns_per_packet);
-	put_spread(object, "capacity_pps", lane->capacity_pps);
-	put_spread(object, "load_pct", lane->load_pct);
-	put_spread(object, "following", lane->following);
+	json_put_bounds(object, "capacity_pps", lane->capacity_pps);
+	json_put_bounds(object, "load_pct", lane->load_pct);
+	json_put_bounds(object, "following", lane->following);
 }
 
 void json_put_squeeze(json_t *root, const struct report *report)

@@ -11,7 +11,7 @@ static const char *say_pps(struct page *page, double pps)
 
 static const char *say_result(struct page *page, const struct squeezed *lane)
 {
-	struct spread capacity = lane->capacity_pps, following = lane->following;
+	struct bounds capacity = lane->capacity_pps, following = lane->following;
 
 	if (lane->outcome == SQUEEZE_MEASURED)
 		return page_printf(page, "capacity %s to %s; the median hold took %s",
