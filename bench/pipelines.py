@@ -34,12 +34,9 @@ ALARMS = {"stage-behind", "ring-not-drained", "ring-full-at-times", "mempool-lea
 @contextlib.contextmanager
 def pipeline(settings: str) -> Iterator[int]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(rig.PROGRAMS / "pipeline"), "--no-pci", "--no-huge", "-m96",
-                   f"--lcores=0@{rig.SPARE_CPU},1@{rig.SPARE_CPU},2@{rig.POLLER_CPU}",
-                   "--vdev=net_null0", "--", *settings.split()]
         env = {"RUNTIME_DIRECTORY": folder, "PATH": "/usr/bin"}
         # Its stages spin on both CPUs, so favouring them would starve whystall.
-        with rig.running(command, env, niceness=0) as pid:
+        with rig.running(rig.pipeline_command(settings.split()), env, niceness=0) as pid:
             time.sleep(0.5)
             yield pid
 

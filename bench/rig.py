@@ -36,6 +36,10 @@ RING_PACKETS = 1024
 FLOOD_PPS = 1e9
 PREEMPTED_SHARE = 0.01
 START_TIMEOUT_S = 30
+NOBODY = 65534
+# A change of user clears the parent-death signal, so it is set again.
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
+             "--pdeathsig=KILL"]
 
 # struct wire
 PORTS, QUEUES, WIRE_BYTES = 4, 4, 128
@@ -90,10 +94,6 @@ class Target:
         start = (port * QUEUES + queue) * WIRE_BYTES + LINK_OFFSET
         self.wires[start:start + LINK.size] = LINK.pack(rate_pps)
 
-    def waited_s(self) -> float:
-        stats = (Path(f"/proc/{self.pid}/task/{tid}/schedstat").read_text() for tid in self.tids)
-        return sum(int(text.split()[1]) for text in stats) / 1e9
-
     def read(self) -> Window:
         """Its time is that of the last poll of the first queue."""
         wires = self.wires[:]
@@ -102,7 +102,7 @@ class Target:
         hz, polled_tsc, _, _, _, gap_cycles = counts[0]
         _, _, received, missed, waiting, _ = (sum(column) for column in zip(*counts))
         return Window(polled_tsc / (hz or 1), received + missed + waiting, received, missed,
-                      self.waited_s(), gap_cycles / (hz or 1))
+                      waited_s(self.pid, self.tids), gap_cycles / (hz or 1))
 
     def watch(self, seconds: float) -> Window:
         before = self.read()
@@ -136,6 +136,11 @@ class Target:
         return bool(self.tids)
 
 
+def waited_s(pid: int, tids: Sequence[int]) -> float:
+    stats = (Path(f"/proc/{pid}/task/{tid}/schedstat").read_text() for tid in tids)
+    return sum(int(text.split()[1]) for text in stats) / 1e9
+
+
 def leave_poller_cpu() -> None:
     """For this process and what it starts. A target's poller finds its own way back."""
     os.sched_setaffinity(0, {SPARE_CPU})
@@ -163,9 +168,16 @@ def running(command: Sequence[str], env: dict[str, str], niceness: int = -20) ->
             process.kill()
 
 
-def forward_command(options: Sequence[str]) -> list[str]:
-    return [str(PROGRAMS / "forward"), "work-ns=200", "burst-ns=400", f"cpu={POLLER_CPU}",
+def forward_command(options: Sequence[str], programs: Path = PROGRAMS) -> list[str]:
+    return [str(programs / "forward"), "work-ns=200", "burst-ns=400", f"cpu={POLLER_CPU}",
             *options, "start", "poll", "stdin"]
+
+
+def pipeline_command(settings: Sequence[str], programs: Path = PROGRAMS) -> list[str]:
+    """It has a source of its own, and needs RUNTIME_DIRECTORY."""
+    return [str(programs / "pipeline"), "--no-pci", "--no-huge", "-m96",
+            f"--lcores=0@{SPARE_CPU},1@{SPARE_CPU},2@{POLLER_CPU}", "--vdev=net_null0", "--",
+            *settings]
 
 
 def testpmd_command(options: Sequence[str]) -> list[str]:
@@ -201,7 +213,7 @@ def is_available(kind: str) -> bool:
 
 
 @contextlib.contextmanager
-def start(kind: str, *options: str) -> Iterator[Target]:
+def start(kind: str, *options: str, as_nobody: bool = False) -> Iterator[Target]:
     """Gives a target that polls idle queues. Options are forward's steps or testpmd's own."""
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
@@ -209,12 +221,21 @@ def start(kind: str, *options: str) -> Iterator[Target]:
         env = {**os.environ, **dict.fromkeys(homes, folder)}
         file = stack.enter_context(open(f"{folder}/wires", "w+b"))
         file.truncate(PORTS * QUEUES * WIRE_BYTES)
-        command = ["env", f"LD_PRELOAD={PROGRAMS / 'wire.so'}", f"WIRE_FILE={file.name}"]
+        programs, command = PROGRAMS, []
+        if as_nobody:  # who may not be able to reach the build
+            programs, command = Path(folder), [*AS_NOBODY]
+            for name in "wire.so", "forward":
+                shutil.copy(PROGRAMS / name, folder)
+            for path in folder, file.name:
+                os.chown(path, NOBODY, NOBODY)
+        command += ["env", f"LD_PRELOAD={programs / 'wire.so'}", f"WIRE_FILE={file.name}"]
         if kind == "ovs":
             stack.enter_context(ovs_database(folder, env))
             command = ["unshare", "--net", *command, str(OVS_SWITCH), f"unix:{folder}/db.sock"]
+        elif kind == "forward":
+            command += forward_command(options, programs)
         else:
-            command += forward_command(options) if kind == "forward" else testpmd_command(options)
+            command += testpmd_command(options)
         wires = stack.enter_context(mmap.mmap(file.fileno(), 0))
         target = Target(stack.enter_context(running(command, env)), wires)
         wait_until(lambda: target.watch(0.01).seconds > 0 and target.find_pollers(), kind)

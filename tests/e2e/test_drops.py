@@ -1,16 +1,13 @@
 """Rare drops and a slow link partner, on programs that are running before whystall comes."""
 
 import contextlib
-import mmap
 import os
 import subprocess
 import sys
 
 import pytest
-from dpdk import needs_dpdk, run_folder
-from harness import (
-    NOBODY, ROOT, findings, needs_root, program, report, running, unavailable, whystall,
-)
+from dpdk import needs_dpdk
+from harness import ROOT, findings, needs_root, program, report, running, unavailable, whystall
 from test_explain import figure_keys, unexplained
 
 sys.path.insert(0, str(ROOT / "bench"))
@@ -96,18 +93,10 @@ def test_gaps_that_lose_nothing_are_no_alarm(record, recording):
 
 @pytest.mark.lengthy
 def test_without_root_the_task_is_guessed(unprivileged):
-    path, wire_file = unprivileged.folder / "run.why", unprivileged.folder / "wires"
-    wire_file.write_bytes(bytes(rig.PORTS * rig.QUEUES * rig.WIRE_BYTES))
-    wire_file.chmod(0o666)
-    command = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "env",
-               f"LD_PRELOAD={unprivileged.copy(program('dpdk/wire.so'))}",
-               f"WIRE_FILE={wire_file}", *rig.testpmd_command(["--forward-mode=io"])]
-    with run_folder() as env, wire_file.open("r+b") as file, rig.running(command, env) as pid:
-        target = rig.Target(pid, mmap.mmap(file.fileno(), 0))
-        rig.wait_until(lambda: target.watch(0.01).seconds > 0 and target.find_pollers(), "polls")
+    path = unprivileged.folder / "run.why"
+    with rig.start("testpmd", "--forward-mode=io", as_nobody=True) as target, thief(2000, 70):
         target.offer(RATE_PPS)
-        with thief(2000, 70):
-            unprivileged.whystall("record", "-o", path, "-d", 0.8, "-p", pid)
+        unprivileged.whystall("record", "-o", path, "-d", 0.8, "-p", target.pid)
     result = report(path)
     if "kernel events" in unavailable(result) and not gaps_of(result, cause="preempted"):
         pytest.skip(unavailable(result)["kernel events"]["why"])

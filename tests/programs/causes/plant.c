@@ -2,12 +2,13 @@
  * Calls work() and makes one call in a thousand slow, by each of the recipes in turn.
  * Prints "INDEX RECIPE" for every plant that is known to have happened inside its call.
  *
- *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty] [crowd] [beat]
+ *   plant CALLS RECIPE[,RECIPE...] [thread] [wait] [chatty] [crowd] [beat] [every=N] [callee-us=N]
  *
  * thread: a new thread makes the calls.  wait: for a line of input first.
  * chatty: every call makes a system call, at a rate that even a starved recorder can follow.
  * crowd: a hundred threads come and go first.
  * beat: each plant waits for a multiple of 7 ms.
+ * every: one call in so many is slow.  callee-us: how long the slow callee takes.
  */
 #include <netinet/in.h>
 #include <pthread.h>
@@ -28,7 +29,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define EVERY 1000
 #define US 1000L
 #define LINES 48
 #define PAGE 4096
@@ -67,7 +67,7 @@ struct line {
 
 static struct line lines[LINES] __attribute__((aligned(64)));
 static enum recipe recipes[MOST_RECIPES];
-static long recipe_count, calls, spins_per_us;
+static long recipe_count, calls, every, callee_us, spins_per_us;
 static bool chatty, on_beat;
 static int own_cpu, other_cpu, timer_fd, rival_fd, udp_fd;
 static pid_t caller;
@@ -124,7 +124,7 @@ static inline __attribute__((always_inline)) bool announce_call(void)
 
 __attribute__((noipa)) void rebuild_table(void)
 {
-	spin(15 * spins_per_us);
+	spin(callee_us * spins_per_us);
 }
 
 /* Returns false if its plant came too early. Has no switch, whose table would be a jump's target.
@@ -310,13 +310,13 @@ static bool call_with(enum recipe recipe)
 
 static void *make_calls(void *unused)
 {
-	bool *happened = calloc(calls / EVERY + 1, sizeof(*happened));
+	bool *happened = calloc(calls / every + 1, sizeof(*happened));
 
 	require(happened, "calloc");
 	caller = gettid();
 	pin(own_cpu);
 	for (long index = 0; index < calls; index++) {
-		enum recipe recipe = index % EVERY ? NONE : recipes[index / EVERY % recipe_count];
+		enum recipe recipe = index % every ? NONE : recipes[index / every % recipe_count];
 
 		if (chatty)
 			spin(15 * spins_per_us);
@@ -326,11 +326,11 @@ static void *make_calls(void *unused)
 		if (recipe == NONE || (recipe == COLD && index == 0))
 			work(0);
 		else
-			happened[index / EVERY] = call_with(recipe);
+			happened[index / every] = call_with(recipe);
 	}
-	for (long plant = 0; plant * EVERY < calls; plant++)
+	for (long plant = 0; plant * every < calls; plant++)
 		if (happened[plant])
-			printf("%ld %s\n", plant * EVERY, names[recipes[plant % recipe_count]]);
+			printf("%ld %s\n", plant * every, names[recipes[plant % recipe_count]]);
 	free(happened);
 	return unused;
 }
@@ -403,7 +403,7 @@ static void set_up(unsigned chosen)
 	for (int i = 0; i < LINES; i++)
 		lines[i].next = &lines[(i * 13 + 7) % LINES]; /* one cycle through all */
 	memset(buffer, 1, sizeof(buffer));
-	fresh_page = map_pages(calls / EVERY + 2);
+	fresh_page = map_pages(calls / every + 2);
 	timer_fd = timerfd_create(CLOCK_MONOTONIC, 0);
 	rival_fd = timerfd_create(CLOCK_MONOTONIC, 0);
 	signal(SIGUSR1, on_signal);
@@ -429,10 +429,19 @@ static bool has_word(char **words, const char *word)
 	return *words;
 }
 
+static long setting(char **words, const char *prefix, long usual)
+{
+	while (*words && strncmp(*words, prefix, strlen(prefix)) != 0)
+		words++;
+	return *words ? strtol(*words + strlen(prefix), NULL, 10) : usual;
+}
+
 int main(int count, char **words)
 {
-	require(count >= 3, "usage: plant CALLS RECIPES [thread] [wait] [chatty] [crowd] [beat]");
+	require(count >= 3, "usage: plant CALLS RECIPES [WORD...]");
 	calls = strtol(words[1], NULL, 10);
+	every = setting(words, "every=", 1000);
+	callee_us = setting(words, "callee-us=", 15);
 	chatty = has_word(words, "chatty");
 	on_beat = has_word(words, "beat");
 	set_up(parse_recipes(words[2]));

@@ -303,6 +303,7 @@ static const struct {
 	{ "burst", .setting = &settings.burst },
 	{ "work-ns", .setting = &settings.work_ns },
 	{ "burst-ns", .setting = &settings.burst_ns },
+	{ "nap-us", .setting = &settings.nap_us },
 	{ "stall-us", .setting = &settings.stall_us },
 	{ "worker", .setting = &settings.worker },
 	{ "rings", .setting = &settings.rings },

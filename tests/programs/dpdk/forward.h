@@ -17,6 +17,7 @@ struct settings {
 	int burst;
 	int work_ns;	  /* for each packet */
 	int burst_ns;	  /* for each poll that returns packets */
+	int nap_us;	  /* after each poll that returns packets */
 	int stall_us;	  /* ten times a second */
 	int routes_us;	  /* for which each update holds the lock */
 	int routes_mutex; /* that lock sleeps, instead of spinning */

@@ -45,6 +45,8 @@ static void poll_queue(struct queue_counts *seen)
 		return;
 	}
 	seen->packets += count;
+	if (settings.nap_us)
+		usleep(settings.nap_us);
 	if (settings.routes_us)
 		look_up_routes();
 	if (settings.rings)

@@ -1,6 +1,7 @@
 /*
- * traffic SCENARIO CPU [SECONDS]: packets into a real XDP program on veth1, with a planted answer.
- * It prints "ready" once they flow, and runs until its time is up or its input is closed.
+ * traffic SCENARIO CPU [SECONDS [PACKETS]]: so many packets a round into a real XDP program on
+ * veth1, with a planted answer. It prints "ready" once they flow, and runs until its time is up or,
+ * with 0 seconds, until its input is closed.
  */
 #include <poll.h>
 #include <sched.h>
@@ -12,9 +13,10 @@
 #include "rig.h"
 
 #define ROUND_NS 2000000
-#define ROUND_PACKETS 32 /* so 16,000 a second */
-#define CIRCLING_PACKETS 200
+#define CIRCLING_ROUNDS 6
 #define WARM_UP_ROUNDS 20
+
+static unsigned round_packets = 32; /* so 16,000 a second */
 
 static void attach_native(void)
 {
@@ -37,7 +39,7 @@ static void start_circling(void)
 {
 	attach_native();
 	rig_attach(SENDER, false);
-	rig_send(FATE_BOUNCE, CIRCLING_PACKETS);
+	rig_send(FATE_BOUNCE, CIRCLING_ROUNDS * round_packets);
 }
 
 static void attach_with_tiny_cpu_queue(void)
@@ -60,31 +62,37 @@ static void stir(void)
 
 static void drop_slowly(void)
 {
-	rig_send(FATE_DROP_SLOWLY, ROUND_PACKETS);
+	rig_send(FATE_DROP_SLOWLY, round_packets);
 }
 
 static void drop(void)
 {
-	rig_send(FATE_DROP, ROUND_PACKETS);
+	rig_send(FATE_DROP, round_packets);
 }
 
 static void filter(void)
 {
-	rig_send(FATE_DROP, ROUND_PACKETS * 3 / 4);
-	rig_send(FATE_PASS, ROUND_PACKETS / 4);
+	rig_send(FATE_DROP, round_packets * 3 / 4);
+	rig_send(FATE_PASS, round_packets / 4);
 }
 
 static void fail(void)
 {
-	rig_send(FATE_ABORT, ROUND_PACKETS / 8);
-	rig_send(FATE_TO_NOWHERE, ROUND_PACKETS / 4);
-	rig_send(FATE_TO_DEVICE, ROUND_PACKETS / 8);
-	rig_send(FATE_TO_CPU, ROUND_PACKETS / 2);
+	rig_send(FATE_ABORT, round_packets / 8);
+	rig_send(FATE_TO_NOWHERE, round_packets / 4);
+	rig_send(FATE_TO_DEVICE, round_packets / 8);
+	rig_send(FATE_TO_CPU, round_packets / 2);
+}
+
+static void abort_some(void)
+{
+	rig_send(FATE_DROP, round_packets - 4);
+	rig_send(FATE_ABORT, 4);
 }
 
 static void never_consume(void)
 {
-	rig_send(FATE_TO_SOCKET, ROUND_PACKETS);
+	rig_send(FATE_TO_SOCKET, round_packets);
 }
 
 static void consume(void)
@@ -97,6 +105,12 @@ static void leak_buffers(void)
 {
 	never_consume();
 	consumer_take(false);
+}
+
+static void leak_and_abort(void)
+{
+	leak_buffers();
+	abort_some();
 }
 
 static const struct scenario {
@@ -113,8 +127,10 @@ static const struct scenario {
 	{ "generic", attach_generic, drop, 1, true },
 	{ "threaded", attach_threaded, drop, 1, true },
 	{ "failing", attach_with_tiny_cpu_queue, fail, 1, true },
+	{ "aborting", attach_native, abort_some, 1, true },
 	{ "socket", attach_with_socket, consume, 1, true },
 	{ "socket-starved", attach_with_socket, leak_buffers, 1, true },
+	{ "socket-starved-aborting", attach_with_socket, leak_and_abort, 1, true },
 	{ "socket-late", attach_with_socket, never_consume, 1, true },
 };
 
@@ -157,6 +173,8 @@ int main(int argc, char **argv)
 {
 	cpu_set_t cpus;
 
+	if (argc > 4)
+		round_packets = strtoul(argv[4], NULL, 10);
 	for (size_t i = 0; argc >= 3 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
 		if (strcmp(argv[1], scenarios[i].name) != 0)
 			continue;
@@ -166,6 +184,6 @@ int main(int argc, char **argv)
 		run(&scenarios[i], argc > 3 ? strtod(argv[3], NULL) : 0);
 		return 0;
 	}
-	fputs("usage: traffic SCENARIO CPU [SECONDS]\n", stderr);
+	fputs("usage: traffic SCENARIO CPU [SECONDS [PACKETS]]\n", stderr);
 	return 2;
 }

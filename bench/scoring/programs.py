@@ -1,0 +1,77 @@
+"""Ordinary programs: Debian's own, Python, and the tests' small ones."""
+
+import contextlib
+from pathlib import Path
+
+import rig
+from scoring.rule import HEALTHY, Cause, planted
+from scoring.run import Run, ready, scenario, started
+
+SECONDS = 0.7
+PEERS = rig.ROOT / "tests/programs/report/peers.py"
+WAITS_FOR_CPU = Cause("stalls", "^waiting-for-cpu")
+
+
+def peer(run: Run, *words: object) -> contextlib.AbstractContextManager[str]:
+    return ready(*run.user, "/usr/bin/python3", run.program(PEERS), *words)
+
+
+@scenario(planted(Cause("cpu", "sixty")))
+def hot_function(run: Run) -> None:
+    run.record("--", run.program("profile/busy"), "split", run.vary("ms", 200, 800))
+
+
+@scenario(planted(Cause("cpu", "xz")))
+def slow_end_of_a_pipe(run: Run) -> None:
+    run.record("--", "sh", "-c", f"head -c {run.vary('kib', 1000, 2500)}K /dev/urandom | "
+                                 f"xz -T1 -{run.vary('level', 0, 6)} >/dev/null")
+
+
+@scenario(planted(Cause("cpu")))
+def system_calls(run: Run) -> None:
+    run.record("-d", SECONDS, "--", "dd", "if=/dev/zero", "of=/dev/null",
+               f"bs={1 << run.vary('log2_bytes', 0, 20)}")
+
+
+@scenario(planted(Cause("cpu")))
+def brief_processes(run: Run) -> None:
+    run.record("-d", SECONDS, "--", "sh", "-c",
+               f"while :; do seq {run.vary('lines', 1, 200_000)} >/dev/null; done")
+
+
+@scenario(planted(Cause("blocked")))
+def lock_held_across_a_sleep(run: Run) -> None:
+    run.record("--", run.program("profile/waiter"), run.vary("ms", 300, 800))
+
+
+@scenario(planted(WAITS_FOR_CPU))
+def noisy_neighbours(run: Run) -> None:
+    busy = ["taskset", "-c", rig.POLLER_CPU, run.program("profile/busy"), "split", 60000]
+    with contextlib.ExitStack() as stack:
+        for _ in range(run.vary("neighbours", 1, 3)):
+            stack.enter_context(started(*busy))
+        target = stack.enter_context(started(*run.user, *busy))
+        rig.wait_until(lambda: "busy" in Path(f"/proc/{target.pid}/comm").read_text(), "exec")
+        run.record("-d", SECONDS, "-p", target.pid)
+
+
+@scenario(HEALTHY)
+def healthy_server(run: Run) -> None:
+    """It answers at once, and has a client that seldom asks."""
+    path = run.folder / "socket"
+    with peer(run, "serve", path, 0) as pid, peer(run, "ask", path, run.vary("pause_ms", 1, 20)):
+        run.record("-d", SECONDS, "-p", pid)
+
+
+@scenario(planted(Cause("blocked")))
+def client_of_a_slow_server(run: Run) -> None:
+    path = run.folder / "socket"
+    with peer(run, "serve", path, run.vary("delay_ms", 2, 50)), peer(run, "ask", path, 0) as pid:
+        run.record("-d", SECONDS, "-p", pid)
+
+
+@scenario(planted(Cause("cpu", "^cpu-bound|CPU time counts"), Cause("blocked", "blocked")))
+def computes_and_sleeps(run: Run) -> None:
+    work_ms = run.vary("work_ms", 7, 13)
+    with peer(run, "toil", work_ms, 20 - work_ms) as pid:
+        run.record("-d", SECONDS, "-p", pid)
