@@ -5,6 +5,8 @@
 
 #define NAME_COLUMNS 48
 #define WORTH_NAMING_PCT 5
+#define DEEPEST_INLINING 16
+#define SOLE_HOST_PCT 90
 
 const char *say_thread(struct verdict *verdict, const struct thread *thread)
 {
@@ -28,6 +30,25 @@ const char *say_name(struct verdict *verdict, const char *name)
 	return say(verdict, "%.*s%s", (int)length, name, name[length] ? "..." : "");
 }
 
+const char *say_hot_function(struct verdict *verdict, const struct function *function)
+{
+	const struct function *host = function;
+	bool is_alone = true;
+
+	/* An inlined helper such as rte_rdtsc() says little without the code that it is part of. */
+	for (int depth = 0; depth < DEEPEST_INLINING && host->inlined && host->callers.count;
+	     depth++) {
+		const struct caller *chief = host->callers.items[0];
+
+		is_alone &= percent(chief->total.amount, host->total.amount) >= SOLE_HOST_PCT;
+		host = chief->function;
+	}
+	if (host == function)
+		return say_name(verdict, function->name);
+	return say(verdict, "%s %s %s", say_name(verdict, function->name),
+		   is_alone ? "in" : "chiefly in", say_name(verdict, host->name));
+}
+
 static double hot_pct(const struct thread *thread, size_t rank)
 {
 	return percent(thread->hottest[rank].amount, thread->sampled.amount);
@@ -45,7 +66,7 @@ const char *say_hottest(struct verdict *verdict, const struct thread *thread)
 		const char *joint = rank + 1 == count ? " and " : ", ";
 
 		list = say(verdict, "%s%s%s (%.0f%%)", list ?: "", list ? joint : "",
-			   say_name(verdict, thread->hottest[rank].function->name),
+			   say_hot_function(verdict, thread->hottest[rank].function),
 			   hot_pct(thread, rank));
 	}
 	return list;

@@ -55,7 +55,7 @@ static const char *advice_to_tune(struct verdict *verdict, const struct report *
 	return say(verdict,
 		   "Start with %s, which takes %s of the CPU time; 'whystall report' shows its "
 		   "callers.",
-		   say_name(verdict, hottest->name),
+		   say_hot_function(verdict, hottest),
 		   units_percent(profile_pct(profile, hottest->self)).text);
 }
 

@@ -114,5 +114,7 @@ const char *say_others(struct verdict *verdict, size_t count);
 const char *say_hottest(struct verdict *verdict, const struct thread *thread);
 /* A function's name, short enough for a sentence. */
 const char *say_name(struct verdict *verdict, const char *name);
+/* The same, and for an inlined one where: "rte_rdtsc in inspect". */
+const char *say_hot_function(struct verdict *verdict, const struct function *function);
 /* "0-15,32-47" */
 const char *say_node_cpus(struct verdict *verdict, const struct report *report, uint64_t node);

@@ -115,7 +115,7 @@ static void name_hottest(struct verdict *verdict, struct finding *finding,
 	if (hottest && !hottest->nameless)
 		finding->summary =
 			say(verdict, "%s The hottest function is %s, with %s of the profile.",
-			    finding->summary, say_name(verdict, hottest->name),
+			    finding->summary, say_hot_function(verdict, hottest),
 			    units_percent(profile_pct(profile, hottest->self)).text);
 }
 

@@ -33,14 +33,16 @@ static inline struct scratch scratch_begin(enum target_kind kind)
 	return scratch;
 }
 
-/* From a list such as "main;parse", outermost first. */
+/* From a list such as "main;parse", outermost first. A name that starts with + is inlined. */
 static inline const struct stack *scratch_stack(struct scratch *scratch, const char *names)
 {
 	const struct stack *stack = NULL;
 	char *copy = alloc_string(names), *rest;
 
 	for (char *name = strtok_r(copy, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
-		struct frame frame = { .function = name, .module = "/bin/test" };
+		struct frame frame = { .function = name + (*name == '+'),
+				       .module = "/bin/test",
+				       .flags = *name == '+' ? FRAME_INLINED : 0 };
 
 		stack = stack_pool_call(&scratch->pool, stack,
 					stack_pool_frame(&scratch->pool, &frame));

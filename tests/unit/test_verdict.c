@@ -1,6 +1,8 @@
 /* The rules, on recordings of situations that virtual devices and two cores cannot stage. */
 #include "recording.h"
 
+#include <stdio.h>
+
 #include "verdict/verdict.h"
 
 #define TICK (100 * NS_PER_MS)
@@ -93,6 +95,8 @@ static void put_scene(struct scratch *scratch, int tick, struct scene scene)
 	put_time(scratch, tick, WORKER, 0, scene.busy_worker ? 0 : 100);
 }
 
+static char words[1024]; /* the summary and advice of the last verdict */
+
 static void expect(struct scratch *scratch, struct selection selection, const char *limit,
 		   const char *id)
 {
@@ -105,9 +109,17 @@ static void expect(struct scratch *scratch, struct selection selection, const ch
 	verdict_reach(&verdict, &report);
 	assert_string_equal(verdict.decisive->id, id);
 	assert_string_equal(limit_name(verdict.decisive->limit), limit);
+	snprintf(words, sizeof(words), "%s %s", verdict.decisive->summary,
+		 verdict.decisive->advice);
 	verdict_free(&verdict);
 	report_free(&report);
 	reader_close(reader);
+}
+
+static void expect_words(const char *wanted)
+{
+	if (!strstr(words, wanted))
+		fail_msg("no '%s' in: %s", wanted, words);
 }
 
 static void expect_whole(struct scratch *scratch, const char *limit, const char *id)
@@ -323,6 +335,20 @@ TEST(shares_follow_periods_and_recursion_counts_once)
 	close(scratch.fd);
 }
 
+TEST(an_inlined_helper_is_named_with_its_host)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < TICKS; tick++)
+		put_scene(&scratch, tick, saturated);
+	scratch_sample(&scratch, 1, POLLER, 5, "main;inspect;+wait;+clock");
+	scratch_sample(&scratch, 2, POLLER, 2, "main;parse;+copy");
+	scratch_sample(&scratch, 3, POLLER, 1, "main;send;+copy");
+	scratch_sample(&scratch, 4, POLLER, 2, "main;send");
+	expect_whole(&scratch, "cpu", "poller-saturated");
+	expect_words("clock in inspect (50%), copy chiefly in parse (30%) and send (20%)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -340,6 +366,7 @@ int main(void)
 		cmocka_unit_test(work_too_brief_to_watch_is_not_called_waiting),
 		cmocka_unit_test(a_sleeper_that_is_seldom_read_does_not_dilute_a_short_range),
 		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
+		cmocka_unit_test(an_inlined_helper_is_named_with_its_host),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
