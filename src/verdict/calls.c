@@ -27,14 +27,66 @@ static struct finding *add_cause(struct verdict *verdict, const struct report *r
 	return finding;
 }
 
-/* The commonest cause that has evidence, unless those are a mere handful among the unexplained. */
+/* The rest befall any call on a machine that is not set up against them. */
+static bool is_programs_doing(enum cause cause)
+{
+	return cause == CAUSE_BLOCKED || cause == CAUSE_PAGE_FAULT || cause == CAUSE_SYSCALL ||
+	       cause == CAUSE_SIGNAL || cause == CAUSE_COLD || cause == CAUSE_CALLEE;
+}
+
+static const struct cause_total *unexplained(const struct timed_function *function)
+{
+	static const struct cause_total none;
+
+	array_each(total, &function->causes)
+		if (total->cause == CAUSE_UNEXPLAINED)
+			return total;
+	return &none;
+}
+
+/* Some interrupts and preemptions come whatever else is going on, so a few explain nothing. */
+static bool is_swamped(const struct timed_function *function, const struct cause_total *total)
+{
+	const struct cause_total *rest = unexplained(function);
+
+	if (percent(total->count, function->outliers.count) < NOTABLE_CAUSE_PCT)
+		return true;
+	return !is_programs_doing(total->cause) && 2 * rest->count > function->outliers.count &&
+	       (rest->lost_ns > total->lost_ns || rest->count >= SWAMPING_TIMES * total->count);
+}
+
+/* The commonest cause that has evidence, unless something that the program does costs more. */
 static const struct cause_total *leading_cause(const struct timed_function *function)
 {
+	const struct cause_total *leading = function->causes.items;
+
+	if (leading->cause == CAUSE_UNEXPLAINED && function->causes.count > 1 &&
+	    !is_swamped(function, leading + 1))
+		leading++;
 	array_each(total, &function->causes)
-		if (total->cause != CAUSE_UNEXPLAINED &&
-		    percent(total->count, function->outliers.count) >= NOTABLE_CAUSE_PCT)
-			return total;
-	return function->causes.items;
+		if (is_programs_doing(total->cause) && total->count >= LEAST_RECURRING_CALLS &&
+		    total->lost_ns > leading->lost_ns)
+			leading = total;
+	return leading;
+}
+
+/* A sentence for the summary's end, or "". */
+static const char *say_costliest(struct verdict *verdict, const struct timed_function *function,
+				 const struct cause_total *leading)
+{
+	array_each(total, &function->causes) {
+		double pct = percent(total->lost_ns, function->lost_ns);
+
+		if (!(pct > 50) || (total == leading && total == function->causes.items))
+			continue;
+		if (total == leading)
+			return say(verdict, " They cost %s of the time that was lost.",
+				   units_percent(pct).text);
+		return say(verdict, " But %s of the time was lost in %s that %s.",
+			   units_percent(pct).text, units_count(total->count).text,
+			   cause_phrase(total->cause));
+	}
+	return "";
 }
 
 static void make_verdict(struct verdict *verdict, struct finding *finding,
@@ -43,14 +95,19 @@ static void make_verdict(struct verdict *verdict, struct finding *finding,
 	const struct latency *latency = &function->latency;
 
 	finding->limit = total->cause == CAUSE_UNEXPLAINED ? LIMIT_UNKNOWN : LIMIT_STALLS;
+	/* That it happened was seen, but the chief cause may be among those that were not. */
+	if (unexplained(function)->count > total->count &&
+	    (!is_programs_doing(total->cause) || 2 * total->lost_ns <= function->lost_ns))
+		finding->confidence = CONFIDENCE_INFERRED;
 	/* A range can be so short that it holds slow calls, but no count of all calls. */
 	if (latency->count < latency->slow)
 		return;
 	finding->summary = say(
-		verdict, "%s usually takes %s, but %s of %s calls were slow, and %s of those %s.",
+		verdict, "%s usually takes %s, but %s of %s calls were slow, and %s of those %s.%s",
 		say_name(verdict, function->about.name), units_time(latency->p50_ns).text,
 		units_count(latency->slow).text, units_count(latency->count).text,
-		units_count(total->count).text, say_cause(verdict, function, total));
+		units_count(total->count).text, say_cause(verdict, function, total),
+		say_costliest(verdict, function, total));
 }
 
 static void add_beat(struct verdict *verdict, const struct timed_function *function,

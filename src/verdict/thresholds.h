@@ -122,6 +122,10 @@
 
 /* A cause's share of a function's slow calls, or of the time that they lost. */
 #define NOTABLE_CAUSE_PCT 5
+/* Fewer calls than this may be a start, which does not come again. */
+#define LEAST_RECURRING_CALLS 3
+/* Unexplained calls, over those that the machine's commonest interference hit. */
+#define SWAMPING_TIMES 4
 #define FUNCTIONS_EXPLAINED 5
 #define DEEP_SLEEP_EXIT_US 10
 

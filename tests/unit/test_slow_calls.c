@@ -97,19 +97,14 @@ static void put(struct scratch *scratch, uint64_t span_ns, struct record record)
 	writer_put(scratch->writer, &record);
 }
 
-/* 9,999 calls of 200 ns, and one of 50 us that an event of this kind filled. */
-static void expect_advice_for(struct slow_call_record call, enum kernel_event_kind kind,
-			      const char *culprit, struct setting_record setting, const char *words)
+/* 9,999 calls of 200 ns, and one of 50 us. */
+static struct scratch begin_calls(void)
 {
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
 	uint64_t durations[HISTOGRAM_BUCKETS] = { 0 };
-	struct report report;
-	struct verdict verdict;
-	struct error err;
 
 	durations[histogram_bucket(200)] = 9999;
 	durations[histogram_bucket(50000)] = 1;
-	put(&scratch, 0, (struct record){ .type = RECORD_SETTING, .setting = setting });
 	put(&scratch, 0,
 	    (struct record){ .type = RECORD_TIMED_FUNCTION,
 			     .timed_function = { .id = 1, .name = "f", .ticks_per_s = NS_PER_S } });
@@ -120,18 +115,40 @@ static void expect_advice_for(struct slow_call_record call, enum kernel_event_ki
 					.durations = { durations, LENGTH(durations) },
 					.max_ticks = 50000,
 					.threshold_ns = 1000 } });
+	return scratch;
+}
+
+#define NO_EVENT KERNEL_KIND_COUNT
+
+/* An event of this kind fills it. No two may be equally long. */
+static void put_slow_call(struct scratch *scratch, struct slow_call_record call, uint64_t ns,
+			  enum kernel_event_kind kind, const char *culprit)
+{
 	call.function = 1;
 	call.tid = TID;
-	put(&scratch, 50000, (struct record){ .type = RECORD_SLOW_CALL, .slow_call = call });
-	put(&scratch, 50000,
-	    (struct record){ .type = RECORD_KERNEL_VIEW, .kernel_view = { .id = 1, .tid = TID } });
-	put(&scratch, 49000,
-	    (struct record){ .type = RECORD_KERNEL_EVENT,
-			     .kernel_event = { .view = 1,
-					       .kind = kind,
-					       .count = 1,
-					       .own_ns = 49000,
-					       .culprit = culprit } });
+	put(scratch, ns, (struct record){ .type = RECORD_SLOW_CALL, .slow_call = call });
+	put(scratch, ns,
+	    (struct record){ .type = RECORD_KERNEL_VIEW, .kernel_view = { .id = ns, .tid = TID } });
+	if (kind != NO_EVENT)
+		put(scratch, ns - 1000,
+		    (struct record){ .type = RECORD_KERNEL_EVENT,
+				     .kernel_event = { .view = ns,
+						       .kind = kind,
+						       .count = 1,
+						       .own_ns = ns - 1000,
+						       .culprit = culprit } });
+}
+
+static void expect_advice_for(struct slow_call_record call, enum kernel_event_kind kind,
+			      const char *culprit, struct setting_record setting, const char *words)
+{
+	struct scratch scratch = begin_calls();
+	struct report report;
+	struct verdict verdict;
+	struct error err;
+
+	put(&scratch, 0, (struct record){ .type = RECORD_SETTING, .setting = setting });
+	put_slow_call(&scratch, call, 50000, kind, culprit);
 	scratch_finish(&scratch);
 
 	struct reader *reader = scratch_read(&scratch);
@@ -180,6 +197,58 @@ TEST(advice_follows_the_machines_settings)
 		      "enter C6 here");
 }
 
+struct batch {
+	enum kernel_event_kind kind;
+	uint64_t count, us;
+};
+
+static void expect_lead(struct batch one, struct batch other, const char *id,
+			enum confidence confidence, const char *words)
+{
+	struct scratch scratch = begin_calls();
+	struct report report;
+	struct verdict verdict;
+	struct error err;
+
+	for (uint64_t i = 0; i < one.count + other.count; i++) {
+		struct batch batch = i < one.count ? one : other;
+
+		put_slow_call(&scratch, (struct slow_call_record){ 0 }, batch.us * NS_PER_US + i,
+			      batch.kind, "");
+	}
+	scratch_finish(&scratch);
+
+	struct reader *reader = scratch_read(&scratch);
+	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
+	verdict_reach(&verdict, &report);
+	assert_string_equal(verdict.decisive->id, id);
+	assert_int_equal(verdict.decisive->confidence, confidence);
+	assert_non_null(strstr(verdict.decisive->summary, words));
+	verdict_free(&verdict);
+	report_free(&report);
+	reader_close(reader);
+	close(scratch.fd);
+}
+
+TEST(the_verdict_weighs_how_often_and_how_much)
+{
+	const struct batch ticks = { KERNEL_TIMER, 200, 5 }, hidden = { NO_EVENT, 100, 50 };
+
+	expect_lead(ticks, (struct batch){ KERNEL_BLOCKED, 4, 5000 }, "slow-calls-blocked",
+		    CONFIDENCE_OBSERVED, "They cost 95");
+	expect_lead(ticks, (struct batch){ KERNEL_BLOCKED, 1, 5000 }, "slow-calls-timer",
+		    CONFIDENCE_OBSERVED, "lost in 1 that went to sleep");
+	expect_lead((struct batch){ KERNEL_PAGE_FAULT, 200, 5 },
+		    (struct batch){ KERNEL_PREEMPTED, 4, 5000 }, "slow-calls-page-fault",
+		    CONFIDENCE_OBSERVED, "that were preempted");
+	expect_lead(hidden, (struct batch){ KERNEL_PREEMPTED, 15, 400 }, "slow-calls-unexplained",
+		    CONFIDENCE_INFERRED, "");
+	expect_lead(hidden, (struct batch){ KERNEL_TIMER, 60, 5 }, "slow-calls-unexplained",
+		    CONFIDENCE_INFERRED, "");
+	expect_lead(hidden, (struct batch){ KERNEL_PREEMPTED, 60, 400 }, "slow-calls-preempted",
+		    CONFIDENCE_INFERRED, "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -190,6 +259,7 @@ int main(void)
 		cmocka_unit_test(chance_makes_no_beat),
 		cmocka_unit_test(advice_names_only_a_cpu_that_is_known_and_will_do),
 		cmocka_unit_test(advice_follows_the_machines_settings),
+		cmocka_unit_test(the_verdict_weighs_how_often_and_how_much),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
