@@ -48,6 +48,16 @@ static struct poll_counts count_polls(const struct record *record)
 	return counts;
 }
 
+static int by_start(const void *start_ns, const void *counts)
+{
+	return COMPARE(*(const uint64_t *)start_ns, ((const struct poll_counts *)counts)->start_ns);
+}
+
+const struct poll_counts *polls_at(const poll_series *series, uint64_t start_ns)
+{
+	return bsearch(&start_ns, series->items, series->count, sizeof(*series->items), by_start);
+}
+
 struct queue_label queue_label(const struct queue_id *id)
 {
 	struct queue_label label;

@@ -22,6 +22,10 @@ struct poll_counts {
 };
 
 typedef ARRAY(struct poll_counts) poll_series;
+
+/* The interval that starts then, or NULL. The series must not be empty. */
+const struct poll_counts *polls_at(const poll_series *series, uint64_t start_ns);
+
 typedef ARRAY(uint64_t) batch_counts; /* polls, by the packets that they returned */
 
 struct queue_id {

@@ -1,6 +1,7 @@
 sources += files(
   'balance.c',
   'buffers.c',
+  'bursts.c',
   'call_advice.c',
   'calls.c',
   'cause_words.c',

@@ -62,6 +62,8 @@ static void explain_drops(struct verdict *verdict, struct finding *finding,
 		doubt = "no poller is saturated, and the drops do not line up with gaps between "
 			"polls";
 	finding->confidence = CONFIDENCE_INFERRED;
+	if (blame_bursts_for_drops(verdict, finding, report, port))
+		return;
 	/* Older recordings have stalls, but not when each of them was. */
 	if (stalled.poller && !gaps) {
 		finding->limit = LIMIT_STALLS;

@@ -23,6 +23,11 @@ bool tx_holds_back(const struct verdict *verdict, const struct report *report, u
 /* gaps.c */
 rule rule_gap_drops;
 bool gaps_explain_drops(const struct report *report, uint64_t pid, uint64_t port);
+/* bursts.c */
+bool bursts_explain_drops(const struct report *report, uint64_t pid, uint64_t port);
+/* If they do, completes the finding on the port's drops. */
+bool blame_bursts_for_drops(struct verdict *verdict, struct finding *finding,
+			    const struct report *report, const struct port *port);
 /* xdp.c */
 rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
 /* xdp_setup.c */

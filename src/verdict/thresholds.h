@@ -60,6 +60,12 @@
 #define GAPS_EXPLAIN_ALL_PCT 95
 #define LARGEST_RX_RING 32768 /* DPDK counts descriptors in 16 bits */
 
+/* Drops against full polls, over the intervals of a run. */
+#define BURST_CORRELATION 0.7
+#define LEAST_BURST_INTERVALS 5
+#define LEAST_BURST_VARIATION 0.1 /* the drops' standard deviation over their mean */
+#define MOST_BURST_OVERLOAD 20	  /* drops for each packet that came in a full poll */
+
 /* Some NICs refresh their counters only once a second. A 2 s run is counted for a little less. */
 #define LEAST_NIC_S 1.8
 /* Shares of a NIC's packets. Below the first, loss is reported but limits nothing. */

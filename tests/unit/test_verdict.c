@@ -15,6 +15,7 @@
 struct scene {
 	uint64_t empty_polls, batch, batch_polls;
 	uint64_t burst_limit;
+	uint64_t full_polls; /* beside those */
 	uint64_t busy_pct, runnable_pct, asleep_pct;
 	uint64_t missed, stall_ns;
 	uint64_t throttled_pct;
@@ -69,8 +70,9 @@ static void put_scene(struct scratch *scratch, int tick, struct scene scene)
 {
 	uint64_t batches[BURST + 1] = { scene.empty_polls },
 				 timed_ns[BURST + 1] = { TICK * (100 - scene.busy_pct) / 100 };
-	uint64_t packets = scene.batch * scene.batch_polls;
+	uint64_t packets = scene.batch * scene.batch_polls + BURST * scene.full_polls;
 
+	batches[BURST] += scene.full_polls;
 	batches[scene.batch] += scene.batch_polls;
 	timed_ns[scene.batch] += TICK * scene.busy_pct / 100;
 	put_tick(scratch, tick,
@@ -349,6 +351,26 @@ TEST(an_inlined_helper_is_named_with_its_host)
 	expect_words("clock in inspect (50%), copy chiefly in parse (30%) and send (20%)");
 }
 
+static void expect_in_turns(struct scene rare, struct scene usual, const char *limit)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < TICKS; tick++)
+		put_scene(&scratch, tick, tick % 3 ? usual : rare);
+	expect_whole(&scratch, limit, "packet-drops");
+}
+
+TEST(drops_that_come_with_full_polls_are_from_bursts)
+{
+	struct scene calm = WITH(light, batch, 2), full = WITH(calm, full_polls, 1000);
+
+	expect_in_turns(WITH(full, missed, 1000 * BURST), calm, "stalls");
+	expect_words("about 2.0 times as fast");
+	expect_in_turns(WITH(calm, missed, 1000 * BURST), calm, "unknown");
+	expect_in_turns(WITH(calm, missed, 1000 * BURST), full, "unknown");
+	expect_in_turns(WITH(full, missed, 1000 * BURST), full, "unknown");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -367,6 +389,7 @@ int main(void)
 		cmocka_unit_test(a_sleeper_that_is_seldom_read_does_not_dilute_a_short_range),
 		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
 		cmocka_unit_test(an_inlined_helper_is_named_with_its_host),
+		cmocka_unit_test(drops_that_come_with_full_polls_are_from_bursts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
  * writes what it delivers and reads what it sends, plus descriptors, so its counter lies in a known
  * band; and if its load rises and falls, so does that counter. Only a sole match is believed.
  */
+#include "analyze/correlation.h"
 #include "analyze/io/meters.h"
 #include "analyze/nics.h"
 #include "analyze/pci/pci.h"
@@ -80,31 +81,19 @@ static double card_bytes_at(const struct report *report, const char *address, ui
 	return bytes;
 }
 
-/* Pearson's; NAN if the NIC's load was too steady to leave a mark. */
+/* NAN if the NIC's load was too steady to leave a mark. */
 static double correlation(const struct report *report, const char *address,
 			  const struct io_meter *meter)
 {
-	double n = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
+	struct correlation both = { 0 };
 
 	array_each(sums, &meter->series) {
 		double nic = card_bytes_at(report, address, sums->start_ns);
-		double host = dma_amount(io_rates_of(sums).per_s);
 
-		if (isnan(nic))
-			continue;
-		n++;
-		x += nic;
-		y += host;
-		xx += nic * nic;
-		yy += host * host;
-		xy += nic * host;
+		if (!isnan(nic))
+			correlation_add(&both, nic, dma_amount(io_rates_of(sums).per_s));
 	}
-
-	double spread = sqrt(n * xx - x * x);
-
-	if (n < LEAST_INTERVALS || !(spread >= LEAST_VARIATION * x))
-		return NAN;
-	return or_zero(ratio(n * xy - x * y, spread * sqrt(n * yy - y * y)));
+	return both.count < LEAST_INTERVALS ? NAN : correlation_of(&both, LEAST_VARIATION);
 }
 
 static bool is_candidate(const struct io_meter *meter, const struct io_device_record *device)

@@ -65,11 +65,6 @@ static struct queue_work work_of(const struct rx_queue *queue, uint64_t packets,
 				    pace };
 }
 
-static int by_start(const void *start_ns, const void *counts)
-{
-	return COMPARE(*(const uint64_t *)start_ns, ((const struct poll_counts *)counts)->start_ns);
-}
-
 static struct headroom headroom_in(const struct poller *poller, const struct poll_counts *interval,
 				   struct queue_work *work)
 {
@@ -77,9 +72,7 @@ static struct headroom headroom_in(const struct poller *poller, const struct pol
 
 	array_each(each, &poller->queues) {
 		const struct rx_queue *queue = *each;
-		const struct poll_counts *counts =
-			bsearch(&interval->start_ns, queue->series.items, queue->series.count,
-				sizeof(*counts), by_start);
+		const struct poll_counts *counts = polls_at(&queue->series, interval->start_ns);
 
 		if (counts)
 			work[count++] = work_of(queue, counts->packets,

@@ -247,6 +247,7 @@ static struct finding *judge_without_ring(const struct loss *loss)
 		return blame_cpu(loss);
 	/* A ring overflows only while its poller is away or takes full bursts. */
 	if (nic_is_dpdk(loss->nic) && receiver_has_room(&loss->receiver) &&
+	    !bursts_explain_drops(loss->report, loss->nic->setup.pid, loss->nic->setup.port) &&
 	    nic_loss_pct(loss->nic) >= fmax(LIMITING_LOSS_PCT, 2 * loss->receiver.held_up_pct) &&
 	    !(loss->nic->setup.flags & NIC_VIRTUAL_FUNCTION) && nic_has_a_wire(loss->nic))
 		return blame_io_path(loss);
