@@ -80,3 +80,9 @@ struct thread_time thread_time_during(const struct thread *thread, struct period
 double thread_running_pct(const struct thread_time *time);
 double thread_runnable_pct(const struct thread *thread, const struct thread_time *time);
 double thread_blocked_pct(const struct thread_time *time);
+
+/* Of the time in which it wanted a CPU, the share in which it had none. */
+static inline double thread_starved_pct(const struct thread_time *time)
+{
+	return percent(time->runnable_ns, time->running_ns + time->runnable_ns);
+}

@@ -63,6 +63,18 @@ static const char *say_loss(struct verdict *verdict, const struct port_gaps *por
 				     : "far longer than its Rx ring lasts");
 }
 
+static const char *say_starved(struct verdict *verdict, const struct thread *suspect)
+{
+	double pct = thread_starved_pct(&suspect->time);
+
+	if (!(pct >= STARVED_PCT))
+		return "";
+	return say(
+		verdict,
+		" It waits for a CPU for %s of the time that it has work, which makes them longer.",
+		units_percent(pct).text);
+}
+
 static const char *say_why(struct verdict *verdict, const struct port_gaps *port)
 {
 	const struct cause_total *leading = port->leading;
@@ -79,13 +91,14 @@ static const char *say_why(struct verdict *verdict, const struct port_gaps *port
 			   say_where(verdict, port->where));
 	if (!suspect->thread)
 		return say(verdict, "%s.", text);
-	return say(verdict, "%s. Thread %s, which seldom runs, ran through %s%s%s.", text,
+	return say(verdict, "%s. Thread %s, which seldom runs, ran through %s%s%s.%s", text,
 		   say_thread(verdict, suspect->thread),
 		   suspect->gaps == leading->count ? "each of those gaps"
 						   : say(verdict, "%zu of those %" PRIu64 " gaps",
 							 suspect->gaps, leading->count),
 		   suspect->where.function ? ", in " : "",
-		   suspect->where.function ? say_where(verdict, suspect->where) : "");
+		   suspect->where.function ? say_where(verdict, suspect->where) : "",
+		   say_starved(verdict, suspect->thread));
 }
 
 static const char *say_remedy(struct verdict *verdict, const struct report *report,

@@ -9,6 +9,7 @@
 #define TICKS 20
 #define PID 10
 #define POLLER 11
+#define HOLDER 12
 #define RING 1000
 #define PACKETS UINT64_C(100000) /* a tick, so one each microsecond */
 
@@ -18,6 +19,7 @@ struct tick {
 	const char *thief;
 	enum kernel_event_kind kind;
 	bool counters_stand_still;
+	uint64_t holder_us; /* for which another thread ran in the gap; it waited for the rest */
 };
 
 struct scene {
@@ -37,12 +39,30 @@ static void put(struct scratch *scratch, uint64_t end_ns, uint64_t span_ns, stru
 	writer_put(scratch->writer, &record);
 }
 
+static void put_holder(struct scratch *scratch, uint64_t end_ns, uint64_t gap_ns,
+		       uint64_t running_ns)
+{
+	put(scratch, end_ns, gap_ns,
+	    (struct record){ .type = RECORD_BYSTANDER,
+			     .bystander = { .poller_tid = POLLER,
+					    .tid = HOLDER,
+					    .running_ns = running_ns } });
+	put(scratch, end_ns, TICK,
+	    (struct record){ .type = RECORD_SCHEDULING,
+			     .scheduling = { .tid = HOLDER,
+					     .running_ns = running_ns,
+					     .runnable_ns = gap_ns - running_ns,
+					     .flags = SCHEDULING_HAS_RUNNABLE } });
+}
+
 static void put_gap(struct scratch *scratch, uint64_t number, const struct tick *tick)
 {
 	uint64_t ns = tick->gap_us * NS_PER_US;
 	uint64_t end_ns = number * TICK + (tick->at_us ? tick->at_us * NS_PER_US : TICK / 2) + ns;
 
 	put(scratch, end_ns, ns, (struct record){ .type = RECORD_GAP, .gap = { POLLER, ns, 4 } });
+	if (tick->holder_us)
+		put_holder(scratch, end_ns, ns, tick->holder_us * NS_PER_US);
 	if (!tick->thief)
 		return;
 	put(scratch, end_ns, ns,
@@ -222,6 +242,18 @@ TEST(a_quota_is_no_stall_and_no_ring_rides_it_out)
 	expect(&scene, "quota", "far longer than its Rx ring lasts");
 }
 
+TEST(a_locks_holder_is_named_even_if_it_waits_for_a_cpu)
+{
+	struct tick held = { .gap_us = 8000, .missed = 8000 - RING, .holder_us = 2000 };
+
+	expect(&(struct scene){ .ticks = { [3] = held, [9] = held } }, "stalls",
+	       "It waits for a CPU for 75");
+	held.holder_us = 100;
+	expect(&(struct scene){ .ticks = { [3] = held, [9] = held } }, "stalls",
+	       "no cause that could be seen.");
+	assert_null(report.gaps->ports.items[0].suspect.thread);
+}
+
 TEST(gaps_that_lose_nothing_are_no_finding)
 {
 	expect(&(struct scene){ .ticks = { [3] = { .gap_us = 2000, .thief = "cron" } } }, "none",
@@ -270,6 +302,7 @@ int main(void)
 		cmocka_unit_test(drops_may_be_counted_a_reading_early_or_late),
 		cmocka_unit_test(the_culprit_is_the_one_that_lost_most_of_those_that_were_watched),
 		cmocka_unit_test(a_quota_is_no_stall_and_no_ring_rides_it_out),
+		cmocka_unit_test(a_locks_holder_is_named_even_if_it_waits_for_a_cpu),
 		cmocka_unit_test(gaps_that_lose_nothing_are_no_finding),
 		cmocka_unit_test(a_forwarders_totals_tell_what_the_probe_could_not),
 		cmocka_unit_test(retrying_limits_only_once_it_does_harm),

@@ -14,6 +14,7 @@
 /* A suspect ran for this much of at least this many of the gaps, and far less at other times. */
 #define SUSPECT_SHARE 0.5
 #define USUALLY_RUNNING_PCT 25
+#define LEAST_SERVED_SHARE 0.2 /* of the time in which it wants a CPU */
 
 static int by_time(const void *left, const void *right)
 {
@@ -193,8 +194,13 @@ static void vote(struct election *election, struct whereabouts where)
 
 static bool stands_out(const struct gap *gap, const struct bystander *bystander)
 {
-	return !(bystander->running_ns < SUSPECT_SHARE * gap->duration_ns) &&
-	       !(thread_running_pct(&bystander->thread->time) > USUALLY_RUNNING_PCT);
+	const struct thread_time *time = &bystander->thread->time;
+	/* A lock's holder that must wait for a CPU makes the gap longer, and runs for less of it.
+	 */
+	double served = fmax(1 - fmax(thread_starved_pct(time), 0) / 100, LEAST_SERVED_SHARE);
+
+	return !(bystander->running_ns < SUSPECT_SHARE * served * gap->duration_ns) &&
+	       !(thread_running_pct(time) > USUALLY_RUNNING_PCT);
 }
 
 struct candidate {
