@@ -10,6 +10,7 @@ struct scene {
 	uint64_t idle_pct, softirq_pct, system_pct;
 	enum napi_context context;
 	uint64_t batch, budget;
+	uint64_t polling_pct; /* 0 if the polls were not timed */
 	bool zero_copy;
 	struct xsk_counts_record socket;
 };
@@ -17,6 +18,7 @@ struct scene {
 struct outcome {
 	enum cpu_state state;
 	enum limit limit;
+	double load_pct;
 };
 
 static void put(struct scratch *scratch, struct record record)
@@ -30,8 +32,10 @@ static void put_scene(struct scratch *scratch, struct scene scene)
 {
 	const uint64_t percent_ns = NS_PER_S / 100;
 	uint64_t batches[NAPI_LARGEST_BATCH + 1] = { 0 };
+	uint64_t timed_ns[NAPI_LARGEST_BATCH + 1] = { 0 };
 
 	batches[scene.batch] = POLLS;
+	timed_ns[scene.batch] = scene.polling_pct * percent_ns;
 	put(scratch,
 	    (struct record){ .type = RECORD_CPU_TIME,
 			     .cpu_time = { .flags = CPU_TIME_HAS_IDLE | CPU_TIME_HAS_TASKS |
@@ -39,12 +43,17 @@ static void put_scene(struct scratch *scratch, struct scene scene)
 					   .idle_ns = scene.idle_pct * percent_ns,
 					   .softirq_ns = scene.softirq_pct * percent_ns,
 					   .system_ns = scene.system_pct * percent_ns } });
-	put(scratch, (struct record){ .type = RECORD_NAPI_POLLS,
-				      .napi_polls = { .nic = "eth0",
-						      .context = scene.context,
-						      .packets = scene.batch * POLLS,
-						      .budget = scene.budget ?: 64,
-						      .batches = { batches, LENGTH(batches) } } });
+	put(scratch,
+	    (struct record){
+		    .type = RECORD_NAPI_POLLS,
+		    .napi_polls = {
+			    .nic = "eth0",
+			    .context = scene.context,
+			    .packets = scene.batch * POLLS,
+			    .budget = scene.budget ?: 64,
+			    .batches = { batches, LENGTH(batches) },
+			    .timed_polls = { batches, scene.polling_pct ? LENGTH(batches) : 0 },
+			    .timed_ns = { timed_ns, LENGTH(timed_ns) } } });
 	put(scratch, (struct record){ .type = RECORD_XSK,
 				      .xsk = { .nic = "eth0", .zero_copy = scene.zero_copy } });
 	put(scratch, (struct record){ .type = RECORD_XSK_COUNTS, .xsk_counts = scene.socket });
@@ -64,7 +73,8 @@ static struct outcome judge(struct scene scene)
 	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
 	verdict_reach(&verdict, &report);
 
-	struct outcome outcome = { report.napi->busiest->state, verdict.decisive->limit };
+	struct outcome outcome = { report.napi->busiest->state, verdict.decisive->limit,
+				   report.napi->busiest->headroom.load_pct.best };
 
 	verdict_free(&verdict);
 	report_free(&report);
@@ -115,6 +125,18 @@ static void an_empty_fill_ring_matters_only_with_loss(void **state)
 			     LIMIT_BUFFERS);
 }
 
+static void traffic_in_step_with_the_tick_is_not_saturation(void **state)
+{
+	struct scene aliased = { .softirq_pct = 60, .batch = 1, .polling_pct = 8 };
+
+	(void)state;
+	assert_int_equal(judge(aliased).state, CPU_STATE_UNKNOWN);
+	assert_int_equal(STATE(.softirq_pct = 60, .batch = 1, .polling_pct = 50),
+			 CPU_STATE_SATURATED);
+	aliased.idle_pct = 90;
+	assert_true(judge(aliased).load_pct < 9);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -122,6 +144,7 @@ int main(void)
 		cmocka_unit_test(a_napi_thread_is_system_time),
 		cmocka_unit_test(busy_polling_is_judged_by_its_own_budget),
 		cmocka_unit_test(an_empty_fill_ring_matters_only_with_loss),
+		cmocka_unit_test(traffic_in_step_with_the_tick_is_not_saturation),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,12 @@ static struct timed_bursts timed_bursts(const struct napi_counts *counts)
 /* Tasks give way to packets. Other softirqs, such as another NIC's polls, do not. */
 static double lost_share(const struct napi_cpu *cpu)
 {
-	return fmax(napi_cpu_softirq_pct(cpu) - napi_polling_pct(&cpu->load.counts), 0) / 100;
+	double softirq_pct = napi_cpu_softirq_pct(cpu);
+
+	/* Idle time is exact, and softirq time may be a sample taken at each tick. */
+	if (softirq_pct > 100 - napi_cpu_idle_pct(cpu))
+		softirq_pct = 100 - napi_cpu_idle_pct(cpu);
+	return fmax(softirq_pct - napi_polling_pct(&cpu->load.counts), 0) / 100;
 }
 
 static struct headroom headroom_in(const struct napi_cpu *cpu, const struct napi_counts *counts,

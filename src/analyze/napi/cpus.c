@@ -63,6 +63,13 @@ static double packet_work_pct(const struct napi_cpu *cpu)
 
 	if (counts->polls_in[NAPI_IN_THREAD] > counts->polls / 2)
 		return softirq_pct + rated_pct(cpu->times.system_ns);
+	/*
+	 * Most kernels book softirq time by the tick, and traffic that keeps step with the tick
+	 * gets many times its share. Where no poll left packets waiting, the timed polls are
+	 * believed.
+	 */
+	if (!counts->full_polls && !isnan(napi_polling_pct(counts)))
+		return napi_polling_pct(counts);
 	return fmax(softirq_pct, napi_polling_pct(counts));
 }
 
