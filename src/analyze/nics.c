@@ -361,7 +361,7 @@ const struct nic *nics_find(const struct nics *nics, const char *name)
 
 bool nic_has_a_wire(const struct nic *nic)
 {
-	if (strcmp(nic->family, "veth") == 0 || strcmp(nic->family, "virtio") == 0)
+	if (nic_is_veth(nic) || strcmp(nic->family, "virtio") == 0)
 		return false;
 	return strcmp(nic->family, "generic") != 0 || *nic->setup.pci_address;
 }

@@ -122,6 +122,11 @@ static inline bool nic_is_dpdk(const struct nic *nic)
 	return nic->setup.pid;
 }
 
+static inline bool nic_is_veth(const struct nic *nic)
+{
+	return strcmp(nic->family, "veth") == 0;
+}
+
 static inline double nic_known(double figure)
 {
 	return isnan(figure) ? 0 : figure;

@@ -242,7 +242,7 @@ void rule_poller_stalls(struct verdict *verdict, const struct report *report)
 	if (!worst.poller)
 		return;
 	array_each(queue, &worst.poller->queues)
-		if (gaps_explain_drops(report, (*queue)->id.pid, (*queue)->id.port))
+		if (gaps_explain_drops(report, (*queue)->owner, (*queue)->id.port))
 			return;
 
 	const struct poller *poller = worst.poller;

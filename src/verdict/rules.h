@@ -29,7 +29,7 @@ bool bursts_explain_drops(const struct report *report, uint64_t pid, uint64_t po
 bool blame_bursts_for_drops(struct verdict *verdict, struct finding *finding,
 			    const struct report *report, const struct port *port);
 /* xdp.c */
-rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures;
+rule rule_fill_ring_empty, rule_rx_ring_full, rule_xdp_failures, rule_loss_without_limit;
 /* xdp_setup.c */
 rule rule_xdp_setup;
 bool runs_xdp(const struct report *report);

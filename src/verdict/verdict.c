@@ -32,6 +32,7 @@ static rule *const rules[] = {
 	rule_slow_calls,
 	rule_link_full,
 	rule_receiver_saturated,
+	rule_loss_without_limit,
 	rule_unobserved_thread,
 	rule_poller_busy,
 	rule_little_headroom,

@@ -258,3 +258,12 @@ void rule_xdp_failures(struct verdict *verdict, const struct report *report)
 		array_each(nic, &report->napi->nics)
 			report_failures(verdict, report->napi, *nic);
 }
+
+/* No limit describes such a loss. But where nothing else limits, it is still the news. */
+void rule_loss_without_limit(struct verdict *verdict, const struct report *report)
+{
+	(void)report;
+	array_each(finding, &verdict->findings)
+		if ((*finding)->severity == SEVERITY_CRITICAL && !verdict_is_decided(verdict))
+			(*finding)->limit = LIMIT_UNKNOWN;
+}

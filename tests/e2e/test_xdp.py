@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from bench import rig
 from guest import X86_64
 from harness import (WHYSTALL, findings, folded, needs_root, program, report, running, unavailable,
                      wait_until, whystall)
@@ -99,7 +100,8 @@ class TestHere:
         assert cpu["ns_per_packet"] > 1000, "the program multiplies 4,000 times in a row"
         assert [(queue["queue"], queue["cpu"]) for queue in receiver(result)["queues"]
                 if queue["rx_packets"] > 100] == [(CPU % 2, CPU)]
-        assert result["verdict"]["limit"] not in ("cpu", "blocked")
+        assert result["verdict"]["limit"] == "none" or "waiting-for-cpu" in findings(result) or \
+            receiver(result)["rx_pps"] < PACED_PPS / 2, "unless its sender was kept from a CPU"
         assert not {"napi-budget", "generic-xdp", "xdp-failures"} & findings(result).keys()
 
     @pytest.mark.lengthy
@@ -117,7 +119,7 @@ class TestHere:
         assert "There is CPU for about" in found["advice"]
 
     def test_advice_enters_a_processs_namespace_by_its_id(self, record):
-        with running("cat") as idle, traffic("paced") as process:
+        with running("cat") as idle, traffic("saturated") as process:
             result = record(*QUIET, "--nic", f"{process.pid}/veth1", "-d", 0.2, "-p", idle.pid)
         assert f"'nsenter -t {process.pid} -n ethtool -L veth1" in result["verdict"]["next_step"]
 
@@ -162,7 +164,18 @@ class TestHere:
         assert found["exception", "XDP_ABORTED"]["pps"] == pytest.approx(pps / 8, rel=0.1)
         assert found["redirect-error", "EINVAL"]["pps"] == pytest.approx(pps / 4, rel=0.1)
         assert 0 < found["cpumap-drop", None]["pps"] < pps * 0.55
-        assert "xdp-failures" in findings(result)
+        assert (result["verdict"]["limit"], result["findings"][0]["id"]) == \
+            ("unknown", "xdp-failures")
+
+    def test_without_root_failures_are_no_passes_and_no_health(self, unprivileged):
+        with traffic("socket-starved") as process:
+            subprocess.run(["nsenter", "-t", str(process.pid), "-n", *rig.AS_NOBODY,
+                            unprivileged.binary, "record", "-o", "run.why", "--nic", "veth1",
+                            "--", "sleep", "0.2"], cwd=unprivileged.folder, check=True)
+        result = report(unprivileged.folder / "run.why")
+        assert ("action", "XDP_PASS") not in outcomes(result)
+        assert result["findings"][0]["id"] in ("xdp-drops-unexplained", "fill-ring-empty",
+                                               "receive-cpu-saturated")  # by the tick's sample
 
     def test_starved_fill_ring_is_buffers(self, recorded):
         # The socket and the polls are first read at different moments of the start.

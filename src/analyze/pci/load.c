@@ -170,7 +170,7 @@ static void add_load(struct report *report, const struct nic *nic)
 {
 	struct pcie_load load = load_of(report, nic);
 
-	if (!(load.pps > 0) || is_family(nic, "veth"))
+	if (!(load.pps > 0) || nic_is_veth(nic))
 		return;
 	if (!pcie_link_is_modelled(&load.link)) {
 		note_unknown_link(report, &load);

@@ -67,9 +67,9 @@ static const char *say_more_queues(struct verdict *verdict, const struct nic *ni
 
 	if (is_dpdk(nic))
 		return say(verdict, "in testpmd, '--rxq=%s --nb-cores=%s'", count, count);
-	return say_ethtool(verdict, nic, "-L",
-			   say(verdict, "%s %s",
-			       nic && strcmp(nic->family, "veth") == 0 ? "rx" : "combined", count));
+	return say_ethtool(
+		verdict, nic, "-L",
+		say(verdict, "%s %s", nic && nic_is_veth(nic) ? "rx" : "combined", count));
 }
 
 const char *experiment_add_core(struct verdict *verdict, const struct nic *nic)

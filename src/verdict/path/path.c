@@ -32,7 +32,8 @@ const char *nic_doubt(struct verdict *verdict, const struct nic *nic)
 		return "its counters are totals over an unknown time";
 	if (nic->resets)
 		return "its counters were reset during the run";
-	if (!nic->rates_printed && figures->seconds < LEAST_NIC_S)
+	if (!nic->rates_printed &&
+	    figures->seconds < (nic_is_veth(nic) ? seconds(LEAST_RUN_NS) : LEAST_NIC_S))
 		return say(verdict, "it was counted for %.1f s, and it takes 2", figures->seconds);
 	if (!nic_balances(&figures->total))
 		return say(verdict, "its counters leave %s of the packets unaccounted for",

@@ -93,6 +93,9 @@ static bool sees_all_loss(const struct nic *nic)
 
 	const struct nic_flow *total = &nic->figures.total;
 
+	/* Nothing lies between a veth's ends, and the other end counts what this one refuses. */
+	if (nic_is_veth(nic))
+		return !is_sender(nic) && !isnan(total->ring_drops);
 	return !nic->bypassed && !is_sender(nic) && !(nic->setup.flags & NIC_VIRTUAL_FUNCTION) &&
 	       nic_has_a_wire(nic) &&
 	       ((!isnan(total->port_drops) && !isnan(total->ring_drops)) ||
@@ -176,9 +179,36 @@ static void find_keeping_up(struct verdict *verdict, const struct report *report
 				      experiment_measure(verdict, nic), finding->advice);
 	if (!nic_is_dpdk(nic))
 		tell_room(verdict, report->napi, finding);
-	finding_rule_out(finding, "the NIC and PCIe, since under 0.1% of the packets are lost");
+	if (nic_has_a_wire(nic))
+		finding_rule_out(finding,
+				 "the NIC and PCIe, since under 0.1% of the packets are lost");
 	add_flow_evidence(finding, nic);
 	receiver_back_up(verdict, report, finding, &receiver, nic);
+}
+
+/* Drivers count a program's failures with the packets that it means to drop. */
+static bool doubt_xdp_drops(struct verdict *verdict, const struct report *report,
+			    const struct nic *nic)
+{
+	const struct nic_flow *flow = &nic->figures.per_s;
+
+	if (!runs_xdp(report) || period_ns(report->napi->total.counts.period) ||
+	    !(percent(flow->xdp_drops, flow->delivered) >= LIMITING_LOSS_PCT))
+		return false;
+
+	struct finding *finding =
+		path_finding(verdict, "xdp-drops-unexplained", LIMIT_UNKNOWN, CONFIDENCE_INFERRED);
+
+	finding->summary = say(verdict,
+			       "%s keeps up with %s, but XDP drops %s of them, and whystall cannot "
+			       "tell whether on purpose.",
+			       say_nic(verdict, nic), say_pps(flow->delivered),
+			       units_percent(share_pct(flow->xdp_drops, flow->delivered)).text);
+	finding->advice = "If the program is meant to drop them, all is well. Record as root to "
+			  "see aborts and failed redirects.";
+	finding_evidence(finding, "dropped by XDP", flow->xdp_drops, "pps");
+	add_flow_evidence(finding, nic);
+	return true;
 }
 
 static const char *say_blindness(struct verdict *verdict, const struct nic *nic)
@@ -218,7 +248,8 @@ void rule_nic_keeping_up(struct verdict *verdict, const struct report *report)
 	if (verdict_is_decided(verdict) || (!nic && !(pps > 0) && !(napi && napi->serving_cpus)))
 		return;
 	if (sees_all_loss(nic) && !nic_doubt(verdict, nic)) {
-		find_keeping_up(verdict, report, nic);
+		if (!doubt_xdp_drops(verdict, report, nic))
+			find_keeping_up(verdict, report, nic);
 		return;
 	}
 
