@@ -174,9 +174,11 @@ static void add_event(void *context, const struct record *record)
 		report->sampling.lost_samples += record->lost.in_kernel + record->lost.in_queue;
 		break;
 	case RECORD_WAIT:
-		if (report_selected_thread(report, record->wait.tid))
+		if ((thread = report_selected_thread(report, record->wait.tid))) {
 			profile_add(&report->waits, record->wait.stack, record->span_ns,
 				    record->wait.flags & SAMPLE_TRUNCATED);
+			threads_add_wait(thread, record);
+		}
 		break;
 	case RECORD_SCHEDULING:
 		if ((thread = report_selected_thread(report, record->scheduling.tid)))

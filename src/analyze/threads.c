@@ -5,6 +5,9 @@
 #include "base/hash.h"
 #include "recording/judgements.h"
 
+/* From a system call to the function that is named for it, in a C library or a runtime. */
+#define WRAPPER_FRAMES 4
+
 struct thread *threads_get(struct threads *threads, uint64_t tid)
 {
 	struct thread *thread = table_get(&threads->all, &tid, sizeof(tid), sizeof(*thread));
@@ -50,6 +53,32 @@ void threads_add_time(struct thread *thread, const struct record *record,
 	thread->has_migrations = counts->flags & SCHEDULING_HAS_MIGRATIONS;
 	thread->cpu = counts->cpu;
 	thread->allowed_cpus = counts->allowed_cpus ?: thread->allowed_cpus;
+}
+
+/* Not poll, select or read, in which a client waits for one answer as often as not. */
+static bool is_event_wait(const struct stack *stack)
+{
+	static const char *const names[] = { "epoll_wait", "epoll_pwait", "EpollWait", "accept" };
+
+	for (int depth = 0; stack && depth < WRAPPER_FRAMES; stack = stack->caller, depth++) {
+		const char *function = stack->frame->function;
+
+		for (size_t i = 0; i < LENGTH(names); i++) {
+			const char *found = strstr(function, names[i]);
+
+			/* Such as __libc_accept, accept4 and epoll_pwait2. */
+			if (found &&
+			    !found[strlen(names[i]) + strspn(found + strlen(names[i]), "24")])
+				return true;
+		}
+	}
+	return false;
+}
+
+void threads_add_wait(struct thread *thread, const struct record *record)
+{
+	thread->waits_ns += record->span_ns;
+	thread->event_waits_ns += is_event_wait(record->wait.stack) ? record->span_ns : 0;
 }
 
 void threads_add_samples(struct threads *threads, struct thread *thread,

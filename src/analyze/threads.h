@@ -41,6 +41,9 @@ struct thread {
 	uint64_t cpu; /* the last that it ran on */
 	uint64_t allowed_cpus;
 
+	uint64_t waits_ns;	 /* that were sampled; 0 if they are summed */
+	uint64_t event_waits_ns; /* those of an event loop, or of a server for a client */
+
 	struct weight sampled;
 	/* Of the program's own. Unused ones have no function. */
 	struct hot_function hottest[THREAD_HOT_FUNCTIONS];
@@ -65,6 +68,7 @@ struct thread *threads_get(struct threads *threads, uint64_t tid);
 
 void threads_add_time(struct thread *thread, const struct record *record,
 		      const struct timeline *timeline);
+void threads_add_wait(struct thread *thread, const struct record *record);
 void threads_add_samples(struct threads *threads, struct thread *thread,
 			 const struct function *function, struct weight weight);
 void threads_finish(struct threads *threads);

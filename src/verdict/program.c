@@ -64,6 +64,7 @@ static void find_cpu_bound(struct verdict *verdict, const struct report *report,
 {
 	const struct thread *busiest = report->threads.active.items[0];
 	double busiest_pct = share_pct(busiest->time.running_ns, demand->watched_ns);
+	double blocked_pct = thread_blocked_pct(&busiest->time);
 	struct finding *finding = finding_add(
 		verdict,
 		(struct finding){
@@ -86,6 +87,11 @@ static void find_cpu_bound(struct verdict *verdict, const struct report *report,
 				       "keep %.1f CPUs busy between them.",
 				       cpus_used(demand));
 	finding->advice = advice_to_tune(verdict, report);
+	if (busiest_pct >= BUSY_THREAD_PCT && blocked_pct >= NOTABLE_CPU_PCT) {
+		finding->summary = say(verdict, "%s It is also blocked for %s.", finding->summary,
+				       units_percent(blocked_pct).text);
+		finding->advice = say(verdict, "%s See where it waits, too.", finding->advice);
+	}
 	finding_evidence(finding, "busiest thread running", busiest_pct, "%");
 	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
 }
@@ -162,6 +168,42 @@ static void find_blocked(struct verdict *verdict, const struct report *report,
 	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
 }
 
+/* One that ran to its own end had a job to finish, and whatever it waited for held that up. */
+static bool waits_for_work(const struct report *report)
+{
+	const struct thread *busiest = report->threads.active.items[0];
+
+	array_each(each, &report->threads.active) {
+		const struct thread *thread = *each;
+
+		if (percent(thread->time.running_ns, busiest->time.running_ns) <
+		    BYSTANDING_THREAD_PCT)
+			break;
+		if (!(percent(thread->event_waits_ns, thread->waits_ns) >= EVENT_WAITS_PCT &&
+		      thread_blocked_pct(&thread->time) > 100 - FLAT_OUT_PCT))
+			return false;
+	}
+	return !report->run.program_exited;
+}
+
+static void find_waiting_for_work(struct verdict *verdict, const struct report *report,
+				  const struct cpu_demand *demand)
+{
+	const struct thread *busiest = report->threads.active.items[0];
+	double blocked_pct = thread_blocked_pct(&busiest->time);
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = "waiting-for-work", .limit = LIMIT_NONE });
+
+	finding->summary = say(verdict,
+			       "Nothing in the program holds it back: its busiest thread, %s, "
+			       "waits for requests or replies for %s of the time.",
+			       say_thread(verdict, busiest), units_percent(blocked_pct).text);
+	finding->advice = "If it is slower than you expect, look at its clients and at the servers "
+			  "that it calls. To find its own limit, raise the load.";
+	finding_evidence(finding, "busiest thread blocked", blocked_pct, "%");
+	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
+}
+
 static void find_too_brief(struct verdict *verdict, const struct cpu_demand *demand)
 {
 	struct finding *finding = finding_add(
@@ -211,6 +253,10 @@ void rule_program(struct verdict *verdict, const struct report *report)
 	else if (wanted_pct < BUSY_THREAD_PCT &&
 		 percent(demand.brief_ns, demand.watched_ns) >= NOTABLE_CPU_PCT)
 		find_too_brief(verdict, &demand);
+	else if ((wanted_pct < BUSY_THREAD_PCT || starved_pct < STARVED_PCT) &&
+		 percent(demand.brief_ns, demand.watched_ns) < NOTABLE_CPU_PCT &&
+		 waits_for_work(report))
+		find_waiting_for_work(verdict, report, &demand);
 	else if (wanted_pct < BUSY_THREAD_PCT)
 		find_blocked(verdict, report, &demand);
 	else if (starved_pct >= STARVED_PCT)

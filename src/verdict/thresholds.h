@@ -107,6 +107,10 @@
 /* A program that waits, but uses this much of a CPU, may yet gain from a faster one. */
 #define NOTABLE_CPU_PCT 25
 #define STANDING_BY_PCT 1
+/* A server with room: each thread's waits in its event loop, unless it hardly runs beside the
+ * busiest. */
+#define EVENT_WAITS_PCT 75
+#define BYSTANDING_THREAD_PCT 2
 
 /* Shares of top-down. The second serves where the tree has no node for DRAM. */
 #define DRAM_BOUND_PCT 10

@@ -371,6 +371,38 @@ TEST(drops_that_come_with_full_polls_are_from_bursts)
 	expect_in_turns(WITH(full, missed, 1000 * BURST), full, "unknown");
 }
 
+/* Each thread waits at one of these stacks; a NULL second is no thread. */
+static void expect_waits(uint64_t asleep_pct, const char *first, const char *second,
+			 const char *limit, const char *id)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+
+	for (int tick = 0; tick < TICKS; tick++) {
+		for (uint64_t tid = 1; tid <= (second ? 2 : 1); tid++) {
+			put_time(&scratch, tick, tid, 0, asleep_pct);
+			put_tick(&scratch, tick,
+				 (struct record){
+					 .type = RECORD_WAIT,
+					 .wait = { tid, 0,
+						   scratch_stack(&scratch,
+								 tid == 1 ? first : second) } });
+		}
+	}
+	expect_whole(&scratch, limit, id);
+}
+
+TEST(a_server_that_waits_for_requests_is_not_blocked)
+{
+	expect_waits(95, "main;epoll_wait", NULL, "none", "waiting-for-work");
+	expect_waits(30, "main;epoll_pwait2;cancel", "main;__libc_accept", "none",
+		     "waiting-for-work");
+	expect_waits(5, "main;epoll_wait", NULL, "cpu", "cpu-bound");
+	expect_waits(95, "main;epoll_wait", "work;fsync", "blocked", "mostly-blocked");
+	expect_waits(95, "main;accept_order;read", NULL, "blocked", "mostly-blocked");
+	expect_waits(40, "main;nanosleep", NULL, "cpu", "cpu-bound");
+	expect_words("also blocked for 40");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -390,6 +422,7 @@ int main(void)
 		cmocka_unit_test(shares_follow_periods_and_recursion_counts_once),
 		cmocka_unit_test(an_inlined_helper_is_named_with_its_host),
 		cmocka_unit_test(drops_that_come_with_full_polls_are_from_bursts),
+		cmocka_unit_test(a_server_that_waits_for_requests_is_not_blocked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
