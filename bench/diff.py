@@ -52,7 +52,8 @@ def compare(before: Path, after: Path) -> Any:
 
 
 def summarise(name: str, results: list[Any]) -> None:
-    outcomes = collections.Counter(result["verdict"]["outcome"] for result in results)
+    verdicts = [result["verdict"] for result in results]
+    outcomes = collections.Counter(f"{each['outcome']} ({each['confidence']})" for each in verdicts)
     named = sum(result["verdict"].get("function") == CULPRIT for result in results)
     others = sum(any(each["outcome"] != "same" and each["name"] != CULPRIT
                      for each in result["profile"]["functions"]) for result in results)

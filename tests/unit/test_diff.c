@@ -109,6 +109,7 @@ struct found {
 	char culprit[16];
 	size_t moved;
 	enum gate_result gate;
+	enum confidence confidence;
 };
 
 static struct found compare(struct plan before, struct plan after, const char *gate)
@@ -140,8 +141,10 @@ static struct found compare(struct plan before, struct plan after, const char *g
 	assert_int_equal(gate_parse(array_push(&gates), gate, &err), 0);
 	conclusion_reach(&conclusion, &diff, verdicts);
 
-	struct found found = { conclusion.outcome, conclusion.lead->measure, "",
-			       diff.functions.moved, gates_judge(&gates, &conclusion) };
+	struct found found = {
+		conclusion.outcome,   conclusion.lead->measure,		"",
+		diff.functions.moved, gates_judge(&gates, &conclusion), conclusion.confidence
+	};
 	if (conclusion.culprit)
 		snprintf(found.culprit, sizeof(found.culprit), "%s",
 			 conclusion.culprit->function->name);
@@ -234,6 +237,17 @@ static void below_saturation_the_cost_shows_a_regression(void **state)
 	assert_int_equal(found.gate, GATE_FAILED);
 }
 
+static void what_two_starts_may_differ_by_is_only_inferred(void **state)
+{
+	struct found slight = compare(usual, (struct plan){ 30, 50, 40, 1, 0 }, "regression");
+	struct found gross = compare(usual, (struct plan){ 30, 100, 40, 1, 0 }, "regression");
+
+	(void)state;
+	assert_true(slight.outcome == OUTCOME_WORSE && slight.gate == GATE_FAILED);
+	assert_int_equal(slight.confidence, CONFIDENCE_INFERRED);
+	assert_int_equal(gross.confidence, CONFIDENCE_OBSERVED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -246,6 +260,7 @@ int main(void)
 		cmocka_unit_test(a_slower_machine_is_not_blamed_on_the_code),
 		cmocka_unit_test(less_traffic_is_no_regression),
 		cmocka_unit_test(below_saturation_the_cost_shows_a_regression),
+		cmocka_unit_test(what_two_starts_may_differ_by_is_only_inferred),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

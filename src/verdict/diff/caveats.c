@@ -3,6 +3,9 @@
 #include "verdict/diff/parts.h"
 
 #define NOISY_PCT 10
+/* Two starts of one program have differed by 21% in rate, and a tail varies more than a mean. */
+#define BETWEEN_STARTS_PCT 50
+#define BETWEEN_STARTS_LEASTS 10
 
 #define caveat(conclusion, ...) (*array_push(&(conclusion)->caveats) = say(conclusion, __VA_ARGS__))
 
@@ -36,6 +39,47 @@ static void note_noise(struct conclusion *conclusion)
 		       "The runs are unsteady, and a real change of %s could hide in "
 		       "that. Record for longer, on a quieter machine.",
 		       say_amount(lead, lead->noise).text);
+}
+
+static bool is_one_process(const struct diff *diff)
+{
+	const struct report *before = diff->sides[BEFORE].report,
+			    *after = diff->sides[AFTER].report;
+
+	return before->run.pid && before->run.pid == after->run.pid &&
+	       strcmp(before->machine.hostname ?: "", after->machine.hostname ?: "") == 0;
+}
+
+static bool is_beyond_starts(const struct diff_figure *figure)
+{
+	double before = figure->sides[BEFORE].value, after = figure->sides[AFTER].value;
+
+	return fmax(before, after) >
+	       fmin(before, after) *
+		       (1 + fmax(BETWEEN_STARTS_PCT, BETWEEN_STARTS_LEASTS * figure->type->least) /
+				    100);
+}
+
+/*
+ * The noise comes from within each run. It cannot show what held for all of one: where its memory
+ * lay, or what shared its core and caches.
+ */
+static void doubt_single_runs(struct conclusion *conclusion)
+{
+	const struct diff_figure *lead = conclusion->lead;
+
+	if (conclusion->confidence == CONFIDENCE_CONFIRMED || conclusion->cleared ||
+	    conclusion->outcome == OUTCOME_SAME || is_one_process(conclusion->diff))
+		return;
+	if (lead ? is_beyond_starts(lead) || figure_follows_traffic(conclusion, lead)
+		 : conclusion->outcome == OUTCOME_UNKNOWN)
+		return;
+	conclusion->confidence = CONFIDENCE_INFERRED;
+	if (conclusion->outcome != OUTCOME_UNKNOWN && (!lead || lead->is_tested))
+		caveat(conclusion, "One run a side cannot show how far two starts of the same "
+				   "program differ, which can be this much. "
+				   "Record 'before' again and compare the two: the change is real "
+				   "if they differ far less.");
 }
 
 static void note_side(struct conclusion *conclusion, enum when when)
@@ -90,6 +134,7 @@ static void note_measuring(struct conclusion *conclusion)
 
 void conclude_caveats(struct conclusion *conclusion)
 {
+	doubt_single_runs(conclusion);
 	note_no_variation(conclusion);
 	note_noise(conclusion);
 	note_traffic(conclusion);

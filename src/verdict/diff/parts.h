@@ -16,5 +16,5 @@ static inline enum limit side_limit(const struct conclusion *conclusion, enum wh
 /* experiment.c: where one setting changed, rewrites the summary to say what that proved. */
 void conclude_experiment(struct conclusion *conclusion);
 
-/* caveats.c */
+/* caveats.c: also lowers the confidence where they call for it. */
 void conclude_caveats(struct conclusion *conclusion);
