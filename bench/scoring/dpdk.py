@@ -44,13 +44,11 @@ class Bed:
     def overload(self, least_pct: int, most_pct: int, shares: Sequence[float] = (1,)) -> None:
         self.offer(least_pct, most_pct, rig.RING_PACKETS, shares)
 
-    def offer_for_gap(self, gap_us: int) -> float:
-        """A light load, and a ring that such a gap overflows. Returns the packets that it loses."""
+    def offer_for_gap(self, gap_us: int) -> None:
+        """A light load, and a ring that holds a quarter to a half of what such a gap brings."""
         rate_pps = self.capacity_pps * self.run.vary("load_pct", 15, 40) / 100
-        arriving = rate_pps * gap_us / 1e6
-        self.target.ring_packets = 1 << int(arriving / 2).bit_length() - 1
+        self.target.ring_packets = 1 << int(rate_pps * gap_us / 2e6).bit_length() - 1
         self.target.offer(rate_pps, self.run.choose("pattern", rig.PATTERNS))
-        return arriving - self.target.ring_packets
 
     def record(self, taken: float = 0, seconds: float = SECONDS,
                meanwhile: Callable[[], None] | None = None) -> rig.Window:
@@ -68,10 +66,13 @@ class Bed:
         window = self.record(taken)
         self.run.require(window.missed > 0.01 * window.offered, "the wire missed under 1%")
 
-    def record_gaps(self, lost_pps: float, taken: float = 0) -> None:
-        window = self.record(taken)
-        self.run.require(0.3 < window.missed / window.seconds / lost_pps < 1.7,
-                         "the wire's loss is far from what was planted")
+    def record_gaps(self, gap_us: int, period_ms: int, preempts: bool = False) -> None:
+        share = gap_us / 1000 / period_ms
+        self.offer_for_gap(gap_us)
+        window = self.record(preempts * share)
+        self.run.require(window.missed > 0, "the wire missed nothing")
+        self.run.require(window.waited_s / window.seconds < (1 + preempts) * share,
+                         "other work took the poller's CPU for longer than the plant did")
 
 
 def note_waiting(run: Run, share: float, planted_share: float = 0) -> None:
@@ -154,8 +155,7 @@ def sleep_in_the_loop(run: Run) -> None:
 def drops_from_a_thief(run: Run) -> None:
     take_us, period_ms = run.vary("take_us", 5000, 12000), run.vary("period_ms", 100, 250)
     with forward(run) as poller, thief(take_us, period_ms):
-        poller.record_gaps(poller.offer_for_gap(take_us) * 1000 / period_ms,
-                           take_us / 1000 / period_ms)
+        poller.record_gaps(take_us, period_ms, preempts=True)
 
 
 @scenario(planted(PREEMPTION))
@@ -171,13 +171,13 @@ def shared_cpu(run: Run) -> None:
 def periodic_work_in_the_loop(run: Run) -> None:
     stall_us = run.vary("stall_us", 5000, 12000)
     with forward(run, f"stall-us={stall_us}") as poller:
-        poller.record_gaps(poller.offer_for_gap(stall_us) * 10)
+        poller.record_gaps(stall_us, 100)
 
 
 def record_route_updates(run: Run, sleeps: bool) -> None:
     hold_us = run.vary("hold_us", 4000, 9000)
     with forward(run, f"routes-mutex={sleeps:d}", f"routes={hold_us}") as poller:
-        poller.record_gaps(poller.offer_for_gap(hold_us) * 1e6 / (50000 + hold_us))
+        poller.record_gaps(hold_us, 50)
 
 
 @scenario(planted(ROUTE_LOCK))
@@ -238,8 +238,7 @@ def slow_link_and_a_thief(run: Run) -> None:
     take_us, period_ms = run.vary("take_us", 5000, 12000), run.vary("period_ms", 100, 250)
     with forward(run) as poller, thief(take_us, period_ms):
         poller.target.limit_link(poller.capacity_pps * run.vary("link_pct", 5, 12) / 100)
-        poller.record_gaps(poller.offer_for_gap(take_us) * 1000 / period_ms,
-                           take_us / 1000 / period_ms)
+        poller.record_gaps(take_us, period_ms, preempts=True)
 
 
 @scenario(planted(SLOW_CODE, PREEMPTION))

@@ -6,9 +6,10 @@ from pathlib import Path
 import rig
 from scoring.rule import HEALTHY, Cause, planted
 from scoring.run import Run, ready, scenario, started
+from support import ROOT
 
 SECONDS = 0.7
-PEERS = rig.ROOT / "tests/programs/report/peers.py"
+PEERS = ROOT / "tests/programs/report/peers.py"
 WAITS_FOR_CPU = Cause("stalls", "^waiting-for-cpu")
 
 
@@ -55,19 +56,48 @@ def noisy_neighbours(run: Run) -> None:
         run.record("-d", SECONDS, "-p", target.pid)
 
 
+def record_server(run: Run, work_ms: float, sleep_ms: float, pause_ms: float) -> None:
+    path = run.folder / "socket"
+    with peer(run, "serve", path, work_ms, sleep_ms) as pid, peer(run, "ask", path, pause_ms):
+        run.record("-d", SECONDS, "-p", pid)
+
+
 @scenario(HEALTHY)
 def healthy_server(run: Run) -> None:
-    """It answers at once, and has a client that seldom asks."""
+    record_server(run, 0, 0, run.vary("pause_ms", 1, 20))
+
+
+@scenario(HEALTHY)
+def healthy_busy_server(run: Run) -> None:
+    work_ms = run.vary("work_ms", 3, 7)
+    record_server(run, work_ms, 0, 10 - work_ms)
+
+
+@scenario(planted(Cause("cpu", "libz")))
+def saturated_server(run: Run) -> None:
+    record_server(run, run.vary("work_ms", 5, 20), 0, 0)
+
+
+@scenario(planted(Cause("blocked")))
+def server_that_sleeps_in_its_loop(run: Run) -> None:
+    record_server(run, 0, run.vary("sleep_ms", 2, 20), 0)
+
+
+def record_client(run: Run, role: str, *words: object) -> None:
     path = run.folder / "socket"
-    with peer(run, "serve", path, 0) as pid, peer(run, "ask", path, run.vary("pause_ms", 1, 20)):
+    with peer(run, "serve", path, 0, run.vary("delay_ms", 2, 50)), \
+            peer(run, role, path, *words) as pid:
         run.record("-d", SECONDS, "-p", pid)
 
 
 @scenario(planted(Cause("blocked")))
 def client_of_a_slow_server(run: Run) -> None:
-    path = run.folder / "socket"
-    with peer(run, "serve", path, run.vary("delay_ms", 2, 50)), peer(run, "ask", path, 0) as pid:
-        run.record("-d", SECONDS, "-p", pid)
+    record_client(run, "ask", 0)
+
+
+@scenario(planted(Cause("blocked")))
+def event_loop_client_of_a_slow_server(run: Run) -> None:
+    record_client(run, "ask-async")
 
 
 @scenario(planted(Cause("cpu", "^cpu-bound|CPU time counts"), Cause("blocked", "blocked")))

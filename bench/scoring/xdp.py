@@ -1,7 +1,7 @@
-"""A real XDP program on veth, which root runs in a network namespace of its own.
+"""A real XDP program on veth, in a network namespace of its own.
 
-Another user can watch the interface but not root's process, and has no tracepoints, which alone
-tell an aborted packet from a dropped one.
+It sets itself up as root and then becomes the run's user. Without root there are no tracepoints,
+which alone tell an aborted packet from a dropped one.
 """
 
 from pathlib import Path
@@ -22,10 +22,10 @@ def received(pid: str) -> int:
 
 def record(run: Run, traffic: str) -> None:
     with off_the_poller_cpu(), ready(PROGRAMS / "xdp/traffic", traffic, rig.POLLER_CPU, 0,
-                                     run.vary("packets_a_round", 16, 40)) as pid:
+                                     run.vary("packets_a_round", 16, 40),
+                                     0 if run.is_root else rig.NOBODY) as pid:
         before = received(pid)
-        target = ["-d", SECONDS, "-p", pid] if run.is_root else ["--", "sleep", SECONDS]
-        run.record("--nic", "veth1", *target, within=["nsenter", "-t", pid, "-n"])
+        run.record("-d", SECONDS, "--nic", "veth1", "-p", pid, within=["nsenter", "-t", pid, "-n"])
         run.require(received(pid) - before > 1000, "hardly any packets arrived")
 
 

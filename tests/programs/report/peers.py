@@ -1,8 +1,9 @@
 """Ordinary programs that talk over a Unix socket. Each prints a line once it is at work.
 
-    peers.py serve PATH DELAY_MS      answers each request after that long, with asyncio
-    peers.py ask PATH PAUSE_MS        asks, waits for the answer, and pauses
-    peers.py toil WORK_MS SLEEP_MS    compresses and sleeps in turns
+    peers.py serve PATH WORK_MS SLEEP_MS    an event loop that works and sleeps on each request
+    peers.py ask PATH PAUSE_MS              asks, waits for the answer, and pauses
+    peers.py ask-async PATH                 asks again and again from an event loop
+    peers.py toil WORK_MS SLEEP_MS          works and sleeps in turns
 """
 
 import asyncio
@@ -12,11 +13,21 @@ import sys
 import time
 import zlib
 
+DATA = os.urandom(4096)
 
-async def serve(path, delay_ms):
+
+def work_and_sleep(work_ms, sleep_ms):
+    end_s = time.thread_time() + float(work_ms) / 1000
+    while time.thread_time() < end_s:
+        zlib.compress(DATA)
+    if float(sleep_ms):
+        time.sleep(float(sleep_ms) / 1000)
+
+
+async def serve(path, work_ms, sleep_ms):
     async def answer(reader, writer):
         while line := await reader.readline():
-            await asyncio.sleep(float(delay_ms) / 1000)
+            work_and_sleep(work_ms, sleep_ms)
             writer.write(line.upper())
 
     server = await asyncio.start_unix_server(answer, path)
@@ -29,20 +40,22 @@ def ask(path, pause_ms):
         peer.connect(path)
         print("ready", flush=True)
         while peer.send(b"ping\n") and peer.recv(100):
-            if float(pause_ms):
-                time.sleep(float(pause_ms) / 1000)
+            work_and_sleep(0, pause_ms)
+
+
+async def ask_async(path):
+    reader, writer = await asyncio.open_unix_connection(path)
+    print("ready", flush=True)
+    while not writer.write(b"ping\n") and await reader.readline():
+        continue
 
 
 def toil(work_ms, sleep_ms):
-    data = os.urandom(4096)
     print("ready", flush=True)
     while True:
-        end_s = time.thread_time() + float(work_ms) / 1000
-        while time.thread_time() < end_s:
-            zlib.compress(data)
-        time.sleep(float(sleep_ms) / 1000)
+        work_and_sleep(work_ms, sleep_ms)
 
 
 if __name__ == "__main__":
-    roles = {"serve": lambda *words: asyncio.run(serve(*words)), "ask": ask, "toil": toil}
-    roles[sys.argv[1]](*sys.argv[2:])
+    role = {"serve": serve, "ask": ask, "ask-async": ask_async, "toil": toil}[sys.argv[1]]
+    asyncio.run(role(*sys.argv[2:]))  # the plain ones never return

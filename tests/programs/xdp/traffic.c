@@ -1,14 +1,16 @@
 /*
- * traffic SCENARIO CPU [SECONDS [PACKETS]]: so many packets a round into a real XDP program on
- * veth1, with a planted answer. It prints "ready" once they flow, and runs until its time is up or,
- * with 0 seconds, until its input is closed.
+ * traffic SCENARIO CPU [SECONDS [PACKETS [UID]]]: so many packets a round into a real XDP program
+ * on veth1, with a planted answer. It prints "ready" once they flow, and runs until its time is up
+ * or, with 0 seconds, until its input is closed. With UID it becomes that user once it is set up.
  */
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "rig.h"
 
@@ -152,10 +154,20 @@ static bool wait_until(long long due_ns, bool watches_input)
 	return ppoll(&input, watches_input, &left, NULL) == 0;
 }
 
-static void run(const struct scenario *scenario, double seconds)
+/* A change of user closes a process even to that user, until it says otherwise. */
+static void become(uid_t user)
+{
+	must(setgid(user), "changing group");
+	must(setuid(user), "changing user");
+	must(prctl(PR_SET_DUMPABLE, 1), "opening up");
+}
+
+static void run(const struct scenario *scenario, double seconds, uid_t user)
 {
 	rig_make(scenario->queues);
 	scenario->start();
+	if (user)
+		become(user);
 	for (int round = 0; round < WARM_UP_ROUNDS; round++)
 		scenario->round();
 	puts("ready");
@@ -181,9 +193,10 @@ int main(int argc, char **argv)
 		CPU_ZERO(&cpus);
 		CPU_SET(strtol(argv[2], NULL, 10), &cpus);
 		must(sched_setaffinity(0, sizeof(cpus), &cpus), "choosing the CPU");
-		run(&scenarios[i], argc > 3 ? strtod(argv[3], NULL) : 0);
+		run(&scenarios[i], argc > 3 ? strtod(argv[3], NULL) : 0,
+		    argc > 5 ? strtoul(argv[5], NULL, 10) : 0);
 		return 0;
 	}
-	fputs("usage: traffic SCENARIO CPU [SECONDS [PACKETS]]\n", stderr);
+	fputs("usage: traffic SCENARIO CPU [SECONDS [PACKETS [UID]]]\n", stderr);
 	return 2;
 }
