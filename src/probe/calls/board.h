@@ -3,7 +3,7 @@
  * for the slow calls. Needs no libc and holds no pointers, so it may lie in shared memory or in the
  * collector's own. A zeroed board is empty. collect/calls/ledger.h turns it into records.
  *
- *	tally = call_board_find(board, key) ?: call_board_claim(board, key);
+ *	tally = call_board_tally(board, key);
  *	call_prepare(tally, &call);
  *	call_start(tally, &call, now);
  *	...
@@ -170,6 +170,12 @@ __attribute__((nonnull)) static inline struct call_tally *call_board_claim(struc
 	}
 	__sync_fetch_and_add(&board->untallied_calls, 1);
 	return NULL;
+}
+
+__attribute__((nonnull)) static inline struct call_tally *call_board_tally(struct call_board *board,
+									   uint64_t key)
+{
+	return call_board_find(board, key) ?: call_board_claim(board, key);
 }
 
 /* Returns NULL, and counts that, if there is no room. The last of the room is for the worst. */

@@ -6,7 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "probe/calls/board.h"
+#include "probe/calls/marker.h"
 #include "probe/patch/hook.h"
 
 #define CALLS_AREA_KIND "calls"
@@ -22,11 +22,6 @@
 #define CALL_BANKS 256 /* threads that can have counters at once */
 #define CALL_BANK_BYTES ((uint64_t)CALL_COUNTERS * CALL_PAGE_BYTES)
 
-/*
- * Returning from an interrupt or a fault zeroes a null selector, which 64-bit code never uses.
- * Of the three, ptrace accepts only this one back, so another would break debuggers and us.
- */
-#define CALL_MARKER 3
 #define CALL_NO_QUICK_PATH 0xffff
 #define CALL_NO_SESSION UINT64_MAX
 
@@ -93,29 +88,3 @@ struct calls_shared {
 	struct call_note notes[CALL_TALLIES];
 	struct call_board board;
 };
-
-#ifdef __x86_64__
-static inline uint32_t call_marker_read(void)
-{
-	uint32_t selector;
-
-	__asm__ volatile("mov %%es, %0" : "=r"(selector));
-	return selector;
-}
-
-static inline void call_marker_write(uint32_t selector)
-{
-	__asm__ volatile("mov %0, %%es" : : "r"(selector) : "memory");
-}
-
-/* The flags of a call that is ending. Its marker may have been renewed since, by an inner call. */
-static inline unsigned call_marker_flags(uint64_t marked_ticks, const struct call_timing *timing)
-{
-	uint32_t selector = call_marker_read();
-
-	if (selector > CALL_MARKER)
-		return 0;
-	return CALL_HAS_MARKER |
-	       (selector == 0 || marked_ticks > timing->start ? CALL_INTERRUPTED : 0);
-}
-#endif

@@ -2,11 +2,9 @@
 #include <asm/unistd.h>
 #include <linux/mman.h>
 
-#include "probe/calls/shared.h"
+#include "probe/calls/marker.h"
 #include "probe/regions/shared.h"
 #include "probe/stub.h"
-
-#define CPU_MASK 0xfff /* Linux keeps the node above it */
 
 /* A page fault on posting a slow call would fall inside any outer region. whystall maps the rest.
  */
@@ -68,36 +66,6 @@ static inline uint64_t read_closing_ticks(void)
 	return regions_read_ticks();
 }
 
-/* A region further out must still learn that the marker was lost, so the time is kept. */
-static inline void renew_marker(uint32_t tid)
-{
-	if (likely(call_marker_read() != 0) || !shared()->uses_marker)
-		return;
-	shared()->marks[tid % REGIONS_MARKS] = (struct regions_mark){ tid, regions_read_ticks() };
-	call_marker_write(CALL_MARKER);
-	read_closing_ticks();
-}
-
-static unsigned read_marker(uint32_t tid, const struct call_timing *timing)
-{
-	const struct regions_mark *mark = &shared()->marks[tid % REGIONS_MARKS];
-
-	if (!shared()->uses_marker || (mark->tid && mark->tid != tid))
-		return 0;
-	return call_marker_flags(mark->ticks, timing);
-}
-
-static void read_cpu(struct call_entry *slow)
-{
-	unsigned cpu;
-
-	if (!shared()->reads_cpu)
-		return;
-	__builtin_ia32_rdtscp(&cpu);
-	slow->cpu = cpu & CPU_MASK;
-	slow->flags |= CALL_HAS_CPU;
-}
-
 #else
 
 static bool make_private(void *page)
@@ -118,11 +86,7 @@ static bool make_private(void *page)
 	return result > 0;
 }
 
-/* arm64 has no marker, and cannot name its CPU without a system call. */
 #define read_closing_ticks regions_read_ticks
-#define renew_marker(tid) ((void)0)
-#define read_marker(tid, timing) 0
-#define read_cpu(slow) ((void)0)
 
 #endif
 
@@ -161,9 +125,9 @@ static inline bool is_current(uint64_t wanted)
 	return own()->is_target && wanted / CALL_FUNCTIONS == load(shared()->session);
 }
 
-static inline struct call_tally *own_tally(uint64_t key)
+static inline struct regions_mark *mark_of(uint32_t tid)
 {
-	return call_board_find(&shared()->board, key) ?: call_board_claim(&shared()->board, key);
+	return &shared()->marks[tid % REGIONS_MARKS];
 }
 
 static void begin(struct frame *frame, struct whystall_site *site, struct thread *thread,
@@ -178,7 +142,8 @@ static void begin(struct frame *frame, struct whystall_site *site, struct thread
 	}
 
 	uint32_t tid = own_tid(thread);
-	struct call_tally *tally = own_tally(call_key(tid, wanted % CALL_FUNCTIONS));
+	struct call_tally *tally =
+		call_board_tally(&shared()->board, call_key(tid, wanted % CALL_FUNCTIONS));
 
 	if (unlikely(!tally))
 		return;
@@ -186,7 +151,8 @@ static void begin(struct frame *frame, struct whystall_site *site, struct thread
 	frame->wanted = wanted;
 	frame->caller = caller;
 	call_prepare(tally, &frame->timing);
-	renew_marker(tid);
+	if (unlikely(call_marker_read() == 0) && shared()->uses_marker)
+		*mark_of(tid) = (struct regions_mark){ tid, call_marker_renew() };
 	call_start(tally, &frame->timing, regions_read_ticks());
 	if (unlikely(frame->timing.start > load(shared()->lease_end_ticks)))
 		exchange_if(site->wanted, wanted, 0);
@@ -194,7 +160,10 @@ static void begin(struct frame *frame, struct whystall_site *site, struct thread
 
 static __attribute__((noinline)) void keep(const struct frame *frame, uint64_t now)
 {
-	unsigned marker_flags = read_marker(call_key_tid(frame->tally->key), &frame->timing);
+	uint32_t tid = call_key_tid(frame->tally->key);
+	const struct regions_mark *mark = mark_of(tid);
+	bool is_marked = shared()->uses_marker && (!mark->tid || mark->tid == tid);
+	unsigned marker_flags = is_marked ? call_marker_flags(mark->ticks, &frame->timing) : 0;
 	struct call_entry *slow =
 		call_board_reserve(&shared()->board, frame->tally, &frame->timing, now);
 
@@ -202,7 +171,8 @@ static __attribute__((noinline)) void keep(const struct frame *frame, uint64_t n
 		return;
 	slow->flags = marker_flags;
 	slow->return_address = (uintptr_t)frame->caller;
-	read_cpu(slow);
+	if (shared()->reads_cpu)
+		call_note_cpu(slow);
 	call_board_publish(&shared()->board, slow);
 }
 
@@ -217,7 +187,7 @@ static void end(struct frame *frame, struct thread *thread)
 
 	/* A coroutine can end its region on another thread, and a tally has only one writer. */
 	if (unlikely(frame->tally->key != key))
-		frame->tally = own_tally(key);
+		frame->tally = call_board_tally(&shared()->board, key);
 	if (likely(frame->tally) && unlikely(call_end(frame->tally, &frame->timing, now)))
 		keep(frame, now);
 }

@@ -2,14 +2,9 @@
 
 #include <sys/mman.h>
 
-static __attribute__((nonnull)) struct call_tally *tally_on(struct call_board *board, uint64_t key)
-{
-	return call_board_find(board, key) ?: call_board_claim(board, key);
-}
-
 static struct call_tally *tally_of(const struct pairing *pairing, const struct hit *hit)
 {
-	return tally_on(pairing->board, call_key(pairing->tid, hit->function));
+	return call_board_tally(pairing->board, call_key(pairing->tid, hit->function));
 }
 
 static struct open_call *find(const struct pairing *pairing, const struct hit *hit)

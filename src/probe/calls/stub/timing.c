@@ -1,8 +1,6 @@
 /* What runs around a hooked call, in general. quick.S does the same for the usual call alone. */
 #include "probe/calls/stub/offsets.h"
 
-#define CPU_MASK 0xfff /* Linux keeps the node above it */
-
 _Static_assert(sizeof(struct frame) <= sizeof(uint64_t) * HOOK_SCRATCH_WORDS, "the frame must fit");
 
 static inline struct frame *frame_of(struct hook_call *call)
@@ -27,24 +25,19 @@ static struct call_thread *own_thread(void)
 
 static struct call_tally *own_tally(unsigned function)
 {
-	uint64_t key = own_key(function);
-
-	return call_board_find(&shared()->board, key) ?: call_board_claim(&shared()->board, key);
+	return call_board_tally(&shared()->board, own_key(function));
 }
 
-/* A call further out must still learn that the marker was lost, so the time is kept. */
 static void renew_marker(void)
 {
 	if (!shared()->settings.uses_marker || call_marker_read() != 0)
 		return;
 
 	struct call_thread *thread = own_thread();
+	uint64_t renewed_tsc = call_marker_renew();
 
 	if (thread)
-		thread->marked_tsc = read_tsc();
-	call_marker_write(CALL_MARKER);
-	/* Loading a selector is slow, and must not run on into the call. */
-	__asm__ volatile("lfence");
+		thread->marked_tsc = renewed_tsc;
 }
 
 static void enter_function(struct frame *frame, unsigned function)
@@ -92,17 +85,13 @@ static void keep(struct hook_call *call, const uint64_t *counts)
 	unsigned marker_flags = read_marker(&frame->timing);
 	struct call_entry *slow =
 		call_board_reserve(&shared()->board, frame->tally, &frame->timing, frame->end);
-	unsigned cpu;
 
 	if (!slow)
 		return;
 	slow->flags = marker_flags;
 	slow->return_address = hook_caller(call);
-	if (settings->reads_cpu) {
-		__builtin_ia32_rdtscp(&cpu);
-		slow->cpu = cpu & CPU_MASK;
-		slow->flags |= CALL_HAS_CPU;
-	}
+	if (settings->reads_cpu)
+		call_note_cpu(slow);
 	if (settings->keeps_arguments) {
 		for (int i = 0; i < CALL_ARGUMENTS; i++)
 			slow->arguments[i] = call->arguments[i];
