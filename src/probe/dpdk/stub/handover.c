@@ -59,6 +59,9 @@ bool whystall_take_over(struct dpdk_side *side)
 	store(side->driver, function);
 	if (exchange_if(*side->fast_function, function, side->entry) && can_be_quiet(side))
 		begin_quiet(side);
+	/* Had whystall disarmed meanwhile, the lists would stay quiet with nothing to end that. */
+	if (!is_on())
+		whystall_give_back(side);
 	return load(*side->fast_function) == side->entry;
 }
 
