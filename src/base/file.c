@@ -93,7 +93,13 @@ static void close_from(int first)
 {
 	if (syscall(CALL_CLOSE_RANGE, first, ~0U, 0) == 0)
 		return;
-	for (int fd = first, limit = getdtablesize(); fd < limit; fd++)
+
+	/* The table's size, since the limit may be a million. */
+	char status[1024] = "";
+
+	file_read(status, sizeof(status), "/proc/thread-self/status");
+	for (int fd = first, end = (int)file_number_after(status, "FDSize:") ?: getdtablesize();
+	     fd < end; fd++)
 		close(fd);
 }
 

@@ -1,21 +1,22 @@
 /*
  * A thread of its own traces the command, because that thread's end lets every tracee go at once,
  * as our death would. The chosen process is handed over in a plain stop, so that a source is free
- * to trace it in turn, and a guardian stands by to continue it.
+ * to trace it in turn, and the kernel continues it if we die.
  */
 #include "collect/gate.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/table.h"
 #include "collect/loading.h"
 #include "collect/proc.h"
-#include "probe/guardian.h"
 #include "probe/permission.h"
 #include "probe/tracee.h"
 
@@ -41,7 +42,7 @@ struct gate {
 	struct error *err;
 	struct table loading; /* struct loading, by pid */
 	bool saw_shell;
-	struct guardian guardian;
+	int lifeline[2];
 
 	bool is_over;
 	pid_t chosen;
@@ -71,11 +72,17 @@ static enum gate_role role_of(struct gate *gate, pid_t pid)
 	return gate->saw_shell && pid != gate->launch->pid ? GATE_SCRIPTED : GATE_PROGRAM;
 }
 
-static void let_run(void *context)
+/* A pipe that signals the chosen process as soon as either end closes, however we die. */
+static int tie_lifeline(struct gate *gate)
 {
-	const struct gate *gate = context;
-
-	kill(gate->chosen, SIGCONT);
+	if (pipe2(gate->lifeline, O_CLOEXEC) < 0)
+		return error_errno(gate->err, "cannot hold %s", gate->launch->program);
+	for (size_t end = 0; end < LENGTH(gate->lifeline); end++) {
+		fcntl(gate->lifeline[end], F_SETOWN, gate->chosen);
+		fcntl(gate->lifeline[end], F_SETSIG, SIGCONT);
+		fcntl(gate->lifeline[end], F_SETFL, O_ASYNC);
+	}
+	return 0;
 }
 
 static void hand_over(struct gate *gate, pid_t pid)
@@ -83,7 +90,7 @@ static void hand_over(struct gate *gate, pid_t pid)
 	gate->chosen = pid;
 	gate->is_over = true;
 	if (gate->result > 0)
-		gate->result = guardian_start(&gate->guardian, let_run, gate, NULL, 0, gate->err);
+		gate->result = tie_lifeline(gate);
 	kill(pid, gate->result < 0 ? SIGKILL : SIGSTOP);
 	ptrace(PTRACE_DETACH, pid, NULL, NULL);
 }
@@ -202,8 +209,10 @@ int gate_pass(struct launch *launch, const struct gate_visitor *visitor, struct 
 	if (gate.chosen && gate.result == 0) {
 		await_stop(gate.chosen);
 		gate.result = visitor->take(visitor->context, gate.chosen, err);
-		kill(gate.chosen, gate.result < 0 ? SIGKILL : SIGCONT);
-		guardian_dismiss(&gate.guardian);
+		if (gate.result < 0)
+			kill(gate.chosen, SIGKILL);
+		close(gate.lifeline[0]);
+		close(gate.lifeline[1]);
 	}
 	/* A wrapper such as sudo stops when its child does. */
 	if (gate.chosen || gate.result < 0)

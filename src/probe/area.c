@@ -2,8 +2,8 @@
  * Whystalls that meet on one target agree through locks, which the kernel drops when their holder
  * dies. Each holds a shared lock on one byte of the area's file for as long as it takes part, and
  * so does its guardian; whoever leaves and finds no other such lock disarms. An exclusive lock on
- * another byte makes arming and leaving take turns. Before the file exists there is only
- * /proc/PID/mem to lock, which serves to keep two from installing at once.
+ * another byte makes arming and leaving take turns. Before the file exists, a turn (lock.h)
+ * keeps two from installing at once.
  *
  * No descriptor stays in the target, and only root may open a file by its mapping. Other users get
  * it from a whystall that has it open or, if there is none, map a copy in its place.
@@ -20,11 +20,10 @@
 #include "base/clock.h"
 #include "probe/area_file.h"
 #include "probe/guardian.h"
+#include "probe/lock.h"
 #include "symbols/maps.h"
 
 #define TURN_TIMEOUT_NS NS_PER_S
-#define INSTALL_TIMEOUT_NS (5 * NS_PER_S)
-#define RETRY_NS NS_PER_MS
 
 enum {
 	TURN_BYTE,
@@ -43,27 +42,6 @@ struct member {
 static struct member *member_of(struct area *area)
 {
 	return (struct member *)area;
-}
-
-static void pause_briefly(void)
-{
-	struct timespec pause = clock_timespec(RETRY_NS);
-
-	nanosleep(&pause, NULL);
-}
-
-/* Never waits for good: the target could take these locks too. */
-static int lock_byte(int fd, int byte, short type, uint64_t timeout_ns)
-{
-	struct flock lock = { .l_type = type, .l_start = byte, .l_len = 1 };
-	uint64_t deadline_ns = clock_now_ns() + timeout_ns;
-
-	while (fcntl(fd, F_OFD_SETLK, &lock) < 0) {
-		if (clock_now_ns() >= deadline_ns)
-			return -EBUSY;
-		pause_briefly();
-	}
-	return 0;
 }
 
 bool area_is_shared(struct area *area)
@@ -165,7 +143,7 @@ static int reopen(struct member *member, const struct mapping *stub, struct erro
 	     !reopen_from_holder(member, &lease, stub->inode) && is_running(&lease);) {
 		if (lease.end_tsc != first_end_tsc)
 			return refuse_busy(member, err);
-		pause_briefly();
+		lock_linger();
 		if (read_lease(member, &lease) < 0)
 			return memory_gone(memory, err);
 	}
@@ -224,14 +202,14 @@ static int enter(struct member *member, struct error *err)
 {
 	const struct memory *memory = member->file.memory;
 
-	if (lock_byte(memory->fd, TURN_BYTE, F_WRLCK, INSTALL_TIMEOUT_NS) < 0)
-		return refuse_busy(member, err);
+	if (turn_take(memory, TURN_TO_INSTALL, err) < 0)
+		return -EBUSY;
 	int result = find(member, err);
 	if (result == 0 && member->file.fd < 0)
 		result = install(member, err);
 	if (result == 0)
 		result = join(member, err);
-	lock_byte(memory->fd, TURN_BYTE, F_UNLCK, 0);
+	turn_end(memory, TURN_TO_INSTALL);
 	/* A target that goes away can fail any step, in any way. */
 	return result < 0 && memory_is_gone(memory) ? memory_gone(memory, err) : result;
 }

@@ -194,8 +194,9 @@ static bool copy_data(const struct area_file *file, uint64_t address)
 	return true;
 }
 
-static int fill(const struct install *install, struct error *err)
+static int fill(void *context, struct error *err)
 {
+	const struct install *install = context;
 	struct area_file *file = install->file;
 	struct signature signature = signature_of(file->spec);
 	struct stat status;
@@ -254,7 +255,7 @@ static int run_steps(struct borrowed *thread, void *context, struct error *err)
 	if (result < 0)
 		return (int)result;
 	install->target_fd = result;
-	result = fill(install, err);
+	result = borrowed_delegate(thread, fill);
 	for (enum step step = RESERVE; result >= 0 && step < STEPS; step++) {
 		if (step == RESERVE && install->address != CALL_UNKNOWN)
 			continue;

@@ -13,13 +13,15 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "probe/lock.h"
 #include "probe/resume.h"
 #include "probe/seccomp.h"
 #include "probe/tracee.h"
@@ -43,6 +45,10 @@ struct borrowed {
 
 	struct error *err;
 	int result;
+
+	errand_chore *chore; /* for the caller's thread; NULL once the errand is over */
+	int chore_result;
+	sem_t chore_given, chore_done;
 };
 
 static int trace_failed(const struct borrowed *thread, int result, struct error *err)
@@ -111,6 +117,23 @@ int64_t borrowed_open(struct borrowed *thread, const struct call *call, struct e
 	if (result >= 0)
 		thread->descriptor = result;
 	return result;
+}
+
+int borrowed_delegate(struct borrowed *thread, errand_chore *chore)
+{
+	thread->chore = chore;
+	sem_post(&thread->chore_given);
+	TEMP_FAILURE_RETRY(sem_wait(&thread->chore_done));
+	thread->chore = NULL;
+	return thread->chore_result;
+}
+
+static void do_chores(struct borrowed *thread)
+{
+	while (TEMP_FAILURE_RETRY(sem_wait(&thread->chore_given)) == 0 && thread->chore) {
+		thread->chore_result = thread->chore(thread->errand->context, thread->err);
+		sem_post(&thread->chore_done);
+	}
 }
 
 uint64_t borrowed_text(const struct borrowed *thread)
@@ -263,22 +286,28 @@ static int use(struct borrowed *thread, struct error *err)
 	return result;
 }
 
+static int visit(struct borrowed *thread)
+{
+	uint64_t start_ns = clock_now_ns();
+	int result = tracee_seize(thread->tid);
+
+	if (result < 0)
+		return trace_failed(thread, result, thread->err);
+	thread->errand->stopped_tid = thread->tid;
+	result = use(thread, thread->err);
+	tracee_release(thread->tid);
+	thread->errand->stopped_ns = clock_now_ns() - start_ns;
+	return result;
+}
+
 /* A thread of its own, because only the tracer's exit lets go of a thread that will not stop. */
 static void *trace(void *argument)
 {
 	struct borrowed *thread = argument;
-	uint64_t start_ns = clock_now_ns();
 
-	prctl(PR_SET_TIMERSLACK, 1UL);
-	int result = tracee_seize(thread->tid);
-	if (result < 0) {
-		thread->result = trace_failed(thread, result, thread->err);
-		return NULL;
-	}
-	thread->errand->stopped_tid = thread->tid;
-	thread->result = use(thread, thread->err);
-	tracee_release(thread->tid);
-	thread->errand->stopped_ns = clock_now_ns() - start_ns;
+	tracer_prepare(thread->errand->memory->fd);
+	thread->result = visit(thread);
+	sem_post(&thread->chore_given);
 	return NULL;
 }
 
@@ -298,9 +327,12 @@ static int attempt(struct errand *errand, struct error *err)
 	result = seccomp_precheck(pid, thread.tid, &filtered, err);
 	if (result < 0)
 		return result;
+	sem_init(&thread.chore_given, 0, 0);
+	sem_init(&thread.chore_done, 0, 0);
 	errno = pthread_create(&tracer, NULL, trace, &thread);
 	if (errno)
 		return error_errno(err, "cannot start a thread");
+	do_chores(&thread);
 	pthread_join(tracer, NULL);
 	return thread.result;
 }
@@ -309,8 +341,12 @@ int borrow_run(struct errand *errand, struct error *err)
 {
 	int result = -ESRCH;
 
+	/* Two at once would lay their ways home in the same place. */
+	if (turn_take(errand->memory, TURN_TO_STOP, err) < 0)
+		return -EBUSY;
 	/* The chosen thread may end before it is stopped. */
 	for (int i = 0; i < ATTEMPTS && result == -ESRCH && !errand->stopped_tid; i++)
 		result = attempt(errand, err);
+	turn_end(errand->memory, TURN_TO_STOP);
 	return result;
 }

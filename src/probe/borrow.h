@@ -22,7 +22,7 @@ struct errand {
 	size_t plan_count;
 	const char *text; /* at most 31 characters, to be found at borrowed_text() */
 
-	/* Called on another thread of ours, while the caller waits. */
+	/* Called on another thread of ours, which has only memory->fd. The caller waits. */
 	int (*run)(struct borrowed *thread, void *context, struct error *err);
 	void *context;
 
@@ -31,7 +31,6 @@ struct errand {
 	uint64_t stopped_ns;
 };
 
-/* The caller keeps other whystalls from borrowing in the same process meanwhile. */
 int borrow_run(struct errand *errand, struct error *err);
 
 /* Each returns the call's result or a negative errno. */
@@ -39,5 +38,9 @@ int64_t borrowed_call(struct borrowed *thread, const struct call *call, struct e
 
 /* For the one call of an errand that returns a descriptor. It is closed when the errand ends. */
 int64_t borrowed_open(struct borrowed *thread, const struct call *call, struct error *err);
+
+/* Has the waiting caller do this with the errand's context, so that what it opens stays open. */
+typedef int errand_chore(void *context, struct error *err);
+int borrowed_delegate(struct borrowed *thread, errand_chore *chore);
 
 uint64_t borrowed_text(const struct borrowed *thread);

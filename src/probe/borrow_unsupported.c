@@ -24,6 +24,12 @@ int64_t borrowed_open(struct borrowed *thread, const struct call *call, struct e
 	return borrowed_call(thread, call, err);
 }
 
+int borrowed_delegate(struct borrowed *thread __attribute__((unused)),
+		      errand_chore *chore __attribute__((unused)))
+{
+	return -ENOTSUP;
+}
+
 uint64_t borrowed_text(const struct borrowed *thread __attribute__((unused)))
 {
 	return 0;

@@ -1,58 +1,60 @@
 #include "probe/guardian.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
-static void stand_guard(int fd)
+/*
+ * Only a pidfd says that all our threads are gone. The end of a pipe would show a moment sooner,
+ * while one of them may still hold the target's threads, and the guardian would be refused them.
+ */
+static void stand_guard(int parent_fd, const int *kept_fds, size_t kept_count)
 {
-	char byte = 0;
-
 	setsid();
 	prctl(PR_SET_NAME, GUARDIAN_NAME);
-	send(fd, &byte, sizeof(byte), MSG_NOSIGNAL);
-	TEMP_FAILURE_RETRY(recv(fd, &byte, sizeof(byte), 0));
+	/* Whoever reads our output or waits on our files must see them close when we end. */
+	file_close_others(parent_fd, kept_fds, kept_count);
+	TEMP_FAILURE_RETRY(poll(&(struct pollfd){ parent_fd, POLLIN, 0 }, 1, -1));
 }
 
 int guardian_start(struct guardian *guardian, void (*clean_up)(void *context), void *context,
 		   const int *kept_fds, size_t kept_count, struct error *err)
 {
+	int own_fd = (int)syscall(SYS_pidfd_open, getpid(), 0);
+	int ready[2] = { -1, -1 };
 	sigset_t all;
 	sigset_t before;
-	int ends[2];
 	char byte;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_errno(err, "cannot start the process that guards the target");
 	/* The child never unblocks them. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	pid_t pid = fork();
+	pid_t pid = own_fd < 0 || pipe2(ready, O_CLOEXEC) < 0 ? -1 : fork();
 	if (pid == 0) {
-		/* Whoever reads our output or waits on our files must see them close when we end.
-		 */
-		file_close_others(ends[1], kept_fds, kept_count);
-		stand_guard(ends[1]);
+		stand_guard(own_fd, kept_fds, kept_count);
 		clean_up(context);
 		_exit(0);
 	}
+
+	int result =
+		pid < 0 ? error_errno(err, "cannot start the process that guards the target") : 0;
+
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	close(ends[1]);
-	if (pid < 0 || TEMP_FAILURE_RETRY(recv(ends[0], &byte, sizeof(byte), 0)) <= 0) {
-		int result = error_errno(err, "cannot start the process that guards the target");
-		close(ends[0]);
-		if (pid > 0)
-			waitpid(pid, NULL, 0);
-		return result;
-	}
-	*guardian = (struct guardian){ .pid = pid, .fd = ends[0] };
-	return 0;
+	close(own_fd);
+	close(ready[1]);
+	TEMP_FAILURE_RETRY(read(ready[0], &byte, sizeof(byte)));
+	close(ready[0]);
+	if (result == 0)
+		guardian->pid = pid;
+	return result;
 }
 
 void guardian_dismiss(struct guardian *guardian)
@@ -64,6 +66,5 @@ void guardian_dismiss(struct guardian *guardian)
 		kill(guardian->pid, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(guardian->pid, NULL, 0));
 	}
-	close(guardian->fd);
 	*guardian = (struct guardian){ 0 };
 }

@@ -11,7 +11,6 @@
 /* A zeroed guardian is not running. */
 struct guardian {
 	pid_t pid;
-	int fd;
 };
 
 /*

@@ -3,7 +3,9 @@ sources += files(
   'area_file.c',
   'gather.c',
   'guardian.c',
+  'lock.c',
   'memory.c',
+  'pause.c',
   'permission.c',
   'rehearsal.c',
   'seccomp.c',
@@ -13,7 +15,6 @@ sources += files(
 if host_machine.cpu_family() == 'x86_64'
   sources += files(
     'borrow.c',
-    'pause.c',
     'resume.c',
     'volunteer.c',
     'way_home.c',

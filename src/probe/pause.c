@@ -11,11 +11,13 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "probe/lock.h"
 #include "probe/resume.h"
 #include "probe/seccomp.h"
 #include "probe/tracee.h"
@@ -29,6 +31,7 @@ struct roll {
 	struct error *err;
 	int result;
 	bool may_allocate;
+	size_t listed; /* even those that ended before they could be seized */
 	size_t seized;
 	size_t stopped;
 	pid_t tids[TID_LIMIT];
@@ -50,9 +53,11 @@ static int seize(struct roll *roll, pid_t tid)
 {
 	pid_t pid = roll->pause->memory->pid;
 
-	if (tid <= 0 || tid >= TID_LIMIT || roll->seen[tid])
+	if (tid <= 0 || tid >= TID_LIMIT || roll->seen[tid] ||
+	    (roll->pause->only_tid && tid != roll->pause->only_tid))
 		return 0;
 	roll->seen[tid] = true;
+	roll->listed++;
 	int result = tracee_request_stop(tid);
 	if (result < 0)
 		return has_ended(pid, tid) ? 0 : tracee_explain(pid, tid, result, roll->err);
@@ -76,6 +81,8 @@ static int seize_listed(struct roll *roll, int folder)
 	}
 	return result;
 }
+
+#ifdef __x86_64__
 
 /* A timed sleep goes on through restart_syscall. A filter that is not read may forbid that. */
 static bool may_restart(const struct roll *roll, pid_t tid)
@@ -111,6 +118,13 @@ static void hide_stop(const struct roll *roll, pid_t tid)
 		ptrace(PTRACE_SETREGS, tid, NULL, &regs);
 }
 
+#else
+
+/* arm64 forgets which call a thread was in before it lets a tracer look. */
+#define hide_stop(roll, tid) ((void)0)
+
+#endif
+
 /* Brings those that have stopped to the front, so that none waits for a slower one to be seen to.
  */
 static void take_stopped(struct roll *roll)
@@ -138,13 +152,17 @@ static int await_seized(struct roll *roll)
 	return 0;
 }
 
-/* Only a running thread can start another, so a round that finds none new has found them all. */
+/*
+ * Only a running thread can start another, or hide another from the listing by ending during it.
+ * So a round that finds none new has found them all.
+ */
 static int stop_all(struct roll *roll, int folder)
 {
 	for (;;) {
+		size_t listed = roll->listed;
 		int result = seize_listed(roll, folder);
 
-		if (roll->stopped == roll->seized)
+		if (roll->listed == listed)
 			return result;
 		result = await_seized(roll) ?: result;
 		if (result < 0)
@@ -158,7 +176,6 @@ static void *trace(void *argument)
 	struct pause *pause = roll->pause;
 	char path[32];
 
-	prctl(PR_SET_TIMERSLACK, 1UL);
 	snprintf(path, sizeof(path), "/proc/%d/task", pause->memory->pid);
 	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder < 0 || memory_is_gone(pause->memory)) {
@@ -196,13 +213,21 @@ static void collect_dead(const struct roll *roll)
 	}
 }
 
+static void *prepare_and_trace(void *argument)
+{
+	const struct roll *roll = argument;
+
+	tracer_prepare(roll->pause->memory->fd);
+	return trace(argument);
+}
+
 /* A thread of its own, because only the tracer's exit lets go of a thread that will not stop. */
 static void *trace_on_thread(void *argument)
 {
 	struct roll *roll = argument;
 	pthread_t tracer;
 
-	errno = pthread_create(&tracer, NULL, trace, roll);
+	errno = pthread_create(&tracer, NULL, prepare_and_trace, roll);
 	if (errno) {
 		roll->result = error_errno(roll->err, "cannot start a thread");
 		return NULL;
@@ -217,6 +242,36 @@ static void *trace_on_thread(void *argument)
 	}
 }
 
+static const struct roll *alarmed_roll;
+
+static void collect_on_alarm(int signal __attribute__((unused)))
+{
+	int saved = errno;
+
+	collect_dead(alarmed_roll);
+	errno = saved;
+}
+
+/* A guardian may start no thread, so a timer does the collecting. */
+static void *trace_with_alarm(void *roll)
+{
+	const struct timeval period = { .tv_usec = EXEC_CHECK_NS / NS_PER_US };
+	sigset_t alarm;
+
+	alarmed_roll = roll;
+	prctl(PR_SET_TIMERSLACK, 1UL);
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigaction(SIGALRM,
+		  &(struct sigaction){ .sa_handler = collect_on_alarm, .sa_flags = SA_RESTART },
+		  NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+	sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+	trace(roll);
+	sigprocmask(SIG_BLOCK, &alarm, NULL);
+	return NULL;
+}
+
 static int run_with(void *(*tracer)(void *roll), struct pause *pause, struct error *err)
 {
 	struct roll *roll = mmap(NULL, sizeof(*roll), PROT_READ | PROT_WRITE,
@@ -227,8 +282,11 @@ static int run_with(void *(*tracer)(void *roll), struct pause *pause, struct err
 				   pause->memory->pid);
 	roll->pause = pause;
 	roll->err = err;
-	roll->may_allocate = tracer != trace;
-	tracer(roll);
+	roll->may_allocate = tracer == trace_on_thread;
+	roll->result = turn_take(pause->memory, TURN_TO_STOP, err);
+	if (roll->result == 0)
+		tracer(roll);
+	turn_end(pause->memory, TURN_TO_STOP);
 	int result = roll->result;
 	munmap(roll, sizeof(*roll));
 	pause->tids = NULL;
@@ -242,5 +300,5 @@ int pause_run(struct pause *pause, struct error *err)
 
 int pause_run_last(struct pause *pause, struct error *err)
 {
-	return run_with(trace, pause, err);
+	return run_with(trace_with_alarm, pause, err);
 }

@@ -9,8 +9,9 @@
 
 struct pause {
 	const struct memory *memory;
+	pid_t only_tid; /* 0 for all */
 
-	/* Called while all are stopped, on the thread that traces them. */
+	/* Called while all are stopped, on the thread that traces them. It has only memory->fd. */
 	int (*run)(struct pause *pause, struct error *err);
 	void *context;
 

@@ -25,7 +25,7 @@ static bool failed_with(const struct user_regs_struct *regs, int code)
 	return (int)regs->orig_rax != -1 && (int64_t)regs->rax == -code;
 }
 
-/* Whether EINTR means that the call did nothing, as it does not for close or connect. */
+/* Whether EINTR means that the call did nothing, or that the kernel restarts it when untimed. */
 static bool can_repeat(int number)
 {
 	switch (number) {
@@ -39,6 +39,9 @@ static bool can_repeat(int number)
 	case SYS_io_uring_enter:
 	case SYS_accept:
 	case SYS_accept4:
+	case SYS_connect:
+	case SYS_sendfile:
+	case SYS_splice:
 	case SYS_read:
 	case SYS_readv:
 	case SYS_recvfrom:

@@ -7,19 +7,30 @@
 #include "probe/tracee.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "probe/permission.h"
 
 #define STOP_TIMEOUT_NS (2 * NS_PER_S)
 #define SHORTEST_PAUSE_NS (5 * NS_PER_US)
 #define LONGEST_PAUSE_NS NS_PER_MS
+
+void tracer_prepare(int kept_fd)
+{
+	prctl(PR_SET_TIMERSLACK, 1UL);
+	if (unshare(CLONE_FILES) == 0)
+		file_close_others(kept_fd, (const int[]){ STDERR_FILENO }, 1);
+}
 
 /* Returns what the present stop reports, or -EAGAIN. */
 static int peek(pid_t tid)

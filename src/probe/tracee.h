@@ -15,6 +15,13 @@
 #define TRACEE_SYSCALL_STOP (SIGTRAP | 0x80)
 
 /*
+ * Call this first, on that thread. It leaves it one descriptor and standard error, in a table of
+ * its own. A killed thread lets go only once it has closed what it was the last to hold, and
+ * tracepoints take a second to close.
+ */
+void tracer_prepare(int kept_fd);
+
+/*
  * Attaches, and stops the thread in the kernel's signal handling: an interrupted system call has
  * returned its request to be restarted, and the kernel has yet to act on that.
  */

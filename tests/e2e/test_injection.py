@@ -5,11 +5,9 @@ The victim exits as soon as a register, its signal mask or the result of a call 
 
 import copy
 import os
-import random
 import re
 import signal
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -89,16 +87,10 @@ def test_killed_at_each_step(mode):
     at_every_step(check, stride={"nanosleep": 1, "spin": 2}.get(mode, 7))
 
 
-def test_killed_at_random_in_one_static_victim_after_another():
-    chance = random.Random(2)
-    for _ in range(10):
-        with victim("spin", name="victim_static") as target:
-            with running(*target.command(), stdout=subprocess.DEVNULL) as injector:
-                while status_field(target.pid, "TracerPid") == "0" and not target.is_armed():
-                    assert injector.poll() is None
-                time.sleep(chance.uniform(0, 0.001))
-            target.assert_unharmed()
+def test_a_static_victim_and_an_injector_that_is_killed_in_it():
     with victim("spin", name="victim_static") as target:
+        assert target.inject(at=30, die=True).returncode == -signal.SIGKILL
+        target.assert_unharmed()
         assert_counts(target)
 
 
@@ -237,7 +229,7 @@ def test_the_guardian_keeps_to_itself():
         assert [re.sub(r"\d+", "N", link) for link in links] == [
             "/memfd:whystall-test (deleted)",
             "/proc/N/mem",
-            "socket:[N]",
+            "anon_inode:[pidfd]",
         ]
         for name in "SIGINT", "SIGTERM", "SIGHUP", "SIGTSTP":
             os.kill(guardian, getattr(signal, name))

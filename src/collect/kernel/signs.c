@@ -136,7 +136,7 @@ static void just_exit(void *context __attribute__((unused)))
 
 /*
  * Closing a tracepoint's last event waits for every CPU, some 50 ms each time. A guardian holds
- * copies until we have closed ours, and then does that waiting as it exits.
+ * copies until we have ended, and then does that waiting as it exits.
  */
 void signs_close(struct signs *signs)
 {
@@ -153,8 +153,6 @@ void signs_close(struct signs *signs)
 		guardian_start(&heir, just_exit, NULL, fds.items, fds.count, &ignored);
 	array_each(fd, &fds)
 		close(*fd);
-	if (heir.pid)
-		close(heir.fd);
 	array_free(&fds);
 	array_free(&signs->list);
 	tracefs_close(&signs->tracefs);

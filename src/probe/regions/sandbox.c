@@ -2,28 +2,15 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
-#include "probe/permission.h"
+#include "probe/pause.h"
 #include "probe/regions/shared.h"
 #include "probe/seccomp.h"
 
-static int read_filters(seccomp_filters *filters, pid_t pid, struct error *err)
+static int read_filters(struct pause *pause, struct error *err)
 {
-	siginfo_t stop = { 0 };
-
-	if (ptrace(PTRACE_SEIZE, pid, NULL, NULL) < 0)
-		return permission_explain(pid, pid, err);
-	ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
-	waitid(P_PID, pid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL);
-
-	int result = seccomp_read(filters, pid, pid, err);
-	bool stopped_for_signal = stop.si_code == CLD_TRAPPED && stop.si_status < NSIG;
-
-	ptrace(PTRACE_DETACH, pid, NULL, stopped_for_signal ? (long)stop.si_status : 0L);
-	return result;
+	return seccomp_read(pause->context, pause->memory->pid, pause->only_tid, err);
 }
 
 static int check_calls(const seccomp_filters *filters, pid_t pid, struct error *err)
@@ -52,14 +39,18 @@ static int check_calls(const seccomp_filters *filters, pid_t pid, struct error *
 	return 0;
 }
 
-int sandbox_check(pid_t pid, struct error *err)
+int sandbox_check(const struct memory *memory, struct error *err)
 {
+	pid_t pid = memory->pid;
 	seccomp_filters filters = { 0 };
+	struct pause pause = {
+		.memory = memory, .only_tid = pid, .run = read_filters, .context = &filters
+	};
 	bool is_filtered = false;
 	int result = seccomp_precheck(pid, pid, &is_filtered, err);
 
 	if (result == 0 && is_filtered)
-		result = read_filters(&filters, pid, err);
+		result = pause_run(&pause, err);
 	if (result == 0 && is_filtered)
 		result = check_calls(&filters, pid, err);
 	seccomp_free(&filters);

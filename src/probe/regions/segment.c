@@ -264,7 +264,7 @@ int segment_open(struct segment *segment, const struct memory *memory,
 		 const struct region_sites *sites, struct error *err)
 {
 	int home = -1;
-	int result = check_rank(memory->pid, err) ?: sandbox_check(memory->pid, err);
+	int result = check_rank(memory->pid, err) ?: sandbox_check(memory, err);
 
 	*segment = (struct segment){ .memory = memory };
 	if (result == 0)

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "collect/calls/ledger.h"
+#include "probe/lock.h"
 
 #define LEASE_NS (2 * NS_PER_S)
 
@@ -64,6 +65,9 @@ int marked_open(struct marked **out, struct collection *collection, pid_t pid,
 	int rc = memory_open(&marked->memory, pid, err);
 
 	marked->collection = collection;
+	/* Until the first tick. Only from then on can another whystall find us by the sites. */
+	if (rc == 0)
+		rc = turn_take(&marked->memory, TURN_TO_ARM_REGIONS, err);
 	if (rc == 0)
 		rc = segment_open(&marked->segment, &marked->memory, sites, err);
 	if (rc < 0) {
@@ -169,6 +173,7 @@ bool marked_tick(struct marked *marked, uint64_t now_ns)
 	bool is_last = marked->stopped || memory_is_gone(&marked->memory);
 	struct error why;
 
+	turn_end(&marked->memory, TURN_TO_ARM_REGIONS);
 	if (!segment_is_ours(&marked->segment)) {
 		error_set(&why, EBUSY, "another whystall took over while this one was held up");
 		say_inexact(marked, &why);

@@ -7,7 +7,7 @@
 #include "collect/calls/ledger.h"
 #include "collect/calls/queries.h"
 #include "collect/calls/uprobes/crew.h"
-#include "probe/memory.h"
+#include "probe/lock.h"
 
 /* Listing threads costs about a hundredth of this. */
 #define LISTING_NS_PER_THREAD (100 * NS_PER_US)
@@ -15,12 +15,14 @@
 /* The traps vary by a good part of their own cost. */
 #define NOISE_NS 2000
 
+#define X86_BREAKPOINT 0xcc
+
 #define THREADS_NOTE "a new thread's calls count from when it is noticed, some milliseconds in"
 #define LATE_NOTE "; it was probed while the program ran, so its first calls may be missing"
 
 struct probed {
 	struct probing *probing;
-	struct memory memory; /* only to learn of an exit or an exec */
+	struct memory memory;
 	struct search *search;
 	struct ledger *ledger;
 	struct crew crew;
@@ -94,6 +96,26 @@ static unsigned describe(struct probed *probed, const struct found_function *fun
 	return number;
 }
 
+/* The kernel runs the file's first instruction for a probe, and would go on inside a hook's jump.
+ */
+static int refuse_if_hooked(const struct probed *probed, const struct found_function *function,
+			    struct error *err)
+{
+	const struct loaded *module = search_module_at(probed->search, function->address);
+	uint8_t in_file, in_memory;
+
+	if (module->object->header.e_machine != EM_X86_64 ||
+	    !loaded_bytes(module, function->address, &in_file, 1) ||
+	    memory_read(&probed->memory, function->address, &in_memory, 1) < 0 ||
+	    in_memory == in_file || in_memory == X86_BREAKPOINT)
+		return 0;
+	error_set(err, ENOTSUP,
+		  "cannot time %s by uprobes: another whystall or another tool has hooked it",
+		  function->name);
+	error_remedy(err, "wait for that to end; if it was killed, record once without --uprobes");
+	return -ENOTSUP;
+}
+
 static int plan_function(void *context, const struct found_function *function, bool is_late,
 			 struct error *err)
 {
@@ -103,7 +125,8 @@ static int plan_function(void *context, const struct found_function *function, b
 	if (table_find(&probed->planned, &function->address, sizeof(function->address)))
 		return 0;
 
-	int rc = exits_find(&plan.exits, probed->search, function, err);
+	int rc = exits_find(&plan.exits, probed->search, function, err)
+			 ?: refuse_if_hooked(probed, function, err);
 
 	if (rc < 0)
 		return rc;
@@ -117,7 +140,7 @@ static int plan_function(void *context, const struct found_function *function, b
 	return 0;
 }
 
-int probed_add_functions(struct probed *probed, enum hooked_moment moment, struct error *err)
+static int add_functions(struct probed *probed, enum hooked_moment moment, struct error *err)
 {
 	struct collection *collection = probed->probing->collection;
 	struct query_plan plan = { collection, probed->crew.pid, probed->search, plan_function,
@@ -136,6 +159,15 @@ int probed_add_functions(struct probed *probed, enum hooked_moment moment, struc
 				     .time_ns = clock_now_ns(),
 				     .probe = { .what = "uprobes", .pid = probed->crew.pid } });
 	return 0;
+}
+
+int probed_add_functions(struct probed *probed, enum hooked_moment moment, struct error *err)
+{
+	int rc =
+		turn_take(&probed->memory, TURN_TO_STOP, err) ?: add_functions(probed, moment, err);
+
+	turn_end(&probed->memory, TURN_TO_STOP);
+	return rc;
 }
 
 bool probed_has_found(const struct probed *probed, size_t query)
