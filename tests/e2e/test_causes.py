@@ -135,8 +135,12 @@ def test_settings_are_the_real_ones(plant):
 
 
 @needs_root
-def test_a_running_program(recording):
-    with running(PLANT, 100_000, "page-fault,syscall", "wait", stdout=subprocess.PIPE) as target:
+@pytest.mark.parametrize("caller", ["main", "thread"])
+def test_a_running_program(recording, caller):
+    if caller == "thread" and os.cpu_count() > 16:
+        pytest.skip("a new thread is watched from birth only on up to 16 CPUs")
+    command = [PLANT, 100_000, "page-fault,syscall", "wait", caller]
+    with running(*command, stdout=subprocess.PIPE) as target:
         assert target.stdout.readline() == "ready\n"
         command = [WHYSTALL, "record", "-o", recording, "--call", "work", "-p", target.pid]
         with running(*command, stderr=subprocess.PIPE) as recorder:

@@ -15,6 +15,7 @@
 #include "collect/machine.h"
 
 #define MOST_INHERITING_CPUS 16
+#define MOST_INHERITED_TAPS 32
 #define MOST_TRACING_COPIES 64
 #define MOST_PLAIN_COPIES 512
 #define MOST_ANTICIPATED_THREADS 16
@@ -33,11 +34,25 @@ static struct perf_event_attr describe_leader(void)
 	return attr;
 }
 
+static void note_watched(struct coverage *coverage, pid_t pid, pid_t tid)
+{
+	struct mark begin = {
+		.type = MARK_BEGIN, .pid = pid, .tid = tid, .time_ns = clock_now_ns()
+	};
+
+	if (history_thread(coverage->history, tid))
+		history_add(coverage->history, &begin);
+	else
+		history_resume(coverage->history, &begin, 0, proc_is_running(tid));
+}
+
 static int watch_thread(struct coverage *coverage, pid_t pid, pid_t tid, struct error *err)
 {
 	struct tap_place place = { tid, PERF_ANY_CPU, false, coverage->ring_bytes };
 
-	if (coverage->inherited || taps_find(&coverage->taps, tid))
+	/* A process that was brought in later descends from none that we watch. */
+	if ((coverage->inherited && !target_is_guest(coverage->collection->target, pid)) ||
+	    taps_find(&coverage->taps, tid))
 		return 0;
 	if (coverage->taps.list.count >= MOST_THREADS) {
 		error_set(err, EMFILE, "only %d threads are watched at a time", MOST_THREADS);
@@ -46,34 +61,69 @@ static int watch_thread(struct coverage *coverage, pid_t pid, pid_t tid, struct 
 	}
 
 	int rc = taps_add(&coverage->taps, &coverage->attrs, place, err);
-	struct mark begin = {
-		.type = MARK_BEGIN, .pid = pid, .tid = tid, .time_ns = clock_now_ns()
-	};
 
-	if (rc == 0 && history_thread(coverage->history, tid))
-		history_add(coverage->history, &begin);
-	else if (rc == 0)
-		history_resume(coverage->history, &begin, 0, proc_is_running(tid));
+	if (rc == 0)
+		note_watched(coverage, pid, tid);
 	return rc == -ESRCH ? 0 : rc;
 }
 
-static bool watch_descendants(struct coverage *coverage)
+typedef ARRAY(struct timed_thread) thread_list;
+
+static void list_ancestors(struct target *target, thread_list *threads)
 {
-	struct tap_place place = { coverage->collection->target->pid, 0, true,
-				   coverage->ring_bytes };
+	pid_list tids = { 0 };
+
+	threads->count = 0;
+	array_each(pid, &target->processes) {
+		if (target_is_guest(target, *pid))
+			continue;
+		proc_threads(*pid, &tids);
+		array_each(tid, &tids)
+			*array_push(threads) = (struct timed_thread){ *pid, *tid };
+	}
+	array_free(&tids);
+}
+
+static bool tap_each_cpu(struct coverage *coverage, pid_t tid, const cpu_set_t *cpus, bool is_held)
+{
+	struct tap_place place = { tid, 0, is_held, coverage->ring_bytes };
+	struct error ignored;
+
+	for (place.cpu = 0; place.cpu < CPU_SETSIZE; place.cpu++)
+		if (CPU_ISSET(place.cpu, cpus) &&
+		    taps_add(&coverage->taps, &coverage->attrs, place, &ignored) < 0)
+			return false;
+	return true;
+}
+
+static bool watch_descendants(struct coverage *coverage, bool is_held)
+{
+	struct target *target = coverage->collection->target;
+	thread_list threads = { 0 };
 	struct error ignored;
 	cpu_set_t cpus;
 
 	if (cpus_online(&cpus, &ignored) < 0 || CPU_COUNT(&cpus) > MOST_INHERITING_CPUS)
 		return false;
-	for (place.cpu = 0; place.cpu < CPU_SETSIZE; place.cpu++) {
-		if (CPU_ISSET(place.cpu, &cpus) &&
-		    taps_add(&coverage->taps, &coverage->attrs, place, &ignored) < 0) {
-			taps_close(&coverage->taps);
-			return false;
-		}
-	}
-	return true;
+	coverage->copies_per_heir = CPU_COUNT(&cpus);
+	list_ancestors(target, &threads);
+
+	bool works = threads.count && threads.count * CPU_COUNT(&cpus) <= MOST_INHERITED_TAPS;
+
+	array_each(thread, &threads)
+		works = works && tap_each_cpu(coverage, thread->tid, &cpus, is_held);
+	/* A thread that was born meanwhile may have inherited all, some or none of them. */
+	target_refresh(target);
+	list_ancestors(target, &threads);
+	array_each(thread, &threads)
+		works = works && taps_find(&coverage->taps, thread->tid);
+	array_each(thread, &threads)
+		if (works && !is_held)
+			note_watched(coverage, thread->pid, thread->tid);
+	if (!works)
+		taps_close(&coverage->taps);
+	array_free(&threads);
+	return works;
 }
 
 void coverage_init(struct coverage *coverage, struct collection *collection,
@@ -101,7 +151,7 @@ int coverage_start(struct coverage *coverage, bool is_held, struct error *err)
 	pid_t pid = coverage->collection->target->pid;
 
 	perf_raise_descriptor_limit();
-	coverage->inherited = is_held && watch_descendants(coverage);
+	coverage->inherited = watch_descendants(coverage, is_held);
 	coverage->anticipating = !coverage->inherited;
 	return watch_thread(coverage, pid, pid, err);
 }
@@ -198,7 +248,7 @@ void coverage_follow(struct coverage *coverage)
 	else if (coverage->anticipating)
 		anticipate(coverage);
 	else if (coverage->inherited &&
-		 coverage->heirs * coverage->taps.list.count > coverage->most_copies)
+		 coverage->heirs * coverage->copies_per_heir > coverage->most_copies)
 		stop_inheriting(coverage);
 }
 

@@ -13,8 +13,9 @@ struct coverage {
 	struct table rations; /* thrift.c's */
 	attr_list attrs;      /* a leader, then the signs in their order */
 	size_t ring_bytes;
-	bool inherited;	    /* new threads are watched from birth */
-	size_t heirs;	    /* how many have been; the reader of the taps counts them */
+	bool inherited; /* new threads are watched from birth */
+	size_t heirs;	/* how many have been; the reader of the taps counts them */
+	size_t copies_per_heir;
 	size_t most_copies; /* of a tap, that they may cost the target in all */
 	bool anticipating;  /* threads are few enough to watch them all, in case they are timed */
 	struct taps taps;
@@ -25,7 +26,7 @@ struct coverage {
 void coverage_init(struct coverage *coverage, struct collection *collection,
 		   const struct signs *signs, struct history *history);
 
-/* Watches a command that is held before its exec, or else the target's main thread. */
+/* is_held: the target is a command that has yet to be run. */
 int coverage_start(struct coverage *coverage, bool is_held, struct error *err);
 
 /* Keeps up with new threads between ticks. Drain the taps first. */
