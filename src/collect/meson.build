@@ -3,6 +3,7 @@ sources += files(
   'collector.c',
   'container.c',
   'gate.c',
+  'hotplug.c',
   'launch.c',
   'loading.c',
   'machine.c',

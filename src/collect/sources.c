@@ -4,6 +4,7 @@
 #include "collect/calls/regions/regions.h"
 #include "collect/counters/counters.h"
 #include "collect/dpdk/dpdk.h"
+#include "collect/hotplug.h"
 #include "collect/io/io.h"
 #include "collect/kernel/kernel.h"
 #include "collect/memory/peak.h"
@@ -40,6 +41,7 @@ const struct source *const sources[] = {
 	&pci_source,
 	&io_source,
 	&setup_source,
+	&hotplug_source,
 };
 /* clang-format on */
 

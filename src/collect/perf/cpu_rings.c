@@ -15,7 +15,7 @@ static int add_ring(struct perf_rings *rings, struct perf_event_attr owner, pid_
 	int fd = perf_event_open(&owner, tid, cpu, err);
 	if (fd < 0)
 		return fd;
-	*array_push(&rings->by_cpu) = (struct perf_cpu_ring){ cpu, fd };
+	*array_push(&rings->by_cpu) = (struct perf_cpu_ring){ .cpu = cpu, .fd = fd };
 	return perf_drain_add(rings->drain, fd, bytes, err);
 }
 
@@ -67,6 +67,34 @@ int perf_rings_add_sites(const struct perf_rings *rings, struct perf_sites *site
 			return result;
 	}
 	return 0;
+}
+
+/* It fails until the kernel has finished bringing the CPU up. */
+static bool revive_site(const struct perf_cpu_ring *ring, struct perf_sites *sites, size_t index)
+{
+	struct error ignored;
+
+	if (perf_sites_add(sites, PERF_ANY_THREAD, ring->cpu, sites->list.items[index].ring_bytes,
+			   &ignored) < 0)
+		return false;
+	perf_sites_remove(sites, &sites->list.items[index]);
+	return perf_sites_connect(sites, &sites->list.items[index], ring->fd, &ignored) == 0;
+}
+
+/* The rings belong to a thread of ours, and outlast a CPU's absence. Its own events do not. */
+void perf_rings_revive_sites(struct perf_rings *rings, struct perf_sites *sites)
+{
+	struct error ignored;
+	cpu_set_t online;
+
+	if (cpus_online(&online, &ignored) < 0)
+		return;
+	for (size_t i = 0; i < sites->list.count; i++) {
+		struct perf_cpu_ring *ring = &rings->by_cpu.items[i];
+
+		ring->was_offline = !CPU_ISSET(ring->cpu, &online) ||
+				    (ring->was_offline && !revive_site(ring, sites, i));
+	}
 }
 
 int perf_rings_listen_elsewhere(struct perf_rings *rings, const cpu_set_t *chosen,

@@ -12,6 +12,7 @@
 struct perf_cpu_ring {
 	int cpu;
 	int fd;
+	bool was_offline;
 };
 
 struct perf_rings {
@@ -26,6 +27,9 @@ int perf_rings_open(struct perf_rings *rings, const cpu_set_t *cpus, struct erro
 /* Adds a site on each ring's CPU, for one thread or PERF_ANY_THREAD. */
 int perf_rings_add_sites(const struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
 			 struct error *err);
+
+/* For sites of PERF_ANY_THREAD: opens anew those of the CPUs that have come back online. */
+void perf_rings_revive_sites(struct perf_rings *rings, struct perf_sites *sites);
 
 /*
  * A program that runs on a chosen CPU may have been started, or have loaded code, on another.

@@ -311,6 +311,8 @@ bool perf_watch_inherits(const struct perf_watch *watch)
 
 int perf_watch_update(struct perf_watch *watch, struct error *err)
 {
+	if (!target_is_program(watch->target))
+		perf_rings_revive_sites(&watch->rings, &watch->sites);
 	if (!watch->ring_per_thread)
 		return attach_newcomers(watch, err);
 	release_exited_threads(watch);
