@@ -1,167 +1,223 @@
 #!/usr/bin/env python3
-"""Kills `whystall record -p` at random moments, and checks what became of the DPDK program.
+"""Kills whystall at random moments, and checks what became of its target and its recording.
 
-Half of the kills come within two milliseconds of whystall stopping one of its threads. After each,
-the program must still poll, find its own tables as it left them, hold no descriptor of ours, be
-counted again by the next whystall, and end normally.
+Each run has a fresh target. It is killed in one of the phases of harm/phases.py, either at a random
+time or just before a random one of its ptrace requests or writes to the target, whose number a
+rehearsal finds. It is halted first, to see where it is. Its guardians are spared, killed before it,
+or killed partway through their own work. docs/benchmarks.md lists what is then checked.
+Needs a build with -Dtests=true, in WHYSTALL_BUILD or ./build.
 """
 
 import argparse
 import contextlib
-import json
-import os
 import random
-import signal
+import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections import Counter
-from pathlib import Path
-from typing import Any, Callable, Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 
-ATTACH_WINDOW_S = 0.002
-RECORDING_WINDOW_S = 0.3
-PATIENCE_S = 20
+from harm import collector, recordings
+from harm.collector import NEVER, Child, Step
+from harm.common import WHYSTALL, Harm, expect
+from harm.phases import PHASES, Phase, Scene, enter
+from harm.targets import Busy, Ringed, link_exists
 
-
-class Harm(Exception):
-    """What went wrong with the program."""
-
-
-def expect(condition: Callable[[], bool], harm: str, pause_s: float = 0.005) -> None:
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        if time.monotonic() > deadline:
-            raise Harm(harm)
-        time.sleep(pause_s)
+SPARED, KILLED_FIRST, KILLED_AT_WORK = "spared", "killed first", "killed at work"
+FATES = {SPARED: 6, KILLED_FIRST: 1, KILLED_AT_WORK: 1}
+MOST_GUARDIAN_STEPS = {Step.PTRACE: 30, Step.WRITE: 1500}
+LEAST_SPEED = 0.8  # of what it was before
 
 
-class Program:
-    """tests/programs/dpdk/forward, which answers a line of input with its status."""
+@dataclass(frozen=True)
+class Extent:
+    seconds: float
+    steps: dict[Step, int]
 
-    def __init__(self, process: "subprocess.Popen[str]") -> None:
-        assert process.stdin and process.stdout
-        self.input, self.output = process.stdin, process.stdout
-        self.folder = Path(f"/proc/{process.pid}")
-        self.output.readline()
-        self.statuses = list(self.folder.glob("task/*/status"))
 
-    def status(self) -> Any:
-        with contextlib.suppress(BrokenPipeError):
-            print(file=self.input, flush=True)
-        line = self.output.readline()
-        if not line:
-            raise Harm("crashed")
-        return json.loads(line)
+@dataclass
+class Outcome:
+    phase: str
+    moment: str = ""
+    harm: str = ""
+    was_held: bool = False  # a thread of the target, when whystall was killed
+    was_armed: bool = False
+    lost_guardian: bool = False
+    was_interrupted: bool = False
+    inert_s: float = 0  # from the kill until nothing of whystall's was at work
+    speed: float = 0
+    recorded_s: float = 0
+    lost_s: float = 0
 
-    def polls(self) -> int:
-        return min(int(queue["polls"]) for queue in self.status()["queues"])
 
-    def is_traced(self) -> bool:
-        return any(b"TracerPid:\t0\n" not in status.read_bytes() for status in self.statuses)
+def rehearse(phase: Phase) -> Extent:
+    if phase.seconds:
+        return Extent(phase.seconds, {})
+    with enter(phase, NEVER) as scene:
+        start_s = time.monotonic()
+        expect(lambda: phase.is_over(scene), f"{phase.name} never ended")
+        steps = {step: -scene.whystall.steps_left(step) for step in (Step.PTRACE, Step.WRITE)}
+        return Extent(time.monotonic() - start_s,
+                      {step: count for step, count in steps.items() if count > 0})
 
-    def is_stopped(self) -> bool:
-        return any(b"State:\tt" in status.read_bytes().lower() for status in self.statuses)
 
-    def has_probe(self) -> bool:
-        return b"memfd:whystall" in (self.folder / "maps").read_bytes()
+def kill(scene: Scene, chance: random.Random, outcome: Outcome) -> None:
+    whystall = scene.whystall
+    guardians = [child for child in whystall.children() if child.pid != scene.target.pid]
+    (fate,) = chance.choices(list(FATES), list(FATES.values()))
+    step = Step.PTRACE if isinstance(scene.target, Busy) else Step.WRITE
 
-    def has_our_descriptor(self) -> bool:
-        return any("memfd:whystall" in os.path.realpath(fd) for fd in self.folder.glob("fd/*"))
+    def kill_guardians() -> None:
+        outcome.lost_guardian = not all(map(Child.has_ended, guardians))
+        for guardian in guardians:
+            guardian.kill()
 
-    def check(self) -> None:
-        expect(lambda: not self.is_stopped(), "left stopped")
-        expect(lambda: bool(self.status()["pristine"]), "left armed")
-        expect(lambda: not self.has_our_descriptor(), "left with a descriptor")
-        polls = self.polls()
-        expect(lambda: self.polls() > polls, "stopped polling")
+    whystall.halt_at(*NEVER)
+    if fate == KILLED_FIRST:
+        kill_guardians()
+    if fate == KILLED_AT_WORK:
+        whystall.halt_at(step, chance.randint(1, MOST_GUARDIAN_STEPS[step]))
+    whystall.process.kill()
+    whystall.process.wait()
+    expect(lambda: all(map(Child.has_ended, guardians))
+           or (fate == KILLED_AT_WORK and whystall.steps_left(step) <= 0), "its guardian hung")
+    if fate == KILLED_AT_WORK:
+        kill_guardians()
+
+
+def check_speed(scene: Scene, outcome: Outcome) -> None:
+    """Other programs can only slow it, through the caches, so it has several tries."""
+    def is_as_fast() -> bool:
+        outcome.speed = scene.target.speed() / scene.speed
+        return outcome.speed >= LEAST_SPEED
+
+    expect(is_as_fast, "left slowed")
+
+
+def check_next_whystall(phase: Phase, scene: Scene) -> None:
+    """It must be able to measure, and must remove what the killed one left."""
+    words = [word for word in phase.words(scene.target.pid) if word != "--"]
+    target = ["-p", scene.target.pid] if phase.launches else []
+    with collector.start([*words, *target, "-d", 0.2]) as whystall:
+        expect(whystall.has_ended, "the next whystall hung")
+        if whystall.process.returncode or not (
+                recordings.measurements(recordings.report(whystall.recording)) - {"samples"}):
+            raise Harm(f"the next whystall measured nothing: {whystall.log.read_text()[:400]}")
+
+
+def kill_and_check(phase: Phase, scene: Scene, chance: random.Random, outcome: Outcome) -> None:
+    target, whystall = scene.target, scene.whystall
+    killed_ns = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
+    links = whystall.bpf_links()
+    outcome.was_held = target.is_traced() or target.is_stopped()
+    outcome.was_armed = bool(links) or not (
+        outcome.was_held or phase.launches) and target.is_armed()
+
+    start_s = time.monotonic()
+    kill(scene, chance, outcome)
+    target.check_free()
+    if phase.launches:
+        target.read_line()
+    expect(lambda: not target.keeps_timing(), "left timing")
+    expect(lambda: not any(map(link_exists, links)), "left with a BPF program")
+    outcome.inert_s = time.monotonic() - start_s
+    if isinstance(target, Ringed):
+        expect(lambda: not target.has_watchpoint(), "left with a watchpoint")
+    if not outcome.lost_guardian:
+        target.check_restored()
+    check_speed(scene, outcome)
+    outcome.was_interrupted = isinstance(target, Busy) and target.was_interrupted()
+    if whystall.has_begun():
+        outcome.recorded_s, outcome.lost_s = recordings.check(whystall.recording, killed_ns)
+    if outcome.lost_guardian or outcome.was_held:
+        check_next_whystall(phase, scene)
+        target.check_restored()
+    target.check_end()
+
+
+def run(phase: Phase, extent: Extent, seed: str) -> Outcome:
+    chance, outcome = random.Random(seed), Outcome(phase.name)
+    step, share = chance.choice([None, *extent.steps]), chance.random()
+    try:
+        # The phase may be shorter than in the rehearsal, and a kill that misses it does not count.
+        while True:
+            number = 0 if step is None else 1 + int(share * extent.steps[step])
+            outcome.moment = (f"{share * extent.seconds:.4f} s" if step is None
+                              else f"{step.name} {number}")
+            with enter(phase, (step or Step.PTRACE, number)) as scene:
+                whystall = scene.whystall
+                if step is None:
+                    time.sleep(share * extent.seconds)
+                else:
+                    expect(lambda: whystall.is_halted() or phase.is_over(scene), "whystall hung")
+                whystall.halt()
+                if not phase.is_over(scene) and not whystall.has_ended():
+                    kill_and_check(phase, scene, chance, outcome)
+                    return outcome
+            if share < 0.001:
+                raise Harm("whystall never stayed in this phase")
+            share *= chance.random()
+    except Harm as harm:
+        outcome.harm = f"run {seed}, {phase.name} ({phase.arguments}), at {outcome.moment}: {harm}"
+        return outcome
 
 
 @contextlib.contextmanager
-def started(command: list[str], **options: Any) -> Iterator["subprocess.Popen[str]"]:
-    with subprocess.Popen(command, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+def tracepoints_in_use() -> Iterator[None]:
+    """Or each whystall that times calls would take the kernel a second to clear away."""
+    command = [str(WHYSTALL), "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
+        yield
 
 
-def kill_collector(record: list[str], program: Program, attaching: bool, delay: float) -> str:
-    """Returns how far whystall had got. delay is from 0 to 1."""
-    with started(record, stderr=subprocess.DEVNULL, start_new_session=True) as collector:
-        if attaching:
-            expect(lambda: program.is_traced() or program.has_probe(), "never attached", 0)
-        time.sleep(delay * (ATTACH_WINDOW_S if attaching else RECORDING_WINDOW_S))
-        # Frozen first, so that we see exactly where it dies.
-        os.killpg(collector.pid, signal.SIGSTOP)
-        os.waitid(os.P_PID, collector.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-        if program.is_traced():
-            moment = "holding a thread"
-        elif not program.status()["pristine"]:
-            moment = "armed"
-        else:
-            moment = "not yet armed"
-        os.killpg(collector.pid, signal.SIGKILL)
-    return moment
+def print_table(outcomes: Sequence[Outcome]) -> None:
+    print("| Phase | Kills | Threads held | Armed | Guardian killed | Harmed |\n" + "|---" * 6 + "|")
+    for name in [*dict.fromkeys(phase.name for phase in PHASES), "all"]:
+        rows = [(1, each.was_held, each.was_armed, each.lost_guardian, bool(each.harm))
+                for each in outcomes if name in (each.phase, "all")]
+        if rows:
+            print("|", " | ".join([name, *(str(sum(column)) for column in zip(*rows))]), "|")
 
 
-def counts_polls(whystall: str, pid: int, recording: str) -> bool:
-    record = [whystall, "record", "-d", "0.15", "-o", recording, "-p", str(pid)]
-    subprocess.run(record, capture_output=True, check=True)
-    report = subprocess.check_output([whystall, "report", "--json", recording])
-    return any(queue["polls"] for queue in json.loads(report).get("dpdk", {}).get("queues", []))
-
-
-def trial(build: Path, attaching: bool, delay: float) -> str:
-    whystall = str(build / "whystall")
-    forward = [str(build / "tests/programs/dpdk/forward"), "queues=2", "start", "poll", "stdin"]
-    with tempfile.TemporaryDirectory() as folder, started(
-        forward,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, "RUNTIME_DIRECTORY": folder},
-    ) as process:
-        program = Program(process)
-        record = [whystall, "record", "-o", f"{folder}/killed.why", "-p", str(process.pid)]
-        moment = kill_collector(record, program, attaching, delay)
-        program.check()
-        if not counts_polls(whystall, process.pid, f"{folder}/again.why"):
-            raise Harm("not attachable again")
-        program.check()
-        program.input.close()
-        if process.wait(PATIENCE_S) != 0:
-            raise Harm("failed on its way out")
-    return moment
-
-
-def run(build: Path, runs: int, seed: int) -> tuple[Counter[str], Counter[str]]:
-    """Counts the harmless kills by their moment, and the others by their harm."""
-    chance = random.Random(seed)
-    harmless: Counter[str] = Counter()
-    harms: Counter[str] = Counter()
-    for number in range(runs):
-        try:
-            harmless[trial(build, number % 2 == 0, chance.random())] += 1
-        except Harm as harm:
-            harms[str(harm)] += 1
-    return harmless, harms
+def print_figures(harmless: Sequence[Outcome]) -> None:
+    for lost, label in (False, "guardian spared"), (True, "guardian killed"):
+        if group := [each for each in harmless if each.lost_guardian == lost]:
+            print(f"{label}: inert after a median of "
+                  f"{statistics.median(each.inert_s for each in group):.3f} s, at most "
+                  f"{max(each.inert_s for each in group):.2f} s; then at a median of "
+                  f"{statistics.median(each.speed for each in group):.0%} of its earlier speed")
+    print(f"{sum(each.recorded_s > 0 for each in harmless)} had begun to record, "
+          f"{sum(each.recorded_s > recordings.MOST_LOST_S for each in harmless)} for over a second;"
+          f" the most lost was {max((each.lost_s for each in harmless), default=0):.2f} s")
+    print(f"{sum(each.was_interrupted for each in harmless)} kills let epoll_wait fail with EINTR")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=4, help="runs at once")
+    parser.add_argument("--phase", action="append", help="only the phases that start like this")
     options = parser.parse_args()
 
-    harmless, harms = run(options.build.resolve(), options.runs, options.seed)
-    print(f"{harmless.total()} of {options.runs} kills did no harm (seed {options.seed})")
-    for moment, count in harmless.most_common():
-        print(f"{count:6} killed while {moment}")
-    for harm, count in harms.most_common():
-        print(f"{count:6} HARMED: {harm}")
-    return 1 if harms else 0
+    phases = [phase for phase in PHASES
+              if phase.can_run() and phase.name.startswith(tuple(options.phase or [""]))]
+    chosen = random.Random(options.seed).choices(
+        phases, [phase.weight for phase in phases], k=options.runs)
+    start_s, outcomes = time.monotonic(), []
+    with tracepoints_in_use(), ProcessPoolExecutor(options.jobs) as pool:
+        extents = dict(zip(set(chosen), pool.map(rehearse, set(chosen))))
+        for outcome in pool.map(run, chosen, map(extents.get, chosen),
+                                (f"{options.seed}.{number}" for number in range(options.runs))):
+            outcomes.append(outcome)
+            if outcome.harm:
+                print("HARMED:", outcome.harm, flush=True)
+    print_table(outcomes)
+    print_figures([each for each in outcomes if not each.harm])
+    print(f"seed {options.seed}, {options.jobs} at once, {time.monotonic() - start_s:.0f} s")
+    return any(each.harm for each in outcomes)
 
 
 if __name__ == "__main__":

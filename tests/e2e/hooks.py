@@ -67,4 +67,4 @@ def hookable_share(pid, module):
 def rounds(busy):
     """Asks tests/programs/hook/busy how far it has got."""
     print(file=busy.stdin, flush=True)
-    return int(busy.stdout.readline())
+    return int(busy.stdout.readline().split()[0])

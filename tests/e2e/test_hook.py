@@ -1,10 +1,7 @@
 """Finding functions, and wrapping them without the program noticing."""
 
 import contextlib
-import os
-import random
 import shutil
-import select
 import signal
 import subprocess
 import time
@@ -253,29 +250,3 @@ def test_the_guardian_restores_the_code(recording):
     with busy_program() as busy, hooked(busy, recording, "work") as recorder:
         recorder.kill()
         wait_until(lambda: changed_bytes(busy.pid) <= HOST_BYTES, "the guardian")
-
-
-def kill_and_wait(pid):
-    """Until it is gone, it holds the lock that the next whystall needs."""
-    with open(os.pidfd_open(pid), "rb", buffering=0) as process:
-        os.kill(pid, signal.SIGKILL)
-        assert select.select([process], [], [], 20)[0]
-
-
-@pytest.mark.lengthy
-def test_kills_at_random_moments_with_the_guardian():
-    with busy_program("lenient") as busy:
-        for _ in range(6):
-            with running(*DRIVER, "cycle", busy.pid, 10000, *BUSY_HOOKS,
-                         stdout=subprocess.PIPE) as driver:
-                assert driver.stdout.readline()
-                time.sleep(random.uniform(0, 0.03))
-                driver.send_signal(signal.SIGSTOP)
-                children = Path(f"/proc/{driver.pid}/task/{driver.pid}/children")
-                for guardian in children.read_text().split():
-                    with contextlib.suppress(ProcessLookupError):
-                        kill_and_wait(int(guardian))
-            before = rounds(busy)
-            wait_until(lambda: rounds(busy) > before, "progress")
-        drive("cycle", busy.pid, 1, *BUSY_HOOKS)
-        assert changed_bytes(busy.pid) <= HOST_BYTES + STEPPING_STONE_BYTES

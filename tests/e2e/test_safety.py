@@ -2,9 +2,6 @@
 
 import contextlib
 import json
-import os
-import re
-import runpy
 import signal
 import subprocess
 from pathlib import Path
@@ -12,8 +9,6 @@ from pathlib import Path
 import pytest
 from dpdk import forward, needs_dpdk
 from harness import (
-    BUILD,
-    ROOT,
     WHYSTALL,
     needs_root,
     program,
@@ -23,12 +18,11 @@ from harness import (
     wait_until,
     whystall,
 )
-from victims import SYS_REBOOT, SYSCALLS, needs_injection, only_child, traced_by_another
+from victims import SYS_REBOOT, SYSCALLS, needs_injection, traced_by_another
 
 pytestmark = [needs_dpdk, needs_injection]
 
 POLLER = "queues=2 start poll"
-LEASE_OFFSET = 0x10000
 
 
 def polls(result):
@@ -65,39 +59,6 @@ def finish(collector):
 
 
 @pytest.mark.lengthy
-def test_kills_at_random_moments_do_no_harm():
-    kills = runpy.run_path(str(ROOT / "bench" / "kills.py"))
-    harmless, harms = kills["run"](BUILD, runs=6, seed=1)
-    assert not harms and harmless.total() == 6
-
-
-@pytest.mark.lengthy
-def test_the_lease_ends_when_the_guardian_is_killed_too(record, tmp_path):
-    with forward(POLLER) as target:
-        with attached(target, tmp_path / "killed.why") as collector:
-            os.kill(only_child(collector.pid), signal.SIGKILL)
-        area = int(re.search(r"^(\w+)-\w+ r-xs .*whystall-dpdk", maps(target), re.M)[1], 16)
-        with open(f"/proc/{target.pid}/mem", "rb", buffering=0) as memory:
-            wait_until(
-                lambda: os.pread(memory.fileno(), 8, area + LEASE_OFFSET) == bytes(8),
-                "the probe to end its lease",
-            )
-        assert_polling(target)
-        assert polls(record("-d", 0.2, "-p", target.pid)) > 0
-        assert target.is_pristine()
-
-
-@pytest.mark.lengthy
-def test_two_whystalls_share_the_probe(record, tmp_path):
-    with forward(POLLER) as target, attached(target, tmp_path / "long.why") as collector:
-        assert polls(record("-d", 0.2, "-p", target.pid)) > 0
-        assert not target.is_pristine()
-        finish(collector)
-        assert target.is_pristine()
-        assert maps(target).count("whystall-dpdk") == 2
-
-
-@pytest.mark.lengthy
 def test_the_program_exits_meanwhile(recording):
     with forward(POLLER) as target, attached(target, recording) as collector:
         target.process.stdin.close()
@@ -110,7 +71,7 @@ def test_the_program_exits_meanwhile(recording):
 def test_the_program_starts_another_meanwhile(recording):
     wrapper = ["env", f"LD_PRELOAD={program('probe/exec_on_signal.so')}"]
     with forward(POLLER, wrapper=wrapper) as target, attached(target, recording) as collector:
-        target.process.send_signal(signal.SIGUSR1)
+        target.process.send_signal(signal.SIGUSR2)
         wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "cat\n", "the exec")
         finish(collector)
         assert "whystall" not in maps(target)

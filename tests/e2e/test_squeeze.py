@@ -13,9 +13,10 @@ from dpdk import forward, needs_dpdk
 from harness import WHYSTALL, findings, needs_root, report, running, wait_until, whystall
 from pages import assert_row, write_page
 from test_explain import figure_keys, unexplained
-from test_xdp import CPU, TRAFFIC, link_exists, needs_btf
+from test_xdp import CPU, TRAFFIC, needs_btf
 
 from bench import rig
+from bench.harm.targets import link_exists
 
 needs_two_cpus = pytest.mark.skipif(rig.POLLER_CPU == rig.SPARE_CPU, reason="needs two CPUs")
 
@@ -268,7 +269,7 @@ class TestXdp:
                 links = set()
                 for info in Path(f"/proc/{squeezer.pid}/fdinfo").iterdir():
                     with contextlib.suppress(OSError):
-                        links.update(line.split()[1] for line in info.read_text().splitlines()
+                        links.update(int(line.split()[1]) for line in info.read_text().splitlines()
                                      if line.startswith("link_id"))
                 assert links and all(map(link_exists, links))
             wait_until(lambda: not any(map(link_exists, links)), "the programs to go")

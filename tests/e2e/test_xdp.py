@@ -1,7 +1,6 @@
 """A real XDP program on veth, in a network namespace that tests/programs/xdp/traffic makes."""
 
 import contextlib
-import ctypes
 import functools
 import os
 import subprocess
@@ -14,6 +13,8 @@ from harness import (WHYSTALL, findings, folded, needs_root, program, report, ru
                      wait_until, whystall)
 from pages import assert_row, selected, write_page
 from test_nic import QUIET, kernel_mlx5, pretending
+
+from bench.harm.targets import link_exists
 
 TRAFFIC = program("xdp/traffic")
 CPU = max(os.sched_getaffinity(0))
@@ -217,7 +218,8 @@ class TestHere:
             infos = Path("/proc").glob(f"{collector.pid}/fdinfo/*")
             with contextlib.suppress(OSError):
                 lines = [line for info in infos for line in info.read_text().splitlines()]
-                link_ids.update(line.split()[1] for line in lines if line.startswith("link_id"))
+                link_ids.update(int(line.split()[1]) for line in lines
+                                if line.startswith("link_id"))
             return len(link_ids) >= 3
 
         links = set()
@@ -227,16 +229,6 @@ class TestHere:
                 wait_until(lambda: holders(links), "the programs to be attached")
                 assert all(map(link_exists, links))
             wait_until(lambda: not any(map(link_exists, links)), "the programs to go")
-
-
-def link_exists(link_id):
-    """BPF_LINK_GET_FD_BY_ID, for a link that the test's own whystall made."""
-    number = {"x86_64": 321, "aarch64": 280}[os.uname().machine]
-    attributes = (ctypes.c_uint32 * 3)(int(link_id))
-    fd = ctypes.CDLL(None).syscall(number, 30, attributes, ctypes.sizeof(attributes))
-    if fd >= 0:
-        os.close(fd)
-    return fd >= 0
 
 
 def in_guest(scenario, options, before=""):

@@ -1,9 +1,10 @@
 /*
  * Threads that call, sleep, take signals, start threads and check themselves, until standard input
- * ends. Each line of input is answered with the number of rounds so far.
+ * ends. Each line of input is answered with the number of rounds so far, and whether the marked
+ * region is being timed.
  *
  * With "fault", it instead waits in a signal handler that interrupted faulty_start(). With
- * "lenient", epoll_wait may be interrupted, as it is if whystall dies just as the thread stops.
+ * "lenient", it only says so if epoll_wait is interrupted, as when whystall dies just then.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -16,6 +17,7 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#include <whystall.h>
 
 #include "opaque.h"
 
@@ -25,7 +27,7 @@
 int slow_start(int n), faulty_start(const int *n), case_early_loop(int n), case_first_calls(int n);
 
 static long rounds;
-static bool is_lenient;
+static bool is_timed, is_lenient;
 static int *forbidden;
 
 static void insist(bool holds, const char *what)
@@ -46,8 +48,14 @@ OPAQUE int work(int (*step)(int), int n)
 
 static void *run_round(void *unused)
 {
-	for (int i = 0; i < CALLS_PER_ROUND; i++)
+	for (int i = 0; i < CALLS_PER_ROUND; i++) {
+		WHYSTALL_BEGIN(turn);
 		insist(work(slow_start, i) == i + 6 && slow_start(slow_start(i)) == i + 2, "work");
+		if (!i)
+			__atomic_store_n(&is_timed, whystall_in_turn.entry != NULL,
+					 __ATOMIC_RELAXED);
+		WHYSTALL_END(turn);
+	}
 	__atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED);
 	return unused;
 }
@@ -87,9 +95,12 @@ static void *keep_waiting(void *unused)
 {
 	struct epoll_event event;
 
-	for (int fd = epoll_create1(0);;)
-		insist(epoll_wait(fd, &event, 1, 1000) == 0 || (is_lenient && errno == EINTR),
-		       "epoll_wait");
+	for (int fd = epoll_create1(0);;) {
+		if (epoll_wait(fd, &event, 1, 1000) == 0)
+			continue;
+		insist(is_lenient && errno == EINTR, "epoll_wait");
+		fputs("interrupted\n", stderr);
+	}
 	return unused;
 }
 
@@ -98,7 +109,8 @@ static void answer(void)
 	char line[16];
 
 	do
-		dprintf(STDOUT_FILENO, "%ld\n", __atomic_load_n(&rounds, __ATOMIC_RELAXED));
+		dprintf(STDOUT_FILENO, "%ld %s\n", __atomic_load_n(&rounds, __ATOMIC_RELAXED),
+			__atomic_load_n(&is_timed, __ATOMIC_RELAXED) ? "timed" : "untimed");
 	while (read(STDIN_FILENO, line, sizeof(line)) > 0);
 }
 

@@ -26,7 +26,14 @@ foreach name, link_args : {'survive': [], 'survive_static': ['-static']}
     override_options: workload_options,
   )
 endforeach
-executable('busy', 'busy.c', 'shapes.S', dependencies: threads, override_options: workload_options)
+executable(
+  'busy',
+  'busy.c',
+  'shapes.S',
+  include_directories: include_directories('../../../include'),
+  dependencies: threads,
+  override_options: workload_options,
+)
 executable('empty', 'empty.c', override_options: workload_options)
 executable(
   'names',

@@ -1,4 +1,4 @@
-/* Preloaded into a program, makes it turn into cat on SIGUSR1. */
+/* Preloaded into a program, makes it turn into cat on SIGUSR2. */
 #include <signal.h>
 #include <unistd.h>
 
@@ -9,5 +9,5 @@ static void become_cat(int signal __attribute__((unused)))
 
 __attribute__((constructor)) static void set_up(void)
 {
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = become_cat }, NULL);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = become_cat }, NULL);
 }

@@ -24,12 +24,15 @@ executable(
   override_options: workload_options,
 )
 executable('sandbox', 'sandbox.c', override_options: workload_options)
-shared_module(
-  'exec_on_signal',
-  'exec_on_signal.c',
-  name_prefix: '',
-  override_options: workload_options,
-)
+foreach name : ['exec_on_signal', 'halt']
+  shared_module(
+    name,
+    name + '.c',
+    name_prefix: '',
+    dependencies: cc.find_library('dl'),
+    override_options: workload_options,
+  )
+endforeach
 
 shared_module(
   'stub',

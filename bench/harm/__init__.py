@@ -1,0 +1,1 @@
+"""Stopping whystall at chosen moments, and examining its targets. See bench/kills.py."""

@@ -1,0 +1,33 @@
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+BUILD = Path(os.environ.get("WHYSTALL_BUILD", Path(__file__).parents[2] / "build")).resolve()
+WHYSTALL = BUILD / "whystall"
+PROGRAMS = BUILD / "tests/programs"
+PATIENCE_S = 20
+
+
+class Harm(Exception):
+    """What went wrong."""
+
+
+def expect(condition: Callable[[], object], harm: str) -> None:
+    start_s = time.monotonic()
+    while not condition():
+        waited_s = time.monotonic() - start_s
+        if waited_s > PATIENCE_S:
+            raise Harm(harm)
+        time.sleep(min(0.001 + waited_s / 10, 0.1))
+
+
+def of_each_thread(pid: int, name: str) -> list[str]:
+    """One of their files in /proc."""
+    texts = []
+    for tid in os.listdir(f"/proc/{pid}/task"):
+        try:
+            texts.append(Path(f"/proc/{pid}/task/{tid}/{name}").read_text())
+        except (FileNotFoundError, ProcessLookupError):
+            continue
+    return texts
