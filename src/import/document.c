@@ -200,10 +200,11 @@ void document_doubt(struct document *document, const struct line *line, const ch
 {
 	struct doubts *doubts = &document->doubts;
 
-	if (!doubts->lines)
-		*doubts = (struct doubts){ .first = line, .why = why };
-	doubts->lines += line != doubts->last;
-	doubts->last = line;
+	if (line->is_doubted)
+		return;
+	document->lines.items[line->number - 1].is_doubted = true;
+	if (!doubts->lines++ || line < doubts->first)
+		*doubts = (struct doubts){ doubts->lines, line, why };
 }
 
 int document_error(const struct document *document, const struct line *line, struct error *err,

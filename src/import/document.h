@@ -13,7 +13,7 @@
 /* The lines that are a tool's, and could not be read whole. The report names the first. */
 struct doubts {
 	size_t lines;
-	const struct line *first, *last;
+	const struct line *first;
 	const char *why;
 };
 

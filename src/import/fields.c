@@ -149,8 +149,12 @@ static bool read_with_mark(const char *text, char decimal_mark, double *value)
 	memcpy(out, text, strlen(text) + 1);
 	if (*out == decimal_mark)
 		*out = '.';
-	*value = strtod(plain, &rest);
-	return !*rest && isfinite(*value) && isdigit(rest[-1]);
+
+	double number = strtod(plain, &rest);
+	if (*rest || !isfinite(number) || !isdigit(rest[-1]))
+		return false;
+	*value = number;
+	return true;
 }
 
 bool number_real(const char *text, char decimal_mark, double *value)

@@ -33,6 +33,20 @@ void import_setting(struct import *import, const char *name, const char *value)
 						     .setting = { name, value } });
 }
 
+int import_admit(struct import *import, const struct name_limit *limit, const char *name,
+		 const struct document *document, const struct line *line, struct error *err)
+{
+	struct table *names =
+		table_get(&import->admitted, limit->what, strlen(limit->what), sizeof(*names));
+
+	table_get(names, name, strlen(name), 1);
+	if (table_count(names) <= limit->most)
+		return 0;
+	document_error(document, line, err, "there are over %zu %s", limit->most, limit->what);
+	error_remedy(err, "cut out those that matter");
+	return -EINVAL;
+}
+
 static int refuse_unknown(struct document *document, struct error *err)
 {
 	const char *tools = "";
@@ -143,8 +157,8 @@ static int make_records(void *context, struct writer *writer, struct error *err)
 	struct job *job = context;
 
 	job->import.writer = writer;
-	/* Each segment repeats every description, and nothing in memory needs one. */
-	writer_limit_segments(writer, INT64_MAX, INT64_MAX);
+	/* Each segment repeats every description, which is quadratic in a log of many days. */
+	writer_lengthen_segments(writer);
 	if (!job->has_recording)
 		describe_run(&job->import, job->paths);
 	return read_files(&job->import, job->paths, err);
@@ -161,6 +175,10 @@ int import_files(struct reader **out, char *const *paths, const struct import_op
 		.paths = paths,
 		.has_recording = recording,
 	};
+	int rc = record_in_memory(out, "the imported files", make_records, &job, err);
 
-	return record_in_memory(out, "the imported files", make_records, &job, err);
+	table_each(struct table, names, &job.import.admitted)
+		table_free(names);
+	table_free(&job.import.admitted);
+	return rc;
 }

@@ -33,6 +33,7 @@ struct import {
 	uint64_t origin_ns;
 	uint64_t counter_group_ids; /* given out so far */
 	const char *sampled_by;	    /* the input that the samples come from, or NULL */
+	struct table admitted;	    /* for import_admit() */
 };
 
 typedef ARRAY(struct document *) document_list;
@@ -51,3 +52,12 @@ void import_unavailable(struct import *import, const char *what, const char *why
 			const char *remedy);
 
 void import_setting(struct import *import, const char *name, const char *value);
+
+struct name_limit {
+	size_t most;
+	const char *what; /* "interfaces" */
+};
+
+/* Fails if the name is one too many of its kind, in all the inputs together. */
+int import_admit(struct import *import, const struct name_limit *limit, const char *name,
+		 const struct document *document, const struct line *line, struct error *err);

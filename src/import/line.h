@@ -16,6 +16,7 @@ struct line {
 	size_t number;	     /* from 1 */
 	const char *command; /* if the line is a shell's prompt, what was typed there; else NULL */
 	bool may_be_cut;     /* it is the last and has no line end, so its last word may be short */
+	bool is_doubted;     /* by document_doubt() */
 };
 
 /* It fails only for want of memory. Free it with regfree(). */

@@ -5,6 +5,8 @@
 
 #include "recording/counts.h"
 
+#define IO_MOST_METERS 4096
+
 enum io_meter_kind {
 	IO_METER_PORT = 1,   /* one root port: a part of an Intel stack */
 	IO_METER_STACK = 2,  /* several: a stack, or an AMD I/O moderator */

@@ -236,6 +236,12 @@ void writer_limit_segments(struct writer *writer, uint64_t most_ns, uint64_t mos
 	writer->most_segment_bytes = most_bytes;
 }
 
+void writer_lengthen_segments(struct writer *writer)
+{
+	stop_summaries(writer);
+	writer->most_segment_ns = INT64_MAX;
+}
+
 void writer_divert(struct writer *writer, chunk_sink *sink, void *context)
 {
 	writer->sink = sink;

@@ -30,6 +30,9 @@ void writer_retire_gone(struct writer *writer);
  */
 void writer_limit_segments(struct writer *writer, uint64_t most_ns, uint64_t most_bytes);
 
+/* For a recording that stays in memory: time alone starts no segment, and nothing is summed. */
+void writer_lengthen_segments(struct writer *writer);
+
 /* Gets the whole chunks of each flush, even if there are none. */
 typedef int chunk_sink(void *context, const void *chunks, size_t size, struct error *err);
 

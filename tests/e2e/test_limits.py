@@ -26,9 +26,14 @@ def rate(name):
 TEXTS = {
     "line 2: it is over 1 MB long; give": lambda: COUNTS + "x" * (2**20 + 1),
     "has over 10000000 lines; cut": lambda: "\n" * (10**7 + 1),
+    "over 16384 distinct events; cut": lambda: lines("1,,ev_{},9,100.00\n", 16385),
     "only 65536 counters; leave": lambda: "NIC statistics:\n" + lines("c{}: 1\n", 65537),
     "make over 50000000 rates; cut": lambda: lines(rate("c{}"), 7100) + rate("c0") * 7100,
+    "over 1024 interfaces; cut": lambda: lines("Settings for eth{}:\n", 1025),
+    "over 512 nodes of top-down; cut": lambda: lines("Retiring.N{},1.0,% Slots\n", 513),
+    "over 4096 ports, stacks and buses; cut": lambda: lines("{:04x}:00 1 1 1 1\n", 4097),
     "more than 4096 PCI devices; choose": lambda: lines("{:04x}:00:00.0 Bridge: A\n", 4097),
+    "not a socket and the heading's 1 counts": lambda: "Skt,ItoM\n64,1\n",
     "only 64 columns; keep": lambda: "cores" + ",Mpps" * 64 + "\n1" + ",1" * 64 + "\n",
     "only 10000 rows; average": lambda: "cores,Mpps\n" + "1,1\n" * 10001,
 }
@@ -84,6 +89,7 @@ METRICS = {
     "longer than 261120 bytes; simplify": lambda: metrics(**doubling(30)),
     "come to over 32 MB; give": lambda: metrics(**doubling(10), m10="1" + " " * 100000),
     "more than 4096 metrics; give": lambda: metrics(**{f"m{n}": "1" for n in range(4097)}),
+    "over 512 events; split": lambda: metrics(a=lines("(a{0} + b{0}) * ", 257) + "1"),
     "over 512 aliases; split": lambda: json.dumps(
         {"Metrics": [{"MetricName": "a", "Formula": "1", "Events": [{}] * 513}]}),
 }

@@ -197,12 +197,12 @@ def test_a_pmus_own_unit(text, tmp_path):
     assert (counter["event"], counter["count"]) == ("hwmon/power1/", 12)
 
 
-@pytest.mark.parametrize("heading", [
-    "time,%  tma_retiring;insn per cycle;",
-    "time;percent of slots  retiring;instructions  insn_per_cycle;",
+@pytest.mark.parametrize("start", [
+    "time,%  tma_retiring;insn per cycle;\n1.000100000",
+    "time;percent of slots  retiring;instructions  insn_per_cycle;\n1.0001",
 ])
-def test_headings_of_metrics_alone(heading, tmp_path):
-    cpu = imported(*save(tmp_path, f"{heading}\n1.000100000;25.5;1.8;\n"))["cpu"]
+def test_headings_of_metrics_alone(start, tmp_path):
+    cpu = imported(*save(tmp_path, f"{start};25.5;1.8;\n"))["cpu"]
     assert (cpu["ipc"], cpu["topdown_pct"]) == (1.8, {"retiring": 25.5})
 
 

@@ -135,6 +135,7 @@ def test_saving_changes_nothing(name):
     ("toplev", "Backend_Bound.Memory_Bound.CXL", "...CXL", 4),
     ("pcm_iio -csv", ",1000000000,", ",,", 2),
     ("pcm_memory -csv", "2024-01-31", "#VALUE!", 3),
+    ("mpstat", "00:00:02    1", "00:00:02 1024", 11),
     ("scaling_table", "4.5", "#N/A", 4),
 ])
 def test_a_line_that_is_left_out_is_named(name, cell, spoiled, line):

@@ -140,6 +140,7 @@ def test_nothing_but_the_folders_recordings_is_served(server, status, name):
     (405, "jobs/1/stop", None, "method"),
     (404, "jobs/1/stop", {}, "no job"),
     (400, "jobs", "", "JSON"),
+    pytest.param(400, "jobs", "[" * 3000, "depth", id="nested"),
     (400, "jobs", {"command": "true"}, "list of words"),
     (400, "jobs", {"command": ["true"], "output": "../x.why"}, "not an option"),
     (400, "jobs", {"command": ["true"], "name": "../x"}, "no '/'"),

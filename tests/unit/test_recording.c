@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "recording/chunk.h"
+#include "recording/dictionary.h"
 #include "recording/index.h"
 
 #define EVERYTHING ((struct time_range){ 0, UINT64_MAX })
@@ -219,6 +220,58 @@ TEST(unknown_types_and_fields_are_skipped_and_missing_ones_are_zero)
 	close(scratch.fd);
 }
 
+TEST(a_small_chunk_that_unpacks_to_too_much_is_damage)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+	struct chunk_header header = { .kind = CHUNK_EVENTS, .entries = 1, .last_ns = UINT64_MAX };
+	byte_buffer content = { 0 }, chunk = { 0 };
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+	uint64_t lost = 0;
+
+	scratch_finish(&scratch);
+	put_entry(&content, RECORD_LOST, (uint64_t[]){ 0, 4 }, 2);
+	(void)array_slot(&content, CHUNK_MAX_BYTES);
+	chunk_pack(&chunk, header, &content, compressor);
+	assert_int_equal(write(scratch.fd, chunk.items, chunk.count), chunk.count);
+
+	struct reader *reader = scratch_read(&scratch);
+	reader_events(reader, EVERYTHING, sum_lost, &lost);
+	assert_int_equal(lost, 0);
+	assert_int_equal(reader_damage(reader), 1);
+	reader_close(reader);
+	ZSTD_freeCCtx(compressor);
+	array_free(&content);
+	array_free(&chunk);
+	close(scratch.fd);
+}
+
+static void measure_depth(void *depth, const struct record *record)
+{
+	assert_string_equal(record->sample.stack->frame->function, "leaf");
+	for (const struct stack *stack = record->sample.stack; stack; stack = stack->caller)
+		++*(size_t *)depth;
+}
+
+TEST(too_deep_a_stack_is_cut_and_keeps_its_leaf)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+	ARRAY(char) names = { 0 };
+	size_t depth = 0;
+
+	for (size_t i = 0; i < STACK_MAX_DEPTH + 10; i++)
+		memcpy(array_extend(&names, 2), "f;", 2);
+	memcpy(array_extend(&names, sizeof("leaf")), "leaf", sizeof("leaf"));
+	scratch_sample(&scratch, 1, 1, 1, names.items);
+	scratch_finish(&scratch);
+
+	struct reader *reader = scratch_read(&scratch);
+	reader_events(reader, EVERYTHING, measure_depth, &depth);
+	assert_int_equal(depth, STACK_MAX_DEPTH);
+	reader_close(reader);
+	array_free(&names);
+	close(scratch.fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -228,6 +281,8 @@ int main(void)
 		cmocka_unit_test(each_segment_reads_alone),
 		cmocka_unit_test(a_range_takes_its_start_and_not_its_end),
 		cmocka_unit_test(unknown_types_and_fields_are_skipped_and_missing_ones_are_zero),
+		cmocka_unit_test(a_small_chunk_that_unpacks_to_too_much_is_damage),
+		cmocka_unit_test(too_deep_a_stack_is_cut_and_keeps_its_leaf),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

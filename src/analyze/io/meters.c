@@ -6,7 +6,6 @@
 #include "analyze/report.h"
 #include "base/histogram.h"
 
-#define MOST_METERS 4096
 #define BYTES_SUFFIX " bytes"
 
 static struct io_meters *meters_of(struct report *report)
@@ -40,7 +39,7 @@ static void describe_meter(struct report *report, struct io_meter_record record)
 {
 	struct table *meters = &meters_of(report)->by_name;
 
-	if (!*record.name || table_count(meters) == MOST_METERS)
+	if (!*record.name || table_count(meters) == IO_MOST_METERS)
 		return;
 
 	struct io_meter *meter =
@@ -56,7 +55,7 @@ static void describe_device(struct report *report, struct io_device_record recor
 {
 	struct table *devices = &meters_of(report)->devices;
 
-	if (!*record.address || table_count(devices) == MOST_METERS)
+	if (!*record.address || table_count(devices) == IO_MOST_METERS)
 		return;
 
 	struct io_device_record *kept =

@@ -15,6 +15,7 @@
 #define MAX_LEVEL 8
 #define MAX_METRICS 4096
 #define MOST_FORMULAS_MB 32
+#define MOST_FORMULA_EVENTS 512
 #define TMA_PREFIX "tma_"
 
 struct entry {
@@ -28,28 +29,43 @@ static const struct entry *entry_of(const struct catalog *catalog, const struct 
 	return find_named(metric->loaded ? &catalog->loaded : &catalog->builtins, metric->name);
 }
 
+struct binding {
+	struct catalog *catalog;
+	struct table events;
+};
+
 static void bind_name(void *context, struct expression *leaf)
 {
-	struct catalog *catalog = context;
+	struct binding *binding = context;
+	struct catalog *catalog = binding->catalog;
 	const struct entry *builtin = find_named(&catalog->builtins, leaf->name);
 
-	if (builtin && leaf->operation == OP_EVENT)
+	if (builtin && leaf->operation == OP_EVENT) {
 		*leaf = (struct expression){ OP_REFERENCE, .reference = &builtin->formula };
-	else
-		leaf->name = catalog_event_name(catalog, leaf->name);
+		return;
+	}
+	leaf->name = catalog_event_name(catalog, leaf->name);
+	(void)get_named(&binding->events, leaf->name, bool);
 }
 
 static int compile(struct catalog *catalog, struct entry *entry, struct error *err)
 {
 	unsigned width = catalog->row->model.width;
+	struct binding binding = { .catalog = catalog };
 	const struct expression_scope of_events = { &catalog->arena, width ? (double)width : NAN,
-						    bind_name, catalog };
+						    bind_name, &binding };
 	const struct expression_scope of_metrics = { .arena = &catalog->arena,
 						     .slots = of_events.slots };
 
 	entry->formula = expression_parse(entry->metric.formula, &of_events, err);
+
+	size_t events = table_count(&binding.events);
+	table_free(&binding.events);
 	if (!entry->formula)
 		return -EINVAL;
+	if (events > MOST_FORMULA_EVENTS)
+		return error_set(err, E2BIG, "the formula has over %d events; split it",
+				 MOST_FORMULA_EVENTS);
 	if (!entry->metric.threshold)
 		return 0;
 	entry->threshold = expression_parse(entry->metric.threshold, &of_metrics, err);

@@ -105,7 +105,7 @@ int rewriter_put_formula(struct rewriter *rewriter, const char *formula)
 {
 	int rc = catalog_count_formula(rewriter->catalog, formula, rewriter->err);
 
-	while (*formula && rc == 0) {
+	while (rc == 0 && *(formula += strspn(formula, " \t\n\r\f\v"))) {
 		size_t name = expression_name_length(formula);
 		size_t other = expression_number_length(formula) ?: 1;
 
@@ -114,8 +114,7 @@ int rewriter_put_formula(struct rewriter *rewriter, const char *formula)
 		} else if (name) {
 			rc = put_name(rewriter, &formula, name);
 		} else {
-			if (!isspace((unsigned char)*formula))
-				rc = put_token(rewriter, formula, other);
+			rc = put_token(rewriter, formula, other);
 			formula += other;
 		}
 	}

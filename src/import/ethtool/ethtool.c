@@ -5,6 +5,7 @@
 #include "import/ethtool/paste.h"
 
 #define UNNAMED "the NIC"
+#define MOST_INTERFACES 1024
 
 static bool recognises(struct document *document)
 {
@@ -135,6 +136,11 @@ static int read_documents(struct import *import, const document_list *documents,
 	if (rc == 0 && !table_count(&paste.nics))
 		rc = error_set(err, EINVAL, "%s ends before its first counter",
 			       documents->items[0]->name);
+	if (rc == 0 && table_count(&paste.nics) > MOST_INTERFACES) {
+		rc = error_set(err, EINVAL, "ethtool's output is of over %d interfaces",
+			       MOST_INTERFACES);
+		error_remedy(err, "cut out those that matter");
+	}
 	name_unnamed(&paste);
 	table_each(struct pasted_nic, nic, &paste.nics)
 		rc = rc ?: put_nic(&paste, nic, err);

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 
+static const struct name_limit meter_limit = { IO_MOST_METERS, "ports, stacks and buses" };
 static const char prefixes[] = "KMGT";
 
 void sample_add(struct io_sample *sample, enum io_quantity quantity, double value)
@@ -39,6 +40,8 @@ int sample_put(struct import *import, const struct io_meter_record *meter,
 	}
 	if (!sample->known)
 		return 0;
+	if (import_admit(import, &meter_limit, meter->name, document, line, err) < 0)
+		return -EINVAL;
 	writer_put(import->writer, &(struct record){ .type = RECORD_IO_METER,
 						     .time_ns = import->origin_ns,
 						     .io_meter = *meter });

@@ -50,6 +50,8 @@ static uint64_t interval_ns(const share_list *shares)
 	return isnan(shares->items[0].where.time_s) ? 0 : NS_PER_S;
 }
 
+static const struct name_limit node_limit = { 512, "nodes of top-down" };
+
 void share_put(struct import *import, const struct share *share, uint64_t end_ns, uint64_t span_ns)
 {
 	char *name = share->core_type ? alloc_printf("%s/%s", share->core_type, share->name)
@@ -80,6 +82,10 @@ int shares_put(struct import *import, const struct document *document, share_lis
 	uint64_t span_ns = shares->count ? interval_ns(shares) : 0;
 	bool any_put = false;
 
+	array_each(share, shares)
+		if (share->level &&
+		    import_admit(import, &node_limit, share->name, document, share->line, err) < 0)
+			return -EINVAL;
 	for (const struct share *first = shares->items; first < last; first = end) {
 		for (end = first; end < last && are_of_one_row(first, end);)
 			end++;

@@ -253,6 +253,19 @@ static int account_for_missing(struct import *import, const stat_run_list *runs,
 	return -EINVAL;
 }
 
+static int admit_events(struct import *import, const stat_run_list *runs, struct error *err)
+{
+	static const struct name_limit limit = { 16384, "distinct events" };
+	int rc = 0;
+
+	array_each(run, runs)
+		array_each(count, &run->counts)
+			rc = rc
+				     ?: import_admit(import, &limit, count->line.event,
+						     run->document, count->line.source, err);
+	return rc;
+}
+
 static int read_counts(struct import *import, const document_list *documents, struct error *err)
 {
 	stat_run_list runs = { 0 };
@@ -261,7 +274,8 @@ static int read_counts(struct import *import, const document_list *documents, st
 	array_each(document, documents)
 		rc = rc ?: stat_runs_read(&runs, *document, err);
 	if (rc == 0)
-		rc = account_for_missing(import, &runs, documents->items[0], err);
+		rc = admit_events(import, &runs, err)
+			     ?: account_for_missing(import, &runs, documents->items[0], err);
 	if (rc == 0)
 		put_runs(import, &runs);
 	stat_runs_free(&runs);

@@ -348,9 +348,12 @@ static bool has_tail_of_row(struct arena *arena, const char *text)
 enum stat_line_kind stat_line_parse(struct stat_line *parsed, struct arena *arena,
 				    const struct line *line)
 {
-	const struct stat_line blank = {
-		.where.time_s = NAN, .event = "", .instance = "", .unit = "", .coverage_pct = NAN
-	};
+	const struct stat_line blank = { .source = line,
+					 .where.time_s = NAN,
+					 .event = "",
+					 .instance = "",
+					 .unit = "",
+					 .coverage_pct = NAN };
 	enum stat_line_kind kind = STAT_OTHER;
 
 	*parsed = blank;

@@ -18,6 +18,7 @@ enum count_state {
 };
 
 struct stat_line {
+	const struct line *source;
 	struct when_where where;
 	const char *event;
 	const char *instance; /* the PMU in brackets after the event; may be empty */

@@ -106,9 +106,12 @@ static void take_count(struct reading *reading, const struct stat_line *line)
 /* The lines after a run's elapsed time, under the names that perf has for them as events. */
 static void take_cpu_time(struct reading *reading, const struct line *line, const char *event)
 {
-	struct stat_line time = {
-		.where.time_s = NAN, .event = event, .instance = "", .unit = "", .coverage_pct = NAN
-	};
+	struct stat_line time = { .source = line,
+				  .where.time_s = NAN,
+				  .event = event,
+				  .instance = "",
+				  .unit = "",
+				  .coverage_pct = NAN };
 	struct stat_run *run =
 		reading->runs->count ? &reading->runs->items[reading->runs->count - 1] : NULL;
 

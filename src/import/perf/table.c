@@ -13,6 +13,7 @@
 struct heading {
 	ARRAY(const char *) names; /* of the columns that hold figures */
 	char separator;		   /* 0 for columns lined up with spaces */
+	bool has_time;
 };
 
 /* Titles hold single spaces, so it takes two, or the next title's "%", to end one. */
@@ -69,6 +70,7 @@ static bool parse_heading(struct heading *heading, struct arena *arena, const st
 			break;
 		}
 		known |= topdown_is_level_1(name) || strcmp(name, IPC_HEADING) == 0;
+		found.has_time |= strcmp(name, "time") == 0;
 		if (!is_where(name))
 			*array_push(&found.names) = name;
 	}
@@ -118,14 +120,21 @@ static int check_heading(const struct heading *heading, struct document *documen
 	return -EINVAL;
 }
 
-/* Whether the rest of a row is there, though its first figure is not. */
-static bool has_figures(struct arena *arena, struct fields cells, size_t second,
-			const struct heading *heading)
+/* Whether it is a row, even if its first figure is missing or its time is spoiled. */
+static bool is_row(struct document *document, const struct line *line, struct fields cells,
+		   size_t first, const struct heading *heading)
 {
+	size_t whole = first + heading->names.count;
 	double value;
 
-	return cells.count + 1 >= second + heading->names.count &&
-	       parse_figure(arena, field_at(cells, second), &value);
+	if (parse_figure(&document->memory, field_at(cells, first), &value))
+		return true;
+	if (!heading->separator ||
+	    !parse_figure(&document->memory, field_at(cells, first + 1), &value))
+		return false;
+	if (cells.count == whole + 1)
+		document_doubt(document, line, NO_NUMBER);
+	return cells.count == whole;
 }
 
 static int take_row(share_list *shares, const struct heading *heading, struct document *document,
@@ -136,15 +145,16 @@ static int take_row(share_list *shares, const struct heading *heading, struct do
 				      ? fields_of_row(arena, line->text, heading->separator)
 				      : fields_of_words(arena, line->text);
 	struct share share = { .line = line, .coverage_pct = NAN };
-	size_t first = take_when_where(cells, &share.where);
+	double time_s;
 
-	if (!parse_figure(arena, field_at(cells, first), &share.value) &&
-	    (!heading->separator || !has_figures(arena, cells, first + 1, heading)))
+	/* A spreadsheet drops the decimals by which a time is told from a figure. */
+	if (heading->has_time && cells.count > heading->names.count &&
+	    number_printed(cells.items[0], &time_s))
+		cells.items[0] = arena_printf(arena, "%.9f", time_s);
+
+	size_t first = take_when_where(cells, &share.where);
+	if (!is_row(document, line, cells, first, heading))
 		return 0;
-	if (heading->separator && cells.count > first + heading->names.count) {
-		document_doubt(document, line, "has more cells than perf stat's heading");
-		return 0;
-	}
 	if (!heading->separator && cells.count - first != heading->names.count) {
 		if (line->may_be_cut || isalpha(*field_at(cells, first + 1)))
 			return 0;
