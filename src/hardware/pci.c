@@ -92,7 +92,7 @@ unsigned pci_class_named(const char *text)
 static const struct {
 	unsigned id;
 	const char *name;
-	const char *drivers[3];
+	const char *drivers[8];
 	bool is_hypervisor;
 } vendors[] = {
 	{ 0x8086, "Intel", .drivers = { "ice", "i40e", "ixgbe" } },

@@ -3,11 +3,10 @@
 
 #include <stddef.h>
 
+#include "hardware/nic.h"
 #include "hardware/pcie.h"
 
-#define ETHERNET_FCS_BYTES 4 /* the NIC adds and strips it, so it never crosses the link */
 #define ETHERNET_LEAST_FRAME_BYTES 64
-#define ETHERNET_GAP_BYTES 20 /* preamble and pause between frames */
 
 enum packet_path {
 	PACKET_RECEIVED,

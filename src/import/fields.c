@@ -5,9 +5,7 @@
 #include <math.h>
 #include <time.h>
 
-#define BLANKS " \t"
 #define AROUND_NUMBERS BLANKS ";|(%)\""
-#define DIGITS "0123456789"
 #define TYPOGRAPHIC_APOSTROPHE "\xe2\x80\x99"
 #define MAX_NUMBER_BYTES 64
 #define SECONDS_A_DAY 86400

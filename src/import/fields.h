@@ -3,6 +3,8 @@
 
 #include "import/document.h"
 
+#define BLANKS " \t"
+#define DIGITS "0123456789"
 #define EPOCH_DIGITS 10 /* of a time in seconds since 1970 */
 
 /* The fields live in the arena that they were cut with. */

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <math.h>
 
-#define DIGITS "0123456789"
 #define MAX_STAMP_WORDS 4 /* Korean has a word each for the half of the day, h, m and s */
 #define LEAST_SHARES 3
 #define SHARES_SLACK_PCT 2

@@ -11,8 +11,6 @@
 #define TITLE "Running XDP on dev:"
 #define CPU_ROW "XDP-RX CPU"
 #define QUEUE_ROW "rx_queue_index"
-#define DIGITS "0123456789"
-#define BLANKS " \t"
 #define AGREEMENT 0.02 /* the tables are read at slightly different moments */
 #define IMPOSSIBLE_PPS 1e11
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <math.h>
 
-#define DIGITS "0123456789"
 #define LEAST_TIME_DECIMALS 5
 
 bool parse_interval_time(const char *text, double *time_s)

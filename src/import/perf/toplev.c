@@ -11,7 +11,6 @@
 #include "import/perf/perf.h"
 #include "import/perf/shares.h"
 
-#define DIGITS "0123456789"
 #define COVERAGE_ROW "mux"
 /* In CSV, after the value: the unit, description, sample event and deviation. */
 #define COVERAGE_AFTER_VALUE 5

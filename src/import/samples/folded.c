@@ -7,8 +7,6 @@
 #include "import/samples/set.h"
 #include "recording/dictionary.h"
 
-#define DIGITS "0123456789"
-#define BLANKS " \t"
 #define LARGEST_TOTAL 0x1p63
 #define FRACTION_SCALE 1000
 /* Over a day of a thousand samples a second. */
