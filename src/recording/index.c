@@ -60,16 +60,20 @@ static void scan_chunks(struct chunk_index *index, int fd, off_t file_bytes)
 	off_t search_from = offset, searched = 0;
 	struct chunk_header header;
 
-	while (pread(fd, &header, sizeof(header), offset) == sizeof(header)) {
-		if (!chunk_header_is_intact(&header)) {
+	while (offset != file_bytes) {
+		bool is_cut = pread(fd, &header, sizeof(header), offset) != sizeof(header);
+
+		if (is_cut || !chunk_header_is_intact(&header)) {
 			off_t until = index->most_search_bytes
 					      ? offset + index->most_search_bytes - searched
 					      : file_bytes;
-			off_t found = find_header(fd, search_from, until, &header);
+			off_t found = find_header(fd, search_from, MIN(until, file_bytes), &header);
 
-			index->unreadable_stretches += found < 0 || found > offset;
-			if (found < 0)
+			if (found < 0) {
+				index->unreadable_stretches += !is_cut;
 				return;
+			}
+			index->unreadable_stretches += found > offset || offset > file_bytes;
 			searched += MAX(found - offset, 0);
 			offset = found;
 		}
