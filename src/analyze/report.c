@@ -130,7 +130,7 @@ static void add_total(void *context, const struct stack_total *total)
 	struct weight weight = { total->count, total->amount };
 	struct thread *thread;
 
-	if (report->buckets)
+	if (report->buckets && report->run.is_summed)
 		buckets_add_total(report, total);
 	switch (total->kind) {
 	case TOTAL_OF_STACK:
@@ -215,6 +215,15 @@ static void add_event(void *context, const struct record *record)
 	}
 }
 
+/* Samples come as totals as well. */
+static void add_tallied_event(void *report, const struct record *record)
+{
+	if (record->type == RECORD_SAMPLE)
+		give_to_analyses(report, record);
+	else
+		add_event(report, record);
+}
+
 static bool is_selected(void *report, uint64_t tid)
 {
 	return report_selected_thread(report, tid);
@@ -225,7 +234,7 @@ static void add_events(struct report *report, struct reader *reader, struct time
 	struct summing summing = {
 		.origin_ns = report->timeline.origin_ns,
 		.interval_ns = report->timeline.interval_ns,
-		.visit = add_event,
+		.visit = report->run.is_summed ? add_event : add_tallied_event,
 		.visit_total = add_total,
 		.wants = report->run.all_threads ? NULL : is_selected,
 		.detail = report->building.selection->detail,
@@ -234,6 +243,8 @@ static void add_events(struct report *report, struct reader *reader, struct time
 
 	if (report->run.is_summed)
 		reader_sum(reader, range, &summing);
+	else if (reader_is_long(reader) && report->run.target_kind != TARGET_IMPORT)
+		reader_tally(reader, range, &summing);
 	else
 		reader_events(reader, range, add_event, report);
 }

@@ -24,7 +24,7 @@ struct selection {
 	ARRAY(const char *) metric_paths; /* the user's files of further metrics to work out */
 	bool with_buckets;		  /* for the page; its intervals are shorter too */
 	enum summing_choice summing;
-	enum sample_detail detail;   /* if it is summed */
+	enum sample_detail detail;   /* in a long recording */
 	bool with_buckets_if_summed; /* they then change no figure, and spare a second reading */
 	uint64_t interval_ns;	     /* 0 to fit them to the range */
 };

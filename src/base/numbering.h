@@ -31,6 +31,8 @@ static inline void numbering_expect(const struct numbering *numbering, uint64_t 
 	if (numbering->slots)
 		__builtin_prefetch(
 			&numbering->slots[numbering_hash(key) & (numbering->capacity - 1)]);
+	/* Or gcc takes this function to have no effect, and leaves out its calls. */
+	__asm__ volatile("");
 }
 
 static inline struct numbered_key *numbering_slot(const struct numbering *numbering, uint64_t key)

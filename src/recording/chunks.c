@@ -60,7 +60,7 @@ void chunks_load_dictionary(struct chunks *chunks, struct indexed_chunk *events)
 	struct indexed_chunk *next = chunks->defined_to;
 	struct wire content;
 
-	if (!next || next > events || next->header.segment != events->header.segment) {
+	if (!next || next->header.segment != events->header.segment) {
 		dictionary_forget(&chunks->decoder.dictionary);
 		for (next = events; next > chunks->index.chunks.items &&
 				    next[-1].header.segment == events->header.segment;)
@@ -69,5 +69,5 @@ void chunks_load_dictionary(struct chunks *chunks, struct indexed_chunk *events)
 	for (; next < events; next++)
 		if (next->header.kind == CHUNK_DICTIONARY && chunks_unpack(chunks, next, &content))
 			dictionary_load(&chunks->decoder.dictionary, content);
-	chunks->defined_to = events;
+	chunks->defined_to = next;
 }

@@ -27,7 +27,7 @@ bool chunks_unpack(struct chunks *chunks, struct indexed_chunk *chunk, struct wi
 bool chunks_unpack_payload(struct chunks *chunks, const struct chunk_header *header,
 			   const void *payload, struct wire *content);
 
-/* Gives the decoder all that the chunk's segment has defined before it. */
+/* Gives the decoder at least what the chunk's segment has defined before it. */
 void chunks_load_dictionary(struct chunks *chunks, struct indexed_chunk *events);
 
 static inline bool chunk_has_events_in(const struct chunk_header *header, struct time_range range)

@@ -31,29 +31,27 @@ uint64_t dictionary_define(struct dictionary_writer *dictionary, const struct st
 size_t dictionary_size(const struct dictionary_writer *dictionary);
 void dictionary_writer_free(struct dictionary_writer *dictionary);
 
-struct numbered_frame {
-	struct frame frame;    /* zeroed where a chunk was lost */
-	uint32_t id, function; /* in the store, or 0 until asked for; see store_function() */
+/* The store's ids of a frame or a stack, and of the function in which it ends. */
+struct stored {
+	uint32_t id, function;
 };
 
-struct numbered_stack {
-	uint32_t id, function;	/* likewise */
-	uint32_t caller, frame; /* their numbers */
-	uint32_t depth;		/* 0 where a chunk was lost */
-};
-
-/* What is asked for goes into the store, and outlasts it. Most readings ask for little. */
+/* What it defines goes into the store, and outlasts it. */
 struct dictionary_reader {
 	struct stack_store *store;
-	ARRAY(const char *) strings; /* by number less one; zeroed where a chunk was lost */
-	ARRAY(struct numbered_frame) frames;
-	ARRAY(struct numbered_stack) stacks;
-	ARRAY(struct numbered_stack *) chain;
+	/* By number less one, and zeroed where a chunk was lost. */
+	ARRAY(const char *) strings;
+	ARRAY(struct stored) frames, stacks;
+	ARRAY(uint16_t) depths; /* of the stacks */
 };
 
 void dictionary_load(struct dictionary_reader *dictionary, struct wire content);
 void dictionary_forget(struct dictionary_reader *dictionary);
 
-/* The store's id of a stack, and of the function in which it ends. What is missing has id 0. */
-uint32_t dictionary_stack(struct dictionary_reader *dictionary, uint64_t number);
-uint32_t dictionary_function(struct dictionary_reader *dictionary, uint64_t number);
+/* One that is missing has the ids 0. */
+static inline struct stored dictionary_stack(const struct dictionary_reader *dictionary,
+					     uint64_t number)
+{
+	return number - 1 < dictionary->stacks.count ? dictionary->stacks.items[number - 1]
+						     : (struct stored){ 0 };
+}

@@ -1,5 +1,7 @@
 #include "recording/entry.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 
 void entry_put_counts(byte_buffer *out, struct counts counts)
@@ -60,6 +62,15 @@ static void free_texts(struct decoder *decoder)
 	decoder->texts.count = 0;
 }
 
+static const char *take_text(struct decoder *decoder, struct wire *in)
+{
+	const char *text = wire_take_string(in), *rest = text;
+
+	while (*rest && isascii(*rest))
+		rest++;
+	return *rest ? *array_push(&decoder->texts) = text_valid(text) : text;
+}
+
 struct record entry_decode(struct decoder *decoder, const struct entry *entry)
 {
 	const struct schema *schema = schema_of(entry->type);
@@ -83,8 +94,7 @@ struct record entry_decode(struct decoder *decoder, const struct entry *entry)
 			*(double *)value = wire_take_real(&in);
 			break;
 		case FIELD_STRING:
-			*(const char **)value = *array_push(&decoder->texts) =
-				text_valid(wire_take_string(&in));
+			*(const char **)value = take_text(decoder, &in);
 			break;
 		case FIELD_COUNTS:
 			*(struct counts *)value = take_counts(&room, &in);
@@ -92,7 +102,7 @@ struct record entry_decode(struct decoder *decoder, const struct entry *entry)
 		case FIELD_STACK:
 			*(const struct stack **)value = store_stack(
 				decoder->dictionary.store,
-				dictionary_stack(&decoder->dictionary, wire_take_number(&in)));
+				dictionary_stack(&decoder->dictionary, wire_take_number(&in)).id);
 			break;
 		}
 	}

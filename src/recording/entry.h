@@ -46,7 +46,8 @@ static inline bool entry_is_event(const struct entry *entry)
 	return schema && !schema->is_description;
 }
 
-/* Its type must have a schema. The record's strings and counts last until the next call. */
+/* Its type must have a schema. The record's strings and counts last until the next call, and no
+ * longer than the entry's bytes. */
 struct record entry_decode(struct decoder *decoder, const struct entry *entry);
 
 void decoder_free(struct decoder *decoder);

@@ -120,6 +120,11 @@ void reader_events(struct reader *reader, struct time_range range, record_visito
 	}
 }
 
+bool reader_is_long(const struct reader *reader)
+{
+	return reader->is_long;
+}
+
 bool reader_is_crowded(const struct reader *reader, struct time_range range)
 {
 	uint64_t events = 0;
@@ -133,6 +138,11 @@ bool reader_is_crowded(const struct reader *reader, struct time_range range)
 void reader_sum(struct reader *reader, struct time_range range, const struct summing *summing)
 {
 	sum_range(&reader->chunks, range, summing);
+}
+
+void reader_tally(struct reader *reader, struct time_range range, const struct summing *summing)
+{
+	sum_samples(&reader->chunks, range, summing);
 }
 
 struct time_range reader_extent(const struct reader *reader)

@@ -110,6 +110,8 @@ static inline uint64_t summing_interval(const struct summing *summing, uint64_t 
 					    : 0;
 }
 
+bool reader_is_long(const struct reader *reader);
+
 /* Whether the recording is long, and the range has too many events to visit quickly. */
 bool reader_is_crowded(const struct reader *reader, struct time_range range);
 
@@ -118,6 +120,12 @@ bool reader_is_crowded(const struct reader *reader, struct time_range range);
  * and waits as totals, and other slow calls than the longest as dropped ones.
  */
 void reader_sum(struct reader *reader, struct time_range range, const struct summing *summing);
+
+/*
+ * Visits all that reader_events() does, and then the totals of the samples. Whoever takes those
+ * need not look into each sample's stack, which in a long recording is most of the work.
+ */
+void reader_tally(struct reader *reader, struct time_range range, const struct summing *summing);
 
 /* How many chunks have turned out to be damaged so far. */
 size_t reader_damage(const struct reader *reader);

@@ -3,8 +3,6 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-#define NO_CALLER UINT32_MAX
-
 static const struct frame damaged_frame = {
 	.function = DAMAGED_NAME, .module = "", .build_id = "", .file = ""
 };
@@ -23,10 +21,19 @@ const char *store_string(struct stack_store *store, const char *text)
 	return store->strings.items[number];
 }
 
+static uint64_t key_of_frame(const struct frame *frame)
+{
+	return hash_bytes(frame, offsetof(struct frame, id));
+}
+
+void store_expect_frame(const struct stack_store *store, const struct frame *frame)
+{
+	numbering_expect(&store->frame_numbers, key_of_frame(frame));
+}
+
 uint32_t store_frame(struct stack_store *store, struct frame frame)
 {
-	frame.id = 0;
-	frame.id = numbering_of(&store->frame_numbers, hash_bytes(&frame, sizeof(frame))) + 1;
+	frame.id = numbering_of(&store->frame_numbers, key_of_frame(&frame)) + 1;
 	if (frame.id > store->frames.count)
 		*array_push(&store->frames) =
 			memcpy(arena_alloc(&store->arena, sizeof(frame)), &frame, sizeof(frame));
@@ -43,23 +50,29 @@ const struct stack *store_stack(const struct stack_store *store, uint32_t id)
 	return id ? store->stacks.items[id - 1] : &damaged_stack;
 }
 
+static uint64_t key_of_call(uint32_t caller, uint32_t frame)
+{
+	return (uint64_t)caller << 32 | frame;
+}
+
+void store_expect_call(const struct stack_store *store, uint32_t caller, uint32_t frame)
+{
+	numbering_expect(&store->stack_numbers, key_of_call(caller, frame));
+}
+
 uint32_t store_call(struct stack_store *store, uint32_t caller, uint32_t frame)
 {
-	uint32_t id = numbering_of(&store->stack_numbers, (uint64_t)caller << 32 | frame) + 1;
+	uint32_t id = numbering_of(&store->stack_numbers, key_of_call(caller, frame)) + 1;
 
 	if (id > store->stacks.count) {
 		struct stack *stack = arena_alloc(&store->arena, sizeof(*stack));
 
-		*stack = (struct stack){ caller == NO_CALLER ? NULL : store_stack(store, caller),
+		*stack = (struct stack){ caller == STORE_NO_CALLER ? NULL
+								   : store_stack(store, caller),
 					 frame_at(store, frame), id };
 		*array_push(&store->stacks) = stack;
 	}
 	return id;
-}
-
-uint32_t store_outermost(struct stack_store *store, uint32_t frame)
-{
-	return store_call(store, NO_CALLER, frame);
 }
 
 uint32_t store_function(struct stack_store *store, uint32_t frame)
@@ -70,7 +83,7 @@ uint32_t store_function(struct stack_store *store, uint32_t frame)
 
 		whole.file = "";
 		whole.offset = whole.line = 0;
-		*known = store_outermost(store, store_frame(store, whole));
+		*known = store_call(store, STORE_NO_CALLER, store_frame(store, whole));
 	}
 	return *known;
 }

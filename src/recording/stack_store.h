@@ -23,11 +23,15 @@ struct stack_store {
 const char *store_string(struct stack_store *store, const char *text);
 
 /* These take and give ids. Id 0 is a frame, and a stack, that says it was damaged. */
+#define STORE_NO_CALLER UINT32_MAX
 uint32_t store_frame(struct stack_store *store, struct frame frame); /* of stored strings */
-uint32_t store_outermost(struct stack_store *store, uint32_t frame);
 uint32_t store_call(struct stack_store *store, uint32_t caller, uint32_t frame);
 /* A stack that stands for all of the frame's function. */
 uint32_t store_function(struct stack_store *store, uint32_t frame);
+
+/* The tables outgrow the caches. These fetch what the above will soon look up. */
+void store_expect_frame(const struct stack_store *store, const struct frame *frame);
+void store_expect_call(const struct stack_store *store, uint32_t caller, uint32_t frame);
 
 const struct stack *store_stack(const struct stack_store *store, uint32_t id);
 

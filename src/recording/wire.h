@@ -34,7 +34,8 @@ static inline size_t wire_left(const struct wire *in)
 	return in->end - in->next;
 }
 
-static inline uint64_t wire_take_number(struct wire *in)
+/* Of any length, a byte at a time. */
+static inline uint64_t wire_take_bytewise(struct wire *in)
 {
 	uint64_t number = 0;
 
@@ -46,6 +47,26 @@ static inline uint64_t wire_take_number(struct wire *in)
 			break;
 	}
 	return number;
+}
+
+/* Lengths vary at random, so a loop over the bytes would mostly be mispredicted. */
+static inline __attribute__((always_inline)) uint64_t wire_take_number(struct wire *in)
+{
+	uint64_t word, last_bytes;
+
+	if (wire_left(in) && !(*in->next & WIRE_MORE))
+		return *in->next++;
+	if (wire_left(in) < sizeof(word))
+		return wire_take_bytewise(in);
+	memcpy(&word, in->next, sizeof(word));
+	last_bytes = ~word & UINT64_C(0x8080808080808080);
+	if (!last_bytes)
+		return wire_take_bytewise(in);
+	in->next += __builtin_ctzll(last_bytes) / 8 + 1;
+	word &= (last_bytes ^ (last_bytes - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
+	word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+	word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+	return (word & UINT32_MAX) | word >> 32 << 28;
 }
 
 static inline uint64_t wire_take_difference(struct wire *in, uint64_t base)

@@ -6,6 +6,7 @@
 
 /* A phase is judged as any range is, by its own phases too. This bounds the work. */
 #define DEEPEST_PHASES 2
+#define MOST_OF_A_PHASE 0.75
 
 static void judge_phases(struct verdict *verdict, const struct report *report,
 			 const struct report_origin *origin, int depth);
@@ -169,13 +170,28 @@ static void judge(struct verdict *verdict, const struct phase *phase,
 		judge(verdict, phase, whole, depth, DETAIL_FUNCTIONS);
 }
 
+static enum sample_detail first_detail(const struct phase *phase, const struct report *report,
+				       int depth)
+{
+	if (!report->run.is_summed)
+		return DETAIL_STACKS;
+	return phase->is_harmed && !depth ? DETAIL_FUNCTIONS : DETAIL_COUNTS;
+}
+
+/* A summed phase's edges are rough, so it often has a phase of its own that is most of it. */
+static bool repeats_its_phase(const struct phase *phase, const struct report *report, int depth)
+{
+	return depth && report->run.is_summed &&
+	       ratio(phase->to_ns - phase->from_ns, report->run.duration_ns) > MOST_OF_A_PHASE;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
-static void judge_each(struct verdict *verdict, const struct phases *phases,
+static void judge_each(struct verdict *verdict, const struct report *report,
 		       const struct report_origin *origin, int depth)
 {
-	array_each(phase, &phases->all)
-		judge(verdict, phase, origin, depth,
-		      phase->is_harmed && !depth ? DETAIL_FUNCTIONS : DETAIL_COUNTS);
+	array_each(phase, &report->phases->all)
+		if (!repeats_its_phase(phase, report, depth))
+			judge(verdict, phase, origin, depth, first_detail(phase, report, depth));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
@@ -184,7 +200,7 @@ static void judge_phases(struct verdict *verdict, const struct report *report,
 {
 	if (!report->phases || depth == DEEPEST_PHASES)
 		return;
-	judge_each(verdict, report->phases, origin, depth);
+	judge_each(verdict, report, origin, depth);
 	amend(verdict);
 }
 
@@ -210,7 +226,7 @@ static void *judge_early(void *context)
 	struct error err;
 
 	if (report_build(&report, early->reader, &early->selection, &err) == 0 && report.phases)
-		judge_each(&early->verdict, report.phases, &origin, 0);
+		judge_each(&early->verdict, &report, &origin, 0);
 	report_free(&report);
 	reader_close(early->reader);
 	return NULL;

@@ -69,6 +69,14 @@ static size_t first_ending_after(const struct cover *cover, uint64_t time_ns)
 	return low;
 }
 
+bool cover_meets(const struct cover *cover, struct time_range time)
+{
+	size_t first = first_ending_after(cover, time.from_ns);
+
+	return first < cover->summaries.count &&
+	       cover->summaries.items[first]->header.first_ns < time.to_ns;
+}
+
 bool cover_has(const struct cover *cover, const struct indexed_chunk *events,
 	       struct time_range time)
 {

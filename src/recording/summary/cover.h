@@ -14,6 +14,9 @@ struct cover {
 struct cover cover_choose(struct chunks *chunks, enum summary_kind kind, struct time_range range,
 			  const struct summing *summing);
 
+/* Whether any of the summaries overlaps this time. */
+bool cover_meets(const struct cover *cover, struct time_range time);
+
 /* Whether the summaries stand for all that a chunk of events has in this time. */
 bool cover_has(const struct cover *cover, const struct indexed_chunk *events,
 	       struct time_range time);

@@ -3,14 +3,7 @@
 
 #include "recording/entry.h"
 #include "recording/summary/incidents.h"
-
-struct kept_total {
-	uint32_t kind : 3, who : 29;
-	uint32_t stack; /* its id in the store */
-	uint64_t count, truncated, amount;
-};
-
-#define PENDING_TOTALS 64
+#include "recording/summary/totals.h"
 
 /* Zeroed, it is empty and takes every thread. */
 struct digest {
@@ -18,25 +11,21 @@ struct digest {
 	void *context;
 	enum sample_detail detail; /* with only counts, the stack of samples is 0 */
 
-	struct numbering numbers;
-	ARRAY(struct kept_total) totals; /* whole only after digest_settle() */
-	struct kept_total pending[PENDING_TOTALS];
-	size_t pending_count;
-	struct kept_total latest[TOTAL_KINDS]; /* of each kind, while more of the same comes */
+	struct totals totals;
 	struct incidents incidents;
 	ARRAY(struct record) whole;
 };
 
-/* Whether digest_add() takes an event of this type. */
+/* Whether it takes an event of this type. */
 bool digest_take_type(uint64_t type);
 
-void digest_add(struct digest *digest, struct decoder *decoder, const struct entry *entry);
+static inline bool digest_wants(const struct digest *digest, uint64_t tid)
+{
+	return !digest->wants || digest->wants(digest->context, tid);
+}
 
-/* These take what another gave. */
-void digest_add_total(struct digest *digest, struct kept_total more);
-void digest_add_record(struct digest *digest, const struct record *record);
-
-void digest_settle(struct digest *digest);
+/* Any but a sample, which samples.h adds. */
+void digest_add(struct digest *digest, const struct record *record);
 
 /* Visit and free the records that are kept whole, or those and the incidents. visit may be NULL. */
 void digest_drain_whole(struct digest *digest, record_visitor *visit, void *context);

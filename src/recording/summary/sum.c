@@ -2,6 +2,8 @@
 
 #include "recording/summary/cover.h"
 
+#define AHEAD 16
+
 struct interval {
 	uint64_t number;
 	struct ticks ticks;
@@ -14,6 +16,7 @@ struct sum {
 	struct cover covers[SUMMARY_KINDS];
 	struct table intervals;
 	struct digest digest;
+	struct sample_batch samples;
 };
 
 static struct ticks *ticks_at(struct sum *sum, uint64_t time_ns)
@@ -58,17 +61,6 @@ static void load_summaries(struct sum *sum, uint64_t until_ns)
 	}
 }
 
-static void add_event(struct sum *sum, enum summary_kind kind, const struct entry *entry)
-{
-	if (kind == SUMMARY_OF_STACKS) {
-		digest_add(&sum->digest, &sum->chunks->decoder, entry);
-		return;
-	}
-
-	struct record record = entry_decode(&sum->chunks->decoder, entry);
-	ticks_add(ticks_at(sum, entry->middle_ns), &record);
-}
-
 static bool is_wanted(const struct summing *summing, enum summary_kind kind)
 {
 	return kind == SUMMARY_OF_TICKS || summing->detail != DETAIL_NONE;
@@ -78,12 +70,14 @@ static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
 {
 	struct time_range time = { MAX(chunk->header.first_ns, sum->range.from_ns),
 				   MIN(chunk->header.last_ns, sum->range.to_ns - 1) + 1 };
-	bool is_needed[SUMMARY_KINDS];
+	bool is_needed[SUMMARY_KINDS], is_met[SUMMARY_KINDS];
 	struct wire content;
 
-	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
+	for (int kind = 0; kind < SUMMARY_KINDS; kind++) {
 		is_needed[kind] = is_wanted(sum->summing, kind) &&
 				  !cover_has(&sum->covers[kind], chunk, time);
+		is_met[kind] = cover_meets(&sum->covers[kind], time);
+	}
 	if (!is_needed[SUMMARY_OF_TICKS] && !is_needed[SUMMARY_OF_STACKS])
 		return;
 	load_summaries(sum, chunk->header.last_ns);
@@ -99,9 +93,13 @@ static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
 			continue;
 		for (int kind = 0; kind < SUMMARY_KINDS; kind++)
 			if (is_needed[kind] && cursor.feeds[kind] &&
-			    !cover_has(&sum->covers[kind], chunk, moment))
-				add_event(sum, kind, &cursor.entry);
+			    !(is_met[kind] && cover_has(&sum->covers[kind], chunk, moment)))
+				summary_add_event(
+					&cursor.entry, &sum->chunks->decoder, &sum->samples,
+					kind == SUMMARY_OF_TICKS ? ticks_at(sum, middle_ns) : NULL,
+					&sum->digest);
 	}
+	sample_batch_flush(&sum->samples);
 	digest_drain_whole(&sum->digest, visit, sum);
 }
 
@@ -139,34 +137,57 @@ static uint32_t unread_stack(struct stack_store *store)
 			       .build_id = none,
 			       .file = none };
 
-	return store_outermost(store, store_frame(store, frame));
+	return store_call(store, STORE_NO_CALLER, store_frame(store, frame));
 }
 
-static void visit_totals(const struct sum *sum)
+static void visit_totals(const struct sum *sum, const total_array *totals)
 {
 	struct stack_store *store = &sum->chunks->store;
-	uint32_t unread = sum->summing->detail == DETAIL_COUNTS ? unread_stack(store) : 0;
+	uint32_t unread = sum->summing->detail >= DETAIL_COUNTS ? unread_stack(store) : 0;
 
-	array_each(kept, &sum->digest.totals) {
-		bool is_unread = unread && kept->kind != TOTAL_OF_WAITS;
+	array_each(kept, totals) {
+		/* The visitor will look at its frame, which could be anywhere in memory. */
+		if (kept + AHEAD < totals->items + totals->count)
+			__builtin_prefetch(store_stack(store, total_stack(kept + AHEAD))->frame);
+
+		bool is_unread = unread && total_kind(kept) != TOTAL_OF_WAITS;
 		struct stack_total total = {
-			.kind = kept->kind,
-			.who = kept->who,
-			.stack = store_stack(store, is_unread ? unread : kept->stack),
+			.kind = total_kind(kept),
+			.who = total_who(kept),
+			.stack = store_stack(store, is_unread ? unread : total_stack(kept)),
 			.count = kept->count,
 			.truncated = kept->truncated,
 			.amount = kept->amount,
 		};
 
-		sum->summing->visit_total(sum->summing->context, &total);
+		if (total.count)
+			sum->summing->visit_total(sum->summing->context, &total);
 	}
+}
+
+static void begin(struct sum *sum, struct chunks *chunks, struct time_range range,
+		  const struct summing *summing)
+{
+	*sum = (struct sum){ chunks, range, summing,
+			     .digest = { summing->wants, summing->context, summing->detail },
+			     .samples = { &chunks->decoder.dictionary, .context = sum } };
+}
+
+static void finish(struct sum *sum)
+{
+	visit_totals(sum, &sum->digest.totals.of_stacks);
+	visit_totals(sum, &sum->digest.totals.others);
+	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
+		array_free(&sum->covers[kind].summaries);
+	table_free(&sum->intervals);
+	digest_free(&sum->digest);
 }
 
 void sum_range(struct chunks *chunks, struct time_range range, const struct summing *summing)
 {
-	struct sum sum = { chunks, range, summing,
-			   .digest = { summing->wants, summing->context, summing->detail } };
+	struct sum sum;
 
+	begin(&sum, chunks, range, summing);
 	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
 		if (is_wanted(summing, kind))
 			sum.covers[kind] = cover_choose(chunks, kind, range, summing);
@@ -176,10 +197,38 @@ void sum_range(struct chunks *chunks, struct time_range range, const struct summ
 	load_summaries(&sum, UINT64_MAX);
 	digest_drain_records(&sum.digest, visit_incident, &sum);
 	visit_ticks(&sum);
-	digest_settle(&sum.digest);
-	visit_totals(&sum);
-	for (int kind = 0; kind < SUMMARY_KINDS; kind++)
-		array_free(&sum.covers[kind].summaries);
-	table_free(&sum.intervals);
-	digest_free(&sum.digest);
+	finish(&sum);
+}
+
+static void tally_chunk(struct sum *sum, struct indexed_chunk *chunk)
+{
+	struct wire content;
+
+	chunks_load_dictionary(sum->chunks, chunk);
+	if (!chunks_unpack(sum->chunks, chunk, &content))
+		return;
+	for (struct entry entry = { 0 }; entry_take(&content, &entry);) {
+		if (entry.middle_ns < sum->range.from_ns || entry.middle_ns >= sum->range.to_ns)
+			continue;
+		if (entry.type == RECORD_SAMPLE) {
+			sample_batch_add(&sum->samples, &sum->digest, &entry);
+		} else if (entry_is_event(&entry)) {
+			struct record record = entry_decode(&sum->chunks->decoder, &entry);
+
+			visit(sum, &record);
+		}
+	}
+	sample_batch_flush(&sum->samples);
+}
+
+void sum_samples(struct chunks *chunks, struct time_range range, const struct summing *summing)
+{
+	struct sum sum;
+
+	begin(&sum, chunks, range, summing);
+	sum.samples.visit = visit;
+	array_each(chunk, &chunks->index.chunks)
+		if (chunk_has_events_in(&chunk->header, range))
+			tally_chunk(&sum, chunk);
+	finish(&sum);
 }

@@ -92,6 +92,7 @@ static struct cell *cell_for(struct summariser *summariser, enum summary_kind ki
 
 static void take_events(struct summariser *summariser, struct wire content)
 {
+	struct sample_batch samples = { .dictionary = &summariser->decoder.dictionary };
 	const uint8_t *start = content.next;
 
 	for (struct event_cursor cursor = { 0 }; summary_take_event(&content, &cursor);
@@ -102,16 +103,13 @@ static void take_events(struct summariser *summariser, struct wire content)
 			if (!cell)
 				continue;
 			cell->event_bytes += content.next - start;
-			if (cursor.feeds[kind] && kind == SUMMARY_OF_STACKS) {
-				digest_add(&cell->digest, &summariser->decoder, &cursor.entry);
-			} else if (cursor.feeds[kind]) {
-				struct record record =
-					entry_decode(&summariser->decoder, &cursor.entry);
-
-				ticks_add(&cell->ticks, &record);
-			}
+			if (cursor.feeds[kind])
+				summary_add_event(&cursor.entry, &summariser->decoder, &samples,
+						  kind == SUMMARY_OF_TICKS ? &cell->ticks : NULL,
+						  &cell->digest);
 		}
 	}
+	sample_batch_flush(&samples);
 }
 
 static void find_origin(struct summariser *summariser, struct wire content)
@@ -189,12 +187,12 @@ static void pass_on_record(void *context, const struct record *record)
 
 	summary_put_record(&closing->draft, record);
 	if (closing->above)
-		digest_add_record(&closing->above->digest, record);
+		digest_add(&closing->above->digest, record);
 }
 
 static void give_up_if_full(struct cell *cell)
 {
-	if (cell->digest.totals.count < MOST_TOTALS &&
+	if (cell->digest.totals.others.count < MOST_TOTALS &&
 	    cell->ticks.records.count + cell->digest.whole.count < MOST_RECORDS)
 		return;
 	cell->is_partial = true;
@@ -210,10 +208,8 @@ static byte_buffer close_cell(struct cell *cell, struct cell *above,
 
 	ticks_drain(&cell->ticks, pass_on_tick, &closing);
 	digest_drain_records(&cell->digest, pass_on_record, &closing);
-	digest_settle(&cell->digest);
 	if (above) {
-		array_each(total, &cell->digest.totals)
-			digest_add_total(&above->digest, *total);
+		totals_add_all(&above->digest.totals, &cell->digest.totals);
 		above->event_bytes += cell->event_bytes;
 		above->is_partial |= cell->is_partial;
 		give_up_if_full(above);

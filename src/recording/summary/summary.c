@@ -49,20 +49,21 @@ static void put_part(byte_buffer *out, uint64_t part, byte_buffer *body)
 	array_free(body);
 }
 
-static byte_buffer pack_totals(struct summary_draft *draft, const struct digest *digest,
-			       const struct stack_store *store, bool of_stacks)
+static byte_buffer pack_totals(struct summary_draft *draft, const total_array *totals,
+			       const struct stack_store *store)
 {
 	byte_buffer columns[COLUMNS] = { 0 }, all = { 0 };
 	uint64_t before[COLUMNS] = { 0 };
 
-	array_each(total, &digest->totals) {
-		if ((total->kind == TOTAL_OF_STACK) != of_stacks)
+	array_each(total, totals) {
+		if (!total->count)
 			continue;
 
-		const struct stack *stack = total->stack ? store_stack(store, total->stack) : NULL;
+		const struct stack *stack =
+			total_stack(total) ? store_stack(store, total_stack(total)) : NULL;
 		uint64_t row[COLUMNS] = {
-			total->kind,
-			total->who,
+			total_kind(total),
+			total_who(total),
 			dictionary_define(&draft->dictionary, stack, &draft->definitions),
 			total->count,
 			total->truncated,
@@ -86,12 +87,12 @@ static byte_buffer pack_totals(struct summary_draft *draft, const struct digest 
 byte_buffer summary_finish(struct summary_draft *draft, const struct digest *digest,
 			   const struct stack_store *store)
 {
-	byte_buffer content = { 0 }, totals = pack_totals(draft, digest, store, false);
+	byte_buffer content = { 0 }, totals = pack_totals(draft, &digest->totals.others, store);
 
 	put_part(&content, PART_DICTIONARY, &draft->definitions);
 	put_part(&content, PART_RECORDS, &draft->records);
 	put_part(&content, PART_TOTALS, &totals);
-	totals = pack_totals(draft, digest, store, true);
+	totals = pack_totals(draft, &digest->totals.of_stacks, store);
 	put_part(&content, PART_DICTIONARY_OF_STACKS, &draft->definitions);
 	put_part(&content, PART_TOTALS_OF_STACKS, &totals);
 	dictionary_writer_free(&draft->dictionary);
@@ -110,7 +111,7 @@ static void load_records(struct wire in, struct decoder *decoder, struct ticks *
 
 		struct record record = entry_decode(decoder, &entry);
 		if (digest) {
-			digest_add_record(digest, &record);
+			digest_add(digest, &record);
 		} else if (ticks_take_type(record.type)) {
 			record.readings = readings;
 			record.counted_ns = counted_ns;
@@ -119,18 +120,20 @@ static void load_records(struct wire in, struct decoder *decoder, struct ticks *
 	}
 }
 
-static uint32_t stack_of(const uint64_t *row, struct dictionary_reader *dictionary,
+static uint32_t stack_of(const uint64_t *row, const struct dictionary_reader *dictionary,
 			 enum sample_detail detail)
 {
 	if (detail == DETAIL_STACKS || row[KIND] == TOTAL_OF_WAITS)
-		return dictionary_stack(dictionary, row[STACK]);
-	return detail == DETAIL_FUNCTIONS ? dictionary_function(dictionary, row[STACK]) : 0;
+		return dictionary_stack(dictionary, row[STACK]).id;
+	return detail == DETAIL_FUNCTIONS ? dictionary_stack(dictionary, row[STACK]).function : 0;
 }
 
 static void load_totals(struct wire in, struct dictionary_reader *dictionary, struct digest *digest)
 {
 	struct wire columns[COLUMNS];
 	uint64_t row[COLUMNS] = { 0 }, type;
+	struct kept_total batch[TOTALS_AT_ONCE];
+	size_t waiting = 0;
 
 	for (size_t i = 0; i < COLUMNS; i++)
 		if (!wire_take_entry(&in, &type, &columns[i]))
@@ -144,12 +147,19 @@ static void load_totals(struct wire in, struct dictionary_reader *dictionary, st
 		row[AMOUNT] = wire_take_difference(&columns[AMOUNT], expected_amount(row, count));
 		row[COUNT] = count;
 		row[TRUNCATED] = wire_take_number(&columns[TRUNCATED]);
-		if (row[KIND] < TOTAL_KINDS && count)
-			digest_add_total(digest, (struct kept_total){
-							 row[KIND], row[WHO],
-							 stack_of(row, dictionary, digest->detail),
-							 count, row[TRUNCATED], row[AMOUNT] });
+		if (row[KIND] >= TOTAL_KINDS || !count)
+			continue;
+
+		struct kept_total more = { total_key(row[KIND], row[WHO],
+						     stack_of(row, dictionary, digest->detail)),
+					   count, row[TRUNCATED], row[AMOUNT] };
+		if (waiting == LENGTH(batch)) {
+			totals_add(&digest->totals, batch, waiting);
+			waiting = 0;
+		}
+		batch[waiting++] = more;
 	}
+	totals_add(&digest->totals, batch, waiting);
 }
 
 void summary_load(struct wire content, struct stack_store *store, struct ticks *ticks,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "recording/summary/digest.h"
+#include "recording/summary/samples.h"
 #include "recording/summary/ticks.h"
 
 enum summary_kind {
@@ -43,6 +43,23 @@ static inline bool summary_take_event(struct wire *content, struct event_cursor 
 		entry->middle_ns = cursor->view_middle_ns;
 	}
 	return true;
+}
+
+/* Adds it to the ticks, or to the digest if those are NULL. */
+static inline void summary_add_event(const struct entry *entry, struct decoder *decoder,
+				     struct sample_batch *samples, struct ticks *ticks,
+				     struct digest *digest)
+{
+	if (entry->type == RECORD_SAMPLE) {
+		sample_batch_add(samples, digest, entry);
+		return;
+	}
+
+	struct record record = entry_decode(decoder, entry);
+	if (ticks)
+		ticks_add(ticks, &record);
+	else
+		digest_add(digest, &record);
 }
 
 /* The content of a summary's chunk, as it is made. Zeroed, it is empty. */
