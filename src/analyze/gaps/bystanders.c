@@ -22,24 +22,55 @@ static int by_time(const void *left, const void *right)
 		       ((const struct sighting *)right)->time_ns);
 }
 
+/* The first of the items, which each start with a time, at that time or later. */
+static size_t first_from(const void *items, size_t count, size_t size, uint64_t time_ns)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (*(const uint64_t *)((const char *)items + middle * size) < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The time of gaps that overlap. */
+struct reach {
+	uint64_t to_ns, from_ns;
+};
+
 /* Keeps memory to what gaps need, however long the recording. */
 static void sift(struct gaps *gaps, uint64_t settled_ns)
 {
 	struct gap_books *books = gaps->books;
-	size_t kept = 0, next = 0;
-	uint64_t covered_ns = 0;
+	ARRAY(struct reach) reaches = { 0 };
+	size_t kept = 0;
 
 	gaps_sort(gaps);
-	array_sort(&books->sightings, by_time);
+	array_each(gap, &gaps->all) {
+		struct reach *last = reaches.count ? &reaches.items[reaches.count - 1] : NULL;
+
+		if (last && gap->window.from_ns <= last->to_ns)
+			last->to_ns = MAX(last->to_ns, gap->window.to_ns);
+		else
+			*array_push(&reaches) =
+				(struct reach){ gap->window.to_ns, gap->window.from_ns };
+	}
 	array_each(sighting, &books->sightings) {
-		while (next < gaps->all.count &&
-		       gaps->all.items[next].window.from_ns <= sighting->time_ns) {
-			covered_ns = MAX(covered_ns, gaps->all.items[next].window.to_ns);
-			next++;
-		}
-		if (sighting->time_ns <= covered_ns || sighting->time_ns >= settled_ns)
+		uint64_t time_ns = sighting->time_ns;
+		size_t next = time_ns < settled_ns ? first_from(reaches.items, reaches.count,
+								sizeof(struct reach), time_ns)
+						   : 0;
+
+		if (time_ns >= settled_ns ||
+		    (next < reaches.count && reaches.items[next].from_ns <= time_ns))
 			books->sightings.items[kept++] = *sighting;
 	}
+	array_free(&reaches);
 	books->sightings.count = kept;
 	books->sightings_to_sift = 2 * kept + gaps->all.count;
 }
@@ -75,22 +106,6 @@ static int by_gap(const void *left, const void *right)
 	const struct presence *a = left, *b = right;
 
 	return COMPARE(a->end_ns, b->end_ns) ?: COMPARE(b->seen.running_ns, a->seen.running_ns);
-}
-
-/* The first of the items, which each start with a time, at that time or later. */
-static size_t first_from(const void *items, size_t count, size_t size, uint64_t time_ns)
-{
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (*(const uint64_t *)((const char *)items + middle * size) < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 #define each_between(item, array, member, from_ns, to_ns)                                         \
@@ -160,6 +175,7 @@ void bystanders_place(struct gaps *gaps, struct report *report)
 {
 	struct gap *end = gaps->all.items + gaps->all.count;
 
+	sift(gaps, UINT64_MAX);
 	array_sort(&gaps->books->sightings, by_time);
 	array_sort(&gaps->books->presences, by_gap);
 	array_each(gap, &gaps->all) {
