@@ -40,7 +40,7 @@ void json_put_setup(json_t *root, const struct report *report);
 void json_put_phases(json_t *root, const struct verdict *verdict);
 void json_put_scaling(json_t *root, const struct report *report, const struct verdict *verdict);
 void json_put_profile(json_t *root, const struct report *report);
-void json_put_functions(json_t *object, const struct profile *profile);
+void json_put_functions(json_t *object, const struct profile *profile, const struct report *report);
 void json_put_events(json_t *root, const struct report *report);
 void json_put_annotation(json_t *root, const struct report *report);
 void json_put_waits(json_t *root, const struct report *report);

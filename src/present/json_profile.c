@@ -46,7 +46,10 @@ static void put_function(json_t *object, const struct profile *profile,
 	put_flag(object, "inlined", function->inlined);
 	if (function->figures)
 		put_figures(object, function->figures);
+}
 
+static void put_callers_and_lines(json_t *object, const struct function *function)
+{
 	json_t *callers = put_array(object, "callers");
 	array_each(caller, &function->callers) {
 		json_t *item = push_object(callers);
@@ -81,12 +84,18 @@ static void push_callees(json_t *tree, const struct profile *profile, const stru
 	}
 }
 
-void json_put_functions(json_t *object, const struct profile *profile)
+void json_put_functions(json_t *object, const struct profile *profile, const struct report *report)
 {
 	json_t *functions = put_array(object, "functions");
 
-	array_each(function, &profile->functions)
-		put_function(push_object(functions), profile, *function);
+	array_each(function, &profile->functions) {
+		json_t *item = push_object(functions);
+
+		put_function(item, profile, *function);
+		/* Only the page has buckets, and it works these out from their samples. */
+		if (!report->buckets)
+			put_callers_and_lines(item, *function);
+	}
 }
 
 void json_put_profile(json_t *root, const struct report *report)
@@ -106,7 +115,7 @@ void json_put_profile(json_t *root, const struct report *report)
 	put_count(object, "lost_samples", sampling->lost_samples);
 	put_count(object, "truncated_stacks", profile->truncated_stacks);
 	put_figure(object, "covered_pct", event.is_main ? sampling->covered_pct : NAN);
-	json_put_functions(object, profile);
+	json_put_functions(object, profile, report);
 	push_callees(put_array(object, "call_tree"), profile, &profile->root, 0);
 }
 

@@ -60,6 +60,15 @@ function borrowed({ label, tid, group, series }, id, skipped, count) {
   };
 }
 
+/**
+ * Turns columns that came as text into lists, in place.
+ * @param {Json | undefined} holder
+ * @param {string[]} keys
+ */
+function readColumns(holder, keys) {
+  for (const key of keys) if (holder && key in holder) holder[key] = JSON.parse(`[${holder[key]}]`);
+}
+
 export class Data {
   /**
    * @param {Json} root
@@ -70,6 +79,10 @@ export class Data {
     this.root = root;
     /** @type {Json} */
     this.report = root.report;
+    for (const { series, histogram } of root.tracks ?? []) {
+      for (const each of series) readColumns(each, ["part", "whole", "least_whole", "pause"]);
+      readColumns(histogram, ["buckets", "edges", "middles"]);
+    }
     /** @type {Map<string, Track>} */
     this.tracks = new Map((root.tracks ?? []).map((/** @type {Track} */ track) => [track.id, track]));
     /** @type {Map<number, Json>} */

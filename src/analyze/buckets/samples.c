@@ -5,6 +5,9 @@
 /* Merging whenever the rows have doubled bounds them by how many differ, not by the samples. */
 #define LEAST_ROWS_TO_MERGE ((size_t)1 << 20)
 
+/* How far ahead a loop fetches what it will need, since frames lie anywhere in memory. */
+#define AHEAD 16
+
 static int by_place(const void *left, const void *right)
 {
 	const struct sample_row *a = left, *b = right;
@@ -47,7 +50,7 @@ void bucketed_samples_add(struct bucketed_samples *samples, size_t bucket,
 {
 	add_row(samples, sample->stack,
 		(struct sample_row){ bucket, sample->tid, sample->cpu,
-				     samples_in(sample->period, sample->flags),
+				     .samples = samples_in(sample->period, sample->flags),
 				     .amount = sample->period ?: 1 });
 }
 
@@ -56,8 +59,8 @@ void bucketed_samples_add_total(struct bucketed_samples *samples, const struct s
 {
 	samples->is_summed = true;
 	add_row(samples, stack,
-		(struct sample_row){ 0, SAMPLED_ANYWHERE, SAMPLED_ANYWHERE, weight.samples,
-				     .amount = weight.amount });
+		(struct sample_row){ 0, SAMPLED_ANYWHERE, SAMPLED_ANYWHERE,
+				     .samples = weight.samples, .amount = weight.amount });
 }
 
 static uint64_t inlined_calls(const struct stack *stack)
@@ -70,49 +73,58 @@ static uint64_t inlined_calls(const struct stack *stack)
 }
 
 /* Stacks that differ only in their segment, or in where their callers called from, share one. */
-static struct sample_site *site_of(struct bucketed_samples *samples, const struct profile *profile,
-				   const struct stack *stack)
+static size_t site_of(struct bucketed_samples *samples, const struct profile *profile,
+		      const struct stack *stack)
 {
 	const struct call_node *node = profile_node(profile, stack);
 	uint64_t key[] = { node->id, stack->frame->offset, stack->frame->line };
 	size_t number = numbering_of(&samples->site_numbers,
 				     samples->ignores_lines ? *key : hash_bytes(key, sizeof(key)));
 
-	if (number == samples->sites.count) {
-		struct sample_site *site = arena_alloc(&samples->arena, sizeof(*site));
-
-		*site = (struct sample_site){ node, stack->frame, inlined_calls(stack),
-					      .index = samples->sites.count };
-		*array_push(&samples->sites) = site;
-	}
-	return samples->sites.items[number];
+	if (number == samples->sites.count)
+		*array_push(&samples->sites) =
+			(struct sample_site){ node, stack->frame, .inlined = inlined_calls(stack),
+					      .number = number };
+	return number;
 }
 
 static int commonest_first(const void *left, const void *right)
 {
-	const struct sample_site *a = *(struct sample_site *const *)left,
-				 *b = *(struct sample_site *const *)right;
+	const struct sample_site *a = left, *b = right;
 
-	return COMPARE(b->samples, a->samples) ?: COMPARE(a->index, b->index);
+	return COMPARE(b->samples, a->samples) ?: COMPARE(a->number, b->number);
+}
+
+static void find_sites(struct bucketed_samples *samples, const struct profile *profile)
+{
+	uint32_t *plus_one_by_stack = alloc_zeroed(samples->stacks.count, sizeof(uint32_t));
+
+	array_each(row, &samples->rows) {
+		uint32_t *known = &plus_one_by_stack[row->site];
+
+		if (row + AHEAD < samples->rows.items + samples->rows.count)
+			__builtin_prefetch(samples->stacks.items[row[AHEAD].site]->frame);
+		*known = *known ?: site_of(samples, profile, samples->stacks.items[row->site]) + 1;
+		row->site = *known - 1;
+		samples->sites.items[row->site].samples += row->samples;
+	}
+	free(plus_one_by_stack);
+	numbering_free(&samples->site_numbers);
 }
 
 void bucketed_samples_finish(struct bucketed_samples *samples, const struct profile *profile)
 {
-	struct sample_site **by_stack = alloc_zeroed(samples->stacks.count + 1, sizeof(void *));
-
-	array_each(row, &samples->rows) {
-		if (!by_stack[row->site])
-			by_stack[row->site] =
-				site_of(samples, profile, samples->stacks.items[row->site]);
-		by_stack[row->site]->samples += row->samples;
-	}
+	find_sites(samples, profile);
 	array_sort(&samples->sites, commonest_first);
-	for (size_t i = 0; i < samples->sites.count; i++)
-		samples->sites.items[i]->index = i;
+
+	uint32_t *places = alloc_zeroed(samples->sites.count, sizeof(*places));
+
+	array_each(site, &samples->sites)
+		places[site->number] = site - samples->sites.items;
 	array_each(row, &samples->rows)
-		row->site = by_stack[row->site]->index;
+		row->site = places[row->site];
+	free(places);
 	merge_rows(samples);
-	free(by_stack);
 }
 
 void bucketed_samples_free(struct bucketed_samples *samples)
@@ -120,6 +132,4 @@ void bucketed_samples_free(struct bucketed_samples *samples)
 	array_free(&samples->rows);
 	array_free(&samples->sites);
 	array_free(&samples->stacks);
-	numbering_free(&samples->site_numbers);
-	arena_free(&samples->arena);
 }

@@ -8,29 +8,28 @@
 struct sample_site {
 	const struct call_node *node;
 	const struct frame *frame;
-	uint64_t inlined; /* how many of the path's last calls were inlined there */
 	uint64_t samples;
-	size_t index; /* in sites */
+	uint32_t inlined; /* how many of the path's last calls were inlined there */
+	uint32_t number;  /* private */
 };
 
 #define SAMPLED_ANYWHERE UINT32_MAX
 
 struct sample_row {
 	uint32_t bucket, tid, cpu;
+	uint32_t site; /* its index; until the finish, the id of a stack */
 	uint64_t samples, amount;
-	uint64_t site; /* its index; until the finish, the id of a stack */
 };
 
 struct bucketed_samples {
-	ARRAY(struct sample_row) rows;	   /* by bucket, thread, CPU and site */
-	ARRAY(struct sample_site *) sites; /* the commonest first */
-	bool is_summed;			   /* so its rows are of no one bucket, thread or CPU */
-	bool ignores_lines;		   /* so that a path is one site */
+	ARRAY(struct sample_row) rows;	 /* by bucket, thread, CPU and site */
+	ARRAY(struct sample_site) sites; /* the commonest first */
+	bool is_summed;			 /* so its rows are of no one bucket, thread or CPU */
+	bool ignores_lines;		 /* so that a path is one site */
 
 	/* Private. */
 	ARRAY(const struct stack *) stacks; /* by id */
 	struct numbering site_numbers;
-	struct arena arena;
 	size_t merged_rows;
 };
 

@@ -1,21 +1,11 @@
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "present/explanations.h"
 #include "present/json.h"
 #include "present/page/parts.h"
 
-#define SIGNIFICANT_DIGITS 10
-#define LARGEST_EXACT_NUMBER 0x1p53
-
-void push_number(json_t *array, double number)
-{
-	if (!isfinite(number))
-		json_array_append_new(array, json_null());
-	else if (number == floor(number) && fabs(number) < LARGEST_EXACT_NUMBER)
-		json_array_append_new(array, json_integer((json_int_t)number));
-	else
-		json_array_append_new(array, json_real(number));
-}
+#define HURRIED_LEVEL 1
+#define USUAL_LEVEL 6
 
 void page_put_glossary(json_t *root)
 {
@@ -102,13 +92,14 @@ byte_buffer page_data_pack(const struct page_data *data, bool is_hurried)
 	if (data->samples.count)
 		wire_put_bytes(&plain, data->samples.items, data->samples.count);
 
-	uLongf size = compressBound(plain.count);
+	struct libdeflate_compressor *compressor =
+		alloc_check(libdeflate_alloc_compressor(is_hurried ? HURRIED_LEVEL : USUAL_LEVEL));
+	size_t room = libdeflate_zlib_compress_bound(compressor, plain.count);
 
-	/* With that much room, only a lack of memory can fail it. */
-	if (compress2(array_extend(&packed, size), &size, plain.items, plain.count,
-		      is_hurried ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION) != Z_OK)
-		packed.items = alloc_check(NULL);
-	packed.count = size;
+	packed.items = alloc_resize(NULL, packed.capacity = room, 1);
+	packed.count =
+		libdeflate_zlib_compress(compressor, plain.items, plain.count, packed.items, room);
+	libdeflate_free_compressor(compressor);
 	array_free(&plain);
 	return packed;
 }

@@ -50,8 +50,8 @@ static void put_piece(json_t *object, const struct code_piece *piece)
 	for (size_t i = 0; i < piece->count; i++) {
 		const struct instruction *instruction = &piece->instructions[i];
 
-		push_number(sizes, instruction->size);
-		push_number(lines, instruction->line);
+		json_array_append_new(sizes, json_integer((json_int_t)instruction->size));
+		json_array_append_new(lines, json_integer((json_int_t)instruction->line));
 		json_array_append_new(texts, json_string(instruction->text));
 		json_array_append_new(files, json_string(instruction->file));
 	}

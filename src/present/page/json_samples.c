@@ -17,6 +17,7 @@
 
 /* The weight of a sample with the mean period. Rounding to it moves no share by 0.1 points. */
 #define MEAN_WEIGHT 1000
+#define SITES_AHEAD 16 /* their frames lie anywhere in memory, so they are fetched early */
 
 enum column {
 	NODE_PARENT,
@@ -39,8 +40,7 @@ enum column {
 
 struct packer {
 	byte_buffer columns[COLUMNS];
-	struct numbering functions, nodes, spots;
-	struct table files; /* of their index */
+	struct numbering functions, nodes, spots, files;
 	json_t *file_names;
 };
 
@@ -68,15 +68,12 @@ static void pack_callees(struct packer *packer, const struct call_node *parent)
 static void pack_site(struct packer *packer, const struct sample_site *site)
 {
 	const struct frame *frame = site->frame;
-	uint64_t *file_plus_one = table_get(&packer->files, frame->file, strlen(frame->file) + 1,
-					    sizeof(*file_plus_one));
+	size_t file = index_of(&packer->files, frame->file); /* a reader keeps each string once */
 
-	if (!*file_plus_one) {
-		*file_plus_one = table_count(&packer->files);
+	if (file == json_array_size(packer->file_names))
 		json_array_append_new(packer->file_names, json_string(frame->file) ?: json_null());
-	}
 
-	uint64_t key[] = { *file_plus_one - 1, frame->line, frame->offset };
+	uint64_t key[] = { file, frame->line, frame->offset };
 	size_t known = packer->spots.count;
 	size_t spot = numbering_of(&packer->spots, hash_bytes(key, sizeof(key)));
 
@@ -122,8 +119,11 @@ static void put_samples(struct page_data *data, json_t *object,
 	array_each(function, &profile->functions)
 		index_of(&packer.functions, *function);
 	pack_callees(&packer, &profile->root);
-	array_each(site, &samples->sites)
-		pack_site(&packer, *site);
+	array_each(site, &samples->sites) {
+		if (site + SITES_AHEAD < samples->sites.items + samples->sites.count)
+			__builtin_prefetch(&site[SITES_AHEAD].frame->offset);
+		pack_site(&packer, site);
+	}
 	put_count(object, "groups", pack_rows(&packer, samples, unit));
 	put_flag(object, "is_summed", samples->is_summed);
 	put_count(object, "rows", samples->rows.count);
@@ -136,7 +136,7 @@ static void put_samples(struct page_data *data, json_t *object,
 	}
 	numbering_free(&packer.functions);
 	numbering_free(&packer.nodes);
-	table_free(&packer.files);
+	numbering_free(&packer.files);
 	numbering_free(&packer.spots);
 }
 
@@ -158,7 +158,8 @@ static void put_ipc_term(struct page_data *data, json_t *object, const struct re
 	array_each(function, &event->profile.functions) {
 		const struct function *same = profile_find(&report->profile, *function);
 
-		push_number(list, same ? (double)index_of(&places, same) : NAN);
+		json_array_append_new(list, same ? json_integer((json_int_t)index_of(&places, same))
+						 : json_null());
 	}
 	numbering_free(&places);
 	put_samples(data, object, buckets_of_event(report->buckets, event->about.id),

@@ -1,9 +1,15 @@
-/* The page's tracks, as a column of numbers for each part of a figure. */
+/*
+ * The page's tracks, as a column of numbers for each part of a figure. They are many, and jansson
+ * allocates each value, so a column is a string that holds the items of a JSON list.
+ */
 #include <stddef.h>
 #include <sys/param.h>
 
 #include "base/histogram.h"
 #include "present/page/parts.h"
+
+#define LARGEST_EXACT_NUMBER 0x1p53
+#define NUMBER_BYTES 32
 
 static const char *const group_names[TRACK_GROUPS] = {
 	[GROUP_TRAFFIC] = "Traffic",	    [GROUP_CALLS] = "Timed calls",
@@ -18,13 +24,47 @@ static const char *sum_name(enum measure_sum sum)
 	return sum == SUM_TOTAL ? "total" : "ratio";
 }
 
+static void add_text(byte_buffer *column, const char *text)
+{
+	wire_put_bytes(column, text, strlen(text));
+}
+
+static void begin_item(byte_buffer *column)
+{
+	if (column->count && column->items[column->count - 1] != '[')
+		*array_push(column) = ',';
+}
+
+static void add_number(byte_buffer *column, double number)
+{
+	char text[NUMBER_BYTES], *end = text + sizeof(text), *first = end;
+
+	begin_item(column);
+	if (!isfinite(number)) {
+		add_text(column, "null");
+	} else if (number < 0 || number >= LARGEST_EXACT_NUMBER || number != floor(number)) {
+		snprintf(text, sizeof(text), "%.*g", SIGNIFICANT_DIGITS, number);
+		add_text(column, text);
+	} else {
+		for (uint64_t rest = (uint64_t)number; rest || first == end; rest /= 10)
+			*--first = (char)('0' + rest % 10);
+		wire_put_bytes(column, first, end - first);
+	}
+}
+
+/* Frees it. */
+static void put_column(json_t *object, const char *key, byte_buffer *column)
+{
+	json_object_set_new(object, key,
+			    json_stringn_nocheck((const char *)column->items ?: "", column->count));
+	array_free(column);
+}
+
 static void put_series(json_t *object, const struct series *series)
 {
 	const struct measure *measure = series->measure;
 	bool is_ratio = measure->sum < SUM_TOTAL, has_least = false, has_pause = false;
-	json_t *least = put_array(object, "least_whole"), *pauses = put_array(object, "pause");
-	json_t *part = put_array(object, "part");
-	json_t *whole = is_ratio ? put_array(object, "whole") : NULL;
+	byte_buffer part = { 0 }, whole = { 0 }, least = { 0 }, pauses = { 0 };
 
 	put_text(object, "key", measure->key);
 	put_text(object, "sum", sum_name(measure->sum));
@@ -36,48 +76,55 @@ static void put_series(json_t *object, const struct series *series)
 	put_flag(object, "is_bad", measure->is_bad);
 	put_flag(object, "is_fit", measure->sum == SUM_FIT);
 	array_each(bucket, &series->buckets) {
-		push_number(part, bucket->measured ? bucket->part : NAN);
-		if (whole)
-			push_number(whole, bucket->whole);
-		push_number(least, bucket->least_whole);
-		push_number(pauses, bucket->pause);
 		has_least |= bucket->least_whole > 0;
 		has_pause |= bucket->pause != 0;
 	}
-	if (!has_least)
-		json_object_del(object, "least_whole");
-	if (!has_pause)
-		json_object_del(object, "pause");
+	array_each(bucket, &series->buckets) {
+		add_number(&part, bucket->measured ? bucket->part : NAN);
+		if (is_ratio)
+			add_number(&whole, bucket->whole);
+		if (has_least)
+			add_number(&least, bucket->least_whole);
+		if (has_pause)
+			add_number(&pauses, bucket->pause);
+	}
+	put_column(object, "part", &part);
+	if (is_ratio)
+		put_column(object, "whole", &whole);
+	if (has_least)
+		put_column(object, "least_whole", &least);
+	if (has_pause)
+		put_column(object, "pause", &pauses);
 }
 
 static void put_histogram(json_t *object, const struct track_histogram *histogram)
 {
-	json_t *buckets = put_array(object, "buckets");
+	byte_buffer buckets = { 0 }, edges = { 0 }, middles = { 0 };
+	bool timed = histogram->bin_ns != 0;
 	size_t bins = 0;
 
-	put_text(object, "key", histogram->key);
 	array_each(counts, &histogram->buckets) {
-		json_t *pairs = alloc_check(json_array());
-
-		json_array_append_new(buckets, pairs);
+		begin_item(&buckets);
+		add_text(&buckets, "[");
 		for (size_t bin = 0; bin < counts->count; bin++) {
 			if (!counts->items[bin])
 				continue;
-			push_number(pairs, bin);
-			push_number(pairs, counts->items[bin]);
+			add_number(&buckets, bin);
+			add_number(&buckets, counts->items[bin]);
 		}
+		add_text(&buckets, "]");
 		bins = MAX(bins, counts->count);
 	}
-
-	json_t *edges = put_array(object, "edges"), *middles = put_array(object, "middles");
 	for (unsigned bin = 0; bin <= bins; bin++) {
-		bool timed = histogram->bin_ns != 0;
-
-		push_number(edges, timed ? histogram_floor(bin) * histogram->bin_ns : bin);
+		add_number(&edges, timed ? histogram_floor(bin) * histogram->bin_ns : bin);
 		if (bin < bins)
-			push_number(middles,
-				    timed ? histogram_middle(bin) * histogram->bin_ns : bin);
+			add_number(&middles,
+				   timed ? histogram_middle(bin) * histogram->bin_ns : bin);
 	}
+	put_text(object, "key", histogram->key);
+	put_column(object, "buckets", &buckets);
+	put_column(object, "edges", &edges);
+	put_column(object, "middles", &middles);
 }
 
 static void put_track(json_t *object, const struct track *track)

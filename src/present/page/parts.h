@@ -5,9 +5,8 @@
 #include "present/json_parts.h"
 #include "present/page/page.h"
 
+#define SIGNIFICANT_DIGITS 10
+
 void page_put_tracks(json_t *root, const struct tracks *tracks);
 void page_put_samples(struct page_data *data, const struct report *bucketed);
 void page_put_code(json_t *root, const struct report *report);
-
-/* As an integer if it is one, which is shorter, and as null if it is NAN. */
-void push_number(json_t *array, double number);

@@ -18,7 +18,8 @@ static const char *purpose_name(uint64_t purpose)
 	return purpose < LENGTH(names) ? names[purpose] : NULL;
 }
 
-static void put_event(json_t *object, const struct event_profile *event)
+static void put_event(json_t *object, const struct event_profile *event,
+		      const struct report *report)
 {
 	put_text(object, "event", event->about.name);
 	put_text(object, "purpose", purpose_name(event->about.purpose));
@@ -27,7 +28,7 @@ static void put_event(json_t *object, const struct event_profile *event)
 	put_count(object, "samples", event->profile.root.total.samples);
 	put_count(object, "events", event->profile.root.total.amount);
 	put_count(object, "truncated_stacks", event->profile.truncated_stacks);
-	json_put_functions(object, &event->profile);
+	json_put_functions(object, &event->profile, report);
 }
 
 static void put_counts(json_t *object, const struct access_counts *counts)
@@ -81,7 +82,7 @@ void json_put_events(json_t *root, const struct report *report)
 		if (!event_is_listed(event))
 			continue;
 		list = list ?: put_array(root, "event_profiles");
-		put_event(push_object(list), event);
+		put_event(push_object(list), event, report);
 	}
 	if (events->sharing.counts.loads)
 		put_sharing(put_object(root, "cache_lines"), &events->sharing);
