@@ -27,7 +27,6 @@ struct job {
 	pid_t pid; /* 0 once it has ended */
 	int status;
 	bool is_stopping;
-	bool has_failed;
 	char *name;
 	char *stamp; /* of the file that it left, which another may replace */
 	char *command;
@@ -84,12 +83,21 @@ static void put_messages(json_t *list, const char *output)
 	free(text);
 }
 
+static bool has_failed(const struct job *job)
+{
+	/* A recorder that has yet to begin has no use for the signal, and dies of it. */
+	if (WIFSIGNALED(job->status))
+		return !job->is_stopping || WTERMSIG(job->status) != SIGTERM;
+	/* Other statuses are the program's own, unless it never ran and so left no file. */
+	return WEXITSTATUS(job->status) == RECORD_FAILED || !job->stamp;
+}
+
 static void put_job(json_t *object, const struct job *job)
 {
 	const char *running = job->is_stopping ? "stopping" : "recording";
 
 	put_count(object, "id", job->id);
-	put_text(object, "state", job->pid ? running : job->has_failed ? "failed" : "finished");
+	put_text(object, "state", job->pid ? running : has_failed(job) ? "failed" : "finished");
 	folder_put_name(object, job->name);
 	put_text(object, "stamp", job->stamp);
 	put_any_text(object, "command", job->command);
@@ -296,9 +304,6 @@ void jobs_reaped(struct jobs *jobs, pid_t pid, int status)
 		job->pid = 0;
 		job->status = status;
 		job->stamp = folder_stamp(jobs->folder, job->name);
-		/* Other statuses are the program's own, unless it never ran and so left no file. */
-		job->has_failed =
-			WIFSIGNALED(status) || WEXITSTATUS(status) == RECORD_FAILED || !job->stamp;
 	}
 }
 

@@ -281,6 +281,18 @@ def test_orphans_are_reaped(empty, tmp_path):
     wait_until(lambda: not empty.children(), "the orphan to be reaped")
 
 
+def test_a_job_that_is_stopped_before_it_has_begun_has_not_failed(tmp_path):
+    """An ssh that never answers keeps the recorder from beginning."""
+    (tmp_path / "ssh").write_text("#!/bin/sh\necho waiting >&2\nexec cat 3>&1 >/dev/null\n")
+    (tmp_path / "ssh").chmod(0o700)
+    with serve(tmp_path, env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}) as server:
+        job = server.start(ssh="silent", command=["true"])
+        server.until(job, lambda now: "waiting" in now["output"])
+        server.ask(f"jobs/{job['id']}/stop", {})
+        job = server.finished(job)
+    assert job["state"] == "finished" and "stamp" not in job
+
+
 def test_a_second_stop_kills_a_program_that_ignores_the_first(empty):
     job = empty.start(command=["sh", "-c", "trap 'echo asked' TERM; echo up; read x; read x"])
     for said in "up", "asked":

@@ -166,6 +166,7 @@ class RecordingPage {
     const [file, job] = [this.#file, this.#job];
     if (this.#askProblem || this.#readProblem) return ["The recording cannot be shown", this.#askProblem || this.#readProblem];
     if (job?.state === "failed") return ["The recording failed", this.#jobProblem];
+    if (job?.state === "finished" && !job.stamp) return ["Nothing was recorded", "It was stopped before it had begun."];
     if (this.#isLive) return ["Waiting for the first figures…", job?.messages.map(sentence).join(" ") ?? ""];
     if (file?.error) return ["The recording cannot be read", sentence([file.error, file.remedy].filter(Boolean).join("; "))];
     return file || !this.#folder ? ["Reading the recording…", ""] : ["There is no such recording", "It may have been moved or deleted."];
