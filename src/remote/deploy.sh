@@ -49,6 +49,16 @@ is_intact() {
 	(cd "$1" && printf %s "$checksums" | sha256sum -c) >/dev/null 2>&1
 }
 
+# Other runs may be repairing the folder too, or using it. So no file of it is ever missing.
+repair() {
+	rm -f "$folder" "$folder/lib" 2>/dev/null
+	mkdir -p "$folder/lib" && chmod 700 "$folder" "$folder/lib" || return
+	for file in $files; do
+		[ ! -d "$folder/${file#*:}" ] || rm -rf "${folder:?}/${file#*:}"
+		mv -f "$part/${file#*:}" "$folder/${file#*:}" || return
+	done
+}
+
 receive() {
 	umask 077
 	scratch=$(mktemp -d "$place/part-XXXXXX") || give_up unwritable "$place"
@@ -64,8 +74,7 @@ receive() {
 	chmod 700 "$part"/lib/*
 	is_intact "$part" || give_up corrupt
 	# Another run may have got there meanwhile and be using its copy, which a rename cannot replace.
-	mv "$part" "$place" 2>/dev/null || is_intact "$folder" || { rm -rf "$folder" && mv "$part" "$place"; } ||
-		give_up unwritable "$place"
+	mv "$part" "$place" 2>/dev/null || is_intact "$folder" || repair || give_up unwritable "$place"
 }
 
 main() {

@@ -127,8 +127,10 @@ def test_it_deploys_once_into_a_private_folder_and_again_if_damaged(hosts, remot
 
     whole = library.read_bytes()
     library.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    in_use = library.parent.stat().st_ino  # by any run that has repaired it first
     assert "copying itself" in remote("check", "--ssh", "bare").stderr
     assert library.read_bytes() == whole and list(place.iterdir()) == [folder]
+    assert library.parent.stat().st_ino == in_use
 
 
 @pytest.mark.lengthy
