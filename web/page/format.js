@@ -39,6 +39,11 @@ export function scaled(value, unit = "") {
   return withPrefix(value, ["", "k", "M", "G", "T"], unit);
 }
 
+/** @param {Figure} value */
+export function bandwidth(value) {
+  return scaled(value, "B/s");
+}
+
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** @param {Figure} value */

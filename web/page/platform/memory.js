@@ -8,8 +8,6 @@ import { term } from "page/widgets/term.js";
 /** @import { Json } from "page/data.js" */
 /** @import { View } from "page/view.js" */
 
-const rate = (/** @type {format.Figure} */ value) => format.scaled(value, "B/s");
-
 /**
  * Each socket with the range's figures, or else the machine. A lone socket has the machine's track.
  * @param {View} view
@@ -42,7 +40,7 @@ function dramChart(view, place) {
     title: `DRAM of ${place.label}`,
     caption: place.track === "memory" ? "" : `Socket ${place.socket}`,
     lines: ["total", "read", "write"].map((way) => ({ track: place.track, key: `${way}_bytes_per_s` })),
-    rules: value ? [{ y: value, label: `${name}, ${rate(value)}` }] : [],
+    rules: value ? [{ y: value, label: `${name}, ${format.bandwidth(value)}` }] : [],
   });
 }
 
@@ -56,10 +54,10 @@ export function dramCard(view) {
   return card(
     { id: "dram", title: term("DRAM bandwidth", "DRAM"), note: [memory.estimated_from && `estimated from ${memory.estimated_from} `, unlessTimed(view, "memory")], isHalf: places.length < 2 },
     stats([
-      { label: "total", term: "DRAM bandwidth", value: rate(memory.total_bytes_per_s) },
-      { label: "read", term: "DRAM bandwidth", value: rate(memory.read_bytes_per_s) },
-      { label: "written", term: "DRAM bandwidth", value: rate(memory.write_bytes_per_s) },
-      { label: peak.name, term: peak.name, value: rate(peak.value) },
+      { label: "total", term: "DRAM bandwidth", value: format.bandwidth(memory.total_bytes_per_s) },
+      { label: "read", term: "DRAM bandwidth", value: format.bandwidth(memory.read_bytes_per_s) },
+      { label: "written", term: "DRAM bandwidth", value: format.bandwidth(memory.write_bytes_per_s) },
+      { label: peak.name, term: peak.name, value: format.bandwidth(peak.value) },
       { label: "of peak", term: peak.name, value: format.percent(memory.dram_pct) },
     ]),
     el("div", "chart-row", places.map((place) => dramChart(view, place))),
@@ -74,7 +72,7 @@ export function upiCard(view) {
   return card(
     { id: "upi", title: term("UPI"), note: "between sockets", isHalf: true },
     stats([
-      { label: "sent", term: "UPI", value: rate(view.inRange("memory", memory).upi_bytes_per_s) },
+      { label: "sent", term: "UPI", value: format.bandwidth(view.inRange("memory", memory).upi_bytes_per_s) },
       { label: "of capacity", term: "UPI", value: format.percent(memory.upi_pct), note: wholeRun(view) },
       { label: "memory on another node", term: "NUMA node", value: format.percent(memory.remote_pct), note: wholeRun(view) },
     ]),

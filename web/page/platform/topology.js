@@ -11,8 +11,6 @@ import { term } from "page/widgets/term.js";
 /** @import { Json } from "page/data.js" */
 /** @import { View } from "page/view.js" */
 
-const rate = (/** @type {format.Figure} */ value) => format.scaled(value, "B/s");
-
 /**
  * @param {Content[]} parts
  * @returns {Content}
@@ -45,7 +43,7 @@ function branch(view, device, all) {
         el("b", "", name),
         details(device.label !== device.address && device.address, device.driver, device.speed_bits_per_s && format.scaled(device.speed_bits_per_s, "b/s")),
         linkOf(device),
-        format.isKnown(written) && el("span", "flow", term("inbound write", "writes"), ` ${rate(written)} · `, term("inbound read", "reads"), ` ${rate(read)}`),
+        format.isKnown(written) && el("span", "flow", term("inbound write", "writes"), ` ${format.bandwidth(written)} · `, term("inbound read", "reads"), ` ${format.bandwidth(read)}`),
       ];
   return el("li", "", el("div", { class: "part", "data-address": device.address }, ...about), below.length > 0 && el("ul", "", below.map((each) => branch(view, each, all))));
 }
@@ -61,7 +59,7 @@ function socketBox(view, socket, devices) {
   const tops = devices.filter((device) => device.socket === socket && !devices.some(({ address }) => address === device.parent));
   const memory =
     format.isKnown(place.total_bytes_per_s) &&
-    el("li", "", el("div", "part", el("b", "", term("DRAM bandwidth", "DRAM")), el("span", "flow", rate(place.total_bytes_per_s), peak ? ` of ${rate(peak)}` : "")));
+    el("li", "", el("div", "part", el("b", "", term("DRAM bandwidth", "DRAM")), el("span", "flow", format.bandwidth(place.total_bytes_per_s), peak ? ` of ${format.bandwidth(peak)}` : "")));
   return el(
     "div",
     { class: "socket", "data-socket": socket },
@@ -70,7 +68,7 @@ function socketBox(view, socket, devices) {
       "part",
       el("b", "", socket === undefined ? "Socket not known" : `Socket ${socket}`),
       details(format.isKnown(place.ghz) && format.inUnit(place.ghz, "GHz")),
-      format.isKnown(place.upi_bytes_per_s) && el("span", "flow", term("UPI"), ` ${rate(place.upi_bytes_per_s)}`),
+      format.isKnown(place.upi_bytes_per_s) && el("span", "flow", term("UPI"), ` ${format.bandwidth(place.upi_bytes_per_s)}`),
     ),
     el("ul", "", memory, tops.map((device) => branch(view, device, devices))),
   );

@@ -14,8 +14,17 @@ import { maybeTerm, term } from "page/widgets/term.js";
 const causeTerm = (/** @type {string} */ cause) => maybeTerm(`Slow calls: ${cause}`, cause);
 
 /** @param {Json} outlier */
-export function middleOf({ time_s: start, duration_ns: duration }) {
+function middleOf({ time_s: start, duration_ns: duration }) {
   return start + duration / 2e9;
+}
+
+/**
+ * A slow call or a gap is in the bucket that holds its middle, as it is for `report --from --to`.
+ * @param {View} view
+ * @param {Json} outlier
+ */
+export function isSelected(view, outlier) {
+  return view.hasThread(outlier.tid) && (!view.isNarrowed || (middleOf(outlier) >= view.from && middleOf(outlier) < view.to));
 }
 
 /**

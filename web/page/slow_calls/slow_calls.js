@@ -2,7 +2,7 @@
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import { gapsCard, heatMapCard, histogramCard } from "page/slow_calls/durations.js";
-import { causesCard, middleOf, outliersCard } from "page/slow_calls/outliers.js";
+import { causesCard, isSelected, outliersCard } from "page/slow_calls/outliers.js";
 import * as state from "page/state.js";
 import { callInRange } from "page/summary/program.js";
 import { allThreads, card, cards, emptyNote, stats } from "page/widgets/card.js";
@@ -44,15 +44,6 @@ function figuresCard(view, call, index) {
   );
 }
 
-/**
- * A call is in the bucket that holds its middle, as it is for `report --from --to`.
- * @param {View} view
- * @param {Json} outlier
- */
-function isInRange({ isNarrowed, from, to }, outlier) {
-  return !isNarrowed || (middleOf(outlier) >= from && middleOf(outlier) < to);
-}
-
 /** @param {View} view */
 function draw(view) {
   const { calls, unavailable } = view.report;
@@ -69,7 +60,7 @@ function draw(view) {
   if (!histogram) return cards(figuresCard(view, call, index), el("p", "quiet", "It was not called in this selection."));
 
   const cause = state.get("cause");
-  const outliers = call.outliers.filter((/** @type {Json} */ each) => isInRange(view, each) && view.hasThread(each.tid) && (!cause || each.cause === cause));
+  const outliers = call.outliers.filter((/** @type {Json} */ each) => isSelected(view, each) && (!cause || each.cause === cause));
   return cards(
     figuresCard(view, call, index),
     histogramCard(view, call, histogram),

@@ -17,7 +17,7 @@ export function columnOf(show) {
 }
 
 export const pps = columnOf((value) => format.scaled(value, "pps"));
-export const bytesPerSecond = columnOf((value) => format.scaled(value, "B/s"));
+export const bytesPerSecond = columnOf(format.bandwidth);
 export const perSecond = columnOf((value) => format.inUnit(value, "/s"));
 export const percent = columnOf(format.percent);
 export const time = columnOf(format.time);

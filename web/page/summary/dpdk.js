@@ -2,6 +2,7 @@
 import { el } from "page/dom.js";
 import * as format from "page/format.js";
 import { binsOf } from "page/series.js";
+import { isSelected } from "page/slow_calls/outliers.js";
 import * as column from "page/summary/columns.js";
 import { card, shareBar } from "page/widgets/card.js";
 import { histogram, smallHistogram } from "page/widgets/histogram.js";
@@ -89,10 +90,7 @@ function queuesCard(view, { list, title, keys }) {
 function gapsCard(view) {
   /** @type {Json[]} */
   const all = view.report.gaps?.outliers ?? [];
-  const rows = all.filter((gap) => {
-    const middle = gap.time_s + gap.duration_ns / 2e9;
-    return view.hasThread(gap.tid) && (!view.isNarrowed || (middle >= view.from && middle < view.to));
-  });
+  const rows = all.filter((gap) => isSelected(view, gap));
   const columns = [
     { ...column.text("time_s", "at"), show: (/** @type {number} */ moment) => `${format.fixed(moment, 3)} s` },
     column.thread(view),

@@ -158,15 +158,14 @@ function pcieCard(view) {
 function dramCard(view) {
   if (!view.report.memory) return false;
   const memory = view.inRange("memory", view.report.memory);
-  const rate = (/** @type {format.Figure} */ value) => format.scaled(value, "B/s");
   const isMeasured = format.isKnown(memory.peak_bytes_per_s);
   const figures = stats([
-    { label: "total", term: "DRAM bandwidth", value: rate(memory.total_bytes_per_s) },
-    { label: "read", term: "DRAM bandwidth", value: rate(memory.read_bytes_per_s), note: memory.estimated_from && "estimated" },
-    { label: "written", term: "DRAM bandwidth", value: rate(memory.write_bytes_per_s) },
-    { label: "peak", term: isMeasured ? "measured peak" : "theoretical peak", value: rate(memory.peak_bytes_per_s ?? memory.theoretical_bytes_per_s), note: !isMeasured && "in theory" },
+    { label: "total", term: "DRAM bandwidth", value: format.bandwidth(memory.total_bytes_per_s) },
+    { label: "read", term: "DRAM bandwidth", value: format.bandwidth(memory.read_bytes_per_s), note: memory.estimated_from && "estimated" },
+    { label: "written", term: "DRAM bandwidth", value: format.bandwidth(memory.write_bytes_per_s) },
+    { label: "peak", term: isMeasured ? "measured peak" : "theoretical peak", value: format.bandwidth(memory.peak_bytes_per_s ?? memory.theoretical_bytes_per_s), note: !isMeasured && "in theory" },
     { label: "of peak", term: "measured peak", value: format.percent(memory.dram_pct) },
-    { label: "UPI", term: "UPI", value: rate(memory.upi_bytes_per_s) },
+    { label: "UPI", term: "UPI", value: format.bandwidth(memory.upi_bytes_per_s) },
   ]);
   const charts = [
     utilisation(view, "Time by share of the peak", memory.dram_histogram),

@@ -49,7 +49,7 @@ function over(items, figure, join = (a, b) => a + b) {
 
 const pps = (/** @type {string} */ what) => (/** @type {number} */ value) => `${format.scaled(value, "pps")} ${what}`;
 const share = (/** @type {string} */ what) => (/** @type {number} */ value) => `${format.percent(value)} ${what}`;
-const bytes = (/** @type {string} */ what) => (/** @type {number} */ value) => `${format.scaled(value, "B/s")} ${what}`;
+const bytes = (/** @type {string} */ what) => (/** @type {number} */ value) => `${format.bandwidth(value)} ${what}`;
 
 /**
  * @param {Json} report

@@ -3,6 +3,7 @@ import { el, penFor, token } from "page/dom.js";
 import * as format from "page/format.js";
 import { figureOf, figuresOver } from "page/series.js";
 import { VISIBLE_PCT } from "page/timeline/rows.js";
+import { multiples } from "page/widgets/axes.js";
 
 /** @import { Line } from "page/timeline/rows.js" */
 /** @import { View } from "page/view.js" */
@@ -20,8 +21,7 @@ const TICK_EVERY_PX = 110;
  */
 export function ticksOf({ from, to }, widthPx) {
   const step = format.roundUp(((to - from) * TICK_EVERY_PX) / Math.max(widthPx, TICK_EVERY_PX) / 1.5);
-  const first = Math.ceil(from / step - 1e-6);
-  return Array.from({ length: Math.floor(to / step + 1e-6) - first + 1 }, (_, index) => (first + index) * step);
+  return multiples(from, to, step);
 }
 
 /**

@@ -25,7 +25,7 @@ function terse(show) {
  * @param {number} to
  * @param {number} step
  */
-function multiples(from, to, step) {
+export function multiples(from, to, step) {
   const first = Math.ceil(from / step - 1e-6);
   return Array.from({ length: Math.floor(to / step + 1e-6) - first + 1 }, (_, index) => (first + index) * step);
 }
