@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 
 unit_tests = [
+  'any_recording',
   'base',
   'calls',
   'containers',
@@ -8,6 +9,8 @@ unit_tests = [
   'dpdk',
   'event_table',
   'export',
+  'exposition',
+  'histograms',
   'recording',
   'slow_calls',
   'squeeze',
@@ -47,12 +50,14 @@ if can_patch
   unit_tests += 'patch'
 endif
 
-test(
-  'summaries',
-  executable('test_summaries', 'test_summaries.c', dependencies: [made_up, cmocka]),
-  priority: 1,
-  timeout: 300,
-)
+foreach name : ['summaries', 'ranges']
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [made_up, cmocka]),
+    priority: 1,
+    timeout: 300,
+  )
+endforeach
 
 foreach name : unit_tests
   test(

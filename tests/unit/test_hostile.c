@@ -1,5 +1,5 @@
 /* Recordings whose checksums hold but whose figures are nonsense must still give a report. */
-#include "recording.h"
+#include "any_record.h"
 
 #include <jansson.h>
 
@@ -7,13 +7,9 @@
 #include "present/folded.h"
 #include "present/json.h"
 #include "present/text.h"
-#include "recording/schema.h"
 
 #define RECORDINGS 100
 #define MAX_RECORDS 200
-#define MAX_COUNTS 70
-
-#define ANY_OF(list) ((list)[random() % LENGTH(list)])
 
 /* Mostly small, so that records refer to each other. */
 static uint64_t any_number(void)
@@ -30,12 +26,11 @@ static uint64_t any_number(void)
 	return random() % 2 ? (uint64_t)random() % 3 : ANY_OF(edges);
 }
 
-static const char *any_text(void)
+static const char *any_stack(void)
 {
-	static const char *const texts[] = { "",     "a",      "1e999", "\x1b[2J\xff\n",
-					     "%s%n", "</svg>", "a,b" };
+	static const char *const stacks[] = { "", "main", "main;a;a", "\xff;</svg>" };
 
-	return ANY_OF(texts);
+	return ANY_OF(stacks);
 }
 
 static uint64_t any_time(void)
@@ -45,42 +40,13 @@ static uint64_t any_time(void)
 
 static void put_any_record(struct scratch *scratch)
 {
-	static const char *const stacks[] = { "", "main", "main;a;a", "\xff;</svg>" };
-	struct record record = { .type = 1 + random() % (RECORD_TYPE_COUNT - 1),
-				 .time_ns = any_time(),
-				 .span_ns = any_number() };
-	const struct schema *schema = schema_of(record.type);
-	uint64_t counts[2 * MAX_COUNTS];
+	struct any_values any = { any_number, .stack = any_stack };
+	struct record record = any_record(scratch, &any);
 
-	if (!schema)
-		return;
-	for (size_t i = 0; i < LENGTH(counts); i++)
-		counts[i] = any_number();
-	for (size_t i = 0; i < schema->field_count; i++) {
-		void *value = (char *)&record + schema->fields[i].offset;
-
-		switch (schema->fields[i].kind) {
-		case FIELD_NUMBER:
-			*(uint64_t *)value = any_number();
-			break;
-		case FIELD_REAL:
-			*(double *)value = (double)(int64_t)any_number();
-			break;
-		case FIELD_STRING:
-			*(const char **)value = any_text();
-			break;
-		case FIELD_COUNTS:
-			*(struct counts *)value = (struct counts){ counts + random() % MAX_COUNTS,
-								   random() % MAX_COUNTS };
-			break;
-		case FIELD_STACK:
-			*(const struct stack **)value = scratch_stack(scratch, ANY_OF(stacks));
-			break;
-		}
-	}
+	record.time_ns = any_time();
 	/* A report lists every batch size up to this, which is sound but slow. */
 	if (record.type == RECORD_DPDK_RX)
-		record.dpdk_rx.burst_limit %= MAX_COUNTS;
+		record.dpdk_rx.burst_limit %= MOST_COUNTS;
 	writer_put(scratch->writer, &record);
 }
 
@@ -106,29 +72,26 @@ static void present_every_way(const struct report *report, const struct verdict 
 	free(text);
 }
 
-TEST(nonsense_gives_a_report_in_which_names_stay_text)
+PROPERTY(nonsense_gives_a_report_in_which_names_stay_text, RECORDINGS)
 {
-	for (unsigned seed = 1; seed <= RECORDINGS; seed++) {
-		struct scratch scratch = scratch_begin(TARGET_COMMAND);
-		struct report report;
-		struct verdict verdict;
-		struct error err;
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+	struct report report;
+	struct verdict verdict;
+	struct error err;
 
-		srandom(seed);
-		for (long left = random() % MAX_RECORDS; left > 0; left--)
-			put_any_record(&scratch);
-		scratch_finish(&scratch);
+	for (long left = random() % MAX_RECORDS; left > 0; left--)
+		put_any_record(&scratch);
+	scratch_finish(&scratch);
 
-		struct reader *reader = scratch_read(&scratch);
-		struct selection all = { .summing = random() % 3 ? SUM_NEVER : SUM_ALWAYS };
-		assert_int_equal(report_build(&report, reader, &all, &err), 0);
-		verdict_reach(&verdict, &report);
-		present_every_way(&report, &verdict);
-		verdict_free(&verdict);
-		report_free(&report);
-		reader_close(reader);
-		close(scratch.fd);
-	}
+	struct reader *reader = scratch_read(&scratch);
+	struct selection all = { .summing = random() % 3 ? SUM_NEVER : SUM_ALWAYS };
+	assert_int_equal(report_build(&report, reader, &all, &err), 0);
+	verdict_reach(&verdict, &report);
+	present_every_way(&report, &verdict);
+	verdict_free(&verdict);
+	report_free(&report);
+	reader_close(reader);
+	close(scratch.fd);
 }
 
 int main(void)

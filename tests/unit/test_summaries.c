@@ -1,11 +1,9 @@
 /* A summed range must say what its events say, whichever summaries there are. */
-#include "recording.h"
+#include "forwarded.h"
+#include "property.h"
 
-#include <stdio.h>
 #include <sys/sendfile.h>
 
-#include "forwarder.h"
-#include "present/json.h"
 #include "recording/index.h"
 #include "recording/schema.h"
 #include "verdict/phases.h"
@@ -21,7 +19,6 @@
 #define TOLERANCE 1e-4
 
 static struct scratch recorded;
-static unsigned short seed[3] = { 8 };
 
 /*
  * The note on summing, sentences that say when a ring was full, and what a gap gets from the
@@ -29,6 +26,8 @@ static unsigned short seed[3] = { 8 };
  */
 static const char *const coarser_paths[] = {
 	".unavailable",
+	".verdict.summary",
+	".verdict.next_step",
 	".findings.summary",
 	".findings.advice",
 	".gaps.outliers.arrived_packets",
@@ -36,36 +35,6 @@ static const char *const coarser_paths[] = {
 	".gaps.ports.fill_ns",
 	".gaps.ports.needed_ring",
 };
-
-static struct scratch record(struct forwarder_plan plan)
-{
-	struct scratch scratch = { .fd = memfd_create("test", 0) };
-	struct error err;
-
-	assert_int_equal(writer_open(&scratch.writer, dup(scratch.fd), &err), 0);
-	assert_int_equal(forwarder_write(scratch.writer, plan, &err), 0);
-	scratch_finish(&scratch);
-	return scratch;
-}
-
-static json_t *figures(const struct scratch *scratch, struct selection selection,
-		       enum summing_choice summing)
-{
-	struct reader *reader = scratch_read(scratch);
-	struct report report;
-	struct verdict verdict;
-	struct error err;
-
-	selection.summing = summing;
-	assert_int_equal(report_build(&report, reader, &selection, &err), 0);
-	verdict_reach(&verdict, &report);
-
-	json_t *root = json_report(&report, &verdict);
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	return root;
-}
 
 static bool is_coarser(const char *path)
 {
@@ -147,24 +116,32 @@ static off_t recorded_bytes(void)
 	return lseek(recorded.fd, 0, SEEK_END);
 }
 
-TEST(random_ranges_have_the_figures_of_their_events)
+static struct selection any_range(void)
 {
-	assert_sums_are_exact(&recorded, (struct selection){ 0 });
-	for (int i = 0; i < RANGES; i++) {
-		double length_s = pow(SECONDS, 0.4 + 0.6 * erand48(seed));
-		double from_s = (SECONDS - length_s) * erand48(seed);
+	double length_s = pow(SECONDS, 0.4 + 0.6 * any_share());
+	double from_s = (SECONDS - length_s) * any_share();
 
-		assert_sums_are_exact(&recorded,
-				      (struct selection){ from_s, .to_s = from_s + length_s });
-	}
+	return (struct selection){ from_s, .to_s = from_s + length_s };
 }
 
-TEST(so_have_chosen_threads)
+TEST(the_whole_has_the_figures_of_its_events)
 {
-	const char *threads[] = { "lcore-1", "crypto-3" };
+	assert_sums_are_exact(&recorded, (struct selection){ 0 });
+}
 
-	assert_sums_are_exact(&recorded,
-			      (struct selection){ 13.37, 71.5, .threads = { threads, 2, 2 } });
+PROPERTY(so_has_any_range, RANGES)
+{
+	assert_sums_are_exact(&recorded, any_range());
+}
+
+PROPERTY(so_have_any_threads, 1)
+{
+	const char *pollers[] = { "lcore-0", "lcore-1", "lcore-2" };
+	const char *threads[] = { ANY_OF(pollers), "crypto-3" };
+	struct selection selection = any_range();
+
+	selection.threads = (typeof(selection.threads)){ threads, 2, 2 };
+	assert_sums_are_exact(&recorded, selection);
 }
 
 static bool is_summary(const struct chunk_header *header)
@@ -196,15 +173,13 @@ TEST(events_that_a_summary_stands_for_are_not_read)
 	close(damaged.fd);
 }
 
-TEST(a_file_cut_anywhere_sums_to_what_it_holds)
+PROPERTY(a_file_cut_anywhere_sums_to_what_it_holds, 2)
 {
-	for (int i = 0; i < 2; i++) {
-		double share = 0.2 + 0.4 * erand48(seed);
-		struct scratch cut = copy((off_t)(share * (double)recorded_bytes()), NULL, false);
+	double share = 0.2 + 0.4 * any_share();
+	struct scratch cut = copy((off_t)(share * (double)recorded_bytes()), NULL, false);
 
-		assert_sums_are_exact(&cut, (struct selection){ 0 });
-		close(cut.fd);
-	}
+	assert_sums_are_exact(&cut, (struct selection){ 0 });
+	close(cut.fd);
 }
 
 static bool is_of_first_segment(const struct chunk_header *header)
@@ -315,8 +290,9 @@ TEST(all_of_a_type_s_fields_merge_or_none)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(random_ranges_have_the_figures_of_their_events),
-		cmocka_unit_test(so_have_chosen_threads),
+		cmocka_unit_test(the_whole_has_the_figures_of_its_events),
+		cmocka_unit_test(so_has_any_range),
+		cmocka_unit_test(so_have_any_threads),
 		cmocka_unit_test(damaged_summaries_lose_nothing),
 		cmocka_unit_test(events_that_a_summary_stands_for_are_not_read),
 		cmocka_unit_test(a_file_cut_anywhere_sums_to_what_it_holds),
