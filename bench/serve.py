@@ -44,7 +44,7 @@ def evict(path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def measure(path: Path, from_s: float, to_s: float, rounds: int) -> str:
+def measure(path: Path, query: str, rounds: int) -> str:
     """Each range gets a server of its own, whose peak includes that of the processes it forks."""
     command = [str(BUILD / "whystall"), "serve", str(path)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
@@ -55,8 +55,7 @@ def measure(path: Path, from_s: float, to_s: float, rounds: int) -> str:
             times_s = []
             for _ in range(1 + rounds):
                 start = time.monotonic()
-                query = f"{url}recordings/{path.name}/data?from={from_s:.3f}&to={to_s:.3f}"
-                with DIRECT.open(query) as reply:
+                with DIRECT.open(f"{url}recordings/{path.name}/data?{query}") as reply:
                     size = len(reply.read())
                 times_s.append(time.monotonic() - start)
         finally:
@@ -67,6 +66,14 @@ def measure(path: Path, from_s: float, to_s: float, rounds: int) -> str:
             f"{usage.ru_maxrss * 1024 / 1e6:.0f} MB | {size / 1e6:.1f} MB")
 
 
+def read_every_event(path: Path) -> str:
+    command = [str(BUILD / "whystall"), "report", "--json", str(path)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU, {usage.ru_maxrss * 1024 / 1e6:.0f} MB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=64)
@@ -74,6 +81,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=1400)
     parser.add_argument("--paths", type=int, default=5000, help="of calls; each has 16 stacks")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--plain", action="store_true", help="also time a report without --summed")
     args = parser.parse_args()
     path = make(args.threads, args.hz, args.seconds, args.paths)
     command = [str(BUILD / "whystall"), "report", "--summed", "--json", str(path)]
@@ -85,12 +93,20 @@ def main() -> None:
     lengths_s = {"whole": whole_s, "half": whole_s / 2, "1%": whole_s / 100}
     lengths_s |= {f"{length} s": length for length in LENGTHS_S}
     chance = random.Random(8)
-    print("| Range | Cold | Warm | CPU time | Peak memory | Answer |\n|---|---|---|---|---|---|")
+    queries = {}
     for name, length_s in sorted(lengths_s.items(), key=lambda item: -item[1]):
         # Each takes in the start of the overload, so that it has phases to judge as well.
         from_s = OVERLOAD_AT * args.seconds - length_s * chance.uniform(0.3, 0.7)
         from_s = min(max(from_s, 0), args.seconds - length_s)
-        print(f"| {name} | {measure(path, from_s, from_s + length_s, args.rounds)} |", flush=True)
+        queries[name] = f"from={from_s:.3f}&to={from_s + length_s:.3f}"
+    queries["worst edges"] = f"from=1&to={whole_s - 1}"  # each just misses a summary
+    for name in "whole", "45 s", "10 s":
+        queries[f"{name}, one thread"] = f"{queries[name]}&thread=lcore-1"
+    print("| Range | Cold | Warm | CPU time | Peak memory | Answer |\n|---|---|---|---|---|---|")
+    for name, query in queries.items():
+        print(f"| {name} | {measure(path, query, args.rounds)} |", flush=True)
+    if args.plain:
+        print(f"report --json, event by event: {read_every_event(path)}")
 
 
 if __name__ == "__main__":
