@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "recording/record.h"
+
 static int read_file_header(struct file_header *header, int fd, const char *name, struct error *err)
 {
 	ssize_t got = pread(fd, header, sizeof(*header), 0);
@@ -81,6 +83,11 @@ static void scan_chunks(struct chunk_index *index, int fd, off_t file_bytes)
 		offset = search_from + header.payload_bytes;
 		if (offset > file_bytes) /* this is where the file was cut */
 			continue;
+		/* Each number up to the highest gets a report of its own. */
+		if (header.host >= MOST_HOSTS) {
+			index->unreadable_stretches++;
+			continue;
+		}
 		index->host_count = MAX(index->host_count, header.host + 1U);
 		if (header.host == index->host)
 			*array_push(&index->chunks) =

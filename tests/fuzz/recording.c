@@ -36,6 +36,7 @@ void fuzz_recording(struct input input)
 
 	if (reader_open(&reader, file_make("run.why", input), &err) < 0)
 		return;
+	EXPECT(reader_host_count(reader) <= MOST_HOSTS);
 	memcpy(&header, input.bytes, sizeof(header));
 	if (header.reserved & ASK_RANGE)
 		selection = (struct selection){ .from_s = 0.15, .to_s = 2.5 };
