@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "mutate.h"
@@ -12,6 +13,10 @@
 
 /* libFuzzer's limits are by the wall clock, which says little on a busy machine. */
 #define MOST_CPU_S 4
+#define DEAR_CLOCKS (CLOCKS_PER_SEC / 25)
+
+/* The linker's names for the ends of libFuzzer's counters. */
+extern uint8_t __start___sancov_cntrs[], __stop___sancov_cntrs[];
 
 static const struct target *target = targets;
 
@@ -45,9 +50,14 @@ int LLVMFuzzerInitialize(int *argc __attribute__((unused)), char ***argv __attri
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+	clock_t start = clock();
+
 	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = MOST_CPU_S }, NULL);
 	target_run(target, (struct input){ bytes, size });
 	setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
+	/* Hide what a dear input reached, lest it be kept and its offspring take all the time. */
+	if (clock() - start > DEAR_CLOCKS)
+		memset(__start___sancov_cntrs, 0, __stop___sancov_cntrs - __start___sancov_cntrs);
 	return 0;
 }
 

@@ -42,6 +42,8 @@ if cc.get_id() == 'clang'
     'libfuzzer.c',
     'mutate.c',
     dependencies: harnesses,
+    # The harnesses' own edges are of no interest, and libfuzzer.c names the others' counters.
+    c_args: '-fno-sanitize=fuzzer-no-link',
     link_args: '-fsanitize=fuzzer',
     build_by_default: false,
   )

@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include "analyze/sampled/annotate.h"
 #include "fuzz.h"
 #include "present/export/export.h"
@@ -7,6 +9,16 @@
 #include "present/page/page.h"
 #include "present/sampled/text_annotation.h"
 #include "present/text.h"
+
+/* No name may act on a terminal. */
+static void expect_only_text(const char *text)
+{
+	for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+		bool is_c1_control = at[0] == 0xc2 && at[1] < 0xa0;
+
+		EXPECT((!iscntrl(*at) || *at == '\n') && !is_c1_control);
+	}
+}
 
 static void write_series(FILE *out, const struct report_origin *origin, const struct report *report,
 			 const struct verdict *verdict)
@@ -61,9 +73,9 @@ void report_on(struct reader *reader, const struct selection *selection, bool in
 
 		verdict_reach_by_phase(&verdict, &report, &origin);
 		text_report_write(out, &report, &verdict, DETAIL_FULL);
-		json_report_write(out, &report, &verdict);
 		fflush(out);
-		EXPECT(!memchr(text, '\x1b', size));
+		expect_only_text(text);
+		json_report_write(out, &report, &verdict);
 		if (in_every_way) {
 			text_report_write(out, &report, &verdict, DETAIL_SUMMARY);
 			write_series(out, &origin, &report, &verdict);

@@ -1,6 +1,7 @@
 /*
  * All that a target gives us to name and unwind its code: an ELF file, and after it perhaps its
- * registers and stack, a perf map, and the kernel's symbols.
+ * registers and stack, a perf map, and the kernel's symbols. An ELF file's DWARF expressions are
+ * too few of its bytes to be tried well, so one may stand in its place.
  */
 #include "symbols/unwind.h"
 
@@ -12,6 +13,7 @@
 
 #include "fuzz.h"
 #include "symbols/body.h"
+#include "symbols/cursor.h"
 #include "symbols/declared.h"
 #include "symbols/kernel.h"
 #include "symbols/variable.h"
@@ -53,18 +55,39 @@ static void describe(struct space *space, uint64_t address)
 		function_body_source_folder(&body, space);
 }
 
-static void take_sample(struct space *space, uint64_t pc, struct input stack)
+/* The first bytes are also the registers: each points into the stack, or is unknown. */
+static struct registers registers_of(struct input stack, uint64_t pc)
 {
 	struct registers registers = { 0 };
-	uint64_t addresses[MOST_FRAMES];
 
-	/* The first bytes are also the registers: each points into the stack, or is unknown. */
 	for (unsigned i = 0; i < MIN(REGISTER_COUNT, stack.size); i++)
 		if (stack.bytes[i] % 2 == 0)
 			registers_set(&registers, i, STACK + stack.bytes[i] * 4);
 	registers_set(&registers, REGISTER_SP, STACK);
 	registers_set(&registers, REGISTER_PC, pc);
+	return registers;
+}
 
+/* Each operation is a byte, and then one for each of its two numbers. */
+static void evaluate(struct input expression, struct input stack)
+{
+	struct stack_copy copy = { STACK, stack.bytes, stack.size };
+	struct cursor cursor = { registers_of(stack, JIT), STACK, .stack = &copy };
+	ARRAY(Dwarf_Op) operations = { 0 };
+	uint64_t result;
+
+	for (const uint8_t *at = expression.bytes; at + 3 <= expression.bytes + expression.size;
+	     at += 3)
+		*array_push(&operations) =
+			(Dwarf_Op){ at[0], (int8_t)at[1], .number2 = (int8_t)at[2] };
+	cursor_evaluate(&cursor, operations.items, operations.count, &result);
+	array_free(&operations);
+}
+
+static void take_sample(struct space *space, uint64_t pc, struct input stack)
+{
+	struct registers registers = registers_of(stack, pc);
+	uint64_t addresses[MOST_FRAMES];
 	struct stack_copy copy = { STACK, stack.bytes, stack.size };
 	struct unwind_result result = unwind(space, &registers, &copy, addresses, MOST_FRAMES);
 
@@ -120,6 +143,12 @@ static void find_functions(struct input input)
 void fuzz_unwind(struct input input)
 {
 	struct input program = input_take(&input, NEXT_FILE), stack = input_take(&input, NEXT_FILE);
+
+	if (program.size && !input_starts_with(program, ELFMAG)) {
+		evaluate(program, stack);
+		return;
+	}
+
 	char *perf_map = alloc_printf("perf-%d.map", getpid());
 	Elf64_Ehdr header = { 0 };
 
