@@ -9,6 +9,7 @@
 
 #define LONGEST_COMPARED 96
 #define SHORTEST_FRAGMENT 3
+#define LONGEST_LIST 240 /* so that names of templates leave room for the remedy */
 
 static bool same_letter(char a, char b)
 {
@@ -80,8 +81,9 @@ void near_suggest(const struct near_matches *near, struct error *err)
 	char list[sizeof(err->message)] = "";
 
 	for (size_t i = 0, length = 0; i < near->count; i++, length = strlen(list))
-		snprintf(list + length, sizeof(list) - length, "%s%s", i ? ", " : "",
-			 near->best[i].name);
+		if (!i || length + strlen(near->best[i].name) <= LONGEST_LIST)
+			snprintf(list + length, sizeof(list) - length, "%s%s", i ? ", " : "",
+				 near->best[i].name);
 	if (near->count)
 		error_set(err, ENOENT, "%s; near matches: %s", err->message, list);
 }

@@ -41,9 +41,13 @@ static void match_names(struct search *search, const struct query *query, enum m
 {
 	/* The loader has private copies of malloc and the like, which nobody means. */
 	const struct loaded *hidden = query->module.text[0] ? NULL : search_loader(search);
+	/* Some library has a method for any one word. */
+	bool in_program_only =
+		matching == MATCH_ENDING && !query->module.text[0] && !strstr(query->what, "::");
 
 	for (struct loaded *loaded = NULL; (loaded = search_next_module(search, loaded));) {
-		if (!query_allows_module(query, loaded))
+		if (!query_allows_module(query, loaded) ||
+		    (in_program_only && loaded != search_program(search)))
 			continue;
 		array_each(symbol, &loaded->symbols) {
 			if ((symbol->is_exported || loaded != hidden) &&
@@ -83,14 +87,25 @@ static void match_number(struct search *search, const struct query *query, struc
 							  : number + loaded->bias);
 }
 
+/* What a library keeps to itself, as libc does an insert(), must not hide the program's methods. */
+static bool is_settled(struct search *search, const struct table *matches, enum matching next)
+{
+	table_each(struct match, match, matches)
+		if (next != MATCH_ENDING || match->symbol->is_exported ||
+		    match->loaded == search_program(search))
+			return true;
+	return false;
+}
+
 void match_query(struct search *search, const struct query *query, struct table *matches)
 {
 	if (query->kind != QUERY_NAME) {
 		match_number(search, query, matches);
 		return;
 	}
-	for (enum matching matching = 0; matching < MATCHINGS && !table_count(matches); matching++)
-		match_names(search, query, matching, matches);
+	for (enum matching matching = 0; matching < MATCHINGS; matching++)
+		if (!is_settled(search, matches, matching))
+			match_names(search, query, matching, matches);
 }
 
 bool search_has(struct search *search, const char *text)

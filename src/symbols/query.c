@@ -83,6 +83,36 @@ static bool is_spelling_of(const char *typed, const char *name)
 	}
 }
 
+/* Rust's <Type>::method and <Type as Trait>::method are called as Type::method. */
+static const char *as_called(const char *name, struct name *out)
+{
+	if (*name != '<')
+		return name;
+
+	const char *method = skip_brackets(name), *end = name + 1;
+
+	while (end < method - 1 && strncmp(end, " as ", 4) != 0)
+		end = *end == '<' ? skip_brackets(end) : end + 1;
+	snprintf(out->text, sizeof(out->text), "%.*s%s", (int)(end - name - 1), name + 1, method);
+	return out->text;
+}
+
+/* The user may also leave out the outer scopes, as in gdb. */
+static bool is_ending_of(const char *typed, const char *name)
+{
+	struct name called;
+
+	name = as_called(name, &called);
+	while (!is_spelling_of(typed, name)) {
+		for (; strncmp(name, "::", 2) != 0;
+		     name = *name == '<' ? skip_brackets(name) : name + 1)
+			if (!*name)
+				return false;
+		name += 2;
+	}
+	return true;
+}
+
 static bool matches_version(const char *what, const char *at, const struct code_symbol *symbol)
 {
 	size_t length = at - what;
@@ -91,16 +121,17 @@ static bool matches_version(const char *what, const char *at, const struct code_
 	       strcmp(at + strspn(at, "@"), symbol->version) == 0;
 }
 
-static bool matches_name(const char *what, const struct loaded *loaded, struct code_symbol *symbol)
+static bool matches_name(const char *what, const struct loaded *loaded, struct code_symbol *symbol,
+			 bool (*fits)(const char *typed, const char *name))
 {
 	size_t stem = symbol->suffix - symbol->name;
 	struct name signature;
 
 	if ((strncmp(what, symbol->name, stem) == 0 && !what[stem]) ||
-	    is_spelling_of(what, symbol_plain(loaded, symbol)))
+	    fits(what, symbol_plain(loaded, symbol)))
 		return true;
 	return strchr(what, '(') && symbol->plain != symbol->name &&
-	       is_spelling_of(what, symbol_signature(loaded, symbol, &signature));
+	       fits(what, symbol_signature(loaded, symbol, &signature));
 }
 
 bool query_matches(const struct query *query, enum matching matching, const struct loaded *loaded,
@@ -119,7 +150,8 @@ bool query_matches(const struct query *query, enum matching matching, const stru
 	if (strstr(symbol->suffix, ".cold"))
 		return false;
 	if (matching != MATCH_PATTERN)
-		return matches_name(what, loaded, symbol);
+		return matches_name(what, loaded, symbol,
+				    matching == MATCH_ENDING ? is_ending_of : is_spelling_of);
 	return strpbrk(what, "*?[") && (fnmatch(what, symbol_plain(loaded, symbol), 0) == 0 ||
 					(what[0] == '_' && fnmatch(what, symbol->name, 0) == 0));
 }

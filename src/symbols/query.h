@@ -23,6 +23,7 @@ bool query_allows_module(const struct query *query, const struct loaded *loaded)
 enum matching {
 	MATCH_NAME,
 	MATCH_OLD_VERSION,
+	MATCH_ENDING, /* Book::insert for orders::Book<T>::insert */
 	MATCH_PATTERN,
 	MATCHINGS
 };

@@ -9,6 +9,7 @@
 #include "symbols/demangle.h"
 #include "symbols/image.h"
 #include "symbols/kernel.h"
+#include "symbols/query.h"
 #include "symbols/ranges.h"
 #include "symbols/space.h"
 
@@ -76,6 +77,34 @@ TEST(names_are_readable)
 
 	for (size_t i = 0; i < LENGTH(pairs); i++)
 		assert_string_equal(demangle(&name, pairs[i][0]), pairs[i][1]);
+}
+
+TEST(outer_scopes_may_be_left_out)
+{
+	static const struct {
+		const char *typed, *name;
+		bool matches;
+	} cases[] = {
+		{ "Sema::ActOnCall", "clang::Sema::ActOnCall", true },
+		{ "Book::insert", "orders::Book<orders::Id>::insert", true },
+		{ "Book::insert", "<orders::Book<T>>::insert", true },
+		{ "orders::Book::fmt", "<orders::Book<T> as core::fmt::Display>::fmt", true },
+		{ "step", "(anonymous namespace)::step", true },
+		{ "ook::insert", "orders::Book::insert", false },
+		{ "Id", "orders::find<orders::Id>", false },
+		{ "Book", "orders::Book::insert", false },
+		{ "a", "<", false },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct code_symbol symbol = { .name = "_R", .suffix = "", .plain = cases[i].name };
+		struct query query;
+
+		symbol.suffix = symbol.name + strlen(symbol.name);
+		query_parse(&query, cases[i].typed);
+		assert_int_equal(query_matches(&query, MATCH_ENDING, NULL, &symbol),
+				 cases[i].matches);
+	}
 }
 
 TEST(a_name_that_expands_without_limit_is_cut)
@@ -223,6 +252,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranges_match_a_simple_model),
 		cmocka_unit_test(names_are_readable),
+		cmocka_unit_test(outer_scopes_may_be_left_out),
 		cmocka_unit_test(a_name_that_expands_without_limit_is_cut),
 		cmocka_unit_test(the_public_alias_is_preferred),
 		cmocka_unit_test(a_fork_copies_and_an_exec_forgets),
