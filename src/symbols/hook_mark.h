@@ -8,3 +8,12 @@
 
 /* That code is a call of this length, and then a jump. */
 #define HOOK_HOST_CALL_BYTES 3
+
+/*
+ * Patches lead to slots, in anonymous blocks that start with the magic. A slot starts with code
+ * that leaves the stack as a call left it; the rest runs inside the hook's frame.
+ */
+#define HOOK_BLOCK_BYTES (256 << 10)
+#define HOOK_BLOCK_MAGIC 0x316b6f6f68796877
+#define HOOK_SLOT_BYTES 192
+#define HOOK_THUNK_BYTES 64

@@ -11,7 +11,8 @@
 enum {
 	OWNER_UNMAPPED = 1,
 	OWNER_ANONYMOUS,
-	OWNER_LAST_FIXED = OWNER_ANONYMOUS
+	OWNER_HOOK,
+	OWNER_LAST_FIXED = OWNER_HOOK
 };
 
 struct cached_rule {
@@ -33,6 +34,7 @@ struct space {
 	pid_t jit_pid;	       /* in the name of its perf map */
 	struct ranges code;    /* each owned by a struct binary, or by NULL if anonymous */
 	struct table binaries; /* the ones that it is a user of */
+	struct table blocks;   /* of anonymous code, by address: the first word of each */
 	struct perf_map *perf_map;
 };
 

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "symbols/hook_mark.h"
 #include "symbols/labels.h"
+#include "symbols/memory.h"
 #include "symbols/perf_map.h"
 #include "symbols/shared.h"
 
@@ -45,6 +47,7 @@ void space_exec(struct space *space)
 	table_each(binary_pointer, binary, &space->binaries)
 		binary_release(&space->symbols->binaries, *binary);
 	table_free(&space->binaries);
+	table_free(&space->blocks);
 	ranges_free(&space->code);
 	perf_map_free(space->perf_map);
 	space->perf_map = NULL;
@@ -120,10 +123,29 @@ static struct code_key key_in_binary(const struct range *range, uint64_t address
 	return (struct code_key){ binary->id, address - range->origin };
 }
 
+/* The address of the block of whystall's hooks that this is in, or 0. */
+static uint64_t hook_block_at(struct space *space, const struct range *range, uint64_t address)
+{
+	if (!range || range->owner || !space->pid || (range->end - range->start) % HOOK_BLOCK_BYTES)
+		return 0;
+
+	uint64_t block = address - (address - range->start) % HOOK_BLOCK_BYTES;
+	uint64_t *magic = table_find(&space->blocks, &block, sizeof(block));
+
+	if (!magic) {
+		magic = table_get(&space->blocks, &block, sizeof(block), sizeof(*magic));
+		memory_read(space->pid, block, magic, sizeof(*magic));
+	}
+	return *magic == HOOK_BLOCK_MAGIC ? block : 0;
+}
+
 const struct rule *space_rule(struct space *space, const struct range *range, uint64_t address)
 {
 	struct module *module = space_module(space, range);
+	uint64_t block = module ? 0 : hook_block_at(space, range, address);
 
+	if (block && (address - block) % HOOK_SLOT_BYTES < HOOK_THUNK_BYTES)
+		return &rule_leaf;
 	if (!module)
 		return &rule_frame_pointer;
 
@@ -153,6 +175,8 @@ struct code_key space_key(struct space *space, uint64_t address)
 					  address - compiled->origin };
 	if (range && range->owner)
 		return key_in_binary(range, address);
+	if (hook_block_at(space, range, address))
+		return (struct code_key){ .owner = OWNER_HOOK };
 	return (struct code_key){ .owner = range ? OWNER_ANONYMOUS : OWNER_UNMAPPED };
 }
 
@@ -183,6 +207,8 @@ void space_describe(struct space *space, uint64_t address, struct description *o
 				  ((struct label *)compiled->owner)->name);
 	} else if (range && range->owner) {
 		describe_binary(space, range->owner, address - range->origin, out);
+	} else if (hook_block_at(space, range, address)) {
+		description_start(out, "[whystall]", 0, "whystall_hook");
 	} else {
 		const char *name = range ? "[jit]" : "[unknown]";
 

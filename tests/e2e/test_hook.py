@@ -93,12 +93,26 @@ def test_one_overload_by_its_parameters_or_its_symbol(record, throwers):
 
 
 @pytest.mark.lengthy
+def test_a_method_is_found_without_its_namespace(record, throwers):
+    result = record(*calls("Parser::check(int)", "twice"), "--", throwers / "dynamic")
+    assert sorted(by_name(result).values()) == [500, 1000, 1000]
+
+
+@pytest.mark.lengthy
 def test_samples_unwind_through_hooks(record, recording):
     record("-F", 2000, "--call", "main", "--", program("hook/empty"))
     stacks = [stack for stack in folded(recording) if "time_batch" in stack]
     assert stacks
     for stack in stacks:
         assert stack[0] == "_start" and stack[stack.index("time_batch") - 1] == "main"
+
+
+@pytest.mark.lengthy
+def test_samples_in_a_callees_hook_are_named_and_have_their_callers(record, recording):
+    record("-F", 4000, "--call", "time_batch", "--", program("hook/empty"))
+    stacks = folded(recording)
+    assert any(stack[-3:] == ("main", "time_batch", "whystall_hook") for stack in stacks)
+    assert not any("[jit]" in stack for stack in stacks)
 
 
 @pytest.mark.lengthy

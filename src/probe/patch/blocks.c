@@ -7,9 +7,13 @@
 
 #include "probe/borrow.h"
 
-#define BLOCK_BYTES (UINT64_C(256) << 10)
-#define BLOCK_SLOTS (BLOCK_BYTES / sizeof(struct slot) - 1) /* the header takes one's place */
-#define BLOCK_MAGIC UINT64_C(0x316b6f6f68796877)
+#define BLOCK_SLOTS                                                                  \
+	(HOOK_BLOCK_BYTES / sizeof(struct slot) - 1) /* the header takes one's place \
+						      */
+
+_Static_assert(sizeof(struct slot) == HOOK_SLOT_BYTES &&
+		       offsetof(struct slot, onward) == HOOK_THUNK_BYTES,
+	       "the unwinder knows the layout");
 
 /* Half of what a jump can reach, which leaves the rest for what the moved code refers to. */
 #define REACH_BYTES (UINT64_C(1) << 30)
@@ -36,7 +40,7 @@ static bool read_block(const struct blocks *blocks, size_t index, struct block *
 	block->address = __atomic_load_n(&blocks->shared->blocks[index], __ATOMIC_RELAXED);
 	if (!block->address ||
 	    memory_read(blocks->memory, block->address, &header, sizeof(header)) < 0 ||
-	    header.magic != BLOCK_MAGIC)
+	    header.magic != HOOK_BLOCK_MAGIC)
 		return false;
 	block->used = MIN(header.used, BLOCK_SLOTS);
 	return true;
@@ -107,9 +111,9 @@ static uint64_t find_gap(const struct maps *maps, uint64_t code)
 	uint64_t best = 0;
 
 	array_each(mapping, &maps->list) {
-		uint64_t start = mapping->start - BLOCK_BYTES;
+		uint64_t start = mapping->start - HOOK_BLOCK_BYTES;
 
-		if (mapping->start >= floor + BLOCK_BYTES &&
+		if (mapping->start >= floor + HOOK_BLOCK_BYTES &&
 		    strcmp(mapping->path, "[stack]") != 0 && strcmp(mapping->path, "[heap]") != 0 &&
 		    distance(start, code) < REACH_BYTES &&
 		    (!best || distance(start, code) < distance(best, code)))
@@ -129,7 +133,7 @@ static int make_call(struct borrowed *thread, void *call, struct error *err)
 /* The address is listed first, so that the block is found however soon we are killed. */
 static int map_near(struct blocks *blocks, uint64_t code, uint64_t *listed, struct error *err)
 {
-	const struct block_header header = { .magic = BLOCK_MAGIC };
+	const struct block_header header = { .magic = HOOK_BLOCK_MAGIC };
 	struct maps maps = { 0 };
 	int result = maps_read(&maps, blocks->memory->pid, err);
 	uint64_t address = find_gap(&maps, code);
@@ -140,7 +144,7 @@ static int map_near(struct blocks *blocks, uint64_t code, uint64_t *listed, stru
 	if (!address)
 		return error_set(err, ENOMEM, "no memory is free within 1 GiB of 0x%" PRIx64, code);
 
-	struct call call = CALL(mmap, address, BLOCK_BYTES, PROT_READ | PROT_EXEC,
+	struct call call = CALL(mmap, address, HOOK_BLOCK_BYTES, PROT_READ | PROT_EXEC,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	struct errand errand = { .memory = blocks->memory,
 				 .plan = &call,
@@ -194,7 +198,7 @@ int blocks_add_slot(struct blocks *blocks, uint64_t address, const struct slot *
 {
 	struct block *block = blocks->list.items;
 
-	while (address - block->address >= BLOCK_BYTES)
+	while (address - block->address >= HOOK_BLOCK_BYTES)
 		block++;
 	int result = memory_write_code(blocks->memory, address, slot, sizeof(*slot), err);
 	if (result < 0)
