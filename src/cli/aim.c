@@ -1,7 +1,5 @@
 #include "cli/aim.h"
 
-#include <limits.h>
-
 #include "base/cpus.h"
 
 #define MAX_SAMPLE_HZ 1000000
@@ -28,13 +26,13 @@ static void add_pid(struct record_request *request, pid_t pid)
 static int take_pids(struct record_request *request, const char *value, struct error *err)
 {
 	char *list = alloc_string(value), *rest = list;
-	long pid;
+	pid_t pid;
 	int rc = 0;
 
 	for (const char *word; rc == 0 && (word = strsep(&rest, ", \n"));) {
-		rc = cli_integer("-p", *word ? word : value, 1, INT_MAX, &pid, err);
+		rc = cli_pid(*word ? word : value, &pid, err);
 		if (rc == 0)
-			add_pid(request, (pid_t)pid);
+			add_pid(request, pid);
 	}
 	free(list);
 	return rc;

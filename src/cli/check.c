@@ -1,7 +1,5 @@
 #include "live/check.h"
 
-#include <limits.h>
-
 #include "analyze/abilities.h"
 #include "cli/remote.h"
 #include "present/json.h"
@@ -21,15 +19,12 @@ struct settings {
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
-	long pid = settings->check.pid;
-	int rc = key == 'p' ? cli_integer("-p", value, 1, INT_MAX, &pid, err) : 0;
 
-	settings->check.pid = (pid_t)pid;
 	settings->check.self_test |= key == OPTION_SELF_TEST;
 	settings->json |= key == OPTION_JSON;
 	if (key == OPTION_NIC)
 		*array_push(&settings->check.nics) = value;
-	return rc;
+	return key == 'p' ? cli_pid(value, &settings->check.pid, err) : 0;
 }
 
 static int write_check(const struct report *report, bool json, struct error *err)

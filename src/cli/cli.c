@@ -1,7 +1,9 @@
 #include "cli/cli.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <strings.h>
 #include <unistd.h>
@@ -188,6 +190,29 @@ int cli_integer(const char *option, const char *value, long least, long most, lo
 		return 0;
 	return error_set(err, EINVAL, "%s takes a whole number from %ld to %ld, not '%s'", option,
 			 least, most, value);
+}
+
+int cli_pid(const char *value, pid_t *pid, struct error *err)
+{
+	long number;
+	int rc = cli_integer("-p", value, 1, INT_MAX, &number, err);
+
+	*pid = rc < 0 ? 0 : (pid_t)number;
+	if (rc < 0 && isalpha((unsigned char)*value))
+		error_remedy(err, "for a program's name, give -p \"$(pidof %s)\"", value);
+	if (!*value)
+		error_remedy(err, "if that came from pidof or pgrep, the program is not running");
+	return rc;
+}
+
+int cli_recording_path(const char *value, const char **path, struct error *err)
+{
+	*path = value;
+	if (strcmp(value, "-") != 0)
+		return 0;
+	error_set(err, EINVAL, "a recording cannot go to standard output");
+	error_remedy(err, "give -o a file, or /dev/null to keep nothing");
+	return -EINVAL;
 }
 
 int cli_finish_output(FILE *out, const char *name, struct error *err)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -72,6 +73,8 @@ int cli_time(const char *option, const char *value, uint64_t most_ns, uint64_t *
 	     struct error *err);
 int cli_integer(const char *option, const char *value, long least, long most, long *number,
 		struct error *err);
+int cli_pid(const char *value, pid_t *pid, struct error *err);
+int cli_recording_path(const char *value, const char **path, struct error *err);
 
 /* One line on standard error, safe for a terminal. */
 void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -78,12 +78,8 @@ static int record_scenario(const struct scenario *scenario, const char *path)
 
 static int take_output(void *context, int key, const char *value, struct error *err)
 {
-	const char **path = context;
-
 	(void)key;
-	(void)err;
-	*path = value;
-	return 0;
+	return cli_recording_path(value, (const char **)context, err);
 }
 
 static int run(int argc, char **argv)

@@ -30,15 +30,16 @@ static void write_cpi_svg(FILE *out, const struct export *export)
 static const struct format {
 	const char *name;
 	void (*write)(FILE *out, const struct export *export);
-	bool has_series; /* or else stacks */
+	const char *ending; /* of a file's name that implies it */
+	bool has_series;    /* or else stacks */
 	bool is_binary;
 } formats[] = {
-	{ "folded", .write = write_folded },
-	{ "svg", .write = write_svg },
-	{ "pprof", pprof_write, .is_binary = true },
-	{ "speedscope", .write = speedscope_write },
+	{ "folded", write_folded, .ending = ".folded" },
+	{ "svg", write_svg, .ending = ".svg" },
+	{ "pprof", pprof_write, ".pb.gz", .is_binary = true },
+	{ "speedscope", speedscope_write, .ending = ".speedscope.json" },
 	{ "chrome", chrome_write, .has_series = true },
-	{ "csv", csv_table_write, .has_series = true },
+	{ "csv", csv_table_write, ".csv", .has_series = true },
 };
 
 static const struct format cpi_format = { .write = write_cpi_svg };
@@ -181,8 +182,22 @@ static int write_export(const struct settings *settings, const struct export *ex
 	return cli_finish_output(out, settings->path ?: "the export", err);
 }
 
+static const struct format *implied_format(const char *path)
+{
+	for (const struct format *format = formats; format < formats + LENGTH(formats); format++) {
+		size_t length = strlen(format->ending ?: "");
+
+		if (length && strlen(path) >= length &&
+		    strcmp(path + strlen(path) - length, format->ending) == 0)
+			return format;
+	}
+	return NULL;
+}
+
 static void settle_format(struct settings *settings)
 {
+	if (!settings->format && settings->path)
+		settings->format = implied_format(settings->path);
 	if (settings->lists_series)
 		settings->format = &list_format;
 	if (!settings->format)
@@ -261,6 +276,7 @@ const struct command export_command = {
 	.run = run,
 	.details =
 		"Writes for other tools, to standard output unless -o is given. The range and the\n"
-		"threads that are selected apply to every format.\n",
+		"threads that are selected apply to every format. A FILE that ends in .svg,\n"
+		"or in .csv, .folded, .pb.gz or .speedscope.json needs no --format.\n",
 	.offer = offer,
 };

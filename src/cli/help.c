@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "base/near.h"
@@ -61,7 +62,10 @@ void help_unknown_command(const char *typed, struct error *err)
 	consider(&near, bare, "--version");
 	error_set(err, EINVAL, "unknown command '%s'", typed);
 	suggest_nearest(&near, err);
-	error_remedy(err, "'whystall --help' lists them");
+	if (!near.count && access(typed, F_OK) == 0)
+		error_remedy(err, "to read that file, run: whystall report %s", typed);
+	else
+		error_remedy(err, "'whystall --help' lists them");
 }
 
 /* Appends the commands that do have such an option, and returns whether there are any. */

@@ -67,7 +67,10 @@ static void say_where_saved(const struct output *output)
 		return;
 
 	char *quoted = text_shell_words((char *const[]){ output->path, NULL });
-	cli_say("saved; for more, run: whystall report %s", quoted);
+	/* The file is root's, and private. */
+	bool through_sudo = geteuid() == 0 && getenv("SUDO_USER");
+
+	cli_say("saved; for more, run: %swhystall report %s", through_sudo ? "sudo " : "", quoted);
 	free(quoted);
 }
 
@@ -190,8 +193,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 
 	switch (key) {
 	case 'o':
-		request->path = value;
-		break;
+		return cli_recording_path(value, &request->path, err);
 	case 'q':
 		aim->is_quiet = true;
 		break;

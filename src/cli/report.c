@@ -147,6 +147,11 @@ static int run(int argc, char **argv)
 		cli_usage_error(&report_command, "--html holds the whole report, and does not go "
 						 "with --json, --summary, --annotate or --event");
 
+	if (settings.html && first == argc)
+		cli_usage_error(&report_command,
+				"--html takes the page to write, and the recording "
+				"follows, as in --html run.html run.why");
+
 	settings.input.selection.with_buckets_if_summed = settings.html;
 
 	struct reader *of_hosts = open_if_of_hosts(&settings, argc - first, argv + first);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 
 #include "base/units.h"
 #include "cli/record.h"
@@ -148,18 +147,13 @@ static int take_option(void *context, int key, const char *value, struct error *
 {
 	struct settings *settings = context;
 	struct squeeze_request *request = &settings->request;
-	long pid = 0;
-	int rc = 0;
 
 	settings->targets += key == 'p' || key == OPTION_NIC;
 	switch (key) {
 	case 'p':
-		rc = cli_integer("-p", value, 1, INT_MAX, &pid, err);
-		request->pid = (pid_t)pid;
-		break;
+		return cli_pid(value, &request->pid, err);
 	case 'o':
-		settings->path = value;
-		break;
+		return cli_recording_path(value, &settings->path, err);
 	case 'd':
 		return take_duration(settings, value, err);
 	case OPTION_NIC:
@@ -172,7 +166,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 	default:
 		settings->agreed = true;
 	}
-	return rc;
+	return 0;
 }
 
 static int run(int argc, char **argv)

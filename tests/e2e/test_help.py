@@ -67,6 +67,12 @@ def test_the_manual_says_all_that_help_does():
     ("report --html", 2, "--html needs a value"),
     ("top --windwo=5", 2, "unknown option --windwo; near matches: --window;"),
     ("record --no", 125, "near matches: --no-secondaries, --no-probes;"),
+    ("record -o - true", 125, "cannot go to standard output; give -o a file"),
+    ("demo -o - lock-wait", 2, "cannot go to standard output"),
+    ("top -p testpmd", 2, 'give -p "$(pidof testpmd)"'),
+    ("check --pid=", 2, "the program is not running"),
+    ("/dev/null", 2, "run: whystall report /dev/null"),
+    ("report --html run.why", 2, "as in --html run.html run.why"),
     ("record --html x", 125, "it is an option of 'report'"),
 ])
 def test_a_slip_gets_a_suggestion(line, status, message):
