@@ -12,6 +12,9 @@ enum frame_flag {
 	FRAME_NAMELESS = 1 << 2, /* no symbol: the function is called module+offset */
 };
 
+/* The outermost frame of a stack that does not reach its entry point. */
+#define FRAME_TRUNCATED "[truncated]"
+
 /* Strings are never NULL; unknown ones are empty. */
 struct frame {
 	const char *function;

@@ -29,7 +29,7 @@ static void start_epoch(struct stacks *stacks)
 	free(stacks->recent);
 	stacks->recent = alloc_zeroed(1 << RECENT_BITS, sizeof(*stacks->recent));
 	stacks->truncated =
-		stack_pool_frame(&stacks->pool, &(struct frame){ .function = "[truncated]" });
+		stack_pool_frame(&stacks->pool, &(struct frame){ .function = FRAME_TRUNCATED });
 	stacks->epoch++;
 }
 

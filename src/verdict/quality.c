@@ -67,6 +67,16 @@ void rule_lost_samples(struct verdict *verdict, const struct report *report)
 	finding_evidence(finding, "lost", lost, "samples");
 }
 
+/* The function whose callers most of the cut stacks lack, if there is one. */
+static const struct function *find_cut(const struct profile *profile)
+{
+	for (const struct call_node *top = profile->root.first_child; top; top = top->next_sibling)
+		if (strcmp(top->function->name, FRAME_TRUNCATED) == 0 && top->first_child &&
+		    top->first_child->total.amount > top->total.amount / 2)
+			return top->first_child->function;
+	return NULL;
+}
+
 void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
 {
 	const struct profile *profile = &report->profile;
@@ -78,13 +88,19 @@ void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
 	struct finding *finding =
 		finding_add(verdict, (struct finding){ .id = "truncated-stacks",
 						       .confidence = CONFIDENCE_OBSERVED });
+	const struct function *cut = find_cut(profile);
+
 	finding->summary =
 		say(verdict,
-		    "%s of the stacks are cut short: too deep to copy, past a large local "
-		    "array that was never filled, on a signal stack, or through code with "
-		    "no unwind data.",
-		    units_percent(pct).text);
+		    "%s of the stacks are cut short%s%s, so outer functions' "
+		    "totals are too low. Each function's own time is right.",
+		    units_percent(pct).text, cut ? ", mostly above " : "", cut ? cut->name : "");
 	finding->advice =
-		"Trust each function's own time; the totals of outer functions are too low.";
+		cut ? "The kernel copies at most 64 KB of a stack, and stops at a page that was "
+		      "never "
+		      "touched: look for large local arrays there, or missing unwind data."
+		    : "They are deeper than the 64 KB that the kernel copies, on a signal stack, "
+		      "or "
+		      "pass through code with no unwind data.";
 	finding_evidence(finding, "truncated", profile->truncated_stacks, "samples");
 }

@@ -295,6 +295,7 @@ def test_a_stack_too_deep_to_copy_is_marked_and_counted(record, recording):
 
     assert {stack[0] for stack in stacks if "at_the_bottom" in stack} == {"[truncated]"}
     assert result["profile"]["truncated_stacks"] == marked == about(150)
+    assert "mostly above descend" in findings(result)["truncated-stacks"]["summary"]
 
 
 @needs_user_sampling

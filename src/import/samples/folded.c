@@ -156,7 +156,7 @@ static bool add_stack(struct sample_set *set, struct stack_pool *pool,
 				     .flags = SAMPLE_SUMMED | (skipped ? SAMPLE_TRUNCATED : 0) };
 
 	for (char *rest = names, *name; (name = strsep(&rest, ";"));) {
-		if (!sample.stack && strcmp(name, "[truncated]") == 0)
+		if (!sample.stack && strcmp(name, FRAME_TRUNCATED) == 0)
 			sample.flags |= SAMPLE_TRUNCATED;
 		if (*name)
 			sample.stack = stack_pool_call(pool, sample.stack, frame_of(pool, name));
