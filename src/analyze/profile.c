@@ -276,3 +276,19 @@ void profile_free(struct profile *profile)
 	free_parts(&profile->callers);
 	arena_free(&profile->arena);
 }
+
+static bool is_in_libc(const struct function *function)
+{
+	return function && (strncmp(function->module, "libc.so", strlen("libc.so")) == 0 ||
+			    strncmp(function->module, "libc-", strlen("libc-")) == 0 ||
+			    strncmp(function->module, "libpthread", strlen("libpthread")) == 0);
+}
+
+const struct call_node *profile_wait_call(const struct call_node *node)
+{
+	while (node->parent->function &&
+	       (node->function->kernel ||
+		(is_in_libc(node->function) && is_in_libc(node->parent->function))))
+		node = node->parent;
+	return node;
+}

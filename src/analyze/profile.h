@@ -109,6 +109,9 @@ static inline const struct call_node *profile_node(const struct profile *profile
 /* The same function as one of another profile's, or NULL. */
 const struct function *profile_find(const struct profile *profile, const struct function *other);
 
+/* The call by which the program went to a wait: below it, every wait looks much the same. */
+const struct call_node *profile_wait_call(const struct call_node *node);
+
 /* How many functions, from the first, have samples of their own. */
 size_t profile_hot_count(const struct profile *profile);
 

@@ -45,8 +45,8 @@ static const struct term terms[] = {
 	  "The share of a program's CPU time that its samples stand for. The rest was in the "
 	  "kernel, or in tasks too brief to sample.",
 	  "Record as root." },
-	{ "waits", "wait", "The stacks at which threads slept, with the time spent at each.",
-	  NULL },
+	{ "waits", "wait|wait_call",
+	  "The stacks at which threads slept, with the time spent at each.", NULL },
 	{ "watched", NULL, "How long a thread was there to be measured.", NULL },
 	{ "probe", "probes|cost|stopped|stopped_tid",
 	  "Code that whystall wrote into the target to count polls or time calls, with what it "

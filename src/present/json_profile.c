@@ -133,6 +133,7 @@ void json_put_waits(json_t *root, const struct report *report)
 
 		put_figure(item, "seconds", seconds(node->self.amount));
 		put_figure(item, "share_pct", profile_pct(waits, node->self));
+		put_text(item, "wait_call", profile_wait_call(node)->function->name);
 
 		json_t *stack = put_array(item, "stack");
 		for (; node->function; node = node->parent)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "present/names.h"
 
 #define PIPE_COLUMNS 100
 #define LEAST_COLUMNS 60
@@ -73,18 +74,6 @@ static void emit_fitted(struct terminal *terminal, char *printable, size_t colum
 		emit(terminal, ELLIPSIS);
 }
 
-/* Names often differ only at their end: an offset, a line number, a method. */
-static void emit_with_tail(struct terminal *terminal, char *printable, size_t columns)
-{
-	size_t length = text_columns(printable);
-	size_t tail_columns = length > columns ? 2 * columns / 3 : 0;
-	char *tail = alloc_string(printable + text_fit(printable, length - tail_columns));
-
-	emit_fitted(terminal, printable, columns - MIN(text_columns(tail), columns));
-	emit(terminal, tail);
-	free(tail);
-}
-
 void terminal_end_line(struct terminal *terminal)
 {
 	fputc('\n', terminal->out);
@@ -107,6 +96,13 @@ void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, c
 	}
 	set_style(terminal, STYLE_PLAIN);
 	free(words);
+}
+
+void terminal_paragraph(struct terminal *terminal, enum style style, size_t indent,
+			const char *text)
+{
+	terminal_wrap(terminal, style, indent, text);
+	terminal_end_line(terminal);
 }
 
 void terminal_put(struct terminal *terminal, enum style style, const char *text)
@@ -153,6 +149,7 @@ void grid_note(struct grid *grid, const char *text)
 static void fit_widths(const struct grid *grid, size_t *widths, size_t available)
 {
 	size_t columns = strlen(grid->alignment), total = 0;
+	const char *subject = strchr(grid->alignment, 'n');
 
 	for (size_t i = 0; i < grid->cells.count; i++) {
 		size_t width = MIN(text_columns(grid->cells.items[i]), available);
@@ -162,12 +159,18 @@ static void fit_widths(const struct grid *grid, size_t *widths, size_t available
 	for (size_t i = 0; i < columns; i++)
 		total += GRID_GAP + widths[i];
 	for (; total > available; total--) {
-		size_t *widest = NULL;
+		size_t *widest = NULL, most = 0;
 
-		for (size_t i = 0; i < columns; i++)
-			if (grid->alignment[i] != 'r' &&
-			    widths[i] > (widest ? *widest : GRID_LEAST_TEXT_COLUMNS))
+		for (size_t i = 0; i < columns; i++) {
+			/* The first name is what a row is about, so it may be twice as wide. */
+			size_t bulk = grid->alignment + i == subject ? widths[i] / 2 : widths[i];
+
+			if (grid->alignment[i] != 'r' && widths[i] > GRID_LEAST_TEXT_COLUMNS &&
+			    bulk > most) {
 				widest = &widths[i];
+				most = bulk;
+			}
+		}
 		if (!widest)
 			break;
 		--*widest;
@@ -189,8 +192,9 @@ void grid_print(struct grid *grid, struct terminal *terminal)
 
 			if (*cell)
 				pad(terminal, grid->alignment[i] == 'r' ? start + spare : start);
-			(grid->alignment[i] == 'n' ? emit_with_tail : emit_fitted)(terminal, cell,
-										   widths[i]);
+			if (grid->alignment[i] == 'n')
+				name_fit(cell, widths[i]);
+			emit_fitted(terminal, cell, widths[i]);
 			start += widths[i] + GRID_GAP;
 			free(cell);
 		}

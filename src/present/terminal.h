@@ -49,6 +49,10 @@ void terminal_free(struct terminal *terminal);
 /* Continues the line, wrapping between words onto lines that start at indent. */
 void terminal_wrap(struct terminal *terminal, enum style style, size_t indent, const char *text);
 
+/* The same, and ends the line. */
+void terminal_paragraph(struct terminal *terminal, enum style style, size_t indent,
+			const char *text);
+
 /* Continues the line, and cuts the text short rather than wrap. */
 void terminal_put(struct terminal *terminal, enum style style, const char *text);
 

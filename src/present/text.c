@@ -1,8 +1,11 @@
 /* The text report's outline, and its sections in prose. */
+#include <sys/param.h>
+
 #include "present/text_parts.h"
 
 #define LABEL_COLUMNS 9
 #define SUMMARY_FINDINGS 2
+#define MOST_TOGETHER 64
 
 /* Where to find what this page leaves out. */
 static const char *say_where(const struct page *page)
@@ -151,9 +154,10 @@ void text_other_findings(struct page *page)
 	for (size_t i = 1; i <= shown; i++) {
 		const struct finding *finding = page->verdict->findings.items[i];
 
+		/* A summary has room for the advice on only the first. */
 		write_labelled(
 			page, "Also",
-			repeats_advice(page->verdict, i)
+			repeats_advice(page->verdict, i) || (!page->full && i > 1)
 				? finding->summary
 				: page_printf(page, "%s %s", finding->summary, finding->advice));
 		write_evidence(page, finding);
@@ -168,25 +172,38 @@ void text_other_findings(struct page *page)
 					   page->full ? "below" : say_where(page)));
 }
 
+/* One reason is given once, and in a summary so is one remedy. */
+static bool go_together(const struct page *page, const struct unavailable *a,
+			const struct unavailable *b)
+{
+	return strcmp(a->why, b->why) == 0 ||
+	       (!page->full && *a->remedy && strcmp(a->remedy, b->remedy) == 0);
+}
+
 void text_unavailable(struct page *page)
 {
 	const struct unavailable *entries = page->report->unavailable.items;
 	size_t count = page->report->unavailable.count;
 	struct terminal *terminal = &page->terminal;
+	bool *is_told = arena_alloc(&terminal->scratch, count + 1);
 
 	if (count)
 		terminal_heading(terminal, "Not measured", NULL);
 	for (size_t i = 0; i < count; i++) {
 		const char *what = entries[i].what;
 
-		/* One reason is given once. */
-		while (i + 1 < count && strcmp(entries[i].why, entries[i + 1].why) == 0)
-			what = page_printf(page, "%s, %s", what, entries[++i].what);
-		terminal_put(terminal, STYLE_PLAIN, page_printf(page, "  %s:", what));
-		terminal_wrap(terminal, STYLE_PLAIN, 4,
-			      page_printf(page, "%s%s%s", entries[i].why,
-					  *entries[i].remedy ? "; " : "", entries[i].remedy));
-		terminal_end_line(terminal);
+		if (is_told[i])
+			continue;
+		for (size_t later = i + 1; later < MIN(count, i + MOST_TOGETHER); later++) {
+			if (is_told[later] || !go_together(page, &entries[i], &entries[later]))
+				continue;
+			what = page_printf(page, "%s, %s", what, entries[later].what);
+			is_told[later] = true;
+		}
+		terminal_wrap(terminal, STYLE_PLAIN, 2, page_printf(page, "%s:", what));
+		terminal_paragraph(terminal, STYLE_PLAIN, 4,
+				   page_printf(page, "%s%s%s", entries[i].why,
+					       *entries[i].remedy ? "; " : "", entries[i].remedy));
 	}
 }
 

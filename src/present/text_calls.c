@@ -5,7 +5,7 @@
 #define SUMMARY_FUNCTIONS 4
 #define FULL_FUNCTIONS 50
 #define FUNCTIONS_IN_DETAIL 5
-#define SUMMARY_CAUSES 4
+#define SUMMARY_CAUSES 3
 #define SUMMARY_WORST 3
 #define FULL_WORST 15
 #define BAR_COLUMNS 40
@@ -23,7 +23,7 @@ static const char *say_method(struct page *page, const struct timed_function_rec
 				   units_time(about->floor_ps / 1e3).text);
 	if (about->method == CALL_UPROBE)
 		return page_printf(page, "by uprobes: %s", text);
-	if (about->method == CALL_PATCHED && page->full)
+	if (about->method == CALL_PATCHED && page->full && about->stack_argument_bytes)
 		return page_printf(page, "%s; %" PRIu64 " bytes of stack arguments are carried",
 				   text, about->stack_argument_bytes);
 	return text;

@@ -209,9 +209,16 @@ void text_ports(struct page *page)
 	struct grid grid = { .alignment = "lrrrrrr" };
 	size_t count = 0, shown = 0;
 
-	array_each(port, &page->report->dpdk.ports)
+	/* In a summary, the queues have the rates already. */
+	bool has_news = page->full || page->live_rows || !page->report->dpdk.has_rx_queue;
+
+	array_each(port, &page->report->dpdk.ports) {
+		const struct dpdk_port_stats_record *stats = &(*port)->counts.stats;
+
 		count += (*port)->series.count > 0;
-	if (!count)
+		has_news |= stats->rx_missed || stats->mbuf_failures;
+	}
+	if (!count || !has_news)
 		return;
 	terminal_heading(&page->terminal, "Ports",
 			 "the driver's counters; missed: dropped at the port or the Rx ring");

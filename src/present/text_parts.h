@@ -42,6 +42,9 @@ void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
 /* A row of the shares of polls that took 0, 1, 2-3, 4-7 and so on packets. */
 void page_batch_row(struct page *page, struct grid *grid, const char *name, struct counts batches);
 
+/* Says what would name the profile's nameless functions, and perhaps each module's share. */
+void page_modules(struct page *page, const struct profile *profile, bool lists_them);
+
 /* "42% (37-48)", or a dash. */
 const char *page_load(struct page *page, const struct headroom *headroom);
 /* Says under the last row why it has no load, if there is a reason. */

@@ -3,9 +3,11 @@
 
 #include "analyze/sampled/events.h"
 #include "analyze/sampled/figures.h"
+#include "present/names.h"
 #include "present/text_parts.h"
 
 #define SUMMARY_FUNCTIONS 5
+#define FUNCTIONS_BESIDE_POLLERS 3
 #define LIVE_FUNCTIONS 12
 #define FULL_FUNCTIONS 25
 #define FUNCTIONS_WITH_CALLERS 10
@@ -17,6 +19,8 @@
 #define TREE_MOST_INDENT 30
 #define SUMMARY_WAITS 3
 #define FULL_WAITS 10
+#define LONGEST_WHOLE_NAME 48
+#define FLAT_PROFILE_PCT 50
 
 static const struct profile *shown_profile(const struct page *page)
 {
@@ -28,10 +32,19 @@ static struct figure share(const struct profile *profile, struct weight weight)
 	return units_percent(profile_pct(profile, weight));
 }
 
+static const char *function_name(struct page *page, const struct function *function)
+{
+	char *name = page_printf(page, "%s", function->name);
+
+	if (strlen(name) > LONGEST_WHOLE_NAME)
+		name_fold_templates(name);
+	return name;
+}
+
 static const char *function_label(struct page *page, const struct function *function)
 {
-	return function->inlined ? page_printf(page, "%s (inlined)", function->name)
-				 : function->name;
+	return page_printf(page, "%s%s", function_name(page, function),
+			   function->inlined ? " (inlined)" : "");
 }
 
 const char *text_hottest_line(struct page *page, const struct function *function)
@@ -156,7 +169,10 @@ void text_functions(struct page *page)
 	const struct profile *profile = shown_profile(page);
 	size_t count = profile_hot_count(profile);
 	size_t shown = page_rows(page, page->live_rows ? MIN(count, LIVE_FUNCTIONS) : count,
-				 SUMMARY_FUNCTIONS, FULL_FUNCTIONS);
+				 page->report->dpdk.pollers.count ? FUNCTIONS_BESIDE_POLLERS
+								  : SUMMARY_FUNCTIONS,
+				 FULL_FUNCTIONS);
+	struct weight listed = { 0 };
 	struct columns columns = choose_columns(page, profile, shown);
 	struct row heading = heading_row(&columns);
 	struct grid grid = { .alignment = heading.alignment };
@@ -165,19 +181,24 @@ void text_functions(struct page *page)
 		return;
 	terminal_heading(&page->terminal, "Hottest functions", say_sampling(page));
 	grid_add(&grid, heading.cells);
-	for (size_t i = 0; i < shown; i++)
+	for (size_t i = 0; i < shown; i++) {
 		grid_add(&grid, function_row(page, &columns, profile->functions.items[i]).cells);
+		weight_add(&listed, profile->functions.items[i]->self);
+	}
 	grid_print(&grid, &page->terminal);
+	if (!page->live_rows)
+		page_modules(page, profile,
+			     page->full || profile_pct(profile, listed) < FLAT_PROFILE_PCT);
 }
 
 /* Follows the chain for as long as there is only one way to have come. */
 static const char *say_callers(struct page *page, const struct function *function)
 {
-	const char *chain = page_printf(page, "  < %s", function->name);
+	const char *chain = page_printf(page, "  < %s", function_name(page, function));
 
 	for (int step = 1; step < CALLER_CHAIN && function->callers.count == 1; step++) {
 		function = function->callers.items[0]->function;
-		chain = page_printf(page, "%s < %s", chain, function->name);
+		chain = page_printf(page, "%s < %s", chain, function_name(page, function));
 	}
 	return chain;
 }
@@ -262,17 +283,16 @@ void text_call_tree(struct page *page)
 	grid_print(&view.grid, &page->terminal);
 }
 
-/* From where it left the program: the kernel's frames are much the same for every wait. */
 static const char *say_wait(struct page *page, const struct call_node *node)
 {
 	const char *chain = NULL;
 
-	while (node->function->kernel && node->parent->function)
-		node = node->parent;
-	for (; node->function && (!chain || strlen(chain) < page->terminal.columns);
+	for (node = profile_wait_call(node);
+	     node->function && (!chain || strlen(chain) < page->terminal.columns);
 	     node = node->parent)
-		chain = chain ? page_printf(page, "%s < %s", chain, node->function->name)
-			      : node->function->name;
+		chain = chain ? page_printf(page, "%s < %s", chain,
+					    function_name(page, node->function))
+			      : function_name(page, node->function);
 	return chain;
 }
 

@@ -1,7 +1,10 @@
 /* The text report's threads. */
+#include <sys/param.h>
+
 #include "present/text_parts.h"
 
 #define SUMMARY_THREADS 4
+#define LIVE_THREADS 16
 #define FULL_THREADS 40
 #define NOTICEABLE_PCT 25
 
@@ -12,6 +15,10 @@ static bool belongs(const struct page *page, const struct thread *thread)
 		return false;
 	if (page->full)
 		return true;
+	/* One that never woke is only noise beside a busier one. */
+	if (!page->live_rows && !thread->time.running_ns &&
+	    page->report->threads.active.items[0]->time.running_ns)
+		return false;
 	if (!page->report->dpdk.pollers.count)
 		return !page->report->calls.functions.count;
 	return !thread->poller &&
@@ -69,9 +76,12 @@ void text_threads(struct page *page)
 			 "runnable: waiting for a CPU; blocked: asleep");
 	grid_row(&grid, "thread", "tid", "cpu", "running", "runnable", "blocked", "switches",
 		 "migrations");
+
+	size_t most = page_rows(page, page->live_rows ? MIN(count, LIVE_THREADS) : count,
+				SUMMARY_THREADS, FULL_THREADS);
+
 	array_each(thread, &page->report->threads.active) {
-		if (belongs(page, *thread) &&
-		    shown < page_rows(page, count, SUMMARY_THREADS, FULL_THREADS)) {
+		if (belongs(page, *thread) && shown < most) {
 			add_thread(page, &grid, *thread);
 			shown++;
 		}

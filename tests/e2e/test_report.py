@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from harness import folded, program, report, unavailable, whystall
+from harness import ROOT, folded, program, report, unavailable, whystall
 
 PHASES = program("report/phases")
 SYNC = b"\xf7why\0\xc5\x9d\xe1"
@@ -110,6 +110,27 @@ def test_top_down_and_bottom_up_agree_with_the_stacks(phases):
 def test_the_summary_fits_one_screen(phases):
     lines = whystall("report", "--summary", phases).stdout.splitlines()
     assert len(lines) <= 40 and max(map(len, lines)) <= 100
+
+
+def test_a_summary_leaves_repeats_to_the_report_and_says_how_to_get_names():
+    testpmd = ROOT / "tests/recordings/format-1/testpmd.why"
+    summary, whole = (whystall("report", *args, testpmd).stdout for args in (["--summary"], []))
+    assert "\nPorts" in whole and "\nPorts" not in summary
+    assert (summary.count("expose the PMU"), whole.count("expose the PMU")) == (1, 2)
+    assert "install the debug symbols of librte_net_null" in summary
+    assert re.search(r"By module: librte_net_null\S+ \d", whole)
+
+
+def test_a_wait_starts_at_the_programs_own_call(phases):
+    wait = next(wait for wait in report(phases)["waits"] if "hop" in wait["stack"])
+    assert wait["stack"][wait["stack"].index(wait["wait_call"]) - 1] == "hop"
+    assert f"  {wait['wait_call']} < hop" in whystall("report", phases).stdout
+
+
+def test_a_files_ending_gives_the_format(phases, tmp_path):
+    whystall("export", "-o", tmp_path / "flame.svg", phases)
+    whystall("export", "-o", tmp_path / "flame.txt", phases, status=2)
+    assert "<svg" in (tmp_path / "flame.svg").read_text()
 
 
 @pytest.mark.lengthy

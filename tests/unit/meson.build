@@ -20,6 +20,7 @@ unit_tests = [
   'keeper',
   'kernel',
   'load',
+  'names',
   'napi',
   'memory',
   'loops',

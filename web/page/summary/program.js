@@ -78,7 +78,7 @@ export function waitsCard(view) {
       limit: 4,
       details: (wait) => el("ol", "stack code", [...wait.stack].reverse().map((name) => el("li", "", name))),
       columns: [
-        { key: "stack", title: "stack, innermost first", isText: true, isWide: true, value: (wait) => [...wait.stack].reverse(), show: inward },
+        { key: "stack", title: "the call that waits, and its callers", isText: true, isWide: true, value: (wait) => wait.stack.slice(0, wait.stack.lastIndexOf(wait.wait_call) + 1).reverse(), show: inward },
         column.columnOf((seconds) => format.time(seconds * 1e9))("seconds", "asleep"),
         column.columnOf((pct) => shareBar(pct, "--series-other"))("share_pct", "share"),
       ],

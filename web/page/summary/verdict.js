@@ -14,6 +14,16 @@ import { isTerm, maybeTerm, term } from "page/widgets/term.js";
 /** @type {Record<string, string>} */
 const TONES = { none: "good", unknown: "caution", critical: "bad", warning: "caution", info: "" };
 
+/**
+ * A thread's id is a name, and no quantity.
+ * @param {string} name
+ * @param {number} value
+ * @param {string} unit
+ */
+function evidenceText(name, value, unit) {
+  return name === "tid" ? String(value) : format.inUnit(value, unit);
+}
+
 /** @param {string} limit */
 export function limitBadge(limit) {
   return el("span", `badge ${TONES[limit] ?? "bad"}`, maybeTerm(limit, `limit: ${limit}`));
@@ -62,7 +72,7 @@ export function verdictCard(view, cards) {
   const evidence = findings[0].evidence.map((/** @type {Json} */ { name, value, unit }) => ({
     label: name,
     term: isTerm(name) ? name : undefined,
-    value: format.inUnit(value, unit),
+    value: evidenceText(name, value, unit),
   }));
   const element = card(
     { id: "verdict", title: term("verdict", "Verdict"), note: badges, tools: evidenceLink(findings[0], cards) },
@@ -88,7 +98,7 @@ export function verdictCard(view, cards) {
  */
 function findingItem(finding, cards) {
   const figures = finding.evidence.map((/** @type {Json} */ { name, value, unit }) =>
-    el("span", "", maybeTerm(name), " ", el("b", "", format.inUnit(value, unit))),
+    el("span", "", maybeTerm(name), " ", el("b", "", evidenceText(name, value, unit))),
   );
   return el(
     "li",
