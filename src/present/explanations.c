@@ -6,12 +6,6 @@
 
 #define INDENT 2
 
-static void write_paragraph(struct terminal *terminal, enum style style, const char *text)
-{
-	terminal_wrap(terminal, style, INDENT, text);
-	terminal_end_line(terminal);
-}
-
 static const char *say_aliases(struct terminal *terminal, const struct term *term)
 {
 	const char *list = NULL;
@@ -33,11 +27,10 @@ static void write_formulas(struct terminal *terminal, const struct term *term)
 		array_each(cpu, &formula->cpus)
 			cpus = terminal_printf(terminal, "%s%s %s", cpus ?: "On", cpus ? "," : "",
 					       *cpu);
-		write_paragraph(terminal, STYLE_PLAIN, terminal_printf(terminal, "%s:", cpus));
-		array_each(line, &formula->lines) {
-			terminal_wrap(terminal, STYLE_PLAIN, 2 * INDENT, *line);
-			terminal_end_line(terminal);
-		}
+		terminal_paragraph(terminal, STYLE_PLAIN, INDENT,
+				   terminal_printf(terminal, "%s:", cpus));
+		array_each(line, &formula->lines)
+			terminal_paragraph(terminal, STYLE_PLAIN, 2 * INDENT, *line);
 	}
 	formulas_free(&formulas);
 	arena_free(&arena);
@@ -57,12 +50,13 @@ void explanations_write(FILE *out, const explanation_list *explanations)
 		terminal_put(&terminal, STYLE_DIM,
 			     terminal_printf(&terminal, " (%s)", explanation->subject->name));
 		terminal_end_line(&terminal);
-		write_paragraph(&terminal, STYLE_PLAIN, term->meaning);
+		terminal_paragraph(&terminal, STYLE_PLAIN, INDENT, term->meaning);
 		if (term->advice)
-			write_paragraph(&terminal, STYLE_PLAIN, term->advice);
+			terminal_paragraph(&terminal, STYLE_PLAIN, INDENT, term->advice);
 		write_formulas(&terminal, term);
 		if (term->aliases)
-			write_paragraph(&terminal, STYLE_DIM, say_aliases(&terminal, term));
+			terminal_paragraph(&terminal, STYLE_DIM, INDENT,
+					   say_aliases(&terminal, term));
 	}
 	terminal_free(&terminal);
 }
@@ -122,10 +116,9 @@ void glossary_write_index(FILE *out)
 	const struct subject *subject;
 
 	terminal_init(&terminal, out);
-	terminal_wrap(
+	terminal_paragraph(
 		&terminal, STYLE_PLAIN, 0,
 		"'whystall explain TERM' takes these, their JSON keys and their vendors' names.");
-	terminal_end_line(&terminal);
 	for (size_t i = 0; (subject = glossary_subject(i)); i++) {
 		const char *list = subject->terms[0].name;
 
@@ -133,7 +126,7 @@ void glossary_write_index(FILE *out)
 			list = terminal_printf(&terminal, "%s, %s", list,
 					       subject->terms[term].name);
 		terminal_heading(&terminal, subject->name, NULL);
-		write_paragraph(&terminal, STYLE_PLAIN, list);
+		terminal_paragraph(&terminal, STYLE_PLAIN, INDENT, list);
 	}
 	terminal_free(&terminal);
 }

@@ -37,10 +37,8 @@ static void put_run(json_t *root, const struct report *report)
 		put_figure(trigger, "time_s",
 			   timeline_seconds(&report->timeline, run->saved.trigger_ns));
 	}
-	if (run->exit_status)
-		put_count(object, "exit_status", run->exit_status);
-	if (run->pid)
-		put_count(object, "pid", run->pid);
+	put_known_count(object, "exit_status", run->exit_status);
+	put_known_count(object, "pid", run->pid);
 	if (run->unix_time_ns) {
 		put_count(object, "unix_time_s", run->unix_time_ns / 1000000000);
 		put_text(object, "version", run->version);

@@ -45,8 +45,7 @@ void json_put_outlier(json_t *object, const struct report *report,
 	put_figure(object, "time_s", timeline_seconds(&report->timeline, outlier->start_ns));
 	put_count(object, "duration_ns", outlier->duration_ns);
 	put_attribution(object, &outlier->why, outlier->start_ns);
-	if (call->gap_ns)
-		put_count(object, "gap_ns", call->gap_ns);
+	put_known_count(object, "gap_ns", call->gap_ns);
 	if (call->flags & SLOW_CALL_HAS_CPU)
 		put_count(object, "cpu", call->cpu);
 	if (outlier_caller(outlier))

@@ -2,12 +2,6 @@
 #include "analyze/cpu/cpu.h"
 #include "present/json_parts.h"
 
-static void put_whole_number(json_t *object, const char *key, double count)
-{
-	if (count >= 0 && count < (double)INT64_MAX)
-		put_count(object, key, llround(count));
-}
-
 static void put_figures(json_t *object, const struct cpu_figures *figures)
 {
 	const struct tree *tree = &figures->tree;
@@ -16,8 +10,8 @@ static void put_figures(json_t *object, const struct cpu_figures *figures)
 	put_figure(object, "ipc", figures->ipc);
 	put_figure(object, "ghz", figures->ghz);
 	put_figure(object, "coverage_pct", figures->coverage_pct);
-	put_whole_number(object, "cycles", figures->cycles);
-	put_whole_number(object, "instructions", figures->instructions);
+	put_rounded(object, "cycles", figures->cycles);
+	put_rounded(object, "instructions", figures->instructions);
 	put_figure(object, "cycles_per_packet", figures->cycles_per_packet);
 	put_figure(object, "instructions_per_packet", figures->instructions_per_packet);
 	put_figure(object, "llc_miss_pct", figures->llc_miss_pct);
@@ -110,7 +104,7 @@ void json_put_cpu(json_t *root, const struct report *report)
 
 		put_text(item, "event", total->event);
 		put_text(item, "core_type", total->core_type);
-		put_whole_number(item, "count", total->count);
+		put_rounded(item, "count", total->count);
 		put_figure(item, "per_s", total->per_s);
 		put_figure(item, "coverage_pct", total->coverage_pct);
 	}

@@ -117,12 +117,6 @@ static void put_socket_counts(json_t *object, const struct xsk_counts *counts)
 	put_count(object, "invalid_descriptors", counts->sums.invalid_descriptors);
 }
 
-static void put_known_count(json_t *object, const char *key, uint64_t count)
-{
-	if (count)
-		put_count(object, key, count);
-}
-
 static void put_socket(json_t *object, const struct xsk *socket)
 {
 	const struct xsk_record *about = &socket->about;

@@ -1,12 +1,6 @@
 #include "analyze/nics.h"
 #include "present/json_parts.h"
 
-static void put_setting(json_t *object, const char *key, uint64_t count)
-{
-	if (count)
-		put_count(object, key, count);
-}
-
 static void put_options(json_t *setup, const char *lines)
 {
 	json_t *options = *lines ? put_array(setup, "options") : NULL;
@@ -24,15 +18,15 @@ static void put_options(json_t *setup, const char *lines)
 static void put_setup(json_t *setup, const struct nic_record *nic)
 {
 	put_known_text(setup, "firmware", nic->firmware);
-	put_setting(setup, "speed_bits_per_s", nic->speed_bits_per_s);
-	put_setting(setup, "mtu", nic->mtu);
-	put_setting(setup, "rx_ring", nic->rx_ring);
-	put_setting(setup, "rx_ring_max", nic->rx_ring_max);
-	put_setting(setup, "tx_ring", nic->tx_ring);
-	put_setting(setup, "tx_ring_max", nic->tx_ring_max);
-	put_setting(setup, "rx_queues", nic->rx_queues);
-	put_setting(setup, "rx_queues_max", nic->rx_queues_max);
-	put_setting(setup, "tx_queues", nic->tx_queues);
+	put_known_count(setup, "speed_bits_per_s", nic->speed_bits_per_s);
+	put_known_count(setup, "mtu", nic->mtu);
+	put_known_count(setup, "rx_ring", nic->rx_ring);
+	put_known_count(setup, "rx_ring_max", nic->rx_ring_max);
+	put_known_count(setup, "tx_ring", nic->tx_ring);
+	put_known_count(setup, "tx_ring_max", nic->tx_ring_max);
+	put_known_count(setup, "rx_queues", nic->rx_queues);
+	put_known_count(setup, "rx_queues_max", nic->rx_queues_max);
+	put_known_count(setup, "tx_queues", nic->tx_queues);
 	put_known_text(setup, "irq_cpus", nic->cpus);
 	if (nic->flags & NIC_HAS_COALESCING) {
 		put_count(setup, "rx_coalesce_us", nic->rx_coalesce_us);
@@ -91,21 +85,15 @@ static void put_detail(json_t *item, const struct nic_figures *figures)
 	put_figure(item, "compressed_pps", per_s->compressed);
 }
 
-static void put_total(json_t *object, const char *key, double count)
-{
-	if (count >= 0 && count < 0x1p63)
-		put_count(object, key, llround(count));
-}
-
 static void put_totals(json_t *totals, const struct nic_flow *total)
 {
-	put_total(totals, "offered", total->offered);
-	put_total(totals, "port_drops", total->port_drops);
-	put_total(totals, "ring_drops", total->ring_drops);
-	put_total(totals, "merged_drops", total->merged_drops);
-	put_total(totals, "delivered", total->delivered);
-	put_total(totals, "sent", total->sent);
-	put_total(totals, "tx_full", total->tx_full);
+	put_rounded(totals, "offered", total->offered);
+	put_rounded(totals, "port_drops", total->port_drops);
+	put_rounded(totals, "ring_drops", total->ring_drops);
+	put_rounded(totals, "merged_drops", total->merged_drops);
+	put_rounded(totals, "delivered", total->delivered);
+	put_rounded(totals, "sent", total->sent);
+	put_rounded(totals, "tx_full", total->tx_full);
 }
 
 static void put_lists(json_t *item, const struct nic *nic)
@@ -118,7 +106,7 @@ static void put_lists(json_t *item, const struct nic *nic)
 		json_t *entry = push_object(queues);
 
 		put_count(entry, "queue", queue->number);
-		put_total(entry, "packets", queue->packets);
+		put_rounded(entry, "packets", queue->packets);
 		put_figure(entry, "delivered_pps", queue->pps);
 		put_figure(entry, "polls_per_s", queue->polls_per_s);
 		put_figure(entry, "arms_per_s", queue->arms_per_s);
@@ -128,7 +116,7 @@ static void put_lists(json_t *item, const struct nic *nic)
 
 		put_text(entry, "name", counter->name);
 		put_text(entry, "counts", counter->quantity);
-		put_total(entry, "total", counter->total);
+		put_rounded(entry, "total", counter->total);
 		put_figure(entry, "per_s", counter->per_s);
 	}
 	array_each(figures, &nic->series)

@@ -32,8 +32,14 @@ void put_count(json_t *object, const char *key, uint64_t count)
 
 void put_rounded(json_t *object, const char *key, double count)
 {
-	if (isfinite(count))
+	if (count >= 0 && count < 0x1p63)
 		put_count(object, key, (uint64_t)llround(count));
+}
+
+void put_known_count(json_t *object, const char *key, uint64_t count)
+{
+	if (count)
+		put_count(object, key, count);
 }
 
 void put_flag(json_t *object, const char *key, bool flag)

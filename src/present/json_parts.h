@@ -8,9 +8,10 @@
 
 struct gap;
 
-/* Each leaves out what was not measured: NULL, empty text, or NAN. */
+/* Each leaves out what was not measured: NULL, empty text, NAN, or a count of 0. */
 void put_text(json_t *object, const char *key, const char *text);
 void put_known_text(json_t *object, const char *key, const char *text);
+void put_known_count(json_t *object, const char *key, uint64_t count);
 void put_figure(json_t *object, const char *key, double value);
 void put_rounded(json_t *object, const char *key, double count);
 

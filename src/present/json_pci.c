@@ -4,12 +4,6 @@
 #include "analyze/pci/pci.h"
 #include "present/json_parts.h"
 
-static void put_known_count(json_t *object, const char *key, uint64_t count)
-{
-	if (count)
-		put_count(object, key, count);
-}
-
 static void put_link(json_t *item, const struct pci_device_record *is)
 {
 	if (!is->gen && !is->max_gen && !is->mps)

@@ -76,8 +76,7 @@ static void put_pool(json_t *object, const struct pool *pool)
 	put_count(object, "cache_size", pool->is.cache_size);
 	put_count(object, "object_bytes", pool->is.object_bytes);
 	put_flag(object, "holds_mbufs", pool->is.flags & MEMPOOL_OF_MBUFS);
-	if (pool->is.page_bytes)
-		put_count(object, "page_bytes", pool->is.page_bytes);
+	put_known_count(object, "page_bytes", pool->is.page_bytes);
 	if (!pool->level.reads)
 		return;
 	put_count(object, "free_first", pool->free_first);

@@ -10,8 +10,7 @@ static void put_process(json_t *object, const struct process_record *process)
 	put_count(object, "pid", process->pid);
 	put_known_text(object, "command", process->command);
 	put_known_text(object, "container", process->container);
-	if (process->brought_by)
-		put_count(object, "brought_by", process->brought_by);
+	put_known_count(object, "brought_by", process->brought_by);
 }
 
 static void put_quota(json_t *object, const struct cpu_quota *quota)
@@ -43,8 +42,7 @@ void json_put_dpdk_program(json_t *object, const struct dpdk_program *program)
 	put_known_text(object, "version", program->version);
 	put_known_text(object, "layout", program->layout);
 	put_known_text(object, "role", dpdk_role_name(program->role));
-	if (program->primary_pid)
-		put_count(object, "primary_pid", program->primary_pid);
+	put_known_count(object, "primary_pid", program->primary_pid);
 	put_known_text(object, "file_prefix", program->file_prefix);
 }
 

@@ -29,8 +29,7 @@ void json_put_squeeze(json_t *root, const struct report *report)
 	put_known_text(object, "nic", said->nic);
 	put_count(object, "budget_ns", said->budget_ns);
 	put_count(object, "most_packets", said->most_packets);
-	if (said->ring_packets)
-		put_count(object, "ring_packets", said->ring_packets);
+	put_known_count(object, "ring_packets", said->ring_packets);
 	put_flag(object, "sees_drops", said->flags & SQUEEZE_SEES_DROPS);
 	if (said->flags & SQUEEZE_DROPS_STEADILY)
 		put_figure(object, "lost_pps", said->lost_pps);

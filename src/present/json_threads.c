@@ -15,8 +15,7 @@ static void put_time(json_t *object, const struct thread *thread, const struct t
 static void put_thread(json_t *object, const struct report *report, const struct thread *thread)
 {
 	put_count(object, "tid", thread->tid);
-	if (thread->pid)
-		put_count(object, "pid", thread->pid);
+	put_known_count(object, "pid", thread->pid);
 	put_text(object, "name", thread->name);
 	if (report->sampling.event)
 		put_count(object, "samples", thread->sampled.samples);

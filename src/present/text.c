@@ -28,7 +28,7 @@ void page_grid(struct page *page, struct grid *grid, size_t shown, size_t count)
 static void write_title(struct page *page)
 {
 	const struct run *run = &page->report->run;
-	const char *span = page_printf(page, "%s", units_time(run->duration_ns).text);
+	const char *span = page_figure(page, units_time(run->duration_ns));
 	size_t processes = table_count(&page->report->processes);
 
 	if (run->duration_ns != run->recorded_ns)
@@ -47,29 +47,27 @@ static void write_title(struct page *page)
 	terminal_end_line(&page->terminal);
 	if (!run->saved.trigger)
 		return;
-	terminal_wrap(
+	terminal_paragraph(
 		&page->terminal, STYLE_DIM, 0,
 		page_printf(page, "Saved because %s, shortly before %.1f s.", run->saved.detail,
 			    timeline_seconds(&page->report->timeline, run->saved.trigger_ns)));
-	terminal_end_line(&page->terminal);
 }
 
 static void write_labelled(struct page *page, const char *label, const char *text)
 {
 	terminal_put(&page->terminal, STYLE_BOLD, label);
-	terminal_wrap(&page->terminal, STYLE_PLAIN, LABEL_COLUMNS, text);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, LABEL_COLUMNS, text);
 }
 
 static const char *say_value(struct page *page, const struct evidence *evidence)
 {
 	if (strcmp(evidence->unit, "%") == 0)
-		return page_printf(page, "%s", units_percent(evidence->value).text);
+		return page_percent(page, evidence->value);
 	if (strcmp(evidence->unit, "ns") == 0)
-		return page_printf(page, "%s", units_time(evidence->value).text);
+		return page_figure(page, units_time(evidence->value));
 	if (strcmp(evidence->unit, "pps") == 0 || strcmp(evidence->unit, "B/s") == 0 ||
 	    strcmp(evidence->unit, "b/s") == 0 || strcmp(evidence->unit, "Hz") == 0)
-		return page_printf(page, "%s", units_scaled(evidence->value, evidence->unit).text);
+		return page_figure(page, units_scaled(evidence->value, evidence->unit));
 	if (strcmp(evidence->unit, "CPUs") == 0)
 		return page_printf(page, "%.3g CPUs", evidence->value);
 	if (!*evidence->unit && evidence->value < 10)
@@ -88,8 +86,7 @@ static void write_evidence(struct page *page, const struct finding *finding)
 				   evidence->name, say_value(page, evidence));
 	if (!list || !page->full)
 		return;
-	terminal_wrap(&page->terminal, STYLE_DIM, LABEL_COLUMNS, list);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_DIM, LABEL_COLUMNS, list);
 }
 
 static void write_ruled_out(struct page *page, const struct finding *finding)
@@ -113,13 +110,12 @@ void text_verdict(struct page *page)
 	terminal_space(terminal);
 	terminal_put(terminal, STYLE_BOLD, "Verdict");
 	terminal_wrap(terminal, style, LABEL_COLUMNS, limit_name(decisive->limit));
-	terminal_wrap(terminal, STYLE_PLAIN, LABEL_COLUMNS,
-		      decisive->limit == LIMIT_UNKNOWN
-			      ? page_printf(page, "- %s", decisive->summary)
-			      : page_printf(page, "(%s) - %s",
-					    confidence_name(decisive->confidence),
-					    decisive->summary));
-	terminal_end_line(terminal);
+	terminal_paragraph(terminal, STYLE_PLAIN, LABEL_COLUMNS,
+			   decisive->limit == LIMIT_UNKNOWN
+				   ? page_printf(page, "- %s", decisive->summary)
+				   : page_printf(page, "(%s) - %s",
+						 confidence_name(decisive->confidence),
+						 decisive->summary));
 	write_evidence(page, decisive);
 	if (terminal->is_tight) {
 		terminal_put(terminal, STYLE_BOLD,
@@ -236,8 +232,7 @@ static void write_cost(struct page *page)
 	if (report->set_watchpoints)
 		text = page_printf(page, "%s Set hardware watchpoints on rings.", text);
 	terminal_end_line(&page->terminal);
-	terminal_wrap(&page->terminal, STYLE_DIM, 0, text);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_DIM, 0, text);
 }
 
 /* clang-format off */

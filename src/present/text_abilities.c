@@ -13,12 +13,6 @@ static void start_row(struct page *page, const char *name, enum style style, con
 	terminal_put(&page->terminal, style, page_printf(page, "%-*s", ANSWER_COLUMNS, answer));
 }
 
-static void finish_row(struct page *page, enum style style, const char *text)
-{
-	terminal_wrap(&page->terminal, style, INDENT, text);
-	terminal_end_line(&page->terminal);
-}
-
 static bool same_reason(const struct ability_record *a, const struct ability_record *b)
 {
 	return a && !a->available && !b->available && strcmp(a->detail, b->detail) == 0 &&
@@ -35,11 +29,12 @@ static void print_abilities(struct page *page, const struct abilities *abilities
 
 		start_row(page, ability->what, ability->available ? STYLE_GOOD : STYLE_WARNING,
 			  ability->available ? "yes" : "no");
-		finish_row(page, STYLE_PLAIN, repeats ? "for the same reason" : ability->detail);
+		terminal_paragraph(&page->terminal, STYLE_PLAIN, INDENT,
+				   repeats ? "for the same reason" : ability->detail);
 		if (*ability->remedy && !repeats) {
 			start_row(page, "", STYLE_PLAIN, "");
-			finish_row(page, STYLE_DIM,
-				   page_printf(page, "unlock: %s", ability->remedy));
+			terminal_paragraph(&page->terminal, STYLE_DIM, INDENT,
+					   page_printf(page, "unlock: %s", ability->remedy));
 		}
 		previous = ability;
 	}
@@ -51,13 +46,13 @@ static void print_test(struct page *page, const struct self_test_record *test)
 
 	if (!passed && test->outcome != TEST_FAILED) {
 		start_row(page, test->name, STYLE_DIM, test_outcome_name(test));
-		finish_row(page, STYLE_DIM, test->why);
+		terminal_paragraph(&page->terminal, STYLE_DIM, INDENT, test->why);
 		return;
 	}
 	start_row(page, test->name, passed ? STYLE_GOOD : STYLE_BAD, test_outcome_name(test));
-	finish_row(page, STYLE_PLAIN,
-		   page_printf(page, "%.4g %s; expected %.4g to %.4g", test->measured, test->unit,
-			       test->lowest, test->highest));
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, INDENT,
+			   page_printf(page, "%.4g %s; expected %.4g to %.4g", test->measured,
+				       test->unit, test->lowest, test->highest));
 }
 
 void text_abilities(struct page *page)
@@ -72,7 +67,7 @@ void text_abilities(struct page *page)
 	terminal_heading(&page->terminal, "Self-test", "counters against loops with known answers");
 	table_each(struct self_test_record, test, &abilities->tests)
 		print_test(page, test);
-	terminal_wrap(&page->terminal, abilities->belief == BELIEF_LOST ? STYLE_BAD : STYLE_BOLD, 0,
-		      abilities->conclusion);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal,
+			   abilities->belief == BELIEF_LOST ? STYLE_BAD : STYLE_BOLD, 0,
+			   abilities->conclusion);
 }

@@ -54,11 +54,9 @@ static void write_percentiles(struct page *page)
 	for (size_t i = 0; i < shown; i++) {
 		const struct timed_function_record *about = &calls->functions.items[i]->about;
 
-		if (*about->note) {
-			terminal_wrap(&page->terminal, STYLE_PLAIN, 2,
-				      page_printf(page, "%s: %s", about->name, about->note));
-			terminal_end_line(&page->terminal);
-		}
+		if (*about->note)
+			terminal_paragraph(&page->terminal, STYLE_PLAIN, 2,
+					   page_printf(page, "%s: %s", about->name, about->note));
 	}
 }
 

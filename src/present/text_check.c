@@ -7,21 +7,18 @@ static void write_machine(struct page *page)
 {
 	const struct machine_record *machine = &page->report->machine;
 
-	terminal_wrap(&page->terminal, STYLE_DIM, 0,
-		      page_printf(page, "whystall: %s, CPUs %s, Linux %s%s", machine->cpu_model,
-				  machine->online_cpus, machine->kernel,
-				  machine->virtual_machine ? ", in a virtual machine" : ""));
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_DIM, 0,
+			   page_printf(page, "whystall: %s, CPUs %s, Linux %s%s",
+				       machine->cpu_model, machine->online_cpus, machine->kernel,
+				       machine->virtual_machine ? ", in a virtual machine" : ""));
 }
 
 void text_audit_finding(struct terminal *terminal, const struct finding *finding)
 {
 	terminal_put(terminal, finding->severity == SEVERITY_INFO ? STYLE_PLAIN : STYLE_WARNING,
 		     terminal_printf(terminal, "  %s", severity_name(finding->severity)));
-	terminal_wrap(terminal, STYLE_PLAIN, FINDING_INDENT, finding->summary);
-	terminal_end_line(terminal);
-	terminal_wrap(terminal, STYLE_BOLD, FINDING_INDENT, finding->advice);
-	terminal_end_line(terminal);
+	terminal_paragraph(terminal, STYLE_PLAIN, FINDING_INDENT, finding->summary);
+	terminal_paragraph(terminal, STYLE_BOLD, FINDING_INDENT, finding->advice);
 }
 
 static void write_audit(struct page *page)

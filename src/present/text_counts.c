@@ -31,9 +31,9 @@ static void write_events(struct page *page, const struct cpu *cpu)
 	if (page->report->run.target_kind == TARGET_IMPORT ||
 	    report_event_for(page->report, SAMPLED_ON_REQUEST))
 		return;
-	terminal_wrap(&page->terminal, STYLE_PLAIN, INDENT,
-		      "'whystall record --sample EVENT' shows in which functions one happens.");
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(
+		&page->terminal, STYLE_PLAIN, INDENT,
+		"'whystall record --sample EVENT' shows in which functions one happens.");
 }
 
 static void write_metrics(struct page *page, const struct cpu *cpu)

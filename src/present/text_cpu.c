@@ -41,8 +41,7 @@ static void write_line(struct page *page, const char *text)
 {
 	if (!*text)
 		return;
-	terminal_wrap(&page->terminal, STYLE_PLAIN, INDENT, text);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, INDENT, text);
 }
 
 static void write_level_1(struct page *page, const struct tree *tree)
@@ -116,9 +115,8 @@ static void cells_of(struct page *page, const struct cpu_figures *figures, const
 	*cells++ = say_real(page, 2, figures->ipc);
 	*cells++ = say_real(page, 2, figures->ghz);
 	for (size_t i = 0; i < LENGTH(nodes); i++)
-		*cells++ = page_printf(page, "%s",
-				       units_percent(tree_pct(&figures->tree, nodes[i])).text);
-	*cells++ = page_printf(page, "%s", units_percent(figures->llc_miss_pct).text);
+		*cells++ = page_percent(page, tree_pct(&figures->tree, nodes[i]));
+	*cells++ = page_percent(page, figures->llc_miss_pct);
 	*cells = say_real(page, 0, figures->cycles_per_packet);
 }
 

@@ -261,8 +261,7 @@ void page_batch_row(struct page *page, struct grid *grid, const char *name, stru
 	}
 	for (size_t group = 0; group < BATCH_GROUPS; group++)
 		if (polls[group])
-			cells[1 + group] = page_printf(
-				page, "%s", units_percent(percent(polls[group], all_polls)).text);
+			cells[1 + group] = page_percent(page, percent(polls[group], all_polls));
 	grid_add(grid, cells);
 }
 

@@ -17,14 +17,14 @@ static void write_capacity(struct terminal *terminal, const struct pcie_estimate
 				     link->short_addresses ? ", 32-bit addresses" : "",
 				     link->split_completions ? ", 64-byte completions" : ""));
 	terminal_end_line(terminal);
-	terminal_wrap(terminal, STYLE_PLAIN, 0,
-		      terminal_printf(terminal,
-				      "Each way it carries %s Gb/s raw, and %s Gb/s usable after "
-				      "acknowledgements and flow control. These are a model's "
-				      "figures: a full link measures between the two.",
-				      say_gbps(terminal, estimate->raw_bits_per_s),
-				      say_gbps(terminal, estimate->usable_bits_per_s)));
-	terminal_end_line(terminal);
+	terminal_paragraph(
+		terminal, STYLE_PLAIN, 0,
+		terminal_printf(terminal,
+				"Each way it carries %s Gb/s raw, and %s Gb/s usable after "
+				"acknowledgements and flow control. These are a model's "
+				"figures: a full link measures between the two.",
+				say_gbps(terminal, estimate->raw_bits_per_s),
+				say_gbps(terminal, estimate->usable_bits_per_s)));
 }
 
 static void add_bandwidth(struct terminal *terminal, struct grid *grid,

@@ -7,7 +7,7 @@
 
 static const char *say_packets(struct page *page, double packets)
 {
-	return isnan(packets) ? "-" : page_printf(page, "%s", units_count(llround(packets)).text);
+	return isnan(packets) ? "-" : page_figure(page, units_count(llround(packets)));
 }
 
 static const char *say_where(struct page *page, struct whereabouts where)

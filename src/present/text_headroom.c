@@ -9,7 +9,7 @@ const char *page_load(struct page *page, const struct headroom *headroom)
 	const struct bounds *pct = &headroom->load_pct;
 
 	if (!(pct->high > pct->low))
-		return page_printf(page, "%s", units_percent(pct->best).text);
+		return page_percent(page, pct->best);
 	return page_printf(page, "%.0f%% (%.0f-%.0f)", pct->best, floor(pct->low), ceil(pct->high));
 }
 
@@ -39,7 +39,7 @@ static const char *say_trend(struct page *page, const headroom_series *series)
 static const char *say_capacity(struct page *page, const struct bounds *pps)
 {
 	if (pps->low == pps->high)
-		return page_printf(page, "%s", units_scaled(pps->best, "pps").text);
+		return page_figure(page, units_scaled(pps->best, "pps"));
 	return page_printf(page, "%s to %s", units_scaled(pps->low, "pps").text,
 			   units_scaled(pps->high, "pps").text);
 }

@@ -26,11 +26,6 @@ static void write_hosts(struct terminal *terminal, const struct hosts *hosts)
 	grid_print(&grid, terminal);
 }
 
-static const char *say_rate(struct terminal *terminal, double rate, const char *unit)
-{
-	return isnan(rate) ? "-" : terminal_printf(terminal, "%s", units_scaled(rate, unit).text);
-}
-
 static void write_steps(struct terminal *terminal, const struct hosts *hosts)
 {
 	struct grid grid = { .alignment = "rnrrrr" };
@@ -46,9 +41,9 @@ static void write_steps(struct terminal *terminal, const struct hosts *hosts)
 					 ? terminal_printf(terminal, "%.2f s",
 							   seconds(hosts_step_start(hosts, step)))
 					 : "",
-				 name_of(host), say_rate(terminal, figures->rx_pps, "pps"),
-				 say_rate(terminal, figures->lost_pps, "pps"),
-				 say_rate(terminal, figures->slow_calls_per_s, "/s"),
+				 name_of(host), units_scaled(figures->rx_pps, "pps").text,
+				 units_scaled(figures->lost_pps, "pps").text,
+				 units_scaled(figures->slow_calls_per_s, "/s").text,
 				 isnan(figures->cpus)
 					 ? "-"
 					 : terminal_printf(terminal, "%.2f", figures->cpus));

@@ -21,17 +21,12 @@ static const struct flow {
 
 static const char *scaled(struct page *page, double value, const char *unit)
 {
-	return isnan(value) ? "-" : page_printf(page, "%s", units_scaled(value, unit).text);
-}
-
-static const char *pct(struct page *page, double value)
-{
-	return isnan(value) ? "-" : page_printf(page, "%s", units_percent(value).text);
+	return page_figure(page, units_scaled(value, unit));
 }
 
 static const char *duration(struct page *page, double ns)
 {
-	return isnan(ns) ? "-" : page_printf(page, "%s", units_time(ns).text);
+	return page_figure(page, units_time(ns));
 }
 
 /* A rate, or the total where the length of the run is unknown. */
@@ -45,8 +40,7 @@ static const char *bytes(struct page *page, const struct io_device *device, enum
 static void write_line(struct page *page, const char *text)
 {
 	terminal_put(&page->terminal, STYLE_PLAIN, " ");
-	terminal_wrap(&page->terminal, STYLE_PLAIN, 4, text);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, 4, text);
 }
 
 static const char *say_origin(struct page *page, const struct io_device *device)
@@ -76,15 +70,15 @@ static void write_link(struct page *page, const struct io_device *device)
 			"Gen%u x%u link, with headers: %s%s towards memory, %s towards the device.",
 			device->link.gen, device->link.width,
 			device->link_pct_is_least ? "at least " : "",
-			pct(page, device->direction_pct[PCIE_UPSTREAM]),
-			pct(page, device->direction_pct[PCIE_DOWNSTREAM])));
+			page_percent(page, device->direction_pct[PCIE_UPSTREAM]),
+			page_percent(page, device->direction_pct[PCIE_DOWNSTREAM])));
 	for (size_t i = 0; i < IO_UTILISATION_STEPS; i++)
 		total_ns += (double)device->link_ns[i];
 	for (size_t i = 0; i < IO_UTILISATION_STEPS; i++)
 		if (device->link_ns[i])
 			steps = page_printf(
 				page, "%s%s%s at %zu-%zu%%", steps, *steps ? ", " : "",
-				pct(page, percent((double)device->link_ns[i], total_ns)),
+				page_percent(page, percent((double)device->link_ns[i], total_ns)),
 				i * 100 / IO_UTILISATION_STEPS,
 				(i + 1) * 100 / IO_UTILISATION_STEPS);
 	if (device->series.count > 1)
@@ -167,7 +161,7 @@ static void write_table(struct page *page, const struct io *io)
 			 page_printf(page, "%s%s", device->label,
 				     device->is_inferred ? " (inferred)" : ""),
 			 bytes(page, device, IO_WRITE_BYTES), bytes(page, device, IO_READ_BYTES),
-			 pct(page, device->link_pct));
+			 page_percent(page, device->link_pct));
 	}
 	if (!count)
 		return;
@@ -190,7 +184,8 @@ static void write_sockets(struct page *page, const struct io *io)
 				 "missed write", "missed read");
 		has_heading = true;
 		grid_row(&grid, page_number(page, socket->socket),
-			 pct(page, socket->write_miss_pct), pct(page, socket->read_miss_pct),
+			 page_percent(page, socket->write_miss_pct),
+			 page_percent(page, socket->read_miss_pct),
 			 duration(page, socket->write_ns), duration(page, socket->read_ns),
 			 duration(page, socket->write_miss_ns),
 			 duration(page, socket->read_miss_ns));

@@ -12,19 +12,7 @@
 
 static const char *rate(struct page *page, double bytes_per_s)
 {
-	return isnan(bytes_per_s) ? "-"
-				  : page_printf(page, "%s", units_scaled(bytes_per_s, "B/s").text);
-}
-
-static const char *share(struct page *page, double pct)
-{
-	return isnan(pct) ? "-" : page_printf(page, "%s", units_percent(pct).text);
-}
-
-static void write_line(struct page *page, const char *text)
-{
-	terminal_wrap(&page->terminal, STYLE_PLAIN, 2, page_printf(page, "  %s", text));
-	terminal_end_line(&page->terminal);
+	return page_figure(page, units_scaled(bytes_per_s, "B/s"));
 }
 
 /* A table of places or of times, without the columns that were not measured at all. */
@@ -40,9 +28,9 @@ static void add_use(struct page *page, struct grid *grid, const char *label,
 		{ "read", rate(page, use->read_bytes_per_s), all->read_bytes_per_s },
 		{ "write", rate(page, use->write_bytes_per_s), all->write_bytes_per_s },
 		{ "total", rate(page, use->total_bytes_per_s), all->total_bytes_per_s },
-		{ "of peak", share(page, dram_pct), memory_busiest(memory)->dram_pct },
+		{ "of peak", page_percent(page, dram_pct), memory_busiest(memory)->dram_pct },
 		{ "UPI sent", rate(page, use->upi_bytes_per_s), all->upi_bytes_per_s },
-		{ "UPI use", share(page, use->upi_pct), all->upi_pct },
+		{ "UPI use", page_percent(page, use->upi_pct), all->upi_pct },
 		{ "GHz", isnan(use->ghz) ? "-" : page_printf(page, "%.2f", use->ghz), all->ghz },
 	};
 	const char *headings[GRID_MAX_COLUMNS] = { "" }, *cells[GRID_MAX_COLUMNS] = { label };
@@ -92,19 +80,22 @@ static void write_limits(struct page *page, const struct memory *memory)
 	const struct memory_place *machine = &memory->machine;
 
 	if (!isnan(machine->peak_bytes_per_s))
-		write_line(page, page_printf(page, "Measured peak: %s%s.",
-					     rate(page, machine->peak_bytes_per_s),
-					     memory->peaks.understated
-						     ? " or more; too few CPUs were free, or other "
-						       "work got in the way"
-						     : ""));
+		terminal_paragraph(
+			&page->terminal, STYLE_PLAIN, 2,
+			page_printf(page, "Measured peak: %s%s.",
+				    rate(page, machine->peak_bytes_per_s),
+				    memory->peaks.understated
+					    ? " or more; too few CPUs were free, or other "
+					      "work got in the way"
+					    : ""));
 	if (!isnan(machine->theoretical_bytes_per_s))
-		write_line(page,
-			   page_printf(page,
-				       "Theoretical peak: %s (%" PRIu64 " DIMMs on %" PRIu64
-				       " channels at %" PRIu64 " MT/s).",
-				       rate(page, machine->theoretical_bytes_per_s), dimms->dimms,
-				       dimms->channels, dimms->megatransfers_per_s));
+		terminal_paragraph(&page->terminal, STYLE_PLAIN, 2,
+				   page_printf(page,
+					       "Theoretical peak: %s (%" PRIu64 " DIMMs on %" PRIu64
+					       " channels at %" PRIu64 " MT/s).",
+					       rate(page, machine->theoretical_bytes_per_s),
+					       dimms->dimms, dimms->channels,
+					       dimms->megatransfers_per_s));
 }
 
 static void write_room(struct page *page, const struct memory *memory)
@@ -112,18 +103,20 @@ static void write_room(struct page *page, const struct memory *memory)
 	double copies = memory->more_copies;
 
 	if (!memory->estimated_from && !isnan(memory->own_read_bytes_per_s))
-		write_line(page, page_printf(page, "The recorded threads read %s of that.",
-					     rate(page, memory->own_read_bytes_per_s)));
+		terminal_paragraph(&page->terminal, STYLE_PLAIN, 2,
+				   page_printf(page, "The recorded threads read %s of that.",
+					       rate(page, memory->own_read_bytes_per_s)));
 	if (isnan(copies))
 		return;
-	write_line(page,
-		   page_printf(page, "Memory bandwidth has room for %s %.0f more cop%s of %s.",
-			       copies > COUNTLESS_COPIES ? "over"
-			       : memory->estimated_from	 ? "at most"
-							 : "about",
-			       fmin(copies, COUNTLESS_COPIES), copies == 1 ? "y" : "ies",
-			       memory->copies_of_whole_load ? "the machine's whole load"
-							    : "this work"));
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, 2,
+			   page_printf(page,
+				       "Memory bandwidth has room for %s %.0f more cop%s of %s.",
+				       copies > COUNTLESS_COPIES ? "over"
+				       : memory->estimated_from	 ? "at most"
+								 : "about",
+				       fmin(copies, COUNTLESS_COPIES), copies == 1 ? "y" : "ies",
+				       memory->copies_of_whole_load ? "the machine's whole load"
+								    : "this work"));
 }
 
 /* The interval with the most traffic in each stretch, since means would hide the bursts. */
@@ -201,8 +194,8 @@ static void write_nodes(struct page *page, const struct memory *memory)
 	grid_row(&grid, "node", "CPU time", "data", "share");
 	array_each(node, &memory->nodes)
 		grid_row(&grid, page_number(page, node - memory->nodes.items),
-			 share(page, node->running_pct), units_scaled(node->bytes, "B").text,
-			 share(page, node->bytes_pct));
+			 page_percent(page, node->running_pct), units_scaled(node->bytes, "B").text,
+			 page_percent(page, node->bytes_pct));
 	grid_print(&grid, &page->terminal);
 }
 
@@ -227,13 +220,15 @@ static void write_node_peak(struct page *page, const struct peaks *peaks,
 		chosen = page_printf(page, "%s%s%s by %s", chosen, traffic ? ", " : "",
 				     traffic_name(traffic),
 				     last->instructions[traffic] ?: "nothing");
-	write_line(page, page_printf(page, "Fastest in the last row: %s.", chosen));
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, 2,
+			   page_printf(page, "Fastest in the last row: %s.", chosen));
 	array_each(latency, &peaks->latencies)
 		if (latency->memory_node == node->node)
-			write_line(page,
-				   page_printf(page, "Latency from node %" PRIu64 ": %s.",
-					       latency->cpu_node,
-					       units_time((double)latency->ps / PS_PER_NS).text));
+			terminal_paragraph(
+				&page->terminal, STYLE_PLAIN, 2,
+				page_printf(page, "Latency from node %" PRIu64 ": %s.",
+					    latency->cpu_node,
+					    units_time((double)latency->ps / PS_PER_NS).text));
 }
 
 static bool belongs_in_summary(const struct memory *memory)

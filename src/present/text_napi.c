@@ -175,8 +175,7 @@ static void write_xdp(struct page *page, const struct napi *napi)
 
 static const char *say_socket_count(struct page *page, const struct xsk *socket, uint64_t count)
 {
-	return period_ns(socket->counts.period) ? page_printf(page, "%s", units_count(count).text)
-						: "-";
+	return period_ns(socket->counts.period) ? page_figure(page, units_count(count)) : "-";
 }
 
 static void add_socket(struct page *page, struct grid *grid, const struct xsk *socket)

@@ -11,8 +11,8 @@
 static const char *say_amount(struct page *page, double per_s, double total)
 {
 	if (isnan(per_s) && total >= 0 && total < 0x1p63)
-		return page_printf(page, "%s", units_count(llround(total)).text);
-	return page_printf(page, "%s", units_scaled(per_s, "pps").text);
+		return page_figure(page, units_count(llround(total)));
+	return page_figure(page, units_scaled(per_s, "pps"));
 }
 
 /* A DPDK port has a line under "Ports" already, which is enough unless it tells drops apart. */
@@ -208,8 +208,8 @@ static void write_detail(struct page *page, const struct nic *nic)
 
 	terminal_heading(&page->terminal, page_printf(page, "About %s", nic->setup.name),
 			 "its set-up, and the driver's counters behind the figures");
-	terminal_wrap(&page->terminal, STYLE_PLAIN, 2, *setup ? setup : "its set-up is not known");
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_PLAIN, 2,
+			   *setup ? setup : "its set-up is not known");
 	if (nic->queues.count > 1 || (nic->queues.count && nic->figures.total.polls > 0))
 		write_queues(page, nic);
 	if (nic->evidence.count)

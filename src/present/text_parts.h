@@ -25,6 +25,17 @@ static inline size_t page_rows(const struct page *page, size_t count, size_t in_
 	return count < limit ? count : limit;
 }
 
+/* A figure's text, kept for as long as the page. One that is NAN is a dash. */
+static inline const char *page_figure(struct page *page, struct figure figure)
+{
+	return page_printf(page, "%s", figure.text);
+}
+
+static inline const char *page_percent(struct page *page, double pct)
+{
+	return page_figure(page, units_percent(pct));
+}
+
 static inline const char *page_number(struct page *page, uint64_t number)
 {
 	return page_printf(page, "%" PRIu64, number);

@@ -73,9 +73,8 @@ void text_census(struct page *page)
 
 		write_indented(page, page_number(page, process->pid), STYLE_PLAIN,
 			       process->command);
-		terminal_wrap(terminal, STYLE_DIM, CENSUS_INDENT,
-			      say_program(page, program, process->container));
-		terminal_end_line(terminal);
+		terminal_paragraph(terminal, STYLE_DIM, CENSUS_INDENT,
+				   say_program(page, program, process->container));
 		write_indented(page, "", STYLE_BOLD,
 			       census_command(page->live_rows ? "top" : "record", program).text);
 	}

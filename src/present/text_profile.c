@@ -146,8 +146,8 @@ static struct row function_row(struct page *page, const struct columns *columns,
 	const struct profile *profile = shown_profile(page);
 	struct row row = { 0 };
 
-	add_cell(&row, 'r', page_printf(page, "%s", share(profile, function->self).text));
-	add_cell(&row, 'r', page_printf(page, "%s", share(profile, function->total).text));
+	add_cell(&row, 'r', page_figure(page, share(profile, function->self)));
+	add_cell(&row, 'r', page_figure(page, share(profile, function->total)));
 	if (columns->ipc)
 		add_cell(&row, 'r',
 			 isnan(function_ipc(function))

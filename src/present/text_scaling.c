@@ -8,7 +8,7 @@ static const char *say_rate(struct page *page, const struct curve *curve, double
 {
 	const char *unit = rate_unit_name(curve->unit);
 
-	return *unit ? page_printf(page, "%s", units_scaled(rate, unit).text)
+	return *unit ? page_figure(page, units_scaled(rate, unit))
 		     : page_printf(page, "%.4g", rate);
 }
 
@@ -36,8 +36,7 @@ static void write_ceilings(struct page *page, const struct curve *curve)
 	if (!list)
 		return;
 	terminal_put(&page->terminal, STYLE_PLAIN, " ");
-	terminal_wrap(&page->terminal, STYLE_DIM, 2, list);
-	terminal_end_line(&page->terminal);
+	terminal_paragraph(&page->terminal, STYLE_DIM, 2, list);
 }
 
 static const char *say_note(struct page *page, const struct curve *curve,

@@ -6,7 +6,7 @@
 
 static const char *say_pps(struct page *page, double pps)
 {
-	return isnan(pps) ? "-" : page_printf(page, "%s", units_scaled(pps, "pps").text);
+	return page_figure(page, units_scaled(pps, "pps"));
 }
 
 static const char *say_result(struct page *page, const struct squeezed *lane)

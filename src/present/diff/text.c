@@ -25,14 +25,7 @@ static void write_line(struct sheet *sheet, const char *label, enum style style,
 	terminal_put(&sheet->terminal, STYLE_BOLD, label);
 	if (word)
 		terminal_wrap(&sheet->terminal, style, LABEL_COLUMNS, word);
-	terminal_wrap(&sheet->terminal, STYLE_PLAIN, LABEL_COLUMNS, text);
-	terminal_end_line(&sheet->terminal);
-}
-
-static void write_note(struct sheet *sheet, const char *text)
-{
-	terminal_wrap(&sheet->terminal, STYLE_DIM, 2, text);
-	terminal_end_line(&sheet->terminal);
+	terminal_paragraph(&sheet->terminal, STYLE_PLAIN, LABEL_COLUMNS, text);
 }
 
 static void write_conclusion(struct sheet *sheet)
@@ -166,7 +159,8 @@ static void write_figures(struct sheet *sheet)
 	}
 	grid_print(&grid, &sheet->terminal);
 	if (hidden)
-		write_note(sheet, sheet_printf(sheet, "--all adds %zu that did not move", hidden));
+		terminal_paragraph(&sheet->terminal, STYLE_DIM, 2,
+				   sheet_printf(sheet, "--all adds %zu that did not move", hidden));
 }
 
 static void add_function(struct sheet *sheet, struct grid *grid,
@@ -228,7 +222,7 @@ static void write_lone(struct sheet *sheet, enum when when)
 		return;
 	terminal_heading(&sheet->terminal, sheet_printf(sheet, "Measured only %s", when_name(when)),
 			 NULL);
-	write_note(sheet, list);
+	terminal_paragraph(&sheet->terminal, STYLE_DIM, 2, list);
 }
 
 void diff_text_write(FILE *out, const struct conclusion *conclusion, const gate_list *gates,

@@ -160,8 +160,10 @@ static void gather_slices(struct trace *trace)
 static int outermost_first(const void *left, const void *right)
 {
 	const struct slice *a = left, *b = right;
+	int order = COMPARE(a->tid, b->tid) ?: COMPARE(a->period.from_ns, b->period.from_ns);
 
-	return COMPARE(a->tid, b->tid) ?: COMPARE(a->period.from_ns, b->period.from_ns) ?: COMPARE(b->period.to_ns, a->period.to_ns) ?: COMPARE(a->kind, b->kind) ?: a->event ? COMPARE(a->event->cause, b->event->cause) : 0;
+	order = order ?: COMPARE(b->period.to_ns, a->period.to_ns) ?: COMPARE(a->kind, b->kind);
+	return order || !a->event ? order : COMPARE(a->event->cause, b->event->cause);
 }
 
 static char *slice_name(const struct slice *slice)

@@ -145,8 +145,7 @@ static double rounding_unit(const struct profile *profile)
 	return ratio(profile->root.total.amount, profile->root.total.samples) / MEAN_WEIGHT;
 }
 
-/* Its functions are not in the JSON report, so each is given as the main profile's index, or null.
- */
+/* Its functions are not in the JSON report, so each is the main profile's index, or null. */
 static void put_ipc_term(struct page_data *data, json_t *object, const struct report *report,
 			 const struct event_profile *event)
 {

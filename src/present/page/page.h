@@ -21,8 +21,7 @@ struct page_data {
 void page_data_build(struct page_data *data, const struct report *report,
 		     const struct verdict *verdict, const struct report *bucketed);
 
-/* The same, reading the report's origin again for its buckets. Free the data even after an error.
- */
+/* The same, reading the origin again for its buckets. Free the data even after an error. */
 int page_data_read(struct page_data *data, const struct report *report,
 		   const struct verdict *verdict, const struct report_origin *origin,
 		   struct error *err);

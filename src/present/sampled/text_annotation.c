@@ -29,12 +29,6 @@ static void put_line(struct view *view, enum style style, const char *text)
 	terminal_end_line(&view->terminal);
 }
 
-static void put_prose(struct view *view, enum style style, const char *text)
-{
-	terminal_wrap(&view->terminal, style, 0, text);
-	terminal_end_line(&view->terminal);
-}
-
 static struct figure share(const struct view *view, struct weight weight)
 {
 	return units_percent(annotation_pct(view->annotation, weight));
@@ -44,16 +38,16 @@ static void write_title(struct view *view)
 {
 	const struct annotation *annotation = view->annotation;
 
-	put_prose(view, STYLE_BOLD,
-		  view_printf(view, "%s in %s", annotation->function->name,
-			      annotation->function->module));
-	put_prose(view, STYLE_PLAIN,
-		  view_printf(
-			  view, "%s %s samples, %s of all. Shares below are of these.",
-			  units_count(annotation->weight.samples).text,
-			  annotation->event.name ?: "CPU",
-			  units_percent(profile_pct(annotation->event.profile, annotation->weight))
-				  .text));
+	terminal_paragraph(&view->terminal, STYLE_BOLD, 0,
+			   view_printf(view, "%s in %s", annotation->function->name,
+				       annotation->function->module));
+	terminal_paragraph(&view->terminal, STYLE_PLAIN, 0,
+			   view_printf(view, "%s %s samples, %s of all. Shares below are of these.",
+				       units_count(annotation->weight.samples).text,
+				       annotation->event.name ?: "CPU",
+				       units_percent(profile_pct(annotation->event.profile,
+								 annotation->weight))
+					       .text));
 }
 
 static void write_lines(struct view *view)
@@ -201,7 +195,7 @@ static void write_skid(struct view *view)
 			suspect->line ? view_printf(view, ", from %s:%" PRIu64,
 						    basename(suspect->file), suspect->line)
 				      : "");
-	put_prose(view, STYLE_DIM, text);
+	terminal_paragraph(&view->terminal, STYLE_DIM, 0, text);
 }
 
 static void write_notes(struct view *view)
@@ -212,27 +206,28 @@ static void write_notes(struct view *view)
 	if (!annotation->event.precise)
 		write_skid(view);
 	if (annotation->without_code.samples)
-		put_prose(
-			view, STYLE_DIM,
+		terminal_paragraph(
+			&view->terminal, STYLE_DIM, 0,
 			view_printf(view,
 				    "The recording lacks the code under %s of the samples, so '+' "
 				    "marks an offset in the module. It keeps only code that got "
 				    "several samples, and none of the kernel or of a JIT compiler.",
 				    share(view, annotation->without_code).text));
 	if (!annotation->lines.count && !annotation->function->kernel)
-		put_prose(
-			view, STYLE_DIM,
+		terminal_paragraph(
+			&view->terminal, STYLE_DIM, 0,
 			"No source lines: build with -g, or install the debug symbols, and record "
 			"again.");
 	if (view->sources.missing)
-		put_prose(view, STYLE_DIM,
-			  view_printf(view, "No source text: cannot read %s here.",
-				      view->sources.missing));
+		terminal_paragraph(&view->terminal, STYLE_DIM, 0,
+				   view_printf(view, "No source text: cannot read %s here.",
+					       view->sources.missing));
 	if (view->sources.changed)
-		put_prose(view, STYLE_WARNING,
-			  view_printf(view,
-				      "%s changed after the recording, so its text may not match.",
-				      view->sources.changed));
+		terminal_paragraph(
+			&view->terminal, STYLE_WARNING, 0,
+			view_printf(view,
+				    "%s changed after the recording, so its text may not match.",
+				    view->sources.changed));
 }
 
 void text_annotation_write(FILE *out, const struct report *report)

@@ -1,5 +1,4 @@
-/* The text report's further events: where each happens, and the cache lines that cores fight over.
- */
+/* The text report's further events: where each happens, and contended cache lines. */
 #include "analyze/sampled/events.h"
 #include "present/text_parts.h"
 
@@ -79,7 +78,7 @@ static void write_line(struct page *page, const struct sharing *sharing,
 	size_t shown = page_rows(page, line->accesses.count, SUMMARY_ACCESSES, FULL_ACCESSES);
 	struct grid grid = { .alignment = "rrrrnn" };
 
-	terminal_wrap(
+	terminal_paragraph(
 		&page->terminal, STYLE_BOLD, 2,
 		page_printf(
 			page, "0x%" PRIx64 " %s: %s of HITM, %s", line->address,
@@ -88,7 +87,6 @@ static void write_line(struct page *page, const struct sharing *sharing,
 			line->kind == SHARING_UNKNOWN
 				? "its other user was not sampled"
 				: page_printf(page, "%s sharing", sharing_kind_name(line->kind))));
-	terminal_end_line(&page->terminal);
 	grid_row(&grid, "offset", "loads", "HITM", "stores", "thread", "function");
 	for (size_t i = 0; i < shown; i++) {
 		const struct line_access *access = line->accesses.items[i];

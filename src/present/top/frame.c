@@ -96,9 +96,9 @@ void frame_print_programs(FILE *out, const struct report *report)
 	page.terminal.is_tight = true;
 	text_census(&page);
 	terminal_end_line(&page.terminal);
-	terminal_wrap(&page.terminal, STYLE_DIM, 0,
-		      "Watch any program with -p PID, a NIC with --nic IFACE, or the whole system "
-		      "with -a.");
-	terminal_end_line(&page.terminal);
+	terminal_paragraph(
+		&page.terminal, STYLE_DIM, 0,
+		"Watch any program with -p PID, a NIC with --nic IFACE, or the whole system "
+		"with -a.");
 	terminal_free(&page.terminal);
 }
