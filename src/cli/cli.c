@@ -156,6 +156,16 @@ int cli_seconds(const char *option, const char *value, double *seconds, struct e
 			 option, value);
 }
 
+int cli_duration(const char *value, double *seconds, struct error *err)
+{
+	int rc = cli_seconds("-d", value, seconds, err);
+
+	if (rc < 0 || *seconds * NS_PER_S >= 1)
+		return rc;
+	return error_set(err, EINVAL,
+			 "-d must be more than 0; leave it out to go on until the end");
+}
+
 int cli_time(const char *option, const char *value, uint64_t most_ns, uint64_t *ns,
 	     struct error *err)
 {

@@ -69,6 +69,7 @@ _Noreturn void cli_usage_error(const struct command *command, const char *format
 
 /* Values of options. Each checks the range and trailing junk. */
 int cli_seconds(const char *option, const char *value, double *seconds, struct error *err);
+int cli_duration(const char *value, double *seconds, struct error *err); /* of -d */
 int cli_time(const char *option, const char *value, uint64_t most_ns, uint64_t *ns,
 	     struct error *err);
 int cli_integer(const char *option, const char *value, long least, long most, long *number,

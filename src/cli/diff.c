@@ -73,7 +73,12 @@ static int load_sides(struct settings *settings, struct diff *diff, struct error
 		/* With no imported file on either side, loading refuses the options for them. */
 		if (sides[when].has_import || !sides[!when].has_import)
 			sides[when].input.import = settings->shared.import;
-		rc = diff_input_load(&sides[when], &settings->shared, &diff->sides[when], err);
+		rc = input_spare(sides[when].paths.items, settings->svg_path, "--svg", err)
+			     ?: input_spare(sides[when].paths.items, settings->html_path, "--html",
+					    err);
+		rc = rc
+			     ?: diff_input_load(&sides[when], &settings->shared, &diff->sides[when],
+						err);
 	}
 	return rc;
 }

@@ -227,7 +227,8 @@ static int run(int argc, char **argv)
 
 	settle_format(&settings);
 
-	int rc = input_load(input, &export_command, argc - first, argv + first, &err);
+	int rc = input_spare(argv + first, settings.path, "-o", &err)
+			 ?: input_load(input, &export_command, argc - first, argv + first, &err);
 	struct export export = { &input->report, input_origin(input), { 0 } };
 
 	rc = rc ?: prepare(&settings, &export, &err) ?: write_export(&settings, &export, &err);

@@ -14,9 +14,6 @@
 #define SLOWEST_BITS_PER_S 1e7
 #define FASTEST_BITS_PER_S 1e13
 
-/* Other tools' files, which unlike recordings cannot all be told from exports by their content. */
-static ARRAY(struct stat) files_read;
-
 static int take_range(struct selection *selection, int key, const char *value, struct error *err)
 {
 	int rc = key == OPTION_FROM ? cli_seconds("--from", value, &selection->from_s, err)
@@ -135,26 +132,6 @@ struct report_origin input_origin(const struct input *input)
 				       &input->selection };
 }
 
-static void note_read(const char *path)
-{
-	struct stat status;
-	int rc = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
-
-	if (rc == 0 && S_ISREG(status.st_mode))
-		*array_push(&files_read) = status;
-}
-
-static bool was_read(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) == 0)
-		array_each(file, &files_read)
-			if (file->st_dev == status.st_dev && file->st_ino == status.st_ino)
-				return true;
-	return false;
-}
-
 static int open_inputs(struct input *input, const struct command *command, int argc, char **argv,
 		       struct error *err)
 {
@@ -172,8 +149,6 @@ static int open_inputs(struct input *input, const struct command *command, int a
 			recording = argv[i];
 	}
 	argv[files] = NULL;
-	for (int i = 0; i < files; i++)
-		note_read(argv[i]);
 	if (!files && describes_another_machine(&input->import))
 		cli_usage_error(command, "--cpu, --link, --speed, --driver and --interval are for "
 					 "other tools' files: a recording holds its own");
@@ -204,6 +179,9 @@ int input_load(struct input *input, const struct command *command, int argc, cha
 		cli_usage_error(command, "name the recording to read");
 
 	int rc = open_inputs(input, command, argc, argv, err);
+	if (rc == -EACCES && !*err->remedy)
+		error_remedy(err,
+			     "a recording is private to whoever made it: use sudo, or chown it");
 	if (rc < 0)
 		return rc;
 
@@ -240,6 +218,13 @@ void input_free(struct input *input)
 	array_free(&input->selection.metric_paths);
 }
 
+static int refuse_export(const char *path, const char *what, const char *option, struct error *err)
+{
+	error_set(err, EEXIST, "%s is %s, and exporting would destroy it", path, what);
+	error_remedy(err, "give %s another name", option);
+	return -EEXIST;
+}
+
 int input_open_export(const char *path, const char *option, FILE **out, struct error *err)
 {
 	struct reader *recording = NULL;
@@ -251,16 +236,34 @@ int input_open_export(const char *path, const char *option, FILE **out, struct e
 	reader_close(recording);
 	/* ENOTSUP is one in a newer format. */
 	bool is_recording = rc == 0 || rc == -ENOTSUP || (is_file && document_is_perf_data(path));
-	if (is_recording || was_read(path)) {
-		error_set(err, EEXIST, "%s is %s, and exporting would destroy it", path,
-			  is_recording ? "a recording" : "an input");
-		error_remedy(err, "give %s another name", option);
-		return -EEXIST;
-	}
+	if (is_recording)
+		return refuse_export(path, "a recording", option, err);
 
 	int fd = place_overwrite(path, err);
 	if (fd < 0)
 		return fd;
 	*out = alloc_check(fdopen(fd, "w"));
+	return 0;
+}
+
+static bool is_same_file(const char *input, const struct stat *file)
+{
+	struct stat status;
+	int rc = strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input, &status);
+
+	return rc == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
+int input_spare(char *const *inputs, const char *path, const char *option, struct error *err)
+{
+	struct stat file;
+
+	if (!path || strcmp(path, "-") == 0 || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+		return 0;
+	for (; *inputs; inputs++)
+		if (is_same_file(*inputs, &file))
+			return refuse_export(path,
+					     reader_recognises(path) ? "a recording" : "an input",
+					     option, err);
 	return 0;
 }

@@ -73,5 +73,8 @@ void input_offer(int key);
 
 void input_free(struct input *input);
 
-/* Creates the file that the option names, unless that would destroy a recording or an input. */
+/* Fails if the file that the option names, if any, is one of the inputs, which end with NULL. */
+int input_spare(char *const *inputs, const char *path, const char *option, struct error *err);
+
+/* Creates the file that the option names, unless that would destroy a recording. */
 int input_open_export(const char *path, const char *option, FILE **out, struct error *err);

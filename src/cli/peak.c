@@ -44,7 +44,7 @@ static int run(int argc, char **argv)
 	bool json = false;
 
 	if (cli_parse(&peak_command, argc, argv, take_json, &json) < argc)
-		cli_usage_error(&peak_command, "it takes no arguments");
+		cli_usage_error(&peak_command, "peak takes only options");
 	peak_warn();
 
 	int rc = peak_run(&reader, &err) ?: write_peaks(reader, json, &err);

@@ -165,15 +165,11 @@ int record_remotely(struct session *session, const char *path, bool squeezing, F
 static int take_duration(struct record_request *request, const char *value, struct error *err)
 {
 	double duration_s;
-	int rc = cli_seconds("-d", value, &duration_s, err);
+	int rc = cli_duration(value, &duration_s, err);
 
-	if (rc < 0)
-		return rc;
-	request->duration_ns = (uint64_t)(duration_s * NS_PER_S);
-	return request->duration_ns
-		       ? 0
-		       : error_set(err, EINVAL,
-				   "-d must be more than 0; leave it out to record until the end");
+	if (rc == 0)
+		request->duration_ns = (uint64_t)(duration_s * NS_PER_S);
+	return rc;
 }
 
 static int take_call(struct collect_options *options, const char *value, struct error *err)

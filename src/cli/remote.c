@@ -85,7 +85,10 @@ int remote_connect(struct session *session, struct error *err)
 
 int remote_describe(struct session *session, struct reader **out, struct error *err)
 {
-	return remote_connect(session, err) ?: session_start(session, "/dev/null", err) ?: session_run(session, err) ?: reader_adopt(out, dup(session->output.fd), "the host's description", err);
+	int rc = remote_connect(session, err) ?: session_start(session, "/dev/null", err);
+
+	rc = rc ?: session_run(session, err);
+	return rc ?: reader_adopt(out, dup(session->output.fd), "the host's description", err);
 }
 
 char **remote_serve(const char *place, int *argc)

@@ -123,9 +123,12 @@ static int report_hosts(const struct settings *settings, struct reader *reader, 
 static int report_one(struct settings *settings, int argc, char **argv, struct error *err)
 {
 	struct input *input = &settings->input;
-	int rc = scaling_is_asked(argc, argv) ? scaling_load(input, argc, argv, err)
-					      : input_load(input, &report_command, argc, argv, err);
+	int rc = input_spare(argv, settings->html, "--html", err);
 
+	if (rc == 0)
+		rc = scaling_is_asked(argc, argv)
+			     ? scaling_load(input, argc, argv, err)
+			     : input_load(input, &report_command, argc, argv, err);
 	if (rc == 0 && settings->event)
 		rc = report_choose_event(&input->report, settings->event, err);
 	if (rc == 0 && settings->function)

@@ -84,6 +84,5 @@ const struct command serve_command = {
 	.run = run,
 	.details =
 		"Prints an address to open in a browser. That holds a secret, and whoever has it\n"
-		"can read the recordings and make more. It listens on loopback unless told not "
-		"to.\n",
+		"can read the recordings and make more. By default it listens on loopback.\n",
 };

@@ -54,15 +54,6 @@ static int take_ticks(const char *option, const char *value, uint64_t *ns, struc
 			 seconds(TICK_NS), LONGEST_S, value);
 }
 
-static int take_duration(const char *value, double *duration_s, struct error *err)
-{
-	int rc = cli_seconds("-d", value, duration_s, err);
-
-	if (rc < 0 || *duration_s > 0)
-		return rc;
-	return error_set(err, EINVAL, "-d must be more than 0; leave it out to watch until q");
-}
-
 static int take_option(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
@@ -75,7 +66,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case 'n':
 		return cli_integer("-n", value, 1, INT_MAX, &settings->count, err);
 	case 'd':
-		return take_duration(value, &settings->duration_s, err);
+		return cli_duration(value, &settings->duration_s, err);
 	case OPTION_PROMETHEUS:
 		settings->address = value;
 		settings->pace.with_news = true;
@@ -101,8 +92,7 @@ static int print_look(const struct look *look, struct error *err)
 	return errno == EPIPE ? 0 : error_errno(err, "cannot write the view");
 }
 
-/* These handlers, ncurses' among them, must run on the thread that draws, and interrupt no other.
- */
+/* These handlers, ncurses' among them, must run only on the thread that draws. */
 static void mask_terminal_signals(int how)
 {
 	sigset_t signals;

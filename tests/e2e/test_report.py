@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from harness import ROOT, folded, program, report, unavailable, whystall
+from harness import ROOT, folded, needs_root, program, report, unavailable, whystall
 
 PHASES = program("report/phases")
 SYNC = b"\xf7why\0\xc5\x9d\xe1"
@@ -125,6 +125,13 @@ def test_a_wait_starts_at_the_programs_own_call(phases):
     wait = next(wait for wait in report(phases)["waits"] if "hop" in wait["stack"])
     assert wait["stack"][wait["stack"].index(wait["wait_call"]) - 1] == "hop"
     assert f"  {wait['wait_call']} < hop" in whystall("report", phases).stdout
+
+
+@needs_root
+def test_another_users_recording_says_why_it_is_closed(unprivileged):
+    path = unprivileged.folder / "roots.why"
+    path.touch(0o600)
+    assert "use sudo" in unprivileged.whystall("report", path, status=1).stderr
 
 
 def test_a_files_ending_gives_the_format(phases, tmp_path):
