@@ -37,10 +37,8 @@ const struct scenario scenarios[] = {
 	{
 		.name = "rare-work",
 		.summary = "a fast path that sometimes sweeps a table or faults on a page",
-		.planted =
-			"demo_handle_packet sometimes calls demo_expire_flows, and its log "
-			"sometimes\n"
-			"reaches an untouched page. Only demo_handle_packet is named to whystall.",
+		.planted = "demo_handle_packet sometimes calls demo_expire_flows, and its log\n"
+			   "sometimes reaches an untouched page. Only demo_handle_packet is timed.",
 		.call = "demo_handle_packet",
 		.run = demo_rare_work,
 	},

@@ -2,7 +2,7 @@
 #include "glossary/glossary.h"
 
 static const struct term terms[] = {
-	{ "self-test", "self_test|believable",
+	{ "self-test", "self_test|believable|measured|expected_low|expected_high",
 	  "Loops whose instructions, mispredicts, cache misses and bytes are known, counted to see "
 	  "whether this machine's counters can be believed.",
 	  "If a test fails, ignore the figures that rest on that counter." },

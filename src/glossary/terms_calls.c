@@ -2,7 +2,7 @@
 #include "glossary/glossary.h"
 
 static const struct term terms[] = {
-	{ "slow call", "outlier|outliers_dropped|threshold|slow|usual",
+	{ "slow call", "outlier|outliers_dropped|threshold|over|slow|usual",
 	  "A timed call that took longer than the threshold, which adapts to the function unless "
 	  "--threshold sets it. Each is kept with its cause, up to a limit.",
 	  NULL },
@@ -14,7 +14,9 @@ static const struct term terms[] = {
 	{ "gap", "cold_gap", "The time since the thread's previous call of the function.", NULL },
 	{ "beat", "period|kernel_tick",
 	  "Slow calls that recur at a fixed period, such as that of the kernel's tick.", NULL },
-	{ "lost", NULL, "The time that slow calls took beyond the function's usual duration.",
+	{ "lost", "time lost|rank",
+	  "The time that slow calls took beyond the function's usual duration. Causes are ranked "
+	  "by it.",
 	  NULL },
 	{ "cause", "culprit",
 	  "Why a call was slow, and the task, IRQ, system call or callee behind that.", NULL },

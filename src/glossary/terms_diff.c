@@ -9,8 +9,7 @@ static const struct term terms[] = {
 	  NULL },
 	{ "noise", "noise_pct|noise_points|slices",
 	  "How far apart a figure may be in two like runs, judged from how it varies between "
-	  "slices "
-	  "of each. It is unknown where a run has fewer than three readings.",
+	  "slices of each. It is unknown where a run has fewer than three readings.",
 	  "Record for longer, with the program alone on its core." },
 	{ "change", "change_pct|change_points|points",
 	  "After less before: in percent of before, or in points where the figure is itself a "

@@ -8,8 +8,7 @@ static const struct term terms[] = {
 	  NULL },
 	{ "budget", "napi-budget|netdev_budget",
 	  "The most packets that one NAPI poll may take, usually 64. A poll that takes them all "
-	  "has "
-	  "left more waiting.",
+	  "has left more waiting.",
 	  "If nearly all polls are full, the CPU is saturated." },
 	{ "squeezes", "time_squeeze|squeezes_per_s",
 	  "Times that the receive softirq used up its packets or its time with work left.", NULL },
@@ -46,8 +45,7 @@ static const struct term terms[] = {
 	  "Attach the program in native mode." },
 	{ "action", "XDP_DROP|XDP_PASS|XDP_TX|XDP_REDIRECT|xdp_outcomes",
 	  "What an XDP program decides: drop the packet, pass it to the stack, send it back out, "
-	  "or "
-	  "redirect it to a NIC, a CPU or a socket.",
+	  "or redirect it to a NIC, a CPU or a socket.",
 	  NULL },
 	{ "exception", "XDP_ABORTED|xdp_exception",
 	  "An XDP program aborted, or its action could not be carried out. The packet is lost.",
@@ -63,8 +61,7 @@ static const struct term terms[] = {
 	  "Enlarge the cpumap's queues, or use more CPUs." },
 	{ "BPF run time", "bpf-stats|ns_per_run|runs_per_s|run_time_ns|run_cnt",
 	  "The kernel's own timing of each run of a BPF program, which --bpf-stats turns on. It "
-	  "can "
-	  "take 60% of a small program's packet rate.",
+	  "can take 60% of a small program's packet rate.",
 	  NULL },
 	{ "AF_XDP", "xsk|UMEM",
 	  "A socket that XDP redirects packets to, in buffers (the UMEM) that the program owns.",

@@ -8,13 +8,12 @@ static const struct term terms[] = {
 	  "Look at one alone with --from and --to." },
 	{ "host", "hosts",
 	  "One of several machines that were recorded at once with --ssh. Each has its own "
-	  "verdict, "
-	  "and their times count from the start of the first.",
+	  "verdict, and their times count from the start of the first.",
 	  "Look at one alone with --host." },
 	{ "clock error", "clock_error_ns",
 	  "How far a host's times may be off, either way, on the timeline that it shares with "
-	  "other "
-	  "hosts: half a round trip over ssh, and half of what its clock drifted during the run.",
+	  "other hosts: half a round trip over ssh, and half of what its clock drifted during the "
+	  "run.",
 	  "Events on two hosts are in a known order only if they are further apart than the sum of "
 	  "both errors. Record from a nearer machine, or for less long." },
 	{ "overload", "lost_pps",
@@ -27,8 +26,7 @@ static const struct term terms[] = {
 	  "The rate against the number of cores, from a recording of each or from a table.", NULL },
 	{ "efficiency", "efficiency_pct|linear|linear_to_cores|bending",
 	  "The rate for each core, against that of the run with the fewest. A curve is linear "
-	  "while "
-	  "this is 85% or more.",
+	  "while this is 85% or more.",
 	  "If it falls, look for what the cores share: a link, a cache, memory or a lock." },
 	{ "plateau", "levels off|plateau_from_cores|falling",
 	  "Where more cores add under 10% in all, and each under a fifth of what the first gave.",

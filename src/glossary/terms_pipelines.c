@@ -15,9 +15,8 @@ static const struct term terms[] = {
 	  "steadily, the threads that drain it do not keep up.",
 	  "Add threads to the last stage whose ring is backed up, or tune it." },
 	{ "mempool",
-	  "mempools|size|free_first|free_last|free_min|free_mean|cache_size|caches|lcore|object_"
-	  "bytes|"
-	  "holds_mbufs|page_bytes",
+	  "mempools|size|free_first|free_last|free_min|free_mean|cache_size|caches|lcore|"
+	  "object_bytes|holds_mbufs|page_bytes",
 	  "DPDK's store of packet buffers (mbufs) or other objects. Its free count includes those "
 	  "in each core's cache, which only that core can take.",
 	  NULL },

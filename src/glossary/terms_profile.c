@@ -36,7 +36,7 @@ static const struct term terms[] = {
 	  NULL },
 	{ "lost samples", NULL,
 	  "Samples that found the kernel's ring or the collector's queue full.", "Lower -F." },
-	{ "truncated stacks", NULL,
+	{ "truncated stacks", "truncated|cut short",
 	  "Stacks that could not be followed to the thread's start, because they were deeper than "
 	  "the copy that a sample takes, held a page that was never touched, or lacked unwinding "
 	  "tables.",
@@ -48,7 +48,8 @@ static const struct term terms[] = {
 	{ "waits", "wait|wait_call",
 	  "The stacks at which threads slept, with the time spent at each.", NULL },
 	{ "watched", NULL, "How long a thread was there to be measured.", NULL },
-	{ "probe", "probes|cost|stopped|stopped_tid",
+	{ "probe",
+	  "probes|cost|stopped|stopped_tid|whystall_hook|whystall_count_calls|whystall_rx_burst",
 	  "Code that whystall wrote into the target to count polls or time calls, with what it "
 	  "adds to each and how long a thread was stopped to put it there.",
 	  "--no-probes forbids it." },

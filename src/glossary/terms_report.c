@@ -43,9 +43,6 @@ static const struct term terms[] = {
 	  "channel. The NIC spreads flows over them by a hash (RSS).",
 	  NULL },
 	{ "port", NULL, "A NIC's connector, or DPDK's number for a device.", NULL },
-	{ "self-test", "measured|expected_low|expected_high",
-	  "A loop whose answer is known, with what was measured of it and the range that is right.",
-	  NULL },
 };
 
 const struct subject report_terms = { "Keys of the report", terms, LENGTH(terms) };

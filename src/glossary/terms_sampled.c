@@ -18,8 +18,7 @@ static const struct term terms[] = {
 	  NULL },
 	{ "drill", NULL,
 	  "Counting down the top-down tree to the bottleneck, and then sampling the event that "
-	  "shows "
-	  "where in the code it is.",
+	  "shows where in the code it is.",
 	  NULL },
 	{ "cycles stalled", "stalled_cycles_pct",
 	  "The share of a function's own cycles in which the core stalled, by the event that perf "
@@ -39,8 +38,7 @@ static const struct term terms[] = {
 	  NULL },
 	{ "false sharing", "sharing",
 	  "Threads use different bytes of one cache line, so each write takes it from the others "
-	  "for "
-	  "nothing.",
+	  "for nothing.",
 	  "Align each thread's data to 64 bytes." },
 	{ "true sharing", NULL, "Threads write and read the same bytes, as of a lock or a counter.",
 	  "Keep a copy for each thread, or update it less often." },

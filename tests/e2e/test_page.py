@@ -1,15 +1,18 @@
 """report --html: the file, the timeline and the Summary, in a real browser."""
 
+import base64
 import json
+import re
 import subprocess
 import time
+import zlib
 
 import pytest
 import test_io_import
 import test_perf_stat
 from dpdk import needs_dpdk
 from harness import WHYSTALL, program, report, whystall
-from pages import assert_row, page_data, selected, shown, write_page
+from pages import assert_row, figures, page_data, selected, shown, write_page
 from pastes import imported, save
 from test_io_verdict import M, mlx5, mpstat
 from test_memory_import import pcm_screen
@@ -63,6 +66,20 @@ def test_mistakes_are_refused(steps, tmp_path):
     assert path.read_bytes() == before
     assert "cannot create" in whystall("report", "--html", tmp_path, path, status=1).stderr
     assert "--json" in whystall("report", "--html", "-", "--json", path, status=2).stderr
+
+
+@in_browser
+def test_a_threads_id_is_no_quantity_and_a_wait_starts_in_the_program(browse, steps, tmp_path):
+    text = steps[1].read_text()
+    packed = re.search(r"id=data>([^<]*)<", text)[1]
+    data = zlib.decompress(base64.b64decode(packed)).replace(
+        b'"evidence":[{', b'"evidence":[{"name":"tid","value":20210,"unit":""},{')
+    (tmp_path / "run.html").write_text(
+        text.replace(packed, base64.b64encode(zlib.compress(data)).decode()))
+    page = browse(tmp_path / "run.html")
+    assert figures(page, "#verdict")["tid"] == "20210"
+    call = report(steps[0])["waits"][0]["wait_call"]
+    assert page.texts("#waits .code")[0].startswith(call)
 
 
 @in_browser
