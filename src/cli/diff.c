@@ -161,6 +161,9 @@ static int run(int argc, char **argv)
 		cli_usage_error(
 			&diff_command,
 			"--html - and --json cannot share standard output; give --html a file");
+	if (settings.svg_path && strcmp(settings.svg_path, "-") == 0)
+		cli_usage_error(&diff_command,
+				"standard output is the comparison's; give --svg a file");
 
 	int rc = find_sides(settings.sides, argc - first, argv + first, &err);
 

@@ -181,8 +181,10 @@ void text_queues(struct page *page)
 
 static struct figure bit_rate(const struct port_counts *counts, uint64_t bytes)
 {
-	return units_scaled(port_counts_bytes(counts) ? 8 * port_per_second(counts, bytes) : NAN,
-			    "b/s");
+	/* Its column has no heading, so a dash would explain nothing. */
+	if (!port_counts_bytes(counts))
+		return (struct figure){ "" };
+	return units_scaled(8 * port_per_second(counts, bytes), "b/s");
 }
 
 /* A live view's windows overlap, so a count would show the same drops again. */

@@ -69,6 +69,7 @@ def test_the_manual_says_all_that_help_does():
     ("record --no", 125, "near matches: --no-secondaries, --no-probes;"),
     ("record -o - true", 125, "cannot go to standard output; give -o a file"),
     ("demo -o - lock-wait", 2, "cannot go to standard output"),
+    ("diff --svg - a b", 2, "give --svg a file"),
     ("top -p testpmd", 2, 'give -p "$(pidof testpmd)"'),
     ("check --pid=", 2, "the program is not running"),
     ("/dev/null", 2, "run: whystall report /dev/null"),

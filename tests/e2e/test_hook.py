@@ -109,9 +109,10 @@ def test_samples_unwind_through_hooks(record, recording):
 
 @pytest.mark.lengthy
 def test_samples_in_a_callees_hook_are_named_and_have_their_callers(record, recording):
-    record("-F", 4000, "--call", "time_batch", "--", program("hook/empty"))
+    with busy_program() as busy:
+        record("-d", 0.4, "-F", 4000, "--call", "work", "-p", busy.pid)
     stacks = folded(recording)
-    assert any(stack[-3:] == ("main", "time_batch", "whystall_hook") for stack in stacks)
+    assert any(stack[-3:] == ("run_round", "work", "whystall_hook") for stack in stacks)
     assert not any("[jit]" in stack for stack in stacks)
 
 
