@@ -6,6 +6,9 @@
 
 #define MOST_CONTENT_BYTES 16384
 #define ROOM_TO_GROW 64
+/* Most changes to a time make a run of years, which takes a hundred times as long to analyse. */
+#define LONG_RUN_NS (100 * NS_PER_S)
+#define LONG_RUN_ODDS 32
 
 struct part {
 	struct chunk_header header;
@@ -59,10 +62,24 @@ static struct unpacked unpack(struct input input)
 	return file;
 }
 
+static bool is_long(const struct unpacked *file)
+{
+	uint64_t first_ns = UINT64_MAX, last_ns = 0;
+
+	array_each(part, &file->parts) {
+		if (part->header.entries) {
+			first_ns = MIN(first_ns, part->header.first_ns);
+			last_ns = MAX(last_ns, part->header.last_ns);
+		}
+	}
+	return last_ns > first_ns && last_ns - first_ns > LONG_RUN_NS;
+}
+
 /* Frees it too. */
 static byte_buffer pack(struct unpacked *file)
 {
 	static ZSTD_CCtx *compressor;
+	bool is_wanted = !is_long(file) || below(LONG_RUN_ODDS) == 0;
 	byte_buffer out = { 0 };
 
 	compressor = compressor ?: ZSTD_createCCtx();
@@ -73,6 +90,7 @@ static byte_buffer pack(struct unpacked *file)
 		array_free(&part->content);
 	}
 	array_free(&file->parts);
+	out.count = is_wanted ? out.count : 0;
 	return out;
 }
 
