@@ -173,7 +173,8 @@ def tracepoints_in_use() -> Iterator[None]:
 
 
 def print_table(outcomes: Sequence[Outcome]) -> None:
-    print("| Phase | Kills | Threads held | Armed | Guardian killed | Harmed |\n" + "|---" * 6 + "|")
+    print("| Phase | Kills | Threads held | Armed | Guardian killed | Harmed |")
+    print("|---" * 6 + "|")
     for name in [*dict.fromkeys(phase.name for phase in PHASES), "all"]:
         rows = [(1, each.was_held, each.was_armed, each.lost_guardian, bool(each.harm))
                 for each in outcomes if name in (each.phase, "all")]

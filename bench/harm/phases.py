@@ -1,4 +1,4 @@
-"""The stretches of a run in which whystall is killed, and how to tell where each starts and ends."""
+"""The stretches of a run in which whystall is killed, and where each starts and ends."""
 
 import contextlib
 import os

@@ -7,6 +7,7 @@
 
 #include "base/cpus.h"
 #include "base/text.h"
+#include "probe/memory.h"
 #include "remote/stream.h"
 
 /* With the sampler's own delay, this keeps what a kill can lose under a second. */
@@ -113,6 +114,24 @@ static int start_program(struct recorder *recorder, const struct record_request 
 	return rc;
 }
 
+/* A process that exits or calls exec can fail any step of timing its calls, in misleading words. */
+static int open_collector(struct recorder *recorder, const struct record_request *request,
+			  struct error *err)
+{
+	struct memory memory = { .fd = -1 };
+
+	if (request->kind == TARGET_PROCESS && request->options.calls.count)
+		memory_open(&memory, request->pid, &(struct error){ 0 });
+
+	int rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
+				&request->options, err);
+
+	if (rc < 0 && memory_is_gone(&memory))
+		rc = memory_gone(&memory, err);
+	memory_close(&memory);
+	return rc;
+}
+
 int recorder_start(struct recorder *recorder, const struct record_request *request,
 		   struct error *err)
 {
@@ -129,8 +148,7 @@ int recorder_start(struct recorder *recorder, const struct record_request *reque
 		keeper_attach(recorder->keeper, recorder->writer);
 	}
 	if (rc == 0)
-		rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
-				    &request->options, err);
+		rc = open_collector(recorder, request, err);
 	if (rc == 0) {
 		begin_run(recorder, request, collector_start(recorder->collector));
 		rc = flush(recorder, err);

@@ -208,6 +208,17 @@ static void get_ready(struct subject *subject)
 	subject->sees_drops = read_drops(subject, &drops);
 }
 
+static int refuse_idle(struct subject *subject, struct error *err)
+{
+	const struct memory *memory = &((struct dpdk_subject *)subject)->memory;
+
+	if (memory_is_gone(memory))
+		return memory_gone(memory, err);
+	error_set(err, ENODATA, "process %d is not polling any port", memory->pid);
+	error_remedy(err, "give the process that polls, which may be a secondary");
+	return -ENODATA;
+}
+
 static void close_subject(struct subject *subject)
 {
 	struct dpdk_subject *dpdk = (struct dpdk_subject *)subject;
@@ -243,6 +254,7 @@ int subject_open_dpdk(struct subject **out, pid_t pid, struct error *err)
 					  .read_drops = read_drops,
 					  .read_ticks = clock_read_tsc,
 					  .get_ready = get_ready,
+					  .refuse_idle = refuse_idle,
 					  .close = close_subject };
 	dpdk->memory.fd = dpdk->telemetry.fd = -1;
 	tids_init(&dpdk->tids, pid);

@@ -69,6 +69,14 @@ static uint64_t read_ticks(void)
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
 
+static int refuse_idle(struct subject *subject, struct error *err)
+{
+	error_set(err, ENODATA, "no NAPI poll of %s brought a packet",
+		  ((struct nic_subject *)subject)->interface.label);
+	error_remedy(err, "squeeze it while it is receiving traffic");
+	return -ENODATA;
+}
+
 static void close_subject(struct subject *subject)
 {
 	struct nic_subject *nic = (struct nic_subject *)subject;
@@ -89,6 +97,7 @@ int subject_open_nic(struct subject **out, const char *label, struct error *err)
 					 .read_drops = read_drops,
 					 .read_ticks = read_ticks,
 					 .get_ready = get_ready,
+					 .refuse_idle = refuse_idle,
 					 .close = close_subject };
 	*out = &nic->subject;
 

@@ -5,7 +5,6 @@
  */
 #include "live/squeeze/squeeze.h"
 
-#include <errno.h>
 #include <sys/param.h>
 
 #include "base/units.h"
@@ -89,17 +88,6 @@ static void take_baseline(struct gauge *gauge)
 	}
 }
 
-static int refuse_idle(const struct squeeze_request *request, struct error *err)
-{
-	if (request->pid)
-		error_set(err, ENODATA, "process %d is not polling any port", request->pid);
-	else
-		error_set(err, ENODATA, "no NAPI poll of %s brought a packet", request->nic);
-	error_remedy(err, request->pid ? "give the process that polls, which may be a secondary"
-				       : "squeeze it while it is receiving traffic");
-	return -ENODATA;
-}
-
 int squeezer_open(struct squeezer *squeezer, const struct squeeze_request *request,
 		  struct error *err)
 {
@@ -127,7 +115,7 @@ int squeezer_open(struct squeezer *squeezer, const struct squeeze_request *reque
 	for (size_t lane = 0; lane < gauge->lanes.count; lane++)
 		if (gauge->lanes.items[lane].lead_polls)
 			plan_lane(squeezer, lane, request->experiment);
-	return squeezer->plans.count ? 0 : refuse_idle(request, err);
+	return squeezer->plans.count ? 0 : subject->refuse_idle(gauge->subject, err);
 }
 
 static struct trial *trial_of(const struct squeezer *squeezer, const struct lane_plan *plan)

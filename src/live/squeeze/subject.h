@@ -45,6 +45,8 @@ struct subject {
 	uint64_t (*read_ticks)(void); /* the trials' clock */
 	/* Settles the ring and the drops, once the lanes have been seen. */
 	void (*get_ready)(struct subject *subject);
+	/* Says why it has no lane to squeeze. */
+	int (*refuse_idle)(struct subject *subject, struct error *err);
 	void (*close)(struct subject *subject);
 };
 

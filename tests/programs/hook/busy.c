@@ -76,8 +76,11 @@ static void *keep_calling(void *unused)
 static void *keep_starting(void *unused)
 {
 	for (pthread_t thread;;) {
-		insist(pthread_create(&thread, NULL, run_round, NULL) == 0, "pthread_create");
-		pthread_join(thread, NULL);
+		errno = pthread_create(&thread, NULL, run_round, NULL);
+		/* No thread can be started while another is in exec. */
+		insist(!errno || errno == EAGAIN, "pthread_create");
+		if (!errno)
+			pthread_join(thread, NULL);
 	}
 	return unused;
 }
