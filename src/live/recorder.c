@@ -120,8 +120,9 @@ static int open_collector(struct recorder *recorder, const struct record_request
 {
 	struct memory memory = { .fd = -1 };
 
-	if (request->kind == TARGET_PROCESS && request->options.calls.count)
-		memory_open(&memory, request->pid, &(struct error){ 0 });
+	if (request->kind == TARGET_PROCESS && request->options.calls.count &&
+	    memory_open(&memory, request->pid, err) == -ESRCH)
+		return -ESRCH;
 
 	int rc = collector_open(&recorder->collector, &recorder->target, recorder->writer,
 				&request->options, err);

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #define LAYOUT_VERSION 1
 #define SIGNATURE_OFFSET AREA_STUB_MAX_BYTES
 #define PAGE_BYTES (AREA_DATA_OFFSET - AREA_LEASE_OFFSET)
+#define ULIMIT_BLOCK_BYTES 512 /* in some shells twice that, which only gives more */
 #define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 
 #ifndef MFD_NOEXEC_SEAL
@@ -287,7 +289,15 @@ int area_file_install(struct area_file *file, struct area *area, struct error *e
 		.run = run_steps,
 		.context = &install,
 	};
+	struct rlimit limit;
 
+	/* It holds for a memfd too, and going over it would bring a fatal signal. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < file->bytes) {
+		error_set(err, EFBIG,
+			  "the probe's shared memory is over the limit on a file's size");
+		error_remedy(err, "raise it: ulimit -f %zu", file->bytes / ULIMIT_BLOCK_BYTES);
+		return -EFBIG;
+	}
 	install.errand = &errand;
 	for (enum step step = CREATE; step < STEPS; step++)
 		plan[step] = call_for(&install, step);

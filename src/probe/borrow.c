@@ -350,3 +350,22 @@ int borrow_run(struct errand *errand, struct error *err)
 	turn_end(errand->memory, TURN_TO_STOP);
 	return result;
 }
+
+static int make_only_call(struct borrowed *thread, void *call, struct error *err)
+{
+	int64_t result = borrowed_call(thread, call, err);
+
+	return result < 0 ? (int)result : 0;
+}
+
+int borrow_for_call(const struct memory *memory, struct call *call, struct error *err)
+{
+	struct errand errand = { .memory = memory,
+				 .plan = call,
+				 .plan_count = 1,
+				 .text = "",
+				 .run = make_only_call,
+				 .context = call };
+
+	return borrow_run(&errand, err);
+}

@@ -33,6 +33,9 @@ struct errand {
 
 int borrow_run(struct errand *errand, struct error *err);
 
+/* An errand of one call, whose result does not matter. */
+int borrow_for_call(const struct memory *memory, struct call *call, struct error *err);
+
 /* Each returns the call's result or a negative errno. */
 int64_t borrowed_call(struct borrowed *thread, const struct call *call, struct error *err);
 

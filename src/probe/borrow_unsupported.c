@@ -13,6 +13,12 @@ int borrow_run(struct errand *errand __attribute__((unused)), struct error *err)
 	return refuse(err);
 }
 
+int borrow_for_call(const struct memory *memory __attribute__((unused)),
+		    struct call *call __attribute__((unused)), struct error *err)
+{
+	return refuse(err);
+}
+
 int64_t borrowed_call(struct borrowed *thread __attribute__((unused)),
 		      const struct call *call __attribute__((unused)), struct error *err)
 {

@@ -19,6 +19,21 @@ static bool is_32_bit(pid_t pid)
 	       memcmp(ident, ELFMAG, SELFMAG) == 0 && ident[EI_CLASS] == ELFCLASS32;
 }
 
+/* /proc shows a process's memory through its first thread, even if others outlive that. */
+static int refuse_gone(struct memory *memory, struct error *err)
+{
+	char status[4096] = "";
+
+	memory_close(memory);
+	file_read(status, sizeof(status), "/proc/%d/status", memory->pid);
+	if (file_number_after(status, "\nThreads:") <= 1)
+		return memory_gone(memory, err);
+	error_set(err, ESRCH, "the first thread of process %d has ended, and probes need it",
+		  memory->pid);
+	error_remedy(err, "if the program goes on, have main() wait in place of pthread_exit()");
+	return -ESRCH;
+}
+
 int memory_open(struct memory *memory, pid_t pid, struct error *err)
 {
 	char path[32];
@@ -27,11 +42,13 @@ int memory_open(struct memory *memory, pid_t pid, struct error *err)
 	*memory = (struct memory){ .pid = pid, .fd = open(path, O_RDWR | O_CLOEXEC) };
 	if (memory->fd < 0) {
 		if (errno == ENOENT || errno == ESRCH)
-			return memory_gone(memory, err);
+			return refuse_gone(memory, err);
 		if (errno == EACCES || errno == EPERM)
 			return permission_explain(pid, pid, err);
 		return error_errno(err, "cannot open %s", path);
 	}
+	if (memory_is_gone(memory))
+		return refuse_gone(memory, err);
 	if (is_32_bit(pid)) {
 		memory_close(memory);
 		error_set(err, ENOTSUP, "process %d is a 32-bit program, and probes are 64-bit",
@@ -96,6 +113,13 @@ int memory_write_word(const struct memory *memory, uint64_t address, uint64_t va
 		return -EINVAL;
 	return transfer_result(pwrite(memory->fd, &value, sizeof(value), (off_t)address),
 			       sizeof(value));
+}
+
+void memory_replace_word(const struct memory *memory, uint64_t address, uint64_t expected,
+			 uint64_t value)
+{
+	if (memory_holds(memory, address, &expected, sizeof(expected)))
+		memory_write_word(memory, address, value);
 }
 
 bool memory_is_gone(const struct memory *memory)

@@ -32,6 +32,10 @@ bool memory_holds(const struct memory *memory, uint64_t address, const void *exp
 /* One aligned word, which a running thread sees whole. Also -EINVAL if it is not aligned. */
 int memory_write_word(const struct memory *memory, uint64_t address, uint64_t value);
 
+/* The same, only if the word is as expected. The process may change it in between. */
+void memory_replace_word(const struct memory *memory, uint64_t address, uint64_t expected,
+			 uint64_t value);
+
 /* Even where the process itself may not write. No thread may be running those bytes. */
 int memory_write_code(const struct memory *memory, uint64_t address, const void *code, size_t bytes,
 		      struct error *err);

@@ -108,25 +108,14 @@ void calls_probe_touch_tallies(const struct area *area, const struct memory *mem
 	*touched = wanted;
 }
 
-static int make_call(struct borrowed *thread, void *call, struct error *err)
-{
-	return (int)MIN(borrowed_call(thread, call, err), 0);
-}
-
 void calls_probe_end_counters(const struct area *area, const struct memory *memory)
 {
 	uint64_t address = ((const struct calls_shared *)area->data)->banks_address;
 	struct call call = CALL(mmap, address, CALL_BANKS * CALL_BANK_BYTES, PROT_READ,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-	struct errand errand = { .memory = memory,
-				 .plan = &call,
-				 .plan_count = 1,
-				 .text = "",
-				 .run = make_call,
-				 .context = &call };
 	struct error ignored;
 
 	/* If it fails they go on counting, unread, until their threads end. */
 	if (address)
-		borrow_run(&errand, &ignored);
+		borrow_for_call(memory, &call, &ignored);
 }

@@ -13,13 +13,6 @@ static struct dpdk_side *side_at(const struct dpdk_probe *probe, unsigned number
 	return &((struct dpdk_shared *)probe->area->data)->sides[number];
 }
 
-static void replace(const struct dpdk_probe *probe, uint64_t address, uint64_t expected,
-		    uint64_t value)
-{
-	if (memory_holds(probe->memory, address, &expected, sizeof(expected)))
-		memory_write_word(probe->memory, address, value);
-}
-
 /* Another function than before could be a wrapper that calls our entry, and never return. */
 static bool wrap(const struct dpdk_probe *probe, unsigned number, uint64_t address,
 		 uint64_t function)
@@ -34,7 +27,7 @@ static bool wrap(const struct dpdk_probe *probe, unsigned number, uint64_t addre
 	side->fast_function = (void *)address;
 	side->entry = (dpdk_burst)entry;
 	side->driver = (dpdk_burst)function;
-	replace(probe, address, function, entry);
+	memory_replace_word(probe->memory, address, function, entry);
 	return true;
 }
 
@@ -82,7 +75,8 @@ void event_probe_disarm(const struct dpdk_probe *probe)
 		const struct dpdk_side *side = side_at(probe, number);
 
 		if (side->fast_function)
-			replace(probe, (uintptr_t)side->fast_function,
-				dpdk_event_entry(probe->area, number), (uintptr_t)side->driver);
+			memory_replace_word(probe->memory, (uintptr_t)side->fast_function,
+					    dpdk_event_entry(probe->area, number),
+					    (uintptr_t)side->driver);
 	}
 }

@@ -40,13 +40,6 @@ static uint64_t read_word(const struct dpdk_probe *probe, uint64_t address)
 	return memory_read(probe->memory, address, &word, sizeof(word)) == 0 ? word : 0;
 }
 
-static void replace_word(const struct dpdk_probe *probe, uint64_t address, uint64_t expected,
-			 uint64_t value)
-{
-	if (read_word(probe, address) == expected)
-		memory_write_word(probe->memory, address, value);
-}
-
 /* The address of the pointer that leads to the callback, or 0. A callback starts with its next. */
 static uint64_t find_link(const struct dpdk_probe *probe, uint64_t list, uint64_t callback)
 {
@@ -96,16 +89,17 @@ static void unlink_callback(const struct dpdk_probe *probe, unsigned side, unsig
 	uint64_t newer = (uintptr_t)__atomic_load_n(&callback->next, __ATOMIC_SEQ_CST);
 
 	if (newer != next)
-		replace_word(probe, link, next, newer);
+		memory_replace_word(probe->memory, link, next, newer);
 }
 
 static void end_quiet(const struct dpdk_probe *probe, unsigned side)
 {
 	const struct dpdk_tables *tables = &probe->tables;
 
-	replace_word(probe, dpdk_fast_half(tables, side) + tables->layout->lists_offset,
-		     dpdk_address(probe->area, shared_of(probe)->sides[side].quiet_lists),
-		     dpdk_lists(tables, side));
+	memory_replace_word(probe->memory,
+			    dpdk_fast_half(tables, side) + tables->layout->lists_offset,
+			    dpdk_address(probe->area, shared_of(probe)->sides[side].quiet_lists),
+			    dpdk_lists(tables, side));
 }
 
 static uint64_t fast_function(const struct dpdk_probe *probe, unsigned side)
@@ -130,8 +124,9 @@ static void disarm(void *context)
 	/* By now the stub has given back, atomically, every side that is being called. */
 	for (unsigned side = 0; side < side_count(probe); side++) {
 		end_quiet(probe, side);
-		replace_word(probe, fast_function(probe, side), dpdk_burst_entry(probe->area, side),
-			     (uintptr_t)shared->sides[side].driver);
+		memory_replace_word(probe->memory, fast_function(probe, side),
+				    dpdk_burst_entry(probe->area, side),
+				    (uintptr_t)shared->sides[side].driver);
 	}
 }
 

@@ -123,13 +123,6 @@ static uint64_t find_gap(const struct maps *maps, uint64_t code)
 	return best;
 }
 
-static int make_call(struct borrowed *thread, void *call, struct error *err)
-{
-	int64_t result = borrowed_call(thread, call, err);
-
-	return result < 0 ? (int)result : 0;
-}
-
 /* The address is listed first, so that the block is found however soon we are killed. */
 static int map_near(struct blocks *blocks, uint64_t code, uint64_t *listed, struct error *err)
 {
@@ -146,14 +139,8 @@ static int map_near(struct blocks *blocks, uint64_t code, uint64_t *listed, stru
 
 	struct call call = CALL(mmap, address, HOOK_BLOCK_BYTES, PROT_READ | PROT_EXEC,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-	struct errand errand = { .memory = blocks->memory,
-				 .plan = &call,
-				 .plan_count = 1,
-				 .text = "",
-				 .run = make_call,
-				 .context = &call };
 	*listed = address;
-	result = borrow_run(&errand, err);
+	result = borrow_for_call(blocks->memory, &call, err);
 	if (result == 0)
 		result = memory_write_code(blocks->memory, address, &header, sizeof(header), err);
 	if (result == 0)
