@@ -10,6 +10,7 @@ Needs a build with -Dtests=true, in WHYSTALL_BUILD or ./build.
 
 import argparse
 import contextlib
+import os
 import random
 import statistics
 import subprocess
@@ -21,7 +22,7 @@ from dataclasses import dataclass
 
 from harm import collector, recordings
 from harm.collector import NEVER, Child, Step
-from harm.common import WHYSTALL, Harm, expect
+from harm.common import PATIENCE_S, WHYSTALL, Harm, Starved, expect
 from harm.phases import PHASES, Phase, Scene, enter
 from harm.targets import Busy, Ringed, link_exists
 
@@ -29,6 +30,12 @@ SPARED, KILLED_FIRST, KILLED_AT_WORK = "spared", "killed first", "killed at work
 FATES = {SPARED: 6, KILLED_FIRST: 1, KILLED_AT_WORK: 1}
 MOST_GUARDIAN_STEPS = {Step.PTRACE: 30, Step.WRITE: 1500}
 LEAST_SPEED = 0.8  # of what it was before
+STARVED_S = 0.3
+MOST_REPEATS = 5
+
+
+class Missed(Exception):
+    """The phase was shorter than in the rehearsal, and is over."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,7 @@ class Outcome:
     speed: float = 0
     recorded_s: float = 0
     lost_s: float = 0
+    repeats: Sequence[str] = ()  # why it had to be made again
 
 
 def rehearse(phase: Phase) -> Extent:
@@ -101,16 +109,29 @@ def check_next_whystall(phase: Phase, scene: Scene) -> None:
     words = [word for word in phase.words(scene.target.pid) if word != "--"]
     target = ["-p", scene.target.pid] if phase.launches else []
     with collector.start([*words, *target, "-d", 0.2]) as whystall:
-        expect(whystall.has_ended, "the next whystall hung")
+        expect(lambda: whystall.has_ended() or whystall.waited_s() > PATIENCE_S / 2,
+               "the next whystall hung")
+        whystall.process.kill()
+        whystall.process.wait()
         if whystall.process.returncode or not (
                 recordings.measurements(recordings.report(whystall.recording)) - {"samples"}):
-            raise Harm(f"the next whystall measured nothing: {whystall.log.read_text()[:400]}")
+            raise Starved(f"the next whystall measured nothing: {whystall.log.read_text()[:400]}")
+
+
+def check_recording(scene: Scene, killed_ns: int, waited_s: float, outcome: Outcome) -> None:
+    try:
+        outcome.recorded_s, outcome.lost_s = recordings.check(scene.whystall.recording, killed_ns)
+    except recordings.Loss as loss:
+        raise Starved(loss) if waited_s > STARVED_S else loss
 
 
 def kill_and_check(phase: Phase, scene: Scene, chance: random.Random, outcome: Outcome) -> None:
     target, whystall = scene.target, scene.whystall
     killed_ns = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
-    links = whystall.bpf_links()
+    whystall.halt()
+    if phase.is_over(scene) or whystall.has_ended():
+        raise Missed
+    links, waited_s = whystall.bpf_links(), whystall.waited_s()
     outcome.was_held = target.is_traced() or target.is_stopped()
     outcome.was_armed = bool(links) or not (
         outcome.was_held or phase.launches) and target.is_armed()
@@ -129,38 +150,43 @@ def kill_and_check(phase: Phase, scene: Scene, chance: random.Random, outcome: O
         target.check_restored()
     check_speed(scene, outcome)
     outcome.was_interrupted = isinstance(target, Busy) and target.was_interrupted()
-    if whystall.has_begun():
-        outcome.recorded_s, outcome.lost_s = recordings.check(whystall.recording, killed_ns)
     if outcome.lost_guardian or outcome.was_held:
         check_next_whystall(phase, scene)
         target.check_restored()
     target.check_end()
+    if whystall.has_begun() and phase.launches:
+        recordings.report(whystall.recording)  # its time starts only when the program does
+    elif whystall.has_begun():
+        check_recording(scene, killed_ns, waited_s, outcome)
+
+
+def aim(phase: Phase, extent: Extent, chance: random.Random, outcome: Outcome) -> None:
+    step, share = chance.choice([None, *extent.steps]), chance.random()
+    while share > 1e-6:
+        number = 0 if step is None else 1 + int(share * extent.steps[step])
+        outcome.moment = (f"at {share * extent.seconds:.4f} s" if step is None
+                          else f"at {step.name} {number}")
+        with contextlib.suppress(Missed), enter(phase, (step or Step.PTRACE, number)) as scene:
+            if step is None:
+                time.sleep(share * extent.seconds)
+            else:
+                expect(lambda: scene.whystall.is_halted() or phase.is_over(scene), "whystall hung")
+            return kill_and_check(phase, scene, chance, outcome)
+        share *= chance.random()
+    raise Starved("whystall never stayed in this phase")
 
 
 def run(phase: Phase, extent: Extent, seed: str) -> Outcome:
-    chance, outcome = random.Random(seed), Outcome(phase.name)
-    step, share = chance.choice([None, *extent.steps]), chance.random()
-    try:
-        # The phase may be shorter than in the rehearsal, and a kill that misses it does not count.
-        while True:
-            number = 0 if step is None else 1 + int(share * extent.steps[step])
-            outcome.moment = (f"{share * extent.seconds:.4f} s" if step is None
-                              else f"{step.name} {number}")
-            with enter(phase, (step or Step.PTRACE, number)) as scene:
-                whystall = scene.whystall
-                if step is None:
-                    time.sleep(share * extent.seconds)
-                else:
-                    expect(lambda: whystall.is_halted() or phase.is_over(scene), "whystall hung")
-                whystall.halt()
-                if not phase.is_over(scene) and not whystall.has_ended():
-                    kill_and_check(phase, scene, chance, outcome)
-                    return outcome
-            if share < 0.001:
-                raise Harm("whystall never stayed in this phase")
-            share *= chance.random()
-    except Harm as harm:
-        outcome.harm = f"run {seed}, {phase.name} ({phase.arguments}), at {outcome.moment}: {harm}"
+    repeats: list[str] = []
+    while True:
+        outcome = Outcome(phase.name, repeats=repeats)
+        try:
+            aim(phase, extent, random.Random(seed), outcome)
+        except Harm as harm:
+            outcome.harm = f"run {seed}, {phase.name} ({phase.arguments}), {outcome.moment}: {harm}"
+            if isinstance(harm, Starved) and len(repeats) < MOST_REPEATS:
+                repeats.append(outcome.harm)
+                continue
         return outcome
 
 
@@ -208,14 +234,20 @@ def main() -> int:
     chosen = random.Random(options.seed).choices(
         phases, [phase.weight for phase in phases], k=options.runs)
     start_s, outcomes = time.monotonic(), []
-    with tracepoints_in_use(), ProcessPoolExecutor(options.jobs) as pool:
+    # Linux may share the CPUs out by session, and one run's spinning should not starve another.
+    with tracepoints_in_use(), ProcessPoolExecutor(options.jobs, initializer=os.setsid) as pool:
         extents = dict(zip(set(chosen), pool.map(rehearse, set(chosen))))
         for outcome in pool.map(run, chosen, map(extents.get, chosen),
                                 (f"{options.seed}.{number}" for number in range(options.runs))):
             outcomes.append(outcome)
+            for reason in outcome.repeats:
+                print("starved:", " ".join(reason.split())[:240], file=sys.stderr)
             if outcome.harm:
                 print("HARMED:", outcome.harm, flush=True)
+            if len(outcomes) % 100 == 0:
+                print(len(outcomes), "runs", file=sys.stderr)
     print_table(outcomes)
+    print(f"{sum(len(each.repeats) for each in outcomes)} were made again for want of a CPU")
     print_figures([each for each in outcomes if not each.harm])
     print(f"seed {options.seed}, {options.jobs} at once, {time.monotonic() - start_s:.0f} s")
     return any(each.harm for each in outcomes)

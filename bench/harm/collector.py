@@ -91,6 +91,11 @@ class Collector:
         return [Child(int(pid))
                 for pid in " ".join(of_each_thread(self.process.pid, "children")).split()]
 
+    def waited_s(self) -> float:
+        """For a CPU: the most that one of its threads has."""
+        return max(int(text.split()[1])
+                   for text in of_each_thread(self.process.pid, "schedstat")) / 1e9
+
     def bpf_links(self) -> list[int]:
         infos = Path(f"/proc/{self.process.pid}/fdinfo").iterdir()
         return [int(link) for info in infos
@@ -109,7 +114,7 @@ def start(arguments: Sequence[object], halt_at: tuple[Step, int] = NEVER,
         output = [] if command == "top" else ["-o", str(folder / "run.why")]
         log = stack.enter_context(open(folder / "log", "w"))
         process = stack.enter_context(subprocess.Popen(
-            [WHYSTALL, command, *output, *rest], text=True, stderr=log, process_group=0,
+            [WHYSTALL, command, *output, *rest], text=True, stderr=log, start_new_session=True,
             env={**os.environ, "LD_PRELOAD": PROGRAMS / "probe/halt.so", "HALT_FILE": file.name},
             **{"stdin": subprocess.DEVNULL, "stdout": log, **options}))
         stack.callback(process.kill)

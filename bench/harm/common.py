@@ -13,6 +13,10 @@ class Harm(Exception):
     """What went wrong."""
 
 
+class Starved(Harm):
+    """The run proves nothing, because other programs kept its own from the CPUs."""
+
+
 def expect(condition: Callable[[], object], harm: str) -> None:
     start_s = time.monotonic()
     while not condition():

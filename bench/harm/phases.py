@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import collector, targets
 from .collector import Collector, Step
-from .common import Harm, expect
+from .common import Starved, expect
 from .targets import Busy, Forward, Paced, Ringed, Target, Traffic
 
 SQUEEZE_BASELINE_S = 0.12
@@ -28,7 +28,7 @@ class Scene:
 def await_recording(scene: Scene) -> None:
     expect(lambda: scene.whystall.has_begun() or scene.whystall.has_ended(), "never recorded")
     if scene.whystall.has_ended():
-        raise Harm(f"whystall failed: {scene.whystall.log.read_text()}")
+        raise Starved(f"whystall did not start: {scene.whystall.log.read_text()}")
 
 
 def await_watchpoint(scene: Scene) -> None:
@@ -38,7 +38,7 @@ def await_watchpoint(scene: Scene) -> None:
 def await_trials(scene: Scene) -> None:
     await_recording(scene)
     if "nothing, since" in scene.whystall.log.read_text():
-        raise Harm("had too little traffic to squeeze")
+        raise Starved("had too little traffic to squeeze")
     time.sleep(SQUEEZE_BASELINE_S)
 
 

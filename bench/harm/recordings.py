@@ -14,6 +14,10 @@ MOST_LOST_S = 1
 CHUNK = struct.Struct("<16xI20xQ")
 
 
+class Loss(Harm):
+    """Of more than the last second."""
+
+
 def report(path: Path, *options: str) -> Any:
     result = subprocess.run([WHYSTALL, "report", "--json", *options, path], capture_output=True)
     if result.returncode:
@@ -45,9 +49,9 @@ def check(path: Path, killed_ns: int) -> tuple[float, float]:
     kept_s: float = result["run"].get("duration_s", 0)
     lost_s = 0 if result["run"]["complete"] else (killed_ns - newest_ns(path)) / 1e9
     if lost_s > MOST_LOST_S:
-        raise Harm(f"lost the last {lost_s:.2f} s of its recording")
+        raise Loss(f"lost the last {lost_s:.2f} s of its recording")
     if kept_s + lost_s > MOST_LOST_S:
         last_second = report(path, "--from", f"{kept_s + lost_s - MOST_LOST_S:.6f}")
         if not measurements(last_second) or measurements(last_second) != measurements(result):
-            raise Harm(f"its last second holds only {measurements(last_second)}")
+            raise Loss(f"its last second holds only {measurements(last_second)}")
     return kept_s + lost_s, lost_s

@@ -17,6 +17,7 @@ from .common import PATIENCE_S, PROGRAMS, Harm, expect, of_each_thread
 
 COUNTS_BYTES = 7 << 20  # of a probe's data: all of DPDK's, and the first tallies of calls
 WINDOW_CPU_S = 0.015
+PACE = "rates=5e5"
 DEBUG_REGISTERS = 4
 SYS_PERF_EVENT_OPEN, SYS_BPF = {"x86_64": (298, 321), "aarch64": (241, 280)}[os.uname().machine]
 BPF_LINK_GET_FD_BY_ID = 30
@@ -54,9 +55,9 @@ class Target:
             raise Harm(f"crashed: {self.log.read_text()[-200:]}")
         return line
 
-    def ask(self) -> str:
+    def ask(self, line: str = "") -> str:
         with contextlib.suppress(BrokenPipeError):
-            os.write(self.input.fileno(), b"\n")
+            os.write(self.input.fileno(), f"{line}\n".encode())
         return self.read_line()
 
     def work(self) -> int:
@@ -158,7 +159,14 @@ class Ringed(Forward):
 class Paced(Forward):
     """It has time to spare, and no count of drops that could end a squeeze early."""
 
-    command = forward_command("telemetry=0", "work-ns=200", "rates=5e5")
+    command = forward_command("telemetry=0", "work-ns=200", PACE)
+
+    def speed(self) -> float:
+        """Flooded, or it would poll more often the more CPU it gets."""
+        self.ask("rates=1e9")
+        speed = super().speed()
+        self.ask(PACE)
+        return speed
 
 
 class Busy(Target):
