@@ -63,12 +63,16 @@ class Outcome:
 def rehearse(phase: Phase) -> Extent:
     if phase.seconds:
         return Extent(phase.seconds, {})
-    with enter(phase, NEVER) as scene:
-        start_s = time.monotonic()
-        expect(lambda: phase.is_over(scene), f"{phase.name} never ended")
-        steps = {step: -scene.whystall.steps_left(step) for step in (Step.PTRACE, Step.WRITE)}
-        return Extent(time.monotonic() - start_s,
-                      {step: count for step, count in steps.items() if count > 0})
+    for _ in range(MOST_REPEATS):
+        with enter(phase, NEVER) as scene:
+            start_s = time.monotonic()
+            expect(lambda: phase.is_over(scene), f"{phase.name} never ended")
+            steps = {step: -scene.whystall.steps_left(step) for step in (Step.PTRACE, Step.WRITE)}
+            if not scene.whystall.process.poll():
+                return Extent(time.monotonic() - start_s,
+                              {step: count for step, count in steps.items() if count > 0})
+            said = scene.whystall.log.read_text()
+    raise Harm(f"whystall fails even when it is not killed: {said}")
 
 
 def kill(scene: Scene, chance: random.Random, outcome: Outcome) -> None:
@@ -120,7 +124,8 @@ def check_next_whystall(phase: Phase, scene: Scene) -> None:
 
 def check_recording(scene: Scene, killed_ns: int, waited_s: float, outcome: Outcome) -> None:
     try:
-        outcome.recorded_s, outcome.lost_s = recordings.check(scene.whystall.recording, killed_ns)
+        outcome.recorded_s, outcome.lost_s = recordings.check(
+            scene.whystall.recording, killed_ns, is_sampled=outcome.phase == "recording")
     except recordings.Loss as loss:
         raise Starved(loss) if waited_s > STARVED_S else loss
 
@@ -235,7 +240,8 @@ def main() -> int:
         phases, [phase.weight for phase in phases], k=options.runs)
     start_s, outcomes = time.monotonic(), []
     # Linux may share the CPUs out by session, and one run's spinning should not starve another.
-    with tracepoints_in_use(), ProcessPoolExecutor(options.jobs, initializer=os.setsid) as pool:
+    pool = ProcessPoolExecutor(options.jobs, initializer=os.setsid)
+    with tracepoints_in_use(), pool, contextlib.suppress(KeyboardInterrupt):
         extents = dict(zip(set(chosen), pool.map(rehearse, set(chosen))))
         for outcome in pool.map(run, chosen, map(extents.get, chosen),
                                 (f"{options.seed}.{number}" for number in range(options.runs))):

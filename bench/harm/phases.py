@@ -48,7 +48,7 @@ def await_arming(scene: Scene) -> None:
 
 
 def has_begun(scene: Scene) -> bool:
-    return scene.whystall.has_begun()
+    return scene.whystall.has_begun() or scene.whystall.has_ended()
 
 
 def is_at_work(scene: Scene) -> bool:

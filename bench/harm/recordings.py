@@ -43,7 +43,7 @@ def measurements(result: Any) -> set[str]:
     return {name for name, count in counts.items() if count}
 
 
-def check(path: Path, killed_ns: int) -> tuple[float, float]:
+def check(path: Path, killed_ns: int, is_sampled: bool) -> tuple[float, float]:
     """Returns how many seconds it had run for, and how many of them are lost."""
     result = report(path)
     kept_s: float = result["run"].get("duration_s", 0)
@@ -51,7 +51,8 @@ def check(path: Path, killed_ns: int) -> tuple[float, float]:
     if lost_s > MOST_LOST_S:
         raise Loss(f"lost the last {lost_s:.2f} s of its recording")
     if kept_s + lost_s > MOST_LOST_S:
-        last_second = report(path, "--from", f"{kept_s + lost_s - MOST_LOST_S:.6f}")
-        if not measurements(last_second) or measurements(last_second) != measurements(result):
-            raise Loss(f"its last second holds only {measurements(last_second)}")
+        wanted = measurements(result) | ({"samples"} if is_sampled else set())
+        found = measurements(report(path, "--from", f"{kept_s + lost_s - MOST_LOST_S:.6f}"))
+        if not found or found != wanted:
+            raise Loss(f"its last second holds no {', '.join(wanted - found) or 'measurement'}")
     return kept_s + lost_s, lost_s

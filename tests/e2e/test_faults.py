@@ -11,8 +11,7 @@ import time
 
 import pytest
 from dpdk import needs_dpdk
-from guest import X86_64
-from harness import BUILD, ROOT, folded, program, report, unavailable, wait_until
+from harness import ROOT, program, report, wait_until
 from victims import needs_injection
 
 from bench.harm import collector, targets
@@ -66,11 +65,11 @@ def assert_became_cat(target):
 
 
 def test_kills_at_random_moments_do_no_harm():
-    result = subprocess.run([sys.executable, ROOT / "bench/kills.py", "--runs=8", "--seed=1"],
-                            env={**os.environ, "WHYSTALL_BUILD": BUILD}, capture_output=True,
-                            text=True)
+    """As root this seed hits five phases, and has one long recording and one dead guardian."""
+    command = [sys.executable, ROOT / "bench/kills.py", "--runs=6", "--seed=5053"]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert re.search(r"^\| all \| 8 \|.* 0 \|$", result.stdout, re.M)
+    assert re.search(r"^\| all \| 6 \|.* 0 \|$", result.stdout, re.M)
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGUSR2], ids=["dies", "execs"])
@@ -182,41 +181,3 @@ def test_a_recording_that_cannot_grow_disarms(command, status):
         assert not target.is_armed()
         run = report(whystall.recording)["run"]
         assert not run["complete"] and run["damaged_chunks"] == 0
-
-
-@X86_64.runs("""
-    cpu=/sys/devices/system/cpu/cpu1/online
-    trap 'echo 1 >$cpu' EXIT
-    nested 60000 >nested.log &
-    old=$!
-    wait_for ready nested.log
-    whystall record -a -F 300 -o system.why &
-    recorders=$!
-    wait_for . system.why
-    whystall record -p $old -F 300 -o program.why &
-    recorders="$recorders $!"
-    wait_for . program.why
-    sleep 1
-    echo 0 >$cpu
-    whystall record -p $old -F 300 -o late.why &
-    recorders="$recorders $!"
-    wait_for . late.why
-    sleep 1
-    echo 1 >$cpu
-    taskset -p 2 $old
-    taskset -c 1 bpf-loop newcomer 60000 >bpf.log &
-    wait_for ready bpf.log
-    sleep 2
-    kill $recorders
-    for recorder in $recorders; do wait $recorder; done
-""")
-def test_a_cpu_goes_offline_and_comes_back(outcome):
-    system, program, late = (report(outcome / f"{name}.why")
-                             for name in ("system", "program", "late"))
-    assert "went offline" in unavailable(system)["part of the run on CPU 1"]["why"]
-    assert sum(count for stack, count in folded(outcome / "system.why").items()
-               if "run_filter" in stack) >= 10
-    assert not [what for what in unavailable(program) if what.endswith("CPU 1")]
-    last_second = report(outcome / "program.why", "--from", program["run"]["duration_s"] - 1)
-    assert last_second["profile"]["samples"] >= 10
-    assert "came online" in unavailable(late)["what ran on CPU 1"]["why"]

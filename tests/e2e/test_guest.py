@@ -164,3 +164,40 @@ def test_top_watches_the_whole_system(outcome):
     text = (outcome / "top.txt").read_text()
     assert "s of the whole system\n\nVerdict " in text
     assert re.search(r"^  nested +\d+ ", text, re.MULTILINE)
+
+
+@X86_64.runs("""
+    cpu=/sys/devices/system/cpu/cpu1/online
+    trap 'echo 1 >$cpu' EXIT
+    nested 60000 >nested.log &
+    old=$!
+    wait_for ready nested.log
+    whystall record -a -F 300 -o system.why &
+    recorders=$!
+    wait_for . system.why
+    whystall record -p $old -F 300 -o program.why &
+    recorders="$recorders $!"
+    wait_for . program.why
+    sleep 1
+    echo 0 >$cpu
+    whystall record -p $old -F 300 -o late.why &
+    recorders="$recorders $!"
+    wait_for . late.why
+    sleep 1
+    echo 1 >$cpu
+    taskset -p 2 $old
+    taskset -c 1 bpf-loop newcomer 60000 >bpf.log &
+    wait_for ready bpf.log
+    sleep 2
+    kill $recorders
+    for recorder in $recorders; do wait $recorder; done
+""")
+def test_a_cpu_goes_offline_and_comes_back(outcome):
+    system, program, late = (report(outcome / f"{name}.why")
+                             for name in ("system", "program", "late"))
+    assert "went offline" in unavailable(system)["part of the run on CPU 1"]["why"]
+    assert samples_in(folded(outcome / "system.why"), "run_filter") >= ENOUGH_SAMPLES
+    assert not [what for what in unavailable(program) if what.endswith("CPU 1")]
+    last_second = report(outcome / "program.why", "--from", program["run"]["duration_s"] - 1)
+    assert last_second["profile"]["samples"] >= ENOUGH_SAMPLES
+    assert "came online" in unavailable(late)["what ran on CPU 1"]["why"]
