@@ -65,8 +65,8 @@ def assert_became_cat(target):
 
 
 def test_kills_at_random_moments_do_no_harm():
-    """As root this seed hits five phases, and has one long recording and one dead guardian."""
-    command = [sys.executable, ROOT / "bench/kills.py", "--runs=6", "--seed=5053"]
+    """As root this seed hits six phases, and has one long recording and one dead guardian."""
+    command = [sys.executable, ROOT / "bench/kills.py", "--runs=6", "--seed=33077"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert re.search(r"^\| all \| 6 \|.* 0 \|$", result.stdout, re.M)
