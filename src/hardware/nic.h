@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 #define BITS_PER_MEGABIT 1000000
-#define ETHERNET_FCS_BYTES 4 /* the NIC adds and strips it, so it never crosses PCIe */
+#define ETHERNET_FCS_BYTES 4  /* the NIC adds and strips it, so it never crosses PCIe */
 #define ETHERNET_GAP_BYTES 20 /* the preamble and the gap between frames */
 
 /* The kernel's own statistics of an interface are recorded with this in front of their names. */

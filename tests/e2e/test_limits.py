@@ -39,6 +39,7 @@ TEXTS = {
 }
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("words", TEXTS)
 def test_too_much_text(tmp_path, words):
     assert words in refusal(*save(tmp_path, TEXTS[words]()))
@@ -117,6 +118,7 @@ def test_a_profile_is_read_up_to_its_limit_and_says_so(tmp_path):
         assert result["profile"]["samples"] == 1 and not result["run"]["complete"]
 
 
+@pytest.mark.lengthy
 def test_too_deep_a_stack_loses_its_outer_calls_and_is_counted(tmp_path):
     names = [f"f{n}" for n in range(DEEPEST + 5)]
     script = "a 1 1.000000: cycles:\n" + "".join(f"\t1a {name} (/a)\n" for name in names[::-1])

@@ -194,55 +194,49 @@ static void sum_lost(void *context, const struct record *record)
 	*(uint64_t *)context += record->lost.in_kernel + record->lost.in_queue;
 }
 
-TEST(unknown_types_and_fields_are_skipped_and_missing_ones_are_zero)
+/* Reads a recording that ends in a chunk of this content, which it frees. */
+static uint64_t lost_in_chunk(byte_buffer *content, uint32_t entries, size_t damage)
 {
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
-	struct chunk_header header = { .kind = CHUNK_EVENTS, .entries = 3, .last_ns = UINT64_MAX };
-	byte_buffer content = { 0 }, chunk = { 0 };
+	struct chunk_header header = { .kind = CHUNK_EVENTS,
+				       .entries = entries,
+				       .last_ns = UINT64_MAX };
+	byte_buffer chunk = { 0 };
 	ZSTD_CCtx *compressor = ZSTD_createCCtx();
 	uint64_t lost = 0;
 
 	scratch_finish(&scratch);
-	put_entry(&content, 9999, (uint64_t[]){ 0, 1000, 1000 }, 3);
-	put_entry(&content, RECORD_LOST, (uint64_t[]){ 0, 1, 2, 1000 }, 4);
-	put_entry(&content, RECORD_LOST, (uint64_t[]){ 0, 4 }, 2);
-	chunk_pack(&chunk, header, &content, compressor);
+	chunk_pack(&chunk, header, content, compressor);
 	assert_int_equal(write(scratch.fd, chunk.items, chunk.count), chunk.count);
 
 	struct reader *reader = scratch_read(&scratch);
 	reader_events(reader, EVERYTHING, sum_lost, &lost);
-	assert_int_equal(lost, 7);
-	assert_int_equal(reader_damage(reader), 0);
+	assert_int_equal(reader_damage(reader), damage);
 	reader_close(reader);
 	ZSTD_freeCCtx(compressor);
-	array_free(&content);
+	array_free(content);
 	array_free(&chunk);
 	close(scratch.fd);
+	return lost;
+}
+
+TEST(unknown_types_and_fields_are_skipped_and_missing_ones_are_zero)
+{
+	byte_buffer content = { 0 };
+
+	put_entry(&content, 9999, (uint64_t[]){ 0, 1000, 1000 }, 3);
+	put_entry(&content, RECORD_LOST, (uint64_t[]){ 0, 1, 2, 1000 }, 4);
+	put_entry(&content, RECORD_LOST, (uint64_t[]){ 0, 4 }, 2);
+	assert_int_equal(lost_in_chunk(&content, 3, 0), 7);
 }
 
 TEST(a_small_chunk_that_unpacks_to_too_much_is_damage)
 {
-	struct scratch scratch = scratch_begin(TARGET_COMMAND);
-	struct chunk_header header = { .kind = CHUNK_EVENTS, .entries = 1, .last_ns = UINT64_MAX };
-	byte_buffer content = { 0 }, chunk = { 0 };
-	ZSTD_CCtx *compressor = ZSTD_createCCtx();
-	uint64_t lost = 0;
+	byte_buffer content = { 0 };
 
-	scratch_finish(&scratch);
 	put_entry(&content, RECORD_LOST, (uint64_t[]){ 0, 4 }, 2);
 	(void)array_slot(&content, CHUNK_MAX_BYTES);
-	chunk_pack(&chunk, header, &content, compressor);
-	assert_int_equal(write(scratch.fd, chunk.items, chunk.count), chunk.count);
-
-	struct reader *reader = scratch_read(&scratch);
-	reader_events(reader, EVERYTHING, sum_lost, &lost);
-	assert_int_equal(lost, 0);
-	assert_int_equal(reader_damage(reader), 1);
-	reader_close(reader);
-	ZSTD_freeCCtx(compressor);
-	array_free(&content);
-	array_free(&chunk);
-	close(scratch.fd);
+	assert_int_equal(lost_in_chunk(&content, 1, 1), 0);
 }
 
 static void measure_depth(void *depth, const struct record *record)
