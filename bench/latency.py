@@ -10,16 +10,15 @@ import contextlib
 import os
 import pty
 import signal
-import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from profile import Command
 
 import rig
+from support import WHYSTALL, Command, spread
 
 BRIEF_S = 0.05
 # The kernel keeps perf's hooks for a second after their last user, which would spare the next one.
@@ -45,7 +44,7 @@ class Tool:
 
 def tools_in(folder: str) -> list[Tool]:
     data = f"{folder}/perf.data"
-    return [Tool("whystall", [str(rig.BUILD / "whystall"), "record", "-o", f"{folder}/run.why"], []),
+    return [Tool("whystall", [WHYSTALL, "record", "-o", f"{folder}/run.why"], []),
             Tool("perf", ["perf", "record", "-F", "997", "--call-graph", "dwarf", "-o", data],
                  ["perf", "report", "--stdio", "-i", data])]
 
@@ -106,11 +105,6 @@ def target(case: str) -> Iterator[int]:
             yield poller.pid
 
 
-def spread(times_s: list[float]) -> str:
-    times_ms = [1000 * each for each in times_s]
-    return f"{statistics.median(times_ms):,.0f} ({min(times_ms):,.0f} to {max(times_ms):,.0f})"
-
-
 def main() -> None:
     cases = ["launch", "attach", "testpmd"]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -134,8 +128,8 @@ def main() -> None:
                 for earlier in Path(folder).glob("run*.why*"):
                     earlier.unlink()
         for tool, times in zip(tools, zip(*rounds)):
-            print(f"| {case} | {tool.name} | {spread([start for start, _ in times])} "
-                  f"| {spread([end for _, end in times[:options.rounds]])} |", flush=True)
+            print(f"| {case} | {tool.name} | {spread([1000 * start for start, _ in times])} "
+                  f"| {spread([1000 * end for _, end in times[:options.rounds]])} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,9 +19,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from profile import WORKLOADS, output_of
 
 import rig
+from support import BUILD, WHYSTALL, output_of
+from workloads import WORKLOADS
 
 CAPTURE_HZ = 4999
 CAPTURED = 10_000
@@ -67,8 +68,8 @@ def replay(name: str, cpus: int, per_s: float, seconds: float, recording: Path) 
     recording.unlink(missing_ok=True)
     with target(name, recording.parent) as pid, subprocess.Popen(
         ["unshare", "--mount", "sh", "-c", ON_A_LARGER_MACHINE, str(online), "env",
-         f"LD_PRELOAD={rig.BUILD / 'tests/programs/replay/replay.so'}",
-         f"REPLAY={cpus} {CAPTURED} {per_s} {seconds}", str(rig.BUILD / "whystall"), "record", "-q",
+         f"LD_PRELOAD={BUILD / 'tests/programs/replay/replay.so'}",
+         f"REPLAY={cpus} {CAPTURED} {per_s} {seconds}", WHYSTALL, "record", "-q",
          "-F", str(CAPTURE_HZ), "-o", str(recording), "-p", str(pid)],
         stdout=subprocess.PIPE, text=True,
     ) as collector:
@@ -85,7 +86,7 @@ def replay(name: str, cpus: int, per_s: float, seconds: float, recording: Path) 
 
 
 def print_row(name: str, cpus: int, seconds: float, outcome: Outcome, recording: Path) -> None:
-    report = output_of([str(rig.BUILD / "whystall"), "report", "--json", str(recording)])
+    report = output_of([WHYSTALL, "report", "--json", str(recording)])
     profile = json.loads(report)["profile"]
     whole_pct = 100 - 100 * profile["truncated_stacks"] / profile["samples"]
     print(f"| {name} | {cpus} ({outcome.rings_mb:.0f} MB) | {outcome.per_s:,.0f} "

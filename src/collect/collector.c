@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "collect/machine.h"
+#include "collect/perf/descriptors.h"
 #include "collect/placement.h"
 #include "collect/sources.h"
 
@@ -69,9 +70,11 @@ int collector_open(struct collector **out, struct target *target, struct writer 
 	void **states = alloc_zeroed(source_count, sizeof(*states));
 	int rc = load_catalog(&collector->collection, err);
 
+	perf_promise_descriptors(options->sample_hz ? CPU_COUNT(&target->cpus) : 0);
 	if (rc == 0)
 		rc = open_sources(collector, true, states, err)
 			     ?: open_sources(collector, false, states, err);
+	perf_promise_descriptors(0);
 	for (size_t i = 0; i < source_count; i++)
 		if (states[i])
 			*array_push(&collector->open) =
@@ -211,6 +214,7 @@ void collector_close(struct collector *collector)
 				open->source->close(open->state);
 	array_free(&collector->open);
 	interfaces_free(&collector->collection.nics);
+	array_free(&collector->collection.runners);
 	table_free(&collector->collection.dpdk_processes);
 	timed_calls_free(&collector->collection.timed);
 	catalog_free(collector->collection.catalog);

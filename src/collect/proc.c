@@ -16,6 +16,8 @@
 
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
 #define COMMAND_MAX_BYTES 16384
+#define DOT_ENTRIES 2
+#define FEW_THREADS 16
 
 /* Numbered as in proc(5). */
 enum stat_field {
@@ -62,13 +64,27 @@ int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	return 0;
 }
 
-static void list_ids(const char *path, pid_list *ids)
+bool proc_times(pid_t pid, pid_t tid, struct proc_times *times)
+{
+	char text[128], *rest;
+
+	if (file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid) <= 0)
+		return false;
+	times->running_ns = strtoull(text, &rest, 10);
+	times->runnable_ns = strtoull(rest, &rest, 10);
+	times->turns = strtoull(rest, NULL, 10);
+	return true;
+}
+
+static void list_ids(const char *path, long first, pid_list *ids)
 {
 	DIR *folder = opendir(path);
 
 	ids->count = 0;
 	if (!folder)
 		return;
+	if (first)
+		seekdir(folder, DOT_ENTRIES + first);
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
 
@@ -80,15 +96,32 @@ static void list_ids(const char *path, pid_list *ids)
 
 void proc_processes(pid_list *pids)
 {
-	list_ids("/proc", pids);
+	list_ids("/proc", 0, pids);
 }
 
-void proc_threads(pid_t pid, pid_list *tids)
+static void list_threads(pid_t pid, size_t first, pid_list *tids)
 {
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	list_ids(path, tids);
+	list_ids(path, (long)first, tids);
+}
+
+void proc_threads(pid_t pid, pid_list *tids)
+{
+	list_threads(pid, 0, tids);
+}
+
+/* Threads are listed by age. If the youngest is in its place and last, none has come or gone. */
+void proc_update_threads(pid_t pid, pid_list *tids)
+{
+	pid_list rest = { 0 };
+
+	if (tids->count > FEW_THREADS)
+		list_threads(pid, tids->count - 1, &rest);
+	if (rest.count != 1 || rest.items[0] != tids->items[tids->count - 1])
+		proc_threads(pid, tids);
+	array_free(&rest);
 }
 
 static bool is_alive(pid_t pid, pid_t tid)
@@ -110,6 +143,16 @@ pid_t proc_live_thread(pid_t pid)
 		live = is_alive(pid, tids.items[i]) ? tids.items[i] : 0;
 	array_free(&tids);
 	return live;
+}
+
+/* The folder's own is listed in place of descriptor 0. */
+size_t proc_own_descriptors(void)
+{
+	pid_list fds = { 0 };
+
+	list_ids("/proc/self/fd", 0, &fds);
+	free(fds.items);
+	return fds.count;
 }
 
 int proc_allowed_cpus(pid_t tid)

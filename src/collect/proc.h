@@ -28,15 +28,30 @@ struct proc_stat {
 /* Of one thread, or with tid 0 of the whole process. Returns 0 or a negative errno. */
 int proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 
+struct proc_times {
+	uint64_t running_ns;
+	uint64_t runnable_ns;
+	uint64_t turns; /* on a CPU */
+};
+
+/* The cheapest look at a thread. False if it is gone, or the kernel keeps no such counts. */
+bool proc_times(pid_t pid, pid_t tid, struct proc_times *times);
+
 /* Each replaces the list's contents. A process that is gone has no threads. */
 void proc_processes(pid_list *pids);
 void proc_threads(pid_t pid, pid_list *tids);
+
+/* As proc_threads(), for a list that it filled before. It is quick if nothing has changed. */
+void proc_update_threads(pid_t pid, pid_list *tids);
 
 /*
  * A thread that has not ended, or 0. It is the main one unless that has, and then only under this
  * id does /proc show the process's memory, files and arguments.
  */
 pid_t proc_live_thread(pid_t pid);
+
+/* How many descriptors we have open. */
+size_t proc_own_descriptors(void);
 
 /* How many CPUs the thread may run on; 0 if it is gone. */
 int proc_allowed_cpus(pid_t tid);

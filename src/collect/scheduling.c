@@ -13,6 +13,9 @@
 /* With more threads than this, one that has been asleep is looked at only every few ticks. */
 #define FEW_THREADS 64
 #define SLEEPER_TICKS 10
+#define RUNNER_NS (NS_PER_MS / 2)
+/* Beyond the steps in which a process's time is given. */
+#define UNEXPLAINED_NS (30 * NS_PER_MS)
 #define POLLING_BUSY_PCT 80
 #define YOUNGEST_POLLER_NS (20 * NS_PER_MS) /* any thread is busy as it starts */
 
@@ -29,21 +32,22 @@ struct watched_thread {
 struct scheduling {
 	struct collection *collection;
 	struct table threads;
-	pid_list tids;
 	uint64_t ticks;
 	uint64_t previous_tick_ns;
 	uint64_t program_ns;
+	uint64_t seen_running_ns; /* in this tick's readings of threads */
+	bool sleeper_has_run;
 	bool last_tick;
 };
 
 static bool read_times(pid_t pid, pid_t tid, struct scheduling_record *totals)
 {
-	char text[128], *rest;
+	struct proc_times times;
 
-	if (file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid) <= 0)
+	if (!proc_times(pid, tid, &times))
 		return false;
-	totals->running_ns = strtoull(text, &rest, 10);
-	totals->runnable_ns = strtoull(rest, NULL, 10);
+	totals->running_ns = times.running_ns;
+	totals->runnable_ns = times.runnable_ns;
 	totals->flags |= SCHEDULING_HAS_RUNNABLE;
 	return true;
 }
@@ -89,6 +93,9 @@ static void put_growth(struct scheduling *scheduling, const struct watched_threa
 		growth(totals->involuntary_switches, before->involuntary_switches);
 	grown->migrations = growth(totals->migrations, before->migrations);
 	writer_put(scheduling->collection->writer, &record);
+	scheduling->seen_running_ns += grown->running_ns;
+	if (grown->running_ns >= RUNNER_NS)
+		*array_push(&scheduling->collection->runners) = (pid_t)totals->tid;
 }
 
 static void describe(struct scheduling *scheduling, struct watched_thread *thread, const char *name,
@@ -183,8 +190,7 @@ static void read_thread(struct scheduling *scheduling, struct watched_thread *th
 		/* A whole machine has many sleepers, and they say nothing about it. */
 		bool matters = target_is_program(target) ||
 			       (!thread->was_idle && CPU_ISSET(stat.cpu, &target->cpus));
-		/* A thread that has ended stays listed until it is reaped, but waits for nothing.
-		 */
+		/* An ended thread stays listed until it is reaped, but waits for nothing. */
 		bool was_over = thread->was_zombie && stat.state == 'Z';
 
 		if (!thread->read_ns)
@@ -202,15 +208,18 @@ static void read_thread(struct scheduling *scheduling, struct watched_thread *th
 
 static bool can_wait(const struct scheduling *scheduling, const struct watched_thread *thread)
 {
-	return thread->was_idle && !scheduling->last_tick &&
+	bool is_sought = scheduling->sleeper_has_run && scheduling->collection->seeks_runners;
+
+	return thread->was_idle && !scheduling->last_tick && !is_sought &&
 	       table_count(&scheduling->threads) > FEW_THREADS &&
 	       (scheduling->ticks + thread->names.tid) % SLEEPER_TICKS != 0;
 }
 
 static void read_process(struct scheduling *scheduling, pid_t pid, uint64_t now_ns)
 {
-	proc_threads(pid, &scheduling->tids);
-	array_each(tid, &scheduling->tids) {
+	const pid_list *tids = target_threads(scheduling->collection->target, pid);
+
+	array_each(tid, tids) {
 		struct watched_thread *thread =
 			table_get(&scheduling->threads, tid, sizeof(*tid), sizeof(*thread));
 
@@ -256,6 +265,8 @@ static void read_program_time(struct scheduling *scheduling, uint64_t now_ns)
 	};
 	if (scheduling->ticks)
 		writer_put(scheduling->collection->writer, &record);
+	scheduling->sleeper_has_run =
+		record.program_time.running_ns > scheduling->seen_running_ns + UNEXPLAINED_NS;
 	scheduling->program_ns = total_ns;
 }
 
@@ -263,6 +274,8 @@ static void scheduling_tick(void *state, uint64_t now_ns)
 {
 	struct scheduling *scheduling = state;
 
+	scheduling->seen_running_ns = 0;
+	scheduling->collection->runners.count = 0;
 	array_each(pid, &scheduling->collection->target->processes)
 		read_process(scheduling, *pid, now_ns);
 	forget_ended_threads(scheduling);
@@ -317,7 +330,6 @@ static void scheduling_close(void *state)
 	struct scheduling *scheduling = state;
 
 	table_free(&scheduling->threads);
-	array_free(&scheduling->tids);
 	free(scheduling);
 }
 

@@ -63,6 +63,8 @@ struct collection {
 	bool found_event_device;     /* among some DPDK program's memzones */
 	cpu_set_t polled_cpus;	     /* the collector keeps off these; emptied before each tick */
 	pid_t starting_tid;	     /* busy with start-up, not with polling; cleared likewise */
+	pid_list runners;	     /* threads that this tick found to have run */
+	bool seeks_runners;	     /* not all can be sampled, so tell soon of one that wakes */
 	struct table pci_wanted;     /* see pci_want() */
 	struct table dpdk_processes; /* of pid_t, by itself */
 	struct timed_calls timed;

@@ -15,6 +15,7 @@
 /* Decided once, so that a descendant stays in the target after its parent has gone. */
 struct known_process {
 	uint64_t start_ns;
+	pid_list tids;
 	bool in_target;
 	bool is_guest;
 	bool listed;
@@ -104,6 +105,12 @@ static struct known_process *classify(struct target *target, pid_t pid)
 	return process;
 }
 
+static void forget(struct target *target, struct known_process *process)
+{
+	array_free(&process->tids);
+	table_remove(&target->known, process);
+}
+
 /* Its descendants were judged without it, so whatever was left out is judged anew. */
 static void add_root(struct target *target, struct root root)
 {
@@ -114,7 +121,7 @@ static void add_root(struct target *target, struct root root)
 	*array_push(&target->roots) = root;
 	table_each(struct known_process, process, &target->known)
 		if (!process->in_target)
-			table_remove(&target->known, process);
+			forget(target, process);
 }
 
 int target_add(struct target *target, pid_t pid, struct error *err)
@@ -142,6 +149,14 @@ bool target_has(struct target *target, pid_t pid)
 bool target_is_guest(struct target *target, pid_t pid)
 {
 	return classify(target, pid)->is_guest;
+}
+
+const pid_list *target_threads(struct target *target, pid_t pid)
+{
+	pid_list *tids = &classify(target, pid)->tids;
+
+	proc_update_threads(pid, tids);
+	return tids;
 }
 
 void target_adopt(struct target *target, pid_t pid, pid_t parent, uint64_t time_ns)
@@ -203,7 +218,7 @@ void target_refresh(struct target *target)
 		if (process->listed)
 			process->listed = false;
 		else
-			table_remove(&target->known, process);
+			forget(target, process);
 	}
 }
 
@@ -223,5 +238,6 @@ void target_free(struct target *target)
 	array_free(&target->newborn);
 	array_free(&target->roots);
 	array_free(&target->processes);
-	table_free(&target->known);
+	table_each(struct known_process, process, &target->known)
+		forget(target, process);
 }

@@ -55,6 +55,9 @@ bool target_has(struct target *target, pid_t pid);
 /* Whether it is there only by target_bring(), as itself or as a descendant. */
 bool target_is_guest(struct target *target, pid_t pid);
 
+/* The threads that one of its processes has now. The list lasts until the target is next used. */
+const pid_list *target_threads(struct target *target, pid_t pid);
+
 /* Brings processes up to date. Done before every tick; a source may do it more often. */
 void target_refresh(struct target *target);
 

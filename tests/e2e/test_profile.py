@@ -180,10 +180,9 @@ def test_threads_born_during_attach_are_sampled_once_each(recording):
 
 @needs_root
 @pytest.mark.lengthy
-def test_descriptors_do_not_grow_as_threads_times_cpus(recording):
-    threads = 300
-    few_files = limited(resource.RLIMIT_NOFILE, 2 * threads + 100)
-    with ready(CROWD, threads, 400) as target:
+def test_two_thousand_threads_are_followed_with_few_descriptors(recording):
+    few_files = limited(resource.RLIMIT_NOFILE, 64)
+    with ready(CROWD, 2000, 400) as target:
         with sampling("-o", recording, "-p", target.pid, **few_files) as collector:
             files = []
             for fd in Path(f"/proc/{collector.pid}/fd").iterdir():
@@ -192,19 +191,34 @@ def test_descriptors_do_not_grow_as_threads_times_cpus(recording):
             release(target)
     result = report(recording)
 
-    assert threads < files.count("anon_inode:[perf_event]") < threads + 10
+    assert files.count("anon_inode:[perf_event]") < 50
+    assert "CPU profile of some threads" not in unavailable(result)
     assert samples_in(result, "in_old_thread") == about(400)
     # These are picked up at the next tick.
     assert samples_in(result, "in_new_thread") > 100
     assert samples_in(result, "in_new_process") > 100
 
 
+@needs_user_sampling
 @pytest.mark.lengthy
-def test_threads_left_out_for_want_of_descriptors_are_reported(record):
-    with ready(CROWD, 300, 0) as target:
-        result = record("-d", 0.3, "-p", target.pid, **limited(resource.RLIMIT_NOFILE, 64))
+def test_where_locked_memory_is_short_a_thread_that_wakes_takes_a_sleepers_buffer(unprivileged):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536))
 
-    assert "ulimit -n" in unavailable(result)["CPU profile of some threads"]["remedy"]
+    if os.cpu_count() > 64:
+        pytest.skip("needs a machine on which a user may lock little")
+    path = unprivileged.folder / "run.why"
+    user = unprivileged.options
+    with ready(unprivileged.copy(CROWD), 2000, 500, **user) as target:
+        with sampling("-o", path, "-p", target.pid, binary=unprivileged.binary, preexec_fn=limit,
+                      **user):
+            release(target)
+    result = report(path)
+
+    for name in ("in_old_thread", "in_new_thread", "in_new_process"):
+        assert samples_in(result, name) > 50, name
+    assert "perf_event_mlock_kb" in unavailable(result)["CPU profile of some threads"]["remedy"]
 
 
 @needs_user_sampling

@@ -26,6 +26,7 @@ TOPDOWN = {"retiring": 0.3, "bad-spec": 0.1, "fe-bound": 0.2, "be-bound": 0.4, "
            "br-mispredict": 0.08, "fetch-lat": 0.12, "mem-bound": 0.25}
 CACHES = [(1, "Data", "48K", 12), (1, "Instruction", "32K", 8), (2, "Unified", "2048K", 16),
           (3, "Unified", "30720K", 12)]
+CPUS_WITH_CACHES = 64  # the files of more take seconds to make
 
 
 class Machine:
@@ -34,7 +35,7 @@ class Machine:
     `cores` is for each socket. Programs really run on those CPUs that this machine has too.
     A thread's events count only while it runs; with `threads_always_run` they follow the wall
     clock, so that `sleep` can be the workload. Without `privileged`, the kernel's side and whole
-    CPUs are refused, as at perf_event_paranoid 2.
+    CPUs are refused, as at perf_event_paranoid 2, and rings count against locked memory.
     """
 
     def __init__(self, model, folder, *, sockets=1, cores=None, smt=False, watchdog=False,
@@ -111,7 +112,7 @@ class Machine:
                 "physical_package_id": socket, "die_id": 0, "core_id": core,
                 "thread_siblings_list": siblings, "core_cpus_list": siblings,
                 "core_siblings_list": package, "package_cpus_list": package})
-            for index, (level, kind, size, ways) in enumerate(CACHES):
+            for index, (level, kind, size, ways) in enumerate(CACHES * (cpu < CPUS_WITH_CACHES)):
                 self.write_all(f"{folder}/cache/index{index}", {
                     "level": level, "type": kind, "size": size, "ways_of_associativity": ways,
                     "coherency_line_size": 64,
@@ -167,7 +168,7 @@ class Machine:
             config = pmu.encode(event)["config"] if isinstance(event, str) else event
             pmu.rates.append(("*" if config is None else config,
                               "*" if config1 is None else config1,
-                              bits(cpus if cpu is None else [cpu]), after_s, per_s, thread))
+                              cpu_list(cpus if cpu is None else [cpu]), after_s, per_s, thread))
 
     def spot(self, pmu, config, code, per_s, *, address=0, source=0):
         """Makes an event happen at this rate in `code`, a (start, size), and only in its spots.
@@ -209,8 +210,9 @@ class Machine:
         if not real_cpus:
             pytest.skip(f"needs to run on one of CPUs {cpu_list(self.cpus)}")
         lines = [("log", self.root / "log"),
-                 ("machine", bits(self.describe_pmus()), bits(real_cpus), int(self.privileged),
-                  int(self.threads_always_run), *(self.sockets[s][0] for s, _ in self.places))]
+                 ("machine", bits(self.describe_pmus()), cpu_list(real_cpus),
+                  int(self.privileged), int(self.threads_always_run),
+                  *(self.sockets[s][0] for s, _ in self.places))]
         for pmu in self.pmus.values():
             lines += pmu.script(self.watchdog)
         self.write("script", "\n".join(" ".join(map(str, line)) for line in lines))

@@ -13,9 +13,9 @@ def bits(numbers):
 
 def cpu_list(cpus):
     """As the kernel prints one: 0-3,8."""
-    cpus = sorted(cpus)
-    starts = [cpu for cpu in cpus if cpu - 1 not in cpus]
-    ends = [cpu for cpu in cpus if cpu + 1 not in cpus]
+    cpus = set(cpus)
+    starts = sorted(cpu for cpu in cpus if cpu - 1 not in cpus)
+    ends = sorted(cpu for cpu in cpus if cpu + 1 not in cpus)
     return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends))
 
 
@@ -84,7 +84,7 @@ class Pmu:
     def script(self, watchdog):
         watched = watchdog and self.kind == "core"
         yield ("pmu", self.type, KINDS.index(self.kind), HONESTY.index(self.honesty),
-               bits(self.cpus), self.format_bits("config"), self.format_bits("config1"),
+               cpu_list(self.cpus), self.format_bits("config"), self.format_bits("config1"),
                self.counters_of(self.generic[0, 0]) if watched else 0, self.max_precise,
                self.refusal, int("slots" in self.events), int(self.loads_need_aux),
                self.task_share, self.name)

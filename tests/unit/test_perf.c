@@ -77,41 +77,50 @@ TEST(a_record_that_wraps_comes_in_one_piece)
 	assert_memory_equal(record + 1, ((uint64_t[]){ 11, 22, 33 }), 3 * sizeof(uint64_t));
 }
 
-TEST(a_sample_reads_the_same_without_its_empty_part)
+TEST(a_sample_loses_only_its_empty_part_wherever_the_ring_wraps)
 {
 	struct {
 		struct perf_sample_start start;
 		uint64_t callchain_length, callchain[2], abi, registers[3];
 		uint64_t reserved_bytes, stack[16], filled_bytes;
 	} whole = {
-		.start.header = { .type = PERF_RECORD_SAMPLE, .size = sizeof(whole) },
+		.start = { { .type = PERF_RECORD_SAMPLE, .size = sizeof(whole) }, .time_ns = 70 },
 		.callchain_length = 2,
 		.callchain = { PERF_CONTEXT_KERNEL, 5 },
 		.abi = PERF_SAMPLE_REGS_ABI_64,
 		.registers = { 1, 2, 3 },
 		.reserved_bytes = sizeof(whole.stack),
-	};
+		.stack = { 4, 5, 6, [15] = 7 },
+	}, cut;
 	const size_t fillings[] = { 0, 24, sizeof(whole.stack) };
 
-	for (size_t i = 0; i < LENGTH(fillings); i++) {
-		whole.filled_bytes = fillings[i];
-		whole.start.header.size = sizeof(whole);
-		whole.start.header.size = perf_stack_sample_bytes(&whole.start.header, 3);
-		assert_int_equal(whole.start.header.size,
-				 offsetof(typeof(whole), stack) + fillings[i]);
+	uint64_t words[64];
+	struct perf_ring ring = { NULL, (const char *)words, sizeof(words), .clock_offset_ns = 7 };
 
-		struct perf_stack_sample sample = perf_stack_sample(&whole.start.header, 3);
+	for (size_t i = 0; i < LENGTH(fillings) * LENGTH(words); i++) {
+		uint64_t position = i * sizeof(words[0]);
+
+		whole.filled_bytes = fillings[i / LENGTH(words)];
+		for (size_t at = 0; at < sizeof(whole); at += sizeof(words[0]))
+			memcpy((char *)words + (position + at) % sizeof(words), (char *)&whole + at,
+			       sizeof(words[0]));
+		perf_ring_copy(&ring, position, perf_stack_sample_bytes(&ring, position, 3),
+			       &cut.start.header);
+		assert_int_equal(perf_ring_time_ns(&ring, position), 77);
+		assert_int_equal(cut.start.time_ns, 77);
+
+		struct perf_stack_sample sample = perf_stack_sample(&cut.start.header, 3);
 
 		assert_int_equal(sample.callchain[sample.callchain_length - 1], 5);
-		assert_ptr_equal(sample.registers, whole.registers);
-		assert_ptr_equal(sample.stack, whole.stack);
-		assert_int_equal(sample.stack_bytes, fillings[i]);
+		assert_memory_equal(sample.registers, whole.registers, sizeof(whole.registers));
+		assert_int_equal(sample.stack_bytes, whole.filled_bytes);
+		assert_memory_equal(sample.stack, whole.stack, sample.stack_bytes);
 	}
 }
 
-static size_t whole_sample(const struct perf_event_header *sample)
+static size_t whole_sample(const struct perf_ring *ring, uint64_t position)
 {
-	return sample->size;
+	return ((const struct perf_event_header *)perf_ring_at(ring, position))->size;
 }
 
 static void rename_on_cpu(int cpu, int number)
@@ -156,7 +165,7 @@ TEST(records_from_two_cpus_come_out_in_order)
 
 	assert_int_equal(perf_drain_start(&drain, queue, whole_sample, &err), 0);
 	for (int i = 0; i < 2; i++)
-		assert_int_equal(perf_drain_add(drain, fds[i], MB / 16, &err), 0);
+		assert_int_equal(perf_drain_add(drain, fds[i], MB / 16, &err), i + 1);
 	for (int number = 0; number < RENAMES; number++)
 		rename_on_cpu(cpus[number % 2], number);
 	perf_drain_free(drain);
@@ -179,7 +188,7 @@ int main(void)
 		cmocka_unit_test(a_full_queue_refuses_samples_first_and_keeps_its_order),
 		cmocka_unit_test(an_ended_queue_still_gives_what_it_holds),
 		cmocka_unit_test(a_record_that_wraps_comes_in_one_piece),
-		cmocka_unit_test(a_sample_reads_the_same_without_its_empty_part),
+		cmocka_unit_test(a_sample_loses_only_its_empty_part_wherever_the_ring_wraps),
 		cmocka_unit_test(records_from_two_cpus_come_out_in_order),
 	};
 

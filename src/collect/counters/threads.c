@@ -1,8 +1,8 @@
 #include "collect/counters/threads.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
-#include "base/file.h"
 #include "collect/perf/event.h"
 
 /* Ranking reads a file for each thread, so after the first few times it is done once a second. */
@@ -88,11 +88,11 @@ static void take_counters(struct thread_counters *counters, struct counted_threa
 
 static void measure_busyness(struct counted_thread *thread)
 {
-	long ran_ns = 0;
+	struct proc_times times = { 0 };
 
-	file_read_number(&ran_ns, "/proc/%d/task/%d/schedstat", thread->pid, thread->tid);
-	thread->ran_recently_ns = (uint64_t)ran_ns > thread->ran_ns ? ran_ns - thread->ran_ns : 0;
-	thread->ran_ns = ran_ns;
+	proc_times(thread->pid, thread->tid, &times);
+	thread->ran_recently_ns = times.running_ns - MIN(thread->ran_ns, times.running_ns);
+	thread->ran_ns = times.running_ns;
 }
 
 /* Those that have counters are favoured, so that equals do not keep changing places. */
@@ -147,12 +147,14 @@ static void serve_the_busiest(struct thread_counters *counters, uint64_t now_ns)
 /* Returns how many could have counters. */
 static size_t list_threads(struct thread_counters *counters)
 {
+	struct target *target = counters->harvest->collection->target;
 	size_t count = 0;
 
 	counters->surveys++;
-	array_each(pid, &counters->harvest->collection->target->processes) {
-		proc_threads(*pid, &counters->tids);
-		array_each(tid, &counters->tids) {
+	array_each(pid, &target->processes) {
+		const pid_list *tids = target_threads(target, *pid);
+
+		array_each(tid, tids) {
 			struct counted_thread *thread =
 				table_get(&counters->threads, tid, sizeof(*tid), sizeof(*thread));
 
@@ -207,5 +209,4 @@ void thread_counters_close(struct thread_counters *counters)
 	table_each(struct counted_thread, thread, &counters->threads)
 		station_close(&thread->station);
 	table_free(&counters->threads);
-	array_free(&counters->tids);
 }

@@ -15,7 +15,6 @@ struct thread_counters {
 	size_t open_count;
 	uint64_t surveys;
 	uint64_t crowded_surveys;
-	pid_list tids;
 };
 
 /* Finds new threads and gives them counters. With at_exec, those wait for the thread's exec. */

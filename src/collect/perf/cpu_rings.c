@@ -5,25 +5,28 @@
 
 #include "base/cpus.h"
 
-#define TOTAL_BYTES (64 * PERF_RING_BYTES_ENOUGH)
+#define GENEROUS_TOTAL_BYTES (64 * PERF_RING_BYTES_ENOUGH)
 
+/* Returns the owner's descriptor. */
 static int add_ring(struct perf_rings *rings, struct perf_event_attr owner, pid_t tid, int cpu,
 		    size_t bytes, struct error *err)
 {
 	perf_sites_set_watermark(&owner, bytes);
 
 	int fd = perf_event_open(&owner, tid, cpu, err);
-	if (fd < 0)
-		return fd;
-	*array_push(&rings->by_cpu) = (struct perf_cpu_ring){ .cpu = cpu, .fd = fd };
-	return perf_drain_add(rings->drain, fd, bytes, err);
+	int result = fd < 0 ? fd : perf_drain_add(rings->drain, fd, bytes, err);
+
+	if (fd >= 0 && result < 0)
+		close(fd);
+	return result < 0 ? result : fd;
 }
 
 static void close_each(struct perf_rings *rings)
 {
 	perf_drain_clear(rings->drain);
 	array_each(ring, &rings->by_cpu)
-		close(ring->fd);
+		if (!ring->is_borrowed)
+			close(ring->fd);
 	rings->by_cpu.count = 0;
 }
 
@@ -31,19 +34,28 @@ static void close_each(struct perf_rings *rings)
 static int try_open(struct perf_rings *rings, const cpu_set_t *cpus, struct error *err)
 {
 	struct perf_event_attr owner = perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	int result = 0;
 
-	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
-		if (CPU_ISSET(cpu, cpus))
-			result = add_ring(rings, owner, PERF_SELF, cpu, rings->bytes, err);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (!CPU_ISSET(cpu, cpus))
+			continue;
+
+		int fd = add_ring(rings, owner, PERF_SELF, cpu, rings->bytes, err);
+		if (fd < 0)
+			return fd;
+		*array_push(&rings->by_cpu) = (struct perf_cpu_ring){ .cpu = cpu, .fd = fd };
 	}
-	return result;
+	return 0;
+}
+
+static bool is_wasteful(size_t ring_bytes, size_t count)
+{
+	return ring_bytes * count >
+	       (ring_bytes > PERF_RING_BYTES_ENOUGH ? GENEROUS_TOTAL_BYTES : PERF_RINGS_MOST_BYTES);
 }
 
 int perf_rings_open(struct perf_rings *rings, const cpu_set_t *cpus, struct error *err)
 {
-	while (rings->bytes > PERF_RING_BYTES_ENOUGH &&
-	       rings->bytes * CPU_COUNT(cpus) > TOTAL_BYTES)
+	while (is_wasteful(rings->bytes, CPU_COUNT(cpus)))
 		rings->bytes /= 2;
 	for (;; rings->bytes /= 2) {
 		int result = try_open(rings, cpus, err);
@@ -55,7 +67,7 @@ int perf_rings_open(struct perf_rings *rings, const cpu_set_t *cpus, struct erro
 	}
 }
 
-int perf_rings_add_sites(const struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
+int perf_rings_add_sites(struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
 			 struct error *err)
 {
 	array_each(ring, &rings->by_cpu) {
@@ -65,20 +77,30 @@ int perf_rings_add_sites(const struct perf_rings *rings, struct perf_sites *site
 			result = perf_sites_connect(sites, perf_sites_last(sites), ring->fd, err);
 		if (result < 0)
 			return result;
+		/* Its mapping keeps the owner alive, and others can join the ring by this site. */
+		if (!ring->is_borrowed) {
+			close(ring->fd);
+			ring->fd = perf_sites_last(sites)->fds[0];
+			ring->is_borrowed = true;
+		}
 	}
 	return 0;
 }
 
 /* It fails until the kernel has finished bringing the CPU up. */
-static bool revive_site(const struct perf_cpu_ring *ring, struct perf_sites *sites, size_t index)
+static bool revive_site(struct perf_cpu_ring *ring, struct perf_sites *sites, size_t index)
 {
 	struct error ignored;
 
 	if (perf_sites_add(sites, PERF_ANY_THREAD, ring->cpu, sites->list.items[index].ring_bytes,
 			   &ignored) < 0)
 		return false;
-	perf_sites_remove(sites, &sites->list.items[index]);
-	return perf_sites_connect(sites, &sites->list.items[index], ring->fd, &ignored) == 0;
+
+	bool joined = perf_sites_connect(sites, perf_sites_last(sites), ring->fd, &ignored) == 0;
+
+	perf_sites_remove(sites, joined ? &sites->list.items[index] : perf_sites_last(sites));
+	ring->fd = sites->list.items[index].fds[0];
+	return joined;
 }
 
 /* The rings belong to a thread of ours, and outlast a CPU's absence. Its own events do not. */
@@ -111,9 +133,11 @@ int perf_rings_listen_elsewhere(struct perf_rings *rings, const cpu_set_t *chose
 	attr.task = model->task;
 	attr.ksymbol = model->ksymbol;
 	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
-		if (CPU_ISSET(cpu, &online) && !CPU_ISSET(cpu, chosen))
-			result = add_ring(rings, attr, PERF_ANY_THREAD, cpu, PERF_RING_BYTES_LEAST,
-					  err);
+		if (!CPU_ISSET(cpu, &online) || CPU_ISSET(cpu, chosen))
+			continue;
+
+		int fd = add_ring(rings, attr, PERF_ANY_THREAD, cpu, PERF_RING_BYTES_LEAST, err);
+		result = fd < 0 ? fd : close(fd);
 	}
 	return result;
 }

@@ -8,10 +8,13 @@
 
 #define PERF_RING_BYTES_ENOUGH ((size_t)1024 * 1024)
 #define PERF_RING_BYTES_LEAST ((size_t)128 * 1024)
+/* For all rings together. It is a little less than a user may lock with 512 CPUs. */
+#define PERF_RINGS_MOST_BYTES (256 * PERF_RING_BYTES_ENOUGH)
 
 struct perf_cpu_ring {
 	int cpu;
-	int fd;
+	int fd;		  /* of an event that writes into it */
+	bool is_borrowed; /* from a site, and so not to be closed here */
 	bool was_offline;
 };
 
@@ -24,8 +27,8 @@ struct perf_rings {
 /* Lowers rings->bytes as far as memory requires. Close them even after an error. */
 int perf_rings_open(struct perf_rings *rings, const cpu_set_t *cpus, struct error *err);
 
-/* Adds a site on each ring's CPU, for one thread or PERF_ANY_THREAD. */
-int perf_rings_add_sites(const struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
+/* Adds a site on each ring's CPU, for one thread or PERF_ANY_THREAD. Keep them to the end. */
+int perf_rings_add_sites(struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
 			 struct error *err);
 
 /* For sites of PERF_ANY_THREAD: opens anew those of the CPUs that have come back online. */

@@ -9,11 +9,15 @@
 #define IP_REGISTER PERF_REG_ARM64_PC
 #endif
 
+size_t perf_origin_offset(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_SAMPLE ? sizeof(*record)
+						  : record->size - sizeof(struct perf_origin);
+}
+
 const struct perf_origin *perf_origin(const struct perf_event_header *record)
 {
-	if (record->type == PERF_RECORD_SAMPLE)
-		return (const void *)(record + 1);
-	return (const void *)((const char *)record + record->size - sizeof(struct perf_origin));
+	return (const void *)((const char *)record + perf_origin_offset(record));
 }
 
 struct mapping perf_mapping(const struct perf_mmap2 *mmap)
@@ -53,21 +57,27 @@ struct perf_stack_sample perf_stack_sample(const struct perf_event_header *recor
 		word += register_count;
 	}
 
-	/* A whole record ends with how much was filled; in a cut one, all that is left was. */
-	uint64_t reserved_bytes = *word++;
-	size_t left_bytes = (end - word) * sizeof(*word);
-
-	sample.stack = word;
-	sample.stack_bytes = left_bytes > reserved_bytes ? end[-1] & ~UINT64_C(7) : left_bytes;
+	sample.stack = ++word; /* past the size that was reserved */
+	sample.stack_bytes = (end - word) * sizeof(*word);
 	return sample;
 }
 
-size_t perf_stack_sample_bytes(const struct perf_event_header *record, size_t register_count)
+size_t perf_stack_sample_bytes(const struct perf_ring *ring, uint64_t position,
+			       size_t register_count)
 {
+	const size_t word = sizeof(uint64_t);
+	const struct perf_event_header *record = perf_ring_at(ring, position);
+	size_t at = sizeof(struct perf_sample_start);
+
 	if (record->size <= sizeof(struct perf_leaf_sample))
 		return record->size;
+	at += word * (1 + perf_ring_word(ring, position + at));
+	at += word * (1 + (perf_ring_word(ring, position + at) ? register_count : 0));
 
-	struct perf_stack_sample sample = perf_stack_sample(record, register_count);
+	/* If any stack was reserved, the record ends with how much was filled. */
+	uint64_t filled_bytes = perf_ring_word(ring, position + at)
+					? perf_ring_word(ring, position + record->size - word)
+					: 0;
 
-	return (const char *)sample.stack - (const char *)record + sample.stack_bytes;
+	return at + word + filled_bytes / word * word;
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "collect/perf/ring.h"
 #include "symbols/maps.h"
 
 /* When and where a record was made. It starts a sample and ends every other record. */
@@ -17,11 +18,18 @@ struct perf_origin {
 	uint32_t reserved;
 };
 
+size_t perf_origin_offset(const struct perf_event_header *record);
 const struct perf_origin *perf_origin(const struct perf_event_header *record);
 
 struct perf_lost {
 	struct perf_event_header header;
 	uint64_t event_id;
+	uint64_t count;
+};
+
+/* The PMU's own buffer overflowed, as can happen with precise samples. */
+struct perf_lost_samples {
+	struct perf_event_header header;
 	uint64_t count;
 };
 
@@ -110,7 +118,7 @@ struct perf_stack_sample {
 	size_t stack_bytes;
 };
 
-/* Takes a whole record, or one that was cut to perf_stack_sample_bytes(). */
+/* Takes a record that was cut to perf_stack_sample_bytes(). */
 struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,
 					   size_t register_count);
 
@@ -118,4 +126,5 @@ struct perf_stack_sample perf_stack_sample(const struct perf_event_header *recor
  * The kernel reserves the full size of a stack copy, but stops filling it where the stack ends.
  * This is the size of the record without the empty part. A leaf sample is kept whole.
  */
-size_t perf_stack_sample_bytes(const struct perf_event_header *record, size_t register_count);
+size_t perf_stack_sample_bytes(const struct perf_ring *ring, uint64_t position,
+			       size_t register_count);

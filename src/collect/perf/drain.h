@@ -8,7 +8,7 @@
 struct perf_drain;
 
 /* How much of a sample is worth keeping. */
-typedef size_t perf_sample_bytes_fn(const struct perf_event_header *sample);
+typedef size_t perf_sample_bytes_fn(const struct perf_ring *ring, uint64_t position);
 
 /* Records dropped since the start. */
 struct perf_losses {
@@ -20,10 +20,14 @@ struct perf_losses {
 int perf_drain_start(struct perf_drain **out, struct perf_queue *queue,
 		     perf_sample_bytes_fn *sample_bytes, struct error *err);
 
-/* Maps the event's ring and drains it until the event's thread exits. fd stays the caller's. */
+/*
+ * Maps the event's ring and drains it until the event's thread exits. Returns a number above 0 for
+ * the ring. fd stays the caller's, who may close it: the mapping keeps the event alive.
+ */
 int perf_drain_add(struct perf_drain *drain, int fd, size_t ring_bytes, struct error *err);
 
-/* Unmaps every ring, with whatever it holds. */
+/* Each empties what it unmaps. The ring may have gone already. */
+void perf_drain_remove(struct perf_drain *drain, int number);
 void perf_drain_clear(struct perf_drain *drain);
 
 /* Has the rings emptied and the queue published, without waiting for that. */

@@ -94,7 +94,12 @@ int perf_event_open_in_group(const struct perf_event_attr *attr, pid_t tid, int 
 {
 	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? explain(errno, attr, tid, err) : fd;
+	if (fd < 0)
+		return explain(errno, attr, tid, err);
+	if (perf_may_keep_descriptor(fd))
+		return fd;
+	close(fd);
+	return explain(EMFILE, attr, tid, err);
 }
 
 int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, struct error *err)
@@ -105,16 +110,6 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, stru
 
 	int fd = perf_event_open_in_group(&counting_losses, tid, cpu, -1, err);
 	return fd == -EINVAL ? perf_event_open_in_group(attr, tid, cpu, -1, err) : fd;
-}
-
-size_t perf_raise_descriptor_limit(void)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return limit.rlim_max;
 }
 
 uint64_t perf_event_lost(int fd)

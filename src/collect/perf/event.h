@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "collect/perf/descriptors.h"
 
 #define PERF_SELF 0
 #define PERF_ANY_THREAD (-1)
@@ -23,9 +24,6 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, stru
 /* The same for a member of the leader's group, or with a leader_fd of -1 for a leader. */
 int perf_event_open_in_group(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
 			     struct error *err);
-
-/* Raises the limit on open files as far as is allowed, and returns it. */
-size_t perf_raise_descriptor_limit(void);
 
 /* The records that found the ring full, including any that the ring has yet to announce. */
 uint64_t perf_event_lost(int fd);

@@ -120,20 +120,25 @@ static bool start_block(struct perf_queue *queue, size_t limit)
 	return true;
 }
 
-bool perf_queue_put(struct perf_queue *queue, const struct perf_event_header *record, size_t bytes)
+struct perf_event_header *perf_queue_reserve(struct perf_queue *queue, uint32_t type, size_t bytes)
 {
 	bool fits = queue->writing && queue->writing->used + bytes <= BLOCK_CAPACITY;
-	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	size_t limit = type == PERF_RECORD_SAMPLE ? queue->sample_block_limit : queue->block_limit;
 
-	if (!fits &&
-	    !start_block(queue, is_sample ? queue->sample_block_limit : queue->block_limit))
-		return false;
-
-	struct perf_event_header *copy =
-		memcpy(queue->writing->records + queue->writing->used, record, bytes);
-
-	copy->size = bytes;
+	if (!fits && !start_block(queue, limit))
+		return NULL;
 	queue->writing->used += bytes;
+	return (void *)(queue->writing->records + queue->writing->used - bytes);
+}
+
+bool perf_queue_put(struct perf_queue *queue, const struct perf_event_header *record, size_t bytes)
+{
+	struct perf_event_header *copy = perf_queue_reserve(queue, record->type, bytes);
+
+	if (!copy)
+		return false;
+	memcpy(copy, record, bytes);
+	copy->size = bytes;
 	return true;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct perf_queue;
 
@@ -14,9 +15,12 @@ struct perf_queue *perf_queue_new(size_t limit_bytes);
 void perf_queue_free(struct perf_queue *queue);
 
 /*
- * Copies the first bytes of the record, or returns false if the queue is full. Samples are refused
- * a little sooner than the records that say what they mean.
+ * Makes room for a record of this type, or returns NULL if the queue is full. Samples are refused a
+ * little sooner than the records that say what they mean. The caller writes it, size and all.
  */
+struct perf_event_header *perf_queue_reserve(struct perf_queue *queue, uint32_t type, size_t bytes);
+
+/* The same with a copy of a record's first bytes. Returns whether there was room. */
 bool perf_queue_put(struct perf_queue *queue, const struct perf_event_header *record, size_t bytes);
 
 /* Hands over what was put and wakes the reader, even if that is nothing. */

@@ -83,20 +83,37 @@ void perf_ring_release(struct perf_ring *ring, uint64_t position)
 	__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
 }
 
+uint64_t perf_ring_time_ns(const struct perf_ring *ring, uint64_t position)
+{
+	position += perf_origin_offset(perf_ring_at(ring, position));
+	return perf_ring_word(ring, position + offsetof(struct perf_origin, time_ns)) +
+	       ring->clock_offset_ns;
+}
+
+static size_t bytes_before_end(const struct perf_ring *ring, uint64_t position)
+{
+	return ring->bytes - (position & (ring->bytes - 1));
+}
+
+void perf_ring_copy(const struct perf_ring *ring, uint64_t position, size_t bytes,
+		    struct perf_event_header *copy)
+{
+	size_t first = MIN(bytes_before_end(ring, position), bytes);
+
+	memcpy(copy, perf_ring_at(ring, position), first);
+	memcpy((char *)copy + first, ring->data, bytes - first);
+	copy->size = bytes;
+	if (ring->clock_offset_ns)
+		((struct perf_origin *)perf_origin(copy))->time_ns += ring->clock_offset_ns;
+}
+
 const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, uint64_t position,
 						 void *spare)
 {
-	size_t offset = position & (ring->bytes - 1);
-	size_t before_end = ring->bytes - offset;
-	/* Records are multiples of 8 bytes, so a header itself never wraps. */
-	const struct perf_event_header *record = (const void *)(ring->data + offset);
+	const struct perf_event_header *record = perf_ring_at(ring, position);
 
-	if (record->size <= before_end && !ring->clock_offset_ns)
+	if (record->size <= bytes_before_end(ring, position) && !ring->clock_offset_ns)
 		return record;
-	memcpy(spare, record, MIN(before_end, record->size));
-	if (record->size > before_end)
-		memcpy((char *)spare + before_end, ring->data, record->size - before_end);
-	if (ring->clock_offset_ns)
-		((struct perf_origin *)perf_origin(spare))->time_ns += ring->clock_offset_ns;
+	perf_ring_copy(ring, position, record->size, spare);
 	return spare;
 }

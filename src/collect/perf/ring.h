@@ -28,6 +28,24 @@ uint64_t perf_ring_tail(const struct perf_ring *ring);
 /* Lets the kernel reuse everything before the position. */
 void perf_ring_release(struct perf_ring *ring, uint64_t position);
 
+/* Records are multiples of 8 bytes, so neither a header nor any other word wraps. */
+static inline const void *perf_ring_at(const struct perf_ring *ring, uint64_t position)
+{
+	return ring->data + (position & (ring->bytes - 1));
+}
+
+static inline uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t position)
+{
+	return *(const uint64_t *)perf_ring_at(ring, position);
+}
+
+/* When the record was made, on our clock. */
+uint64_t perf_ring_time_ns(const struct perf_ring *ring, uint64_t position);
+
+/* Makes a record of its first bytes, on our clock. Only a sample may be cut. */
+void perf_ring_copy(const struct perf_ring *ring, uint64_t position, size_t bytes,
+		    struct perf_event_header *copy);
+
 /* The record in one piece and on our clock: in place, or else in spare (PERF_RECORD_MAX_BYTES). */
 const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, uint64_t position,
 						 void *spare);

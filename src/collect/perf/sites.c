@@ -58,9 +58,7 @@ int perf_sites_connect(const struct perf_sites *sites, const struct perf_site *s
 		       struct error *err)
 {
 	for (size_t gear = 0; gear < sites->gears.count; gear++) {
-		int fd = site->fds[gear];
-
-		if (fd != ring_fd && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) < 0)
+		if (ioctl(site->fds[gear], PERF_EVENT_IOC_SET_OUTPUT, ring_fd) < 0)
 			return error_errno(err, "cannot connect a perf event to its buffer");
 	}
 	return 0;
@@ -74,8 +72,7 @@ void perf_sites_remove(struct perf_sites *sites, struct perf_site *site)
 
 void perf_sites_shift(struct perf_sites *sites, size_t gear)
 {
-	/* The gears overlap for a moment: a fork or a mapping may be told twice, but never missed.
-	 */
+	/* The gears overlap for a moment, so a fork or a mapping is never missed. */
 	array_each(site, &sites->list) {
 		ioctl(site->fds[gear], PERF_EVENT_IOC_ENABLE, 0);
 		for (size_t other = 0; other < sites->gears.count; other++) {

@@ -7,10 +7,12 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 
 #include "base/array.h"
 #include "collect/perf/event.h"
+#include "collect/target.h"
 
 #define PERF_MAX_GEARS 4
 
@@ -50,6 +52,12 @@ int perf_sites_add(struct perf_sites *sites, pid_t tid, int cpu, size_t ring_byt
 		   struct error *err);
 int perf_sites_connect(const struct perf_sites *sites, const struct perf_site *site, int ring_fd,
 		       struct error *err);
+
+/* A thread may be gone by now, or belong to a descendant that is not ours to watch. */
+static inline bool perf_can_do_without(const struct target *target, pid_t tid, int result)
+{
+	return result == -ESRCH || (result == -EACCES && tid != target->pid);
+}
 
 static inline struct perf_site *perf_sites_last(const struct perf_sites *sites)
 {

@@ -5,9 +5,9 @@
  *  - Some CPUs, or all: a site and a ring on each.
  *  - A program: a ring on each CPU, and a site on each CPU for every thread that exists now.
  *    Everything they create inherits it. A launched program is the case of a single thread.
- *  - A running program with so many threads that threads x CPUs is too many descriptors: one site
- *    and one small ring for each thread. Nothing is inherited, so new threads are picked up at
- *    the next tick, and one that lives less long than that may be missed.
+ *  - A program with so many threads that threads x CPUs is too many descriptors, or too many
+ *    inherited copies in the kernel: a site and a ring for each thread; see thread_rings.h.
+ *    A program that grows to that size is changed over.
  *
  * A process that joins the target later inherits nothing, and is attached to at the next tick.
  * A program's events fire only while it runs, so other processes are never interrupted.
@@ -15,13 +15,15 @@
 #include "collect/perf/watch.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "collect/perf/cpu_rings.h"
+#include "collect/perf/thread_rings.h"
 
 #define MAX_DESCRIPTORS 16384
+/* Threads x CPUs. Each takes over a kilobyte of the kernel's memory for every event. */
+#define MAX_INHERITED_SITES 32768
 /* Limits for spare gears, which slow our start and each thread's creation. */
 #define SPARE_GEAR_DESCRIPTORS 4096
 #define SPARE_GEAR_EVENTS_PER_THREAD 128
@@ -33,62 +35,32 @@
 #define FURTHER_EVENTS 32
 
 struct perf_watch {
-	const struct target *target;
+	struct target *target;
 	struct perf_rings rings;
 	struct perf_sites sites;
+	struct thread_rings *threads; /* NULL unless they stand in for those two */
 	size_t descriptor_budget;
 
 	struct table watched; /* thread ids */
 	pid_list unwatched;
 	size_t roots; /* how many of the target's are covered */
-	bool ring_per_thread;
-	int shortage; /* why no more threads can have a ring, until one exits */
-	struct error shortage_error;
 
 	/* The kernel numbers events in the order they are opened. */
 	uint64_t last_id_of_pass[MAX_PASSES];
 	_Atomic unsigned passes;
 };
 
-/* Takes half of what the process may have, after raising that as far as is allowed. */
-static size_t claim_descriptors(void)
-{
-	size_t limit = perf_raise_descriptor_limit();
-
-	return MIN(limit / 2, MAX_DESCRIPTORS);
-}
-
 static void find_unwatched(struct perf_watch *watch, const pid_list *pids)
 {
-	pid_list tids = { 0 };
-
 	watch->unwatched.count = 0;
 	array_each(pid, pids) {
-		proc_threads(*pid, &tids);
-		array_each(tid, &tids) {
+		const pid_list *tids = target_threads(watch->target, *pid);
+
+		array_each(tid, tids) {
 			if (!table_find(&watch->watched, tid, sizeof(*tid)))
 				*array_push(&watch->unwatched) = *tid;
 		}
 	}
-	array_free(&tids);
-}
-
-static void mark_watched(struct perf_watch *watch, pid_t tid)
-{
-	table_get(&watch->watched, &tid, sizeof(tid), 0);
-}
-
-/* A thread may be gone by now, or belong to a descendant that is not ours to watch. */
-static bool can_do_without(const struct perf_watch *watch, pid_t tid, int result)
-{
-	return result == -ESRCH || (result == -EACCES && tid != watch->target->pid);
-}
-
-static int refuse_descriptors(const struct perf_watch *watch, struct error *err)
-{
-	error_set(err, EMFILE, "only %zu descriptors can be spared", watch->descriptor_budget);
-	error_remedy(err, "raise the limit on open files: ulimit -n %d", 2 * MAX_DESCRIPTORS);
-	return -EMFILE;
 }
 
 /* Threads created by one that has no events yet inherit none, so look until none is new. */
@@ -100,9 +72,9 @@ static int attach_in_passes(struct perf_watch *watch, const pid_list *pids, stru
 		array_each(tid, &watch->unwatched) {
 			int result = perf_rings_add_sites(&watch->rings, sites, *tid, err);
 
-			if (result < 0 && !can_do_without(watch, *tid, result))
+			if (result < 0 && !perf_can_do_without(watch->target, *tid, result))
 				return result;
-			mark_watched(watch, *tid);
+			table_get(&watch->watched, tid, sizeof(*tid), 0);
 		}
 		/* Another pass could not be told from this one, so would count threads twice. */
 		if (watch->passes == MAX_PASSES)
@@ -116,94 +88,57 @@ static int attach_in_passes(struct perf_watch *watch, const pid_list *pids, stru
 	return 0;
 }
 
-static int attach_on_each_cpu(struct perf_watch *watch, struct error *err)
+static bool can_afford(const struct perf_watch *watch, size_t threads)
 {
-	int result = perf_rings_open(&watch->rings, &watch->target->cpus, err);
+	size_t sites = watch->sites.list.count + threads * CPU_COUNT(&watch->target->cpus);
 
-	return result < 0 ? result : attach_in_passes(watch, &watch->target->processes, err);
+	return sites * watch->sites.gears.count <= watch->descriptor_budget;
+}
+
+int perf_watch_each_thread(struct perf_watch *watch, struct error *err)
+{
+	struct perf_sites *sites = &watch->sites;
+	struct perf_sites model = { { { sites->gears.attrs[sites->gear] }, 1 },
+				    .start_at_exec = sites->start_at_exec };
+
+	perf_sites_close(sites);
+	perf_rings_close(&watch->rings);
+	sites->gears.count = 0;
+	watch->rings.bytes = MIN(watch->rings.bytes, PERF_RING_BYTES_ENOUGH);
+	watch->threads =
+		thread_rings_new(watch->target, &watch->rings, &model, watch->descriptor_budget);
+	return thread_rings_start(watch->threads, err);
+}
+
+bool perf_watch_is_outgrown(struct perf_watch *watch)
+{
+	struct target *target = watch->target;
+	size_t heirs = 0, newcomers = 0;
+
+	if (watch->threads || !target_is_program(target))
+		return false;
+	/* Processes do not count, since many are too brief to be followed in any other way. */
+	array_each(pid, &target->processes)
+		heirs += (target_threads(target, *pid)->count ?: 1) - 1;
+	for (size_t i = watch->roots; i < target->roots.count; i++)
+		newcomers += target_threads(target, target->roots.items[i].pid)->count;
+	return heirs * watch->rings.by_cpu.count > MAX_INHERITED_SITES ||
+	       (newcomers && !can_afford(watch, newcomers));
 }
 
 static int attach_newcomers(struct perf_watch *watch, struct error *err)
 {
 	const struct target *target = watch->target;
 	pid_list pids = { 0 };
-	int result = 0;
 
 	for (; watch->roots < target->roots.count; watch->roots++)
 		*array_push(&pids) = target->roots.items[watch->roots].pid;
 	find_unwatched(watch, &pids);
-	watch->sites.start_at_exec = false;
 
-	size_t sites = watch->sites.list.count + watch->unwatched.count * watch->rings.by_cpu.count;
+	int result = attach_in_passes(watch, &pids, err);
 
-	if (pids.count && sites * watch->sites.gears.count > watch->descriptor_budget)
-		result = refuse_descriptors(watch, err);
-	else
-		result = attach_in_passes(watch, &pids, err);
 	array_free(&pids);
 	return result;
-}
-
-static int give_ring(struct perf_watch *watch, pid_t tid, size_t ring_bytes, struct error *err)
-{
-	struct perf_sites *sites = &watch->sites;
-
-	if ((sites->list.count + 1) * sites->gears.count > watch->descriptor_budget)
-		return refuse_descriptors(watch, err);
-
-	int result = perf_sites_add(sites, tid, PERF_ANY_CPU, ring_bytes, err);
-	if (result < 0)
-		return result;
-
-	struct perf_site *site = perf_sites_last(sites);
-	result = perf_drain_add(watch->rings.drain, site->fds[0], ring_bytes, err);
-	if (result == 0)
-		result = perf_sites_connect(sites, site, site->fds[0], err);
-	if (result < 0)
-		perf_sites_remove(sites, site);
-	return result;
-}
-
-static int give_rings(struct perf_watch *watch, bool running_only, struct error *err)
-{
-	size_t ring_bytes = running_only ? watch->rings.bytes : PERF_RING_BYTES_LEAST;
-
-	array_each(tid, &watch->unwatched) {
-		if (table_find(&watch->watched, tid, sizeof(*tid)) ||
-		    (running_only && !proc_is_running(*tid)))
-			continue;
-
-		int result = give_ring(watch, *tid, ring_bytes, err);
-		if (result == -EPERM && running_only)
-			result = give_ring(watch, *tid, PERF_RING_BYTES_LEAST, err);
-		if (result < 0 && !can_do_without(watch, *tid, result))
-			return result;
-		mark_watched(watch, *tid);
-	}
-	return 0;
-}
-
-/* Running threads come first, and get the larger rings. */
-static void attach_each_thread(struct perf_watch *watch)
-{
-	watch->shortage = give_rings(watch, true, &watch->shortage_error);
-	if (watch->shortage == 0)
-		watch->shortage = give_rings(watch, false, &watch->shortage_error);
-}
-
-static void release_exited_threads(struct perf_watch *watch)
-{
-	for (size_t i = watch->sites.list.count; i-- > 0;) {
-		struct perf_site *site = &watch->sites.list.items[i];
-		struct pollfd probe = { .fd = site->fds[0] };
-
-		if (poll(&probe, 1, 0) <= 0)
-			continue;
-		table_remove(&watch->watched,
-			     table_find(&watch->watched, &site->tid, sizeof(site->tid)));
-		perf_sites_remove(&watch->sites, site);
-		watch->shortage = 0;
-	}
 }
 
 static void keep_gears(struct perf_watch *watch, size_t affordable, size_t least)
@@ -219,37 +154,31 @@ static int attach(struct perf_watch *watch, struct error *err)
 	find_unwatched(watch, &watch->target->processes);
 	size_t threads = MAX(watch->unwatched.count, 1);
 
-	watch->ring_per_thread = (threads + 1) * cpus > watch->descriptor_budget;
-	if (!watch->ring_per_thread) {
-		keep_gears(watch, MIN(spare / threads, SPARE_GEAR_EVENTS_PER_THREAD) / cpus, 1);
-		return attach_on_each_cpu(watch, err);
-	}
-
-	keep_gears(watch, 1, 1);
-	watch->rings.bytes = MIN(watch->rings.bytes, PERF_RING_BYTES_ENOUGH);
-	attach_each_thread(watch);
-	*err = watch->shortage_error;
-	return watch->sites.list.count ? 0 : watch->shortage;
+	keep_gears(watch, MIN(spare / threads, SPARE_GEAR_EVENTS_PER_THREAD) / cpus, 1);
+	if (!can_afford(watch, threads))
+		return perf_watch_each_thread(watch, err);
+	return perf_rings_open(&watch->rings, &watch->target->cpus, err)
+		       ?: attach_in_passes(watch, &watch->target->processes, err);
 }
 
 static int watch_on_each_cpu(struct perf_watch *watch, pid_t tid, struct error *err)
 {
-	int result = perf_rings_open(&watch->rings, &watch->target->cpus, err);
-
-	return result < 0 ? result : perf_rings_add_sites(&watch->rings, &watch->sites, tid, err);
+	return perf_rings_open(&watch->rings, &watch->target->cpus, err)
+		       ?: perf_rings_add_sites(&watch->rings, &watch->sites, tid, err);
 }
 
 static int launch(struct perf_watch *watch, struct error *err)
 {
-	/* Nothing is known of the program yet, so a second gear is worth its cost on any machine.
-	 */
+	/* Nothing is known of the program yet, so a second gear is worth its cost anywhere. */
 	keep_gears(watch, SPARE_GEAR_EVENTS_PER_THREAD / CPU_COUNT(&watch->target->cpus), 2);
 	watch->sites.start_at_exec = true;
-	return watch_on_each_cpu(watch, watch->target->pid, err);
+	return can_afford(watch, 1) ? watch_on_each_cpu(watch, watch->target->pid, err)
+				    : perf_watch_each_thread(watch, err);
 }
 
 static int cover(struct perf_watch *watch, struct error *err)
 {
+	keep_gears(watch, watch->descriptor_budget / CPU_COUNT(&watch->target->cpus), 1);
 	if (watch->target->kind == TARGET_COMMAND)
 		return launch(watch, err);
 	if (watch->target->kind == TARGET_PROCESS)
@@ -262,7 +191,7 @@ static int cover(struct perf_watch *watch, struct error *err)
 					   &watch->sites.gears.attrs[0], err);
 }
 
-int perf_watch_open(struct perf_watch **out, const struct target *target, struct perf_drain *drain,
+int perf_watch_open(struct perf_watch **out, struct target *target, struct perf_drain *drain,
 		    const struct perf_watch_options *options, struct error *err)
 {
 	struct perf_watch *watch = alloc_zeroed(1, sizeof(*watch));
@@ -272,9 +201,11 @@ int perf_watch_open(struct perf_watch **out, const struct target *target, struct
 	watch->rings.drain = drain;
 	watch->sites.gears = options->gears;
 	watch->rings.bytes = MAX(options->ring_bytes, PERF_RING_BYTES_LEAST);
-	watch->descriptor_budget = claim_descriptors();
+	watch->descriptor_budget = MIN(perf_claim_descriptors(), MAX_DESCRIPTORS);
 
 	int result = cover(watch, err);
+
+	watch->sites.start_at_exec = false;
 	if (result < 0) {
 		perf_watch_close(watch);
 		return result;
@@ -287,6 +218,7 @@ void perf_watch_close(struct perf_watch *watch)
 {
 	if (!watch)
 		return;
+	thread_rings_free(watch->threads);
 	perf_sites_close(&watch->sites);
 	perf_rings_close(&watch->rings);
 	table_free(&watch->watched);
@@ -306,22 +238,36 @@ size_t perf_watch_ring_bytes(const struct perf_watch *watch)
 
 bool perf_watch_inherits(const struct perf_watch *watch)
 {
-	return !watch->ring_per_thread;
+	return !watch->threads;
 }
 
-int perf_watch_update(struct perf_watch *watch, struct error *err)
+bool perf_watch_is_short(const struct perf_watch *watch)
 {
+	return watch->threads && thread_rings_are_short(watch->threads);
+}
+
+int perf_watch_update(struct perf_watch *watch, const pid_list *runners, struct error *err)
+{
+	if (watch->threads)
+		return thread_rings_update(watch->threads, runners, err);
 	if (!target_is_program(watch->target))
 		perf_rings_revive_sites(&watch->rings, &watch->sites);
-	if (!watch->ring_per_thread)
-		return attach_newcomers(watch, err);
-	release_exited_threads(watch);
-	if (watch->shortage == 0) {
-		find_unwatched(watch, &watch->target->processes);
-		attach_each_thread(watch);
-	}
-	*err = watch->shortage_error;
-	return watch->shortage;
+	return attach_newcomers(watch, err);
+}
+
+static const struct perf_sites *open_sites(const struct perf_watch *watch)
+{
+	return watch->threads ? thread_rings_sites(watch->threads) : &watch->sites;
+}
+
+void perf_watch_disable(const struct perf_watch *watch)
+{
+	perf_sites_disable(open_sites(watch));
+}
+
+uint64_t perf_watch_lost(const struct perf_watch *watch)
+{
+	return perf_sites_lost(open_sites(watch));
 }
 
 static void add_places(const struct perf_watch *watch, pid_t tid, bool thrifty, perf_places *places)
@@ -338,11 +284,12 @@ static void add_places(const struct perf_watch *watch, pid_t tid, bool thrifty, 
 
 static void add_thread_places(const struct perf_watch *watch, size_t most, perf_places *places)
 {
-	pid_list all = { 0 }, tids = { 0 };
+	pid_list all = { 0 };
 
 	array_each(pid, &watch->target->processes) {
-		proc_threads(*pid, &tids);
-		array_each(tid, &tids)
+		const pid_list *tids = target_threads(watch->target, *pid);
+
+		array_each(tid, tids)
 			*array_push(&all) = *tid;
 	}
 
@@ -351,7 +298,6 @@ static void add_thread_places(const struct perf_watch *watch, size_t most, perf_
 	array_each(tid, &all)
 		if (!thrifty || (places->count < most && proc_is_running(*tid)))
 			add_places(watch, *tid, thrifty, places);
-	array_free(&tids);
 	array_free(&all);
 }
 
@@ -361,10 +307,10 @@ void perf_watch_places(const struct perf_watch *watch, perf_places *places)
 
 	if (!target_is_program(watch->target)) {
 		add_places(watch, PERF_ANY_THREAD, false, places);
-	} else if (!watch->ring_per_thread) {
+	} else if (!watch->threads) {
 		add_thread_places(watch, most, places);
 	} else {
-		array_each(site, &watch->sites.list)
+		array_each(site, &open_sites(watch)->list)
 			if (places->count < most && proc_is_running(site->tid))
 				*array_push(places) =
 					(struct perf_place){ site->tid, site->cpu, site->fds[0],

@@ -14,12 +14,13 @@ struct perf_watch_options {
 };
 
 /* The drain must hold no other rings. */
-int perf_watch_open(struct perf_watch **out, const struct target *target, struct perf_drain *drain,
+int perf_watch_open(struct perf_watch **out, struct target *target, struct perf_drain *drain,
 		    const struct perf_watch_options *options, struct error *err);
 
 /* Accepts NULL. */
 void perf_watch_close(struct perf_watch *watch);
 
+/* For shifting gear. Where that cannot be done, they have no gears. */
 struct perf_sites *perf_watch_sites(struct perf_watch *watch);
 
 /* The size that rings got, or the most that one may get. */
@@ -28,8 +29,23 @@ size_t perf_watch_ring_bytes(const struct perf_watch *watch);
 /* False if new threads and processes go unheard until the next update. */
 bool perf_watch_inherits(const struct perf_watch *watch);
 
-/* Call it at each tick. Fails, saying why, while some threads cannot be watched. */
-int perf_watch_update(struct perf_watch *watch, struct error *err);
+/* Whether some sleeping threads are left out, until they are known to run. */
+bool perf_watch_is_short(const struct perf_watch *watch);
+
+/* Whether the target has come to have too many threads for them to inherit their events. */
+bool perf_watch_is_outgrown(struct perf_watch *watch);
+
+/* Changes over to a ring for each thread, in the present gear. Close any further events first. */
+int perf_watch_each_thread(struct perf_watch *watch, struct error *err);
+
+/* Call it at each tick, with the threads that have run. Fails, saying why, if any went unwatched.
+ */
+int perf_watch_update(struct perf_watch *watch, const pid_list *runners, struct error *err);
+
+void perf_watch_disable(const struct perf_watch *watch);
+
+/* As perf_event_lost(), over the events that have descriptors. */
+uint64_t perf_watch_lost(const struct perf_watch *watch);
 
 /* Where a further event can be opened, and the ring that it would write into. */
 struct perf_place {

@@ -14,6 +14,7 @@ static void open_all(struct beside *beside, unsigned hz)
 
 	sides->hz = hz;
 	beside->found_dataplane = sides->collection->found_dataplane;
+	beside->is_paused = false;
 	requests_open(&beside->requests, sides);
 	/* Timed calls need the counters, and every further sample would make one of them slow. */
 	if (sides->plan->counters && !sides->collection->options.calls.count)
@@ -34,7 +35,8 @@ void beside_start(struct beside *beside, struct perf_watch *watch, unsigned hz)
 
 void beside_tick(struct beside *beside, unsigned hz, uint64_t now_ns)
 {
-	if (beside->sides.collection->found_dataplane != beside->found_dataplane) {
+	if (beside->sides.collection->found_dataplane != beside->found_dataplane ||
+	    beside->is_paused) {
 		open_all(beside, hz);
 		if (beside->drill)
 			drill_restart(beside->drill);
@@ -42,6 +44,15 @@ void beside_tick(struct beside *beside, unsigned hz, uint64_t now_ns)
 	figure_sampler_tick(&beside->figures, now_ns);
 	if (beside->drill)
 		drill_tick(beside->drill, now_ns);
+}
+
+void beside_pause(struct beside *beside)
+{
+	requests_pause(&beside->requests);
+	figure_sampler_close(&beside->figures);
+	if (beside->drill)
+		drill_restart(beside->drill);
+	beside->is_paused = true;
 }
 
 void beside_stop(struct beside *beside)

@@ -10,7 +10,8 @@ struct beside {
 	struct requests requests;
 	struct figure_sampler figures;
 	struct drill *drill;
-	bool found_dataplane;
+	bool found_dataplane; /* when they were opened */
+	bool is_paused;
 };
 
 /* Fails if an event's name is wrong. Free it even then. */
@@ -20,6 +21,9 @@ int beside_init(struct beside *beside, struct collection *collection, const stru
 /* hz is the main event's rate. */
 void beside_start(struct beside *beside, struct perf_watch *watch, unsigned hz);
 void beside_tick(struct beside *beside, unsigned hz, uint64_t now_ns);
+
+/* Closes all until the next tick. */
+void beside_pause(struct beside *beside);
 void beside_stop(struct beside *beside);
 
 /* Once the worker has finished. */

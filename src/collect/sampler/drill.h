@@ -10,7 +10,7 @@ struct drill *drill_new(struct sides *sides);
 
 void drill_tick(struct drill *drill, uint64_t now_ns);
 
-/* Starts again, as the target has turned out to be a dataplane. */
+/* Starts again, as the rate or the rings have changed. */
 void drill_restart(struct drill *drill);
 
 /* Accepts NULL. */

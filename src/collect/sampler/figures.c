@@ -18,6 +18,8 @@
 
 #define LOWEST_HZ 11
 #define MANY_COUNTERS 8
+/* Groups x CPUs: each takes descriptors, and is copied for every new thread. */
+#define MOST_GROUPS_IN_ALL 512
 /* A turn takes a call for every thread on every CPU. It may take 1 part in so many of our time. */
 #define TURN_COST_RATIO 100
 
@@ -45,6 +47,8 @@ static void plan_groups(struct figure_sampler *figures, struct sides *sides)
 	struct catalog *catalog = sides->collection->catalog;
 	int level = sides->collection->options.topdown_level;
 	size_t each = events_beside_cycles(catalog), placed = 0;
+	size_t cpus = CPU_COUNT(&sides->collection->target->cpus);
+	size_t room = each * MIN(FIGURE_GROUPS, MOST_GROUPS_IN_ALL / cpus);
 	struct event_instance cycles, instance;
 	event_names events = { 0 };
 
@@ -52,9 +56,9 @@ static void plan_groups(struct figure_sampler *figures, struct sides *sides)
 		return;
 	*array_push(&events) = "instructions";
 	if (level != 0)
-		add_level(catalog, NULL, FIGURE_GROUPS * each, &events);
+		add_level(catalog, NULL, room, &events);
 	if (level != 0 && level != 1)
-		add_level(catalog, "memory_bound", FIGURE_GROUPS * each, &events);
+		add_level(catalog, "memory_bound", room, &events);
 	array_each(name, &events) {
 		if (!side_resolve(&instance, catalog, *name))
 			continue;

@@ -5,12 +5,13 @@
  * is asleep. A sleeping stack holds still and can be read from outside. The thread's count of
  * context switches proves that it did, and next time shows whether to read it again at all.
  *
- * With thousands of threads a tour takes several ticks, and each look stands for more time.
+ * With hundreds of threads a tour takes several ticks, and each look stands for more time.
  */
 #include "collect/sampler/lookout.h"
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "collect/sampler/sampler.h"
@@ -20,6 +21,10 @@
 #define CPU_NS_PER_FIRST_TICK (25 * NS_PER_MS) /* in the first tour, which reads every stack */
 #define CPU_NS_AT_END (50 * NS_PER_MS)
 #define LOOKS_BETWEEN_CHECKS 16
+#define FEW_THREADS 64
+/* After the first tour a tick takes so many looks, or enough for a tour in so many ticks. */
+#define LOOKS_PER_TICK 200
+#define TICKS_PER_LONG_TOUR 10
 
 struct stop {
 	pid_t pid;
@@ -29,6 +34,7 @@ struct stop {
 struct last_look {
 	uint64_t time_ns;
 	uint64_t switches; /* when its stack was queued */
+	uint64_t turns;	   /* likewise, or 0 */
 	unsigned epoch;
 };
 
@@ -104,27 +110,31 @@ static void look(struct lookout *lookout, struct stop stop)
 		table_get(&lookout->looks, &stop.tid, sizeof(stop.tid), sizeof(*last));
 	struct sighting *seen = lookout->sighting;
 	unsigned epoch = lookout->epoch;
+	struct proc_times times = { 0 };
 
 	seen->pid = stop.pid;
 	seen->tid = stop.tid;
 	seen->time_ns = clock_now_ns();
 	seen->span_ns = seen->time_ns - (last->time_ns ?: lookout->last_tour_start_ns);
 	last->time_ns = seen->time_ns;
-	if (!sleeper_asleep(stop.pid, stop.tid, &seen->switches))
+	/* This is a third of the cost, but takes one that waits for a CPU to be still asleep. */
+	if (lookout->tour.count > FEW_THREADS)
+		proc_times(stop.pid, stop.tid, &times);
+	if (times.turns && times.turns == last->turns && last->epoch == epoch)
+		seen->switches = last->switches;
+	else if (!sleeper_asleep(stop.pid, stop.tid, &seen->switches))
 		return;
 
 	bool unmoved = last->switches == seen->switches && last->epoch == epoch;
 	size_t bytes = unmoved ? offsetof(struct sighting, registers) : read_stack(lookout, seen);
 
-	if (bytes && perf_queue_put(lookout->queue, &seen->header, bytes)) {
-		last->switches = seen->switches;
-		last->epoch = epoch;
-	}
+	if (bytes && perf_queue_put(lookout->queue, &seen->header, bytes))
+		*last = (struct last_look){ seen->time_ns, seen->switches, times.turns, epoch };
 }
 
 static void plan_tour(struct lookout *lookout)
 {
-	pid_list tids = { 0 };
+	struct target *target = lookout->collection->target;
 
 	table_each(struct last_look, last, &lookout->looks) {
 		if (last->time_ns < lookout->tour_start_ns)
@@ -135,12 +145,12 @@ static void plan_tour(struct lookout *lookout)
 	lookout->tours++;
 	lookout->last_tour_start_ns = lookout->tour_start_ns;
 	lookout->tour_start_ns = clock_now_ns();
-	array_each(pid, &lookout->collection->target->processes) {
-		proc_threads(*pid, &tids);
-		array_each(tid, &tids)
+	array_each(pid, &target->processes) {
+		const pid_list *tids = target_threads(target, *pid);
+
+		array_each(tid, tids)
 			*array_push(&lookout->tour) = (struct stop){ *pid, *tid };
 	}
-	array_free(&tids);
 }
 
 static uint64_t own_cpu_ns(void)
@@ -153,9 +163,9 @@ static bool tour_is_over(const struct lookout *lookout)
 	return lookout->next_stop == lookout->tour.count;
 }
 
-static void continue_tour(struct lookout *lookout, uint64_t cpu_deadline_ns)
+static void continue_tour(struct lookout *lookout, size_t most_looks, uint64_t cpu_deadline_ns)
 {
-	for (unsigned looks = 1; !tour_is_over(lookout); looks++) {
+	for (size_t looks = 1; looks <= most_looks && !tour_is_over(lookout); looks++) {
 		if (looks % LOOKS_BETWEEN_CHECKS == 0 && own_cpu_ns() > cpu_deadline_ns)
 			break;
 		look(lookout, lookout->tour.items[lookout->next_stop++]);
@@ -168,20 +178,23 @@ void lookout_tick(struct lookout *lookout)
 	if (tour_is_over(lookout))
 		plan_tour(lookout);
 
-	uint64_t budget_ns = lookout->tours == 1 ? CPU_NS_PER_FIRST_TICK : CPU_NS_PER_TICK;
+	size_t looks = MAX(LOOKS_PER_TICK, howmany(lookout->tour.count, TICKS_PER_LONG_TOUR));
 
-	continue_tour(lookout, own_cpu_ns() + budget_ns);
+	if (lookout->tours == 1)
+		continue_tour(lookout, SIZE_MAX, own_cpu_ns() + CPU_NS_PER_FIRST_TICK);
+	else
+		continue_tour(lookout, looks, own_cpu_ns() + CPU_NS_PER_TICK);
 }
 
 void lookout_conclude(struct lookout *lookout)
 {
 	uint64_t deadline_ns = own_cpu_ns() + CPU_NS_AT_END;
 
-	continue_tour(lookout, deadline_ns);
+	continue_tour(lookout, SIZE_MAX, deadline_ns);
 	if (!tour_is_over(lookout))
 		return;
 	plan_tour(lookout);
-	continue_tour(lookout, deadline_ns);
+	continue_tour(lookout, SIZE_MAX, deadline_ns);
 }
 
 const struct sighting *lookout_next(struct lookout *lookout)

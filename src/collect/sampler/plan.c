@@ -230,8 +230,7 @@ int plan_make(struct plan *plan, struct collection *collection, bool try_cycles,
 
 	if (!try_cycles || !cycles_work(plan, collection)) {
 		plan->cycles = false;
-		/* A cost that cannot be measured stays unknown, which is no reason not to sample.
-		 */
+		/* A cost that cannot be measured stays unknown, and sampling goes ahead. */
 		(void)measure(plan, err);
 	} else {
 		plan->counters = true;

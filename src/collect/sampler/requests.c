@@ -93,7 +93,7 @@ static int open_spec(struct requests *requests, struct sides *sides, const struc
 	return opened ? 0 : -ENOENT;
 }
 
-static void close_groups(struct requests *requests)
+void requests_pause(struct requests *requests)
 {
 	array_each(group, &requests->groups)
 		perf_extra_close(&group->extra);
@@ -111,7 +111,7 @@ static bool is_repeat(const struct requests *requests, const struct event_spec *
 
 void requests_open(struct requests *requests, struct sides *sides)
 {
-	close_groups(requests);
+	requests_pause(requests);
 	array_each(spec, &requests->specs) {
 		char what[2 * EVENT_NAME_BYTES];
 		struct error why;
@@ -125,6 +125,6 @@ void requests_open(struct requests *requests, struct sides *sides)
 
 void requests_close(struct requests *requests)
 {
-	close_groups(requests);
+	requests_pause(requests);
 	event_specs_free(&requests->specs);
 }

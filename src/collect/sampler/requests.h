@@ -14,4 +14,6 @@ int requests_parse(struct requests *requests, struct collection *collection, str
 /* Opens them, or opens them anew, at the main event's rate, and records which cannot be had. */
 void requests_open(struct requests *requests, struct sides *sides);
 
+/* They can be opened again after the first of these. */
+void requests_pause(struct requests *requests);
 void requests_close(struct requests *requests);

@@ -122,12 +122,28 @@ static size_t choose_gear(struct sampler *sampler)
 	return chosen;
 }
 
+static void follow_threads(struct sampler *sampler)
+{
+	struct collection *collection = sampler->collection;
+	struct error why;
+	int result;
+
+	if (perf_watch_is_outgrown(sampler->watch)) {
+		beside_pause(&sampler->beside);
+		result = perf_watch_each_thread(sampler->watch, &why);
+	} else {
+		result = perf_watch_update(sampler->watch, &collection->runners, &why);
+	}
+	if (result < 0)
+		source_unavailable(collection, WHAT_SOME_THREADS, 0, &why);
+	collection->seeks_runners = perf_watch_is_short(sampler->watch);
+}
+
 static void steer(struct sampler *sampler, uint64_t now_ns)
 {
 	struct perf_sites *sites = perf_watch_sites(sampler->watch);
 	size_t gear = choose_gear(sampler);
 	bool changed = gear != sites->gear;
-	struct error why;
 
 	if (changed || sampler->just_shifted)
 		perf_sites_shift(sites, gear);
@@ -135,8 +151,7 @@ static void steer(struct sampler *sampler, uint64_t now_ns)
 		put_settings(sampler, now_ns);
 	sampler->just_shifted = changed;
 
-	if (perf_watch_update(sampler->watch, &why) < 0)
-		source_unavailable(sampler->collection, WHAT_SOME_THREADS, 0, &why);
+	follow_threads(sampler);
 	beside_tick(&sampler->beside, current_setting(sampler).hz, now_ns);
 }
 
@@ -167,19 +182,16 @@ static void sampler_stop(void *state)
 	sampler->stopped = true;
 	beside_stop(&sampler->beside);
 	if (sampler->watch)
-		perf_sites_disable(perf_watch_sites(sampler->watch));
+		perf_watch_disable(sampler->watch);
 	if (sampler->lookout)
 		lookout_conclude(sampler->lookout);
 	perf_drain_stop(sampler->drain);
 
 	/* A ring announces a loss only with the next record that fits, and there may be none. */
 	struct perf_losses total = perf_drain_losses(sampler->drain);
+	uint64_t counted = sampler->watch ? perf_watch_lost(sampler->watch) : 0;
 
-	if (sampler->watch) {
-		uint64_t counted = perf_sites_lost(perf_watch_sites(sampler->watch));
-
-		total.in_kernel = MAX(total.in_kernel, counted);
-	}
+	total.in_kernel = MAX(total.in_kernel, counted);
 	put_losses(sampler, total, clock_now_ns());
 }
 
@@ -215,6 +227,9 @@ static void start_sampling(struct sampler *sampler)
 {
 	struct collection *collection = sampler->collection;
 	struct error why;
+
+	perf_promise_descriptors(0);
+
 	int result = try_sampling(sampler, true, &why);
 
 	/* The counter may work on the CPU that we tried it on, and not on all. */
@@ -236,9 +251,9 @@ static void start_sampling(struct sampler *sampler)
 	source_unavailable(collection, WHAT_PROFILE, 0, &why);
 }
 
-static size_t sample_bytes(const struct perf_event_header *sample)
+static size_t sample_bytes(const struct perf_ring *ring, uint64_t position)
 {
-	return perf_stack_sample_bytes(sample, REGISTER_COUNT);
+	return perf_stack_sample_bytes(ring, position, REGISTER_COUNT);
 }
 
 static void report_turned_off(struct collection *collection)

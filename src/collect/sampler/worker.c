@@ -209,8 +209,7 @@ static void do_chores(struct worker *worker, uint64_t backlog_ns)
 	stacks_trim(&worker->stacks);
 	if (now_ns - worker->swept_ns < SWEEP_INTERVAL_NS)
 		return;
-	/* The latest records may not have been queued yet; those from before the last sweep have.
-	 */
+	/* The latest records may not be queued yet, but those from before the last sweep are. */
 	tasks_sweep(&worker->tasks, backlog_ns ?: worker->swept_ns);
 	worker->swept_ns = now_ns;
 }

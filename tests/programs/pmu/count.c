@@ -45,8 +45,7 @@ static bool applies(const struct rate *rate, const struct event *event)
 {
 	return (rate->any_config || rate->config == event->config) &&
 	       (rate->any_config1 || rate->config1 == event->attr.config1) &&
-	       has_bit(rate->cpus,
-		       event->cpu < 0 ? __builtin_ctzll(event->pmu->cpus) : event->cpu) &&
+	       CPU_ISSET(event->cpu < 0 ? first_cpu(&event->pmu->cpus) : event->cpu, &rate->cpus) &&
 	       (strcmp(rate->thread, "*") == 0 || is_named(event->tid, rate->thread));
 }
 

@@ -56,10 +56,19 @@ static bool is_event(int fd)
 	return fd >= 0 && fd < MAX_FDS && __atomic_load_n(&events[fd], __ATOMIC_RELAXED);
 }
 
+/* Of two events that are each on one CPU. */
+static bool is_one_pmu(const struct event *a, const struct event *b)
+{
+	return a->cpu == b->cpu || (a->pmu && a->pmu->kind == UNCORE) ||
+	       (b->pmu && b->pmu->kind == UNCORE);
+}
+
 static bool leads_near(int fd, const struct event *place)
 {
 	return events[fd] && events[fd]->leader == events[fd] &&
-	       (events[fd] == place->leader || groups_meet(events[fd], place));
+	       (events[fd] == place->leader ||
+		((place->cpu < 0 || events[fd]->cpu < 0 || is_one_pmu(events[fd], place)) &&
+		 groups_meet(events[fd], place)));
 }
 
 /* Settles the counts of all groups that a change to this one can affect. */
@@ -106,8 +115,8 @@ static void make_silent(struct perf_event_attr *attr)
 static int open_underneath(const struct event *event, int group_fd, unsigned long flags)
 {
 	struct perf_event_attr attr = event->attr;
-	bool is_absent_cpu = event->cpu >= 0 && !has_bit(script.real_cpus, event->cpu);
-	int cpu = is_absent_cpu ? __builtin_ctzll(script.real_cpus) : event->cpu;
+	bool is_absent_cpu = event->cpu >= 0 && !CPU_ISSET(event->cpu, &script.real_cpus);
+	int cpu = is_absent_cpu ? first_cpu(&script.real_cpus) : event->cpu;
 
 	if (event->pmu)
 		stand_on_software(event, &attr);

@@ -1,6 +1,6 @@
 shared_module(
   'scripted',
-  files('count.c', 'intercept.c', 'rules.c', 'samples.c', 'schedule.c', 'script.c'),
+  files('count.c', 'intercept.c', 'locked.c', 'rules.c', 'samples.c', 'schedule.c', 'script.c'),
   name_prefix: '',
   gnu_symbol_visibility: 'hidden',
   dependencies: [dependency('threads'), cc.find_library('dl')],

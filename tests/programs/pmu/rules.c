@@ -74,7 +74,7 @@ static int check_core(const struct event *event)
 {
 	const struct pmu *pmu = event->pmu;
 
-	if (event->cpu >= 0 && !has_bit(pmu->cpus, event->cpu))
+	if (event->cpu >= 0 && !CPU_ISSET(event->cpu, &pmu->cpus))
 		return ENOENT;
 	if (event->attr.precise_ip > pmu->max_precise)
 		return EOPNOTSUPP;
@@ -102,7 +102,7 @@ static int check_others(const struct event *event)
 		return 0;
 	if (event->cpu < 0 || event->tid != -1)
 		return EINVAL;
-	return has_bit(pmu->cpus, event->cpu) ? 0 : ENODEV;
+	return CPU_ISSET(event->cpu, &pmu->cpus) ? 0 : ENODEV;
 }
 
 static int check_group(const struct event *event)
@@ -118,7 +118,7 @@ static int check_any_event(const struct event *event)
 {
 	const struct event *leader = event->leader;
 
-	if (event->cpu == -1 ? event->tid == -1 : !has_bit(script.cpus, event->cpu))
+	if (event->cpu == -1 ? event->tid == -1 : !CPU_ISSET(event->cpu, &script.cpus))
 		return EINVAL;
 	if (!script.privileged && (event->tid == -1 || !event->attr.exclude_kernel))
 		return EACCES;

@@ -4,6 +4,7 @@
  * returns. On the way, a sample that asks for a data source gets the script's period, address and
  * source for the code that it hit, or is dropped if the script has none.
  */
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -161,8 +162,17 @@ static void *map(void *address, size_t bytes, int protection, int flags, int fd,
 
 EXPORTED void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
 {
+	bool is_ring = fd >= 0 && fd < MAX_FDS && events[fd];
+
+	if (is_ring && !ring_can_be_locked(len)) {
+		errno = EPERM;
+		return MAP_FAILED;
+	}
+
 	void *real = map(addr, len, prot, flags, fd, offset);
 
+	if (is_ring && real != MAP_FAILED)
+		ring_locked(real, len);
 	if (real == MAP_FAILED || !is_shared_ring(fd))
 		return real;
 
@@ -182,10 +192,12 @@ EXPORTED int munmap(void *addr, size_t len)
 		struct ring *ring = ring_of(addr);
 
 		if (ring) {
+			ring_unlocked(ring->real);
 			syscall(SYS_munmap, ring->real, len);
 			ring->copy = NULL;
 		}
 		pthread_mutex_unlock(&lock);
 	}
+	ring_unlocked(addr);
 	return (int)syscall(SYS_munmap, addr, len);
 }

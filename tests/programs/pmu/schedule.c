@@ -113,7 +113,7 @@ const struct event *group_first_scripted(const struct event *leader)
 static int deciding_cpu(const struct event *event)
 {
 	if (event->cpu < 0)
-		return __builtin_ctzll(event->pmu->cpus);
+		return first_cpu(&event->pmu->cpus);
 	return event->pmu->kind == UNCORE ? script.socket_cpu[event->cpu] : event->cpu;
 }
 

@@ -27,15 +27,31 @@ static double decimal(char **line)
 	return strtod(strsep(line, " "), NULL);
 }
 
+/* A list such as 0-3,8. */
+static cpu_set_t cpus(char **line)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	for (char *list = strsep(line, " "); *list; list += *list == ',') {
+		long first = strtol(list, &list, 10);
+		long last = *list == '-' ? strtol(list + 1, &list, 10) : first;
+
+		for (long cpu = first; cpu <= last; cpu++)
+			CPU_SET(cpu, &set);
+	}
+	return set;
+}
+
 static void read_machine(char *line)
 {
 	script.real_types = integer(&line);
-	script.real_cpus = integer(&line);
+	script.real_cpus = cpus(&line);
 	script.privileged = integer(&line);
 	script.threads_always_run = integer(&line);
 	for (int cpu = 0; line && cpu < MAX_CPUS; cpu++) {
 		script.socket_cpu[cpu] = (int)integer(&line);
-		script.cpus |= 1ULL << cpu;
+		CPU_SET(cpu, &script.cpus);
 	}
 }
 
@@ -48,7 +64,7 @@ static void read_pmu(char *line)
 	pmu->type = integer(&line);
 	pmu->kind = integer(&line);
 	pmu->honesty = integer(&line);
-	pmu->cpus = integer(&line);
+	pmu->cpus = cpus(&line);
 	pmu->config_bits = integer(&line);
 	pmu->config1_bits = integer(&line);
 	pmu->watchdog_counters = integer(&line);
@@ -82,7 +98,7 @@ static void read_rate(struct pmu *pmu, char *line)
 	rate->config = integer(&line);
 	rate->any_config1 = *line == '*';
 	rate->config1 = integer(&line);
-	rate->cpus = integer(&line);
+	rate->cpus = cpus(&line);
 	rate->from_s = decimal(&line);
 	rate->per_s = decimal(&line);
 	snprintf(rate->thread, sizeof(rate->thread), "%s", line);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +17,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-#define MAX_CPUS 64
+#define MAX_CPUS CPU_SETSIZE
 #define MAX_FDS 65536
 #define MAX_MEMBERS 64
 #define NAME_BYTES 64
@@ -45,7 +46,8 @@ struct rules {
 };
 
 struct rate {
-	uint64_t config, config1, cpus;
+	uint64_t config, config1;
+	cpu_set_t cpus;
 	bool any_config, any_config1;
 	double from_s, per_s;
 	char thread[NAME_BYTES]; /* "*" for any */
@@ -62,7 +64,8 @@ struct pmu {
 	uint32_t type;
 	enum pmu_kind kind;
 	enum honesty honesty;
-	uint64_t cpus, config_bits, config1_bits;
+	cpu_set_t cpus;
+	uint64_t config_bits, config1_bits;
 	uint64_t watchdog_counters; /* where the NMI watchdog's event fits; 0 without it */
 	int max_precise, refusal;
 	bool has_slots, loads_need_aux;
@@ -80,7 +83,8 @@ struct script {
 	char *log_path;
 	struct pmu *pmus;
 	size_t pmu_count;
-	uint64_t real_types, real_cpus, cpus;
+	uint64_t real_types;
+	cpu_set_t real_cpus, cpus;
 	int socket_cpu[MAX_CPUS]; /* the first CPU of each CPU's socket */
 	bool privileged, threads_always_run, has_spots;
 };
@@ -110,6 +114,15 @@ static inline bool has_bit(uint64_t bits, long bit)
 	return bit >= 0 && bit < 64 && bits >> bit & 1;
 }
 
+static inline int first_cpu(const cpu_set_t *cpus)
+{
+	int cpu = 0;
+
+	while (!CPU_ISSET(cpu, cpus))
+		cpu++;
+	return cpu;
+}
+
 /* script.c */
 void script_read(const char *path);
 bool rule_matches(const struct rule *rule, uint64_t config);
@@ -129,6 +142,11 @@ double now_s(void);
 double event_rate(const struct event *event, double at_s);
 void group_advance(struct event *leader);
 ssize_t event_read(struct event *event, void *buffer, size_t size);
+
+/* locked.c: false if the kernel would refuse a user so large a ring. */
+bool ring_can_be_locked(size_t bytes);
+void ring_locked(const void *address, size_t bytes);
+void ring_unlocked(const void *address);
 
 /* samples.c */
 void samples_note(const struct event *event);

@@ -60,11 +60,11 @@ int main(int argc, char **argv)
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	ms = strtod(argv[2], NULL);
 	sem_init(&go, 0, 0);
+	for (long count = strtol(argv[1], NULL, 10); count > 0; count--)
+		start(parked);
 
 	pthread_t old = start(in_old_thread);
 
-	for (long count = strtol(argv[1], NULL, 10); count > 0; count--)
-		start(parked);
 	puts("ready");
 	fflush(stdout);
 	getchar();

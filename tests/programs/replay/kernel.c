@@ -77,7 +77,10 @@ static void pass_on(struct ring *ring, const struct perf_event_header *record)
 	if (record->type == PERF_RECORD_LOST)
 		return;
 	if (record->type == PERF_RECORD_SAMPLE) {
-		bytes = perf_stack_sample_bytes(record, REGISTER_COUNT);
+		struct perf_ring alone = { .data = (const char *)record,
+					   .bytes = PERF_RECORD_MAX_BYTES };
+
+		bytes = perf_stack_sample_bytes(&alone, 0, REGISTER_COUNT);
 		kept[kept_count++] =
 			(struct kept){ memcpy(malloc(bytes), record, bytes), bytes, last_word };
 	}
@@ -87,7 +90,7 @@ static void pass_on(struct ring *ring, const struct perf_event_header *record)
 
 static void read_real_ring(struct ring *ring, struct perf_event_mmap_page *real, size_t wanted)
 {
-	static uint64_t record[(UINT16_MAX + 1) / sizeof(uint64_t)];
+	static uint64_t record[PERF_RECORD_MAX_BYTES / sizeof(uint64_t)];
 	uint64_t head = __atomic_load_n(&real->data_head, __ATOMIC_ACQUIRE);
 
 	while (real->data_tail < head && kept_count < wanted) {
