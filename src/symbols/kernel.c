@@ -2,9 +2,10 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/privilege.h"
@@ -15,6 +16,7 @@
 
 /* kallsyms gives no sizes. Code further than this from a symbol was loaded after we read it. */
 #define MAX_FUNCTION_BYTES (UINT64_C(256) << 10)
+#define BLOCK_BYTES (1 << 16)
 #define CORE "[kernel]"
 #define RUNNING_SYMBOLS "/proc/kallsyms"
 
@@ -75,15 +77,20 @@ void kernel_place_module(struct kernel *kernel, uint64_t address, uint64_t size,
 	labels_add(&kernel->modules, address, size, name, 0);
 }
 
+static bool is_internal(const char *name, const char *start, size_t length)
+{
+	return name[0] == '_' && strncmp(name, start, length) == 0;
+}
+
 static void take_bearings(struct bearings *bearings, const char *name, uint64_t address)
 {
-	if (strcmp(name, bearings->past->landmark) == 0)
+	if (name[0] == bearings->past->landmark[0] && strcmp(name, bearings->past->landmark) == 0)
 		bearings->landmark_address = address;
-	if (strcmp(name, "_etext") == 0 || strcmp(name, "_edata") == 0)
+	if (name[0] == '_' && (strcmp(name, "_etext") == 0 || strcmp(name, "_edata") == 0))
 		bearings->ends_alike |= address == bearings->past->end;
 }
 
-/* There are over 100,000, and strtoull() took a third of the time of reading them. */
+/* There are over 100,000, which makes strtoull() too slow. */
 static uint64_t take_address(char **line)
 {
 	uint64_t address = 0;
@@ -96,29 +103,47 @@ static uint64_t take_address(char **line)
 }
 
 /* "ffffffffc0a01000 t name\t[module]". Hidden addresses are zero. */
-static void parse_line(struct kernel *kernel, char *line, struct bearings *bearings)
+static void parse_line(struct kernel *kernel, char *line, char *end, struct bearings *bearings)
 {
 	uint64_t address = take_address(&line);
 
-	if (!address || strnlen(line, 4) < 4)
+	if (!address || end - line < 4)
 		return;
 
-	bool is_code = strchr("tTwW", line[1]);
-	line += 3;
+	char kind = (char)(line[1] | ('a' - 'A')), *name = line + 3;
+	char *tab = memchr(name, '\t', end - name);
 
-	const char *name = strsep(&line, "\t\n");
-	const char *module = strsep(&line, "\n");
+	if (tab)
+		*tab = '\0';
 	if (bearings)
 		take_bearings(bearings, name, address);
 	/* The latter is padding before each function. */
-	if (!is_code || strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
+	if ((kind != 't' && kind != 'w') || is_internal(name, "__pfx_", strlen("__pfx_")))
 		return;
-	bool ends_code = strcmp(name, "_etext") == 0 || strcmp(name, "_einittext") == 0;
+
+	bool ends_code = is_internal(name, "_etext", sizeof("_etext")) ||
+			 is_internal(name, "_einittext", sizeof("_einittext"));
+	char *kept = memcpy(arena_alloc(&kernel->names, end - name + 1), name, end - name + 1);
+
 	*array_push(&kernel->list) = (struct kernel_symbol){
 		.address = address,
-		.name = ends_code ? NULL : arena_string(&kernel->names, name),
-		.module = module && module[0] ? arena_string(&kernel->names, module) : CORE,
+		.name = ends_code ? NULL : kept,
+		.module = tab && tab[1] ? kept + (tab + 1 - name) : CORE,
 	};
+}
+
+/* Returns how much is left at its start: a line that has yet to end. */
+static size_t parse_block(struct kernel *kernel, char *block, size_t size,
+			  struct bearings *bearings)
+{
+	char *line = block;
+
+	for (char *end; (end = memchr(line, '\n', block + size - line)); line = end + 1) {
+		*end = '\0';
+		parse_line(kernel, line, end, bearings);
+	}
+	memmove(block, line, block + size - line);
+	return block + size - line;
 }
 
 /* A look-up finds the last of several names for an address, so the plainest goes last. */
@@ -154,17 +179,16 @@ static void sort_symbols(struct kernel_symbol *symbols, size_t count)
 
 static void read_symbols(struct kernel *kernel, const char *path, struct bearings *bearings)
 {
-	FILE *file = fopen(path, "re");
-	char *line = NULL;
-	size_t capacity = 0;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char block[BLOCK_BYTES];
+	size_t left = 0;
 
 	kernel->tried = true;
-	if (!file)
+	if (fd < 0)
 		return;
-	while (getline(&line, &capacity, file) > 0)
-		parse_line(kernel, line, bearings);
-	free(line);
-	fclose(file);
+	for (ssize_t got; (got = read(fd, block + left, sizeof(block) - left)) > 0;)
+		left = parse_block(kernel, block, left + got, bearings);
+	close(fd);
 	sort_symbols(kernel->list.items, kernel->list.count);
 }
 

@@ -10,6 +10,7 @@
 #include <elfutils/libdwelf.h>
 #include <sys/param.h>
 
+#include "symbols/inflate.h"
 #include "symbols/ranges.h"
 
 #define MAX_TREE_DEPTH 256
@@ -36,8 +37,7 @@ struct lines {
 	struct arena arena;
 };
 
-/* libdw reads and inflates every section that it knows, so hide the large ones that we never use.
- */
+/* libdw reads and inflates every section that it knows, so hide the large, unused ones. */
 static void hide_unused_sections(const struct object *object)
 {
 	static const char *const unused[] = {
@@ -86,14 +86,10 @@ static void terminate_strings(const struct object *object)
 
 static Dwarf *open_dwarf(struct object *object)
 {
-	static const char *const large[] = { ".debug_info", ".debug_abbrev", ".debug_line",
-					     ".debug_str" };
-
 	hide_unused_sections(object);
 	if (!fits_in_memory(object))
 		return NULL;
-	for (size_t i = 0; i < LENGTH(large); i++)
-		object_inflate(object, large[i]);
+	inflate_dwarf(object);
 
 	Dwarf *dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
 	if (dwarf)

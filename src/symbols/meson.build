@@ -20,6 +20,7 @@ sources += files(
   'functions.c',
   'image.c',
   'imports.c',
+  'inflate.c',
   'kernel.c',
   'lines.c',
   'loaded.c',

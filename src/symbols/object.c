@@ -1,7 +1,6 @@
 #include "symbols/object.h"
 
 #include <elfutils/libdwelf.h>
-#include <libdeflate.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -44,33 +43,6 @@ uint64_t section_inflated_size(Elf_Scn *section, const GElf_Shdr *header)
 	if (header->sh_size <= OBJECT_MAX_BYTES && gelf_getchdr(section, &compression))
 		return compression.ch_size;
 	return header->sh_size;
-}
-
-void object_inflate(struct object *object, const char *name)
-{
-	GElf_Shdr header;
-	GElf_Chdr compression;
-	Elf_Scn *section = object_section(object, name, &header);
-
-	if (!gelf_getchdr(section, &compression) || compression.ch_type != ELFCOMPRESS_ZLIB)
-		return;
-
-	/* Which of the two libdw takes depends on its release. */
-	Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
-	size_t start = gelf_fsize(object->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	struct libdeflate_decompressor *inflater = alloc_check(libdeflate_alloc_decompressor());
-	void *bytes = arena_alloc(&object->inflated, compression.ch_size);
-
-	if (raw && data &&
-	    libdeflate_zlib_decompress(inflater, (char *)raw->d_buf + start, raw->d_size - start,
-				       bytes, compression.ch_size, NULL) == LIBDEFLATE_SUCCESS) {
-		raw->d_buf = data->d_buf = bytes;
-		raw->d_type = data->d_type = ELF_T_BYTE;
-		raw->d_size = data->d_size = header.sh_size = compression.ch_size;
-		header.sh_flags &= ~SHF_COMPRESSED;
-		gelf_update_shdr(section, &header);
-	}
-	libdeflate_free_decompressor(inflater);
 }
 
 void section_hide(Elf_Scn *section)

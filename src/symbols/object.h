@@ -45,9 +45,6 @@ Elf_Data *object_section_data(const struct object *object, const char *name);
 const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header);
 uint64_t section_inflated_size(Elf_Scn *section, const GElf_Shdr *header);
 
-/* Spares libdw a section that zlib would take three times as long over. Check its size first. */
-void object_inflate(struct object *object, const char *name);
-
 /* Makes the section look empty from now on, to libdw too. Accepts NULL. */
 void section_hide(Elf_Scn *section);
 
