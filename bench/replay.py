@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import json
 import os
-import re
 import select
 import signal
 import subprocess
@@ -21,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import rig
-from support import BUILD, WHYSTALL, output_of
+from support import BUILD, WHYSTALL, cpu_s_of, output_of, status_mb
 from workloads import WORKLOADS
 
 CAPTURE_HZ = 4999
@@ -38,16 +37,6 @@ class Outcome:
     cpu_s: float
     memory_mb: list[float]  # ten times a second
     rings_mb: float
-
-
-def cpu_s_of(pid: int) -> float:
-    ticks = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-
-
-def resident_mb(pid: int, kinds: str) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return sum(int(kb) for kb in re.findall(rf"Rss(?:{kinds}):\s*(\d+)", status)) * 1024 / 1e6
 
 
 @contextlib.contextmanager
@@ -76,11 +65,11 @@ def replay(name: str, cpus: int, per_s: float, seconds: float, recording: Path) 
         assert collector.stdout and collector.stdout.readline() == "replaying\n"
         before_s, memory_mb = cpu_s_of(collector.pid), []
         while not select.select([collector.stdout], [], [], 0.1)[0]:
-            memory_mb.append(resident_mb(collector.pid, "Anon|File"))
+            memory_mb.append(status_mb(collector.pid, "RssAnon|RssFile"))
         offered, reached_per_s = collector.stdout.readline().split()
         time.sleep(0.2)
         outcome = Outcome(int(offered), float(reached_per_s), cpu_s_of(collector.pid) - before_s,
-                          memory_mb, resident_mb(collector.pid, "Shmem"))
+                          memory_mb, status_mb(collector.pid, "RssShmem"))
         collector.send_signal(signal.SIGINT)
     return outcome
 

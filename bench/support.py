@@ -2,10 +2,12 @@
 
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -23,6 +25,30 @@ def require(programs: Iterable[str]) -> None:
 
 def output_of(command: Command) -> str:
     return subprocess.run(command, check=True, capture_output=True, errors="replace").stdout
+
+
+def cpu_s_of(pid: int) -> float:
+    """Without its children's. The clock is the one that clock_getcpuclockid() names."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def status_mb(pid: int, fields: str) -> float:
+    """The sum of the fields of its status that match, such as 'VmHWM'."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(int(kb) for kb in re.findall(rf"(?:{fields}):\s*(\d+)", status)) / 1024
+
+
+def own_usage(command: Command) -> tuple[float, float]:
+    """The CPU seconds and peak megabytes of a process itself, without its children's."""
+    peak_mb = 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        while not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+            peak_mb = max(peak_mb, status_mb(child.pid, "VmHWM"))
+            time.sleep(0.005)
+        cpu_s = cpu_s_of(child.pid)
+    if child.returncode:
+        sys.exit(f"{' '.join(command[:2])} failed with status {child.returncode}")
+    return cpu_s, peak_mb
 
 
 def rounded(value: float) -> str:

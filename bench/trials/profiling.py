@@ -6,7 +6,6 @@ growth of the file between the two is what a sample costs once symbols are paid 
 
 import gzip
 import json
-import os
 import re
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import WHYSTALL, Command, output_of
+from support import WHYSTALL, Command, output_of, own_usage
 from trials.trial import Reading, Trial, shuffled
 from workloads import WORKLOADS
 
@@ -97,21 +96,6 @@ class Samply(Profiler):
         print("  samply does not record while kernel.perf_event_paranoid is above 1",
               file=sys.stderr)
         return False
-
-
-def own_usage(command: Command) -> tuple[float, float]:
-    """The CPU seconds and peak megabytes of a process itself, without its children's."""
-    peak_kb = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        proc = Path(f"/proc/{child.pid}")
-        while not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
-            if peak := re.search(r"VmHWM:\s*(\d+)", (proc / "status").read_text()):
-                peak_kb = int(peak[1])
-            time.sleep(0.02)
-        user_ticks, system_ticks = (proc / "stat").read_text().rsplit(")", 1)[1].split()[11:13]
-    if child.returncode:
-        sys.exit(f"{' '.join(command[:2])} failed with status {child.returncode}")
-    return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK"), peak_kb / 1024
 
 
 def seconds_for(command: Command) -> float:
