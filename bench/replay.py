@@ -79,8 +79,7 @@ def print_row(name: str, cpus: int, seconds: float, outcome: Outcome, recording:
     profile = json.loads(report)["profile"]
     whole_pct = 100 - 100 * profile["truncated_stacks"] / profile["samples"]
     print(f"| {name} | {cpus} ({outcome.rings_mb:.0f} MB) | {outcome.per_s:,.0f} "
-          f"| {profile['samples']:,} | {outcome.offered - profile['samples']:,} "
-          f"({profile['lost_samples']:,}) | {whole_pct:.1f}% "
+          f"| {profile['samples']:,} | {outcome.offered - profile['samples']:,} | {whole_pct:.1f}% "
           f"| {100 * outcome.cpu_s / seconds:.0f}% | {max(outcome.memory_mb):.0f} MB |", flush=True)
 
 
@@ -105,7 +104,7 @@ def main() -> None:
     runs.append(((options.only or ["python3"])[0], (options.cpus or [8])[0], options.long))
 
     rig.leave_poller_cpu()
-    print("| program | rings | offered a second | recorded | lost (reported) | whole stacks "
+    print("| program | rings | offered a second | recorded | lost | whole stacks "
           "| of one CPU | memory |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:

@@ -279,6 +279,7 @@ static void scheduling_tick(void *state, uint64_t now_ns)
 	array_each(pid, &scheduling->collection->target->processes)
 		read_process(scheduling, *pid, now_ns);
 	forget_ended_threads(scheduling);
+	scheduling->collection->thread_count = table_count(&scheduling->threads);
 	if (target_is_program(scheduling->collection->target))
 		read_program_time(scheduling, now_ns);
 	scheduling->previous_tick_ns = now_ns;

@@ -65,6 +65,7 @@ struct collection {
 	pid_t starting_tid;	     /* busy with start-up, not with polling; cleared likewise */
 	pid_list runners;	     /* threads that this tick found to have run */
 	bool seeks_runners;	     /* not all can be sampled, so tell soon of one that wakes */
+	size_t thread_count;	     /* of the target's processes, at this tick */
 	struct table pci_wanted;     /* see pci_want() */
 	struct table dpdk_processes; /* of pid_t, by itself */
 	struct timed_calls timed;

@@ -110,16 +110,14 @@ int perf_watch_each_thread(struct perf_watch *watch, struct error *err)
 	return thread_rings_start(watch->threads, err);
 }
 
-bool perf_watch_is_outgrown(struct perf_watch *watch)
+bool perf_watch_is_outgrown(struct perf_watch *watch, size_t threads)
 {
 	struct target *target = watch->target;
-	size_t heirs = 0, newcomers = 0;
+	/* Processes do not count, since many are too brief to be followed in any other way. */
+	size_t heirs = threads - MIN(target->processes.count, threads), newcomers = 0;
 
 	if (watch->threads || !target_is_program(target))
 		return false;
-	/* Processes do not count, since many are too brief to be followed in any other way. */
-	array_each(pid, &target->processes)
-		heirs += (target_threads(target, *pid)->count ?: 1) - 1;
 	for (size_t i = watch->roots; i < target->roots.count; i++)
 		newcomers += target_threads(target, target->roots.items[i].pid)->count;
 	return heirs * watch->rings.by_cpu.count > MAX_INHERITED_SITES ||

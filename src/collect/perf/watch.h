@@ -33,7 +33,7 @@ bool perf_watch_inherits(const struct perf_watch *watch);
 bool perf_watch_is_short(const struct perf_watch *watch);
 
 /* Whether the target has come to have too many threads for them to inherit their events. */
-bool perf_watch_is_outgrown(struct perf_watch *watch);
+bool perf_watch_is_outgrown(struct perf_watch *watch, size_t threads);
 
 /* Changes over to a ring for each thread, in the present gear. Close any further events first. */
 int perf_watch_each_thread(struct perf_watch *watch, struct error *err);

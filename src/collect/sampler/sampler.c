@@ -128,7 +128,7 @@ static void follow_threads(struct sampler *sampler)
 	struct error why;
 	int result;
 
-	if (perf_watch_is_outgrown(sampler->watch)) {
+	if (perf_watch_is_outgrown(sampler->watch, collection->thread_count)) {
 		beside_pause(&sampler->beside);
 		result = perf_watch_each_thread(sampler->watch, &why);
 	} else {

@@ -13,6 +13,9 @@
 
 #include "base/clock.h"
 
+/* A thread that was seen asleep so lately is not asked after. There may be thousands. */
+#define SIGHTING_HOLDS_NS (2 * NS_PER_S)
+
 static struct record thread_record(const struct thread *thread)
 {
 	return (struct record){
@@ -191,7 +194,8 @@ static bool has_exited(const struct thread *thread)
 void tasks_sweep(struct tasks *tasks, uint64_t read_ns)
 {
 	table_each(struct thread, thread, &tasks->threads) {
-		if (thread->gone_ns == 0 && has_exited(thread))
+		if (thread->gone_ns == 0 && thread->sighted_ns + SIGHTING_HOLDS_NS < read_ns &&
+		    has_exited(thread))
 			thread->gone_ns = clock_now_ns();
 		else if (thread->gone_ns != 0 && thread->gone_ns < read_ns)
 			remove_thread(tasks, thread);

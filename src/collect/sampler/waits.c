@@ -32,6 +32,7 @@ static void put_wait(struct waits *waits, const struct sighting *seen)
 {
 	struct thread *thread = tasks_thread(waits->tasks, seen->pid, seen->tid);
 
+	thread->sighted_ns = seen->time_ns;
 	if (seen->header.size >= sizeof(*seen))
 		thread->nap = unwind_sighting(waits, thread->process, seen);
 	if (thread->nap.epoch != waits->stacks->epoch) {

@@ -139,10 +139,8 @@ static uint64_t flood(struct replay *replay)
 	uint64_t end_ns = due_ns + (uint64_t)(replay->seconds * NS_PER_S), offered = 0;
 
 	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
-		if (now_ns < due_ns) {
-			usleep(PAUSE_US);
+		if (now_ns < due_ns)
 			continue;
-		}
 		offer(replay, offered++);
 		due_ns = MAX(due_ns + period_ns, now_ns - MOST_LATE_NS);
 	}
