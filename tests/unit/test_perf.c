@@ -7,6 +7,7 @@
 #include "collect/perf/decode.h"
 #include "collect/perf/drain.h"
 #include "collect/perf/event.h"
+#include "collect/sampler/tops.h"
 #include "unit.h"
 
 #define MB ((size_t)1024 * 1024)
@@ -104,7 +105,11 @@ TEST(a_sample_loses_only_its_empty_part_wherever_the_ring_wraps)
 		for (size_t at = 0; at < sizeof(whole); at += sizeof(words[0]))
 			memcpy((char *)words + (position + at) % sizeof(words), (char *)&whole + at,
 			       sizeof(words[0]));
-		perf_ring_copy(&ring, position, perf_stack_sample_bytes(&ring, position, 3),
+
+		struct perf_stack_layout layout = perf_stack_layout(&ring, position, 3);
+
+		assert_int_equal(layout.registers_offset, offsetof(typeof(whole), registers));
+		perf_ring_copy(&ring, position, layout.stack_offset + layout.filled_bytes,
 			       &cut.start.header);
 		assert_int_equal(perf_ring_time_ns(&ring, position), 77);
 		assert_int_equal(cut.start.time_ns, 77);
@@ -118,7 +123,57 @@ TEST(a_sample_loses_only_its_empty_part_wherever_the_ring_wraps)
 	}
 }
 
-static size_t whole_sample(const struct perf_ring *ring, uint64_t position)
+static size_t stack_kept(struct tops *tops, pid_t tid, uint64_t stack_pointer)
+{
+	struct {
+		struct perf_sample_start start;
+		uint64_t callchain_length, abi, registers[REGISTER_COUNT];
+		uint64_t reserved_bytes, stack[128], filled_bytes;
+	} sample = {
+		.start = { { .type = PERF_RECORD_SAMPLE, .size = sizeof(sample) }, .tid = tid },
+		.abi = PERF_SAMPLE_REGS_ABI_64,
+		.registers[REGISTER_SP] = stack_pointer,
+		.reserved_bytes = sizeof(sample.stack),
+		.filled_bytes = sizeof(sample.stack),
+	};
+	struct perf_ring ring = { .data = (const char *)&sample, .bytes = PERF_RECORD_MAX_BYTES };
+
+	return tops_sample_bytes(tops, &ring, 0) - offsetof(typeof(sample), stack);
+}
+
+static void see_top(struct tops *tops, struct top *top, unsigned times, uint64_t address)
+{
+	while (times--)
+		tops_learn(tops, 7, top, &(struct stack_copy){ 5000, NULL, 1024 },
+			   (struct unwind_result){ UNWIND_COMPLETE, 1, address - 5000 });
+}
+
+TEST(a_stack_is_cut_at_its_top_only_while_that_holds_still)
+{
+	static struct tops tops;
+	struct top top = { 0 };
+
+	see_top(&tops, &top, TOP_SAMPLES_TO_TRUST - 1, 5200);
+	assert_int_equal(stack_kept(&tops, 7, 5000), 1024);
+	see_top(&tops, &top, 1, 5200);
+	assert_int_equal(stack_kept(&tops, 7, 4800), 400);
+	assert_int_equal(stack_kept(&tops, 7, 4000), 1024);
+	assert_int_equal(stack_kept(&tops, 7, 5208), 1024);
+	assert_int_equal(stack_kept(&tops, 7 + TOPS, 4800), 1024);
+	see_top(&tops, &top, 1, 5400);
+	assert_int_equal(stack_kept(&tops, 7, 4800), 1024);
+
+	/* That top turns out to be a coroutine's, within the thread's own stack. */
+	see_top(&tops, &top, TOP_SAMPLES_TO_TRUST, 5400);
+	assert_int_equal(stack_kept(&tops, 7, 4800), 600);
+	tops_learn(&tops, 7, &top, &(struct stack_copy){ 4800, NULL, 600 },
+		   (struct unwind_result){ UNWIND_OUT_OF_STACK, 1, 900 });
+	see_top(&tops, &top, TOP_SAMPLES_TO_TRUST, 5400);
+	assert_int_equal(stack_kept(&tops, 7, 4800), 1024);
+}
+
+static size_t whole_sample(void *context __attribute__((unused)), const struct perf_ring *ring,
+			   uint64_t position)
 {
 	return ((const struct perf_event_header *)perf_ring_at(ring, position))->size;
 }
@@ -163,7 +218,7 @@ TEST(records_from_two_cpus_come_out_in_order)
 	struct perf_queue *queue = perf_queue_new(4 * MB);
 	struct perf_drain *drain;
 
-	assert_int_equal(perf_drain_start(&drain, queue, whole_sample, &err), 0);
+	assert_int_equal(perf_drain_start(&drain, queue, whole_sample, NULL, &err), 0);
 	for (int i = 0; i < 2; i++)
 		assert_int_equal(perf_drain_add(drain, fds[i], MB / 16, &err), i + 1);
 	for (int number = 0; number < RENAMES; number++)
@@ -189,6 +244,7 @@ int main(void)
 		cmocka_unit_test(an_ended_queue_still_gives_what_it_holds),
 		cmocka_unit_test(a_record_that_wraps_comes_in_one_piece),
 		cmocka_unit_test(a_sample_loses_only_its_empty_part_wherever_the_ring_wraps),
+		cmocka_unit_test(a_stack_is_cut_at_its_top_only_while_that_holds_still),
 		cmocka_unit_test(records_from_two_cpus_come_out_in_order),
 	};
 

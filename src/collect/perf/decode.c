@@ -62,22 +62,22 @@ struct perf_stack_sample perf_stack_sample(const struct perf_event_header *recor
 	return sample;
 }
 
-size_t perf_stack_sample_bytes(const struct perf_ring *ring, uint64_t position,
-			       size_t register_count)
+struct perf_stack_layout perf_stack_layout(const struct perf_ring *ring, uint64_t position,
+					   size_t register_count)
 {
 	const size_t word = sizeof(uint64_t);
 	const struct perf_event_header *record = perf_ring_at(ring, position);
+	struct perf_stack_layout layout = { .stack_offset = record->size };
 	size_t at = sizeof(struct perf_sample_start);
 
 	if (record->size <= sizeof(struct perf_leaf_sample))
-		return record->size;
+		return layout;
 	at += word * (1 + perf_ring_word(ring, position + at));
+	layout.registers_offset = at + word;
 	at += word * (1 + (perf_ring_word(ring, position + at) ? register_count : 0));
-
+	layout.stack_offset = at + word;
 	/* If any stack was reserved, the record ends with how much was filled. */
-	uint64_t filled_bytes = perf_ring_word(ring, position + at)
-					? perf_ring_word(ring, position + record->size - word)
-					: 0;
-
-	return at + word + filled_bytes / word * word;
+	if (perf_ring_word(ring, position + at))
+		layout.filled_bytes = perf_ring_word(ring, position + record->size - word) & -word;
+	return layout;
 }

@@ -118,13 +118,19 @@ struct perf_stack_sample {
 	size_t stack_bytes;
 };
 
-/* Takes a record that was cut to perf_stack_sample_bytes(). */
-struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,
-					   size_t register_count);
-
 /*
  * The kernel reserves the full size of a stack copy, but stops filling it where the stack ends.
- * This is the size of the record without the empty part. A leaf sample is kept whole.
+ * Offsets are from the record's start. All of a leaf sample comes before its stack_offset.
  */
-size_t perf_stack_sample_bytes(const struct perf_ring *ring, uint64_t position,
-			       size_t register_count);
+struct perf_stack_layout {
+	size_t registers_offset;
+	size_t stack_offset;
+	size_t filled_bytes;
+};
+
+struct perf_stack_layout perf_stack_layout(const struct perf_ring *ring, uint64_t position,
+					   size_t register_count);
+
+/* Takes a record that was cut to end within the filled part of its stack. */
+struct perf_stack_sample perf_stack_sample(const struct perf_event_header *record,
+					   size_t register_count);

@@ -36,6 +36,7 @@ struct entry {
 struct perf_drain {
 	struct perf_queue *queue;
 	perf_sample_bytes_fn *sample_bytes;
+	void *context;
 	int epoll_fd;
 	int bell_fd;
 	pthread_t thread;
@@ -86,7 +87,8 @@ static void queue_record(struct perf_drain *drain, const struct perf_ring *ring,
 {
 	const struct perf_event_header *record = perf_ring_at(ring, position);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	size_t bytes = is_sample ? drain->sample_bytes(ring, position) : record->size;
+	size_t bytes =
+		is_sample ? drain->sample_bytes(drain->context, ring, position) : record->size;
 	struct perf_event_header *copy = perf_queue_reserve(drain->queue, record->type, bytes);
 
 	if (copy)
@@ -190,12 +192,13 @@ static int listen_to(struct perf_drain *drain, int fd, int number)
 }
 
 int perf_drain_start(struct perf_drain **out, struct perf_queue *queue,
-		     perf_sample_bytes_fn *sample_bytes, struct error *err)
+		     perf_sample_bytes_fn *sample_bytes, void *context, struct error *err)
 {
 	struct perf_drain *drain = alloc_zeroed(1, sizeof(*drain));
 
 	drain->queue = queue;
 	drain->sample_bytes = sample_bytes;
+	drain->context = context;
 	pthread_mutex_init(&drain->lock, NULL);
 	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	drain->bell_fd = eventfd(0, EFD_CLOEXEC);

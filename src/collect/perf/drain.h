@@ -8,7 +8,7 @@
 struct perf_drain;
 
 /* How much of a sample is worth keeping. */
-typedef size_t perf_sample_bytes_fn(const struct perf_ring *ring, uint64_t position);
+typedef size_t perf_sample_bytes_fn(void *context, const struct perf_ring *ring, uint64_t position);
 
 /* Records dropped since the start. */
 struct perf_losses {
@@ -18,7 +18,7 @@ struct perf_losses {
 
 /* The thread sleeps until a ring is filling up or it is asked to flush. */
 int perf_drain_start(struct perf_drain **out, struct perf_queue *queue,
-		     perf_sample_bytes_fn *sample_bytes, struct error *err);
+		     perf_sample_bytes_fn *sample_bytes, void *context, struct error *err);
 
 /*
  * Maps the event's ring and drains it until the event's thread exits. Returns a number above 0 for

@@ -8,9 +8,12 @@
 #include <sys/queue.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 #define BLOCK_BYTES ((size_t)256 * 1024)
 #define SPARE_BLOCKS 32
+/* More go back slowly: new pages treble the cost of a copy, just when the reader is behind. */
+#define FREEING_INTERVAL_NS (20 * NS_PER_MS)
 
 struct block {
 	STAILQ_ENTRY(block) link;
@@ -27,8 +30,9 @@ struct perf_queue {
 	size_t block_limit;
 
 	struct block *writing; /* the writer's own */
-	struct block *reading; /* the reader's own, as is the offset */
+	struct block *reading; /* the reader's own, as are the next two */
 	size_t read_offset;
+	uint64_t freed_ns;
 
 	pthread_mutex_t lock; /* held only to move a block from one list to another */
 	pthread_cond_t woken;
@@ -173,22 +177,32 @@ bool perf_queue_wait(struct perf_queue *queue)
 	return more;
 }
 
+/* The caller holds the lock. */
+static struct block *take_surplus(struct perf_queue *queue)
+{
+	if (queue->spare_blocks <= SPARE_BLOCKS ||
+	    clock_now_ns() - queue->freed_ns < FREEING_INTERVAL_NS)
+		return NULL;
+	queue->freed_ns = clock_now_ns();
+	queue->spare_blocks--;
+	return take_first(&queue->spare);
+}
+
 static void next_block(struct perf_queue *queue)
 {
-	struct block *finished = queue->reading;
-
 	pthread_mutex_lock(&queue->lock);
-	queue->busy_blocks -= finished != NULL;
-	if (finished && queue->spare_blocks < SPARE_BLOCKS) {
-		STAILQ_INSERT_HEAD(&queue->spare, finished, link);
+	if (queue->reading) {
+		STAILQ_INSERT_HEAD(&queue->spare, queue->reading, link);
 		queue->spare_blocks++;
-		finished = NULL;
+		queue->busy_blocks--;
 	}
 	queue->reading = take_first(&queue->published);
-	pthread_mutex_unlock(&queue->lock);
 
+	struct block *surplus = take_surplus(queue);
+
+	pthread_mutex_unlock(&queue->lock);
 	queue->read_offset = 0;
-	block_free(finished);
+	block_free(surplus);
 }
 
 const struct perf_event_header *perf_queue_next(struct perf_queue *queue)

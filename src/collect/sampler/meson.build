@@ -13,6 +13,7 @@ sources += files(
   'sleeper.c',
   'survey.c',
   'tasks.c',
+  'tops.c',
   'waits.c',
   'worker.c',
 )

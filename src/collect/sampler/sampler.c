@@ -13,11 +13,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "collect/perf/decode.h"
 #include "collect/sampler/beside.h"
 #include "collect/sampler/plan.h"
 #include "collect/sampler/worker.h"
-#include "symbols/registers.h"
 
 /* Three seconds of a busy thread with 20 KB stacks, while the worker reads debug information. */
 #define QUEUE_BYTES ((size_t)64 * 1024 * 1024)
@@ -34,6 +32,7 @@ struct sampler {
 	struct lookout *lookout;  /* NULL unless the target is a program */
 	struct worker *worker;
 	struct beside beside;
+	struct tops tops;
 	bool stopped;
 
 	struct perf_losses lost; /* as recorded so far */
@@ -251,11 +250,6 @@ static void start_sampling(struct sampler *sampler)
 	source_unavailable(collection, WHAT_PROFILE, 0, &why);
 }
 
-static size_t sample_bytes(const struct perf_ring *ring, uint64_t position)
-{
-	return perf_stack_sample_bytes(ring, position, REGISTER_COUNT);
-}
-
 static void report_turned_off(struct collection *collection)
 {
 	struct error why;
@@ -292,15 +286,15 @@ static int sampler_open(void **state, struct collection *collection, struct erro
 	sampler->lost_checked_ns = clock_now_ns();
 	sampler->queue = perf_queue_new(QUEUE_BYTES);
 
-	int result =
-		beside_init(&sampler->beside, collection, &sampler->plan, err)
-			?: perf_drain_start(&sampler->drain, sampler->queue, sample_bytes, err);
+	int result = beside_init(&sampler->beside, collection, &sampler->plan, err)
+			     ?: perf_drain_start(&sampler->drain, sampler->queue, tops_sample_bytes,
+						 &sampler->tops, err);
 	if (result == 0) {
 		start_sampling(sampler);
 		if (target_is_program(collection->target))
 			sampler->lookout = lookout_new(collection);
 		result = worker_start(&sampler->worker, &sampler->beside.sides, sampler->queue,
-				      sampler->lookout, err);
+				      sampler->lookout, &sampler->tops, err);
 	}
 	if (result < 0) {
 		sampler_close(sampler);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/perf/decode.h"
+#include "collect/sampler/tops.h"
 #include "collect/source.h"
 #include "stacks/stacks.h"
 
@@ -32,6 +33,7 @@ struct thread {
 	uint64_t gone_ns;	   /* when it was found to have exited */
 	uint64_t unplaced_wait_ns; /* seen after its nap's stack was forgotten */
 	struct nap nap;
+	struct top top;
 };
 
 struct tasks {

@@ -21,6 +21,7 @@ struct worker {
 	struct collection *collection;
 	struct perf_queue *queue;
 	struct sides *sides;
+	struct tops *tops;
 	pid_t own_pid;
 	pthread_t thread;
 
@@ -81,6 +82,7 @@ static bool unwind_sample(struct worker *worker, struct thread *thread,
 	if (thread->in_exec && sample->callchain_length)
 		return false;
 	tasks_unwind(&worker->tasks, thread->process, &registers, &stack, &worker->calls);
+	tops_learn(worker->tops, thread->tid, &thread->top, &stack, worker->calls.unwound);
 	out->stack = stacks_user(&worker->stacks, &worker->calls);
 	out->flags = worker->calls.unwound.end == UNWIND_COMPLETE ? 0 : SAMPLE_TRUNCATED;
 	if (!sample->callchain_length)
@@ -266,7 +268,7 @@ static void worker_free(struct worker *worker)
 }
 
 int worker_start(struct worker **out, struct sides *sides, struct perf_queue *queue,
-		 struct lookout *lookout, struct error *err)
+		 struct lookout *lookout, struct tops *tops, struct error *err)
 {
 	struct collection *collection = sides->collection;
 	struct worker *worker = alloc_zeroed(1, sizeof(*worker));
@@ -274,6 +276,7 @@ int worker_start(struct worker **out, struct sides *sides, struct perf_queue *qu
 	worker->collection = collection;
 	worker->queue = queue;
 	worker->sides = sides;
+	worker->tops = tops;
 	worker->own_pid = getpid();
 	worker->symbols = symbols_new();
 	stacks_init(&worker->stacks, worker->symbols);

@@ -3,6 +3,7 @@
 
 #include "collect/sampler/lookout.h"
 #include "collect/sampler/sides.h"
+#include "collect/sampler/tops.h"
 
 struct worker;
 
@@ -14,7 +15,7 @@ struct stack_depths {
 
 /* Either the sides' watch or the lookout may be NULL. Both are read when the queue is published. */
 int worker_start(struct worker **out, struct sides *sides, struct perf_queue *queue,
-		 struct lookout *lookout, struct error *err);
+		 struct lookout *lookout, struct tops *tops, struct error *err);
 
 /* Says that news of mappings may have been missed. */
 void worker_doubt(struct worker *worker);

@@ -79,8 +79,9 @@ static void pass_on(struct ring *ring, const struct perf_event_header *record)
 	if (record->type == PERF_RECORD_SAMPLE) {
 		struct perf_ring alone = { .data = (const char *)record,
 					   .bytes = PERF_RECORD_MAX_BYTES };
+		struct perf_stack_layout layout = perf_stack_layout(&alone, 0, REGISTER_COUNT);
 
-		bytes = perf_stack_sample_bytes(&alone, 0, REGISTER_COUNT);
+		bytes = layout.stack_offset + layout.filled_bytes;
 		kept[kept_count++] =
 			(struct kept){ memcpy(malloc(bytes), record, bytes), bytes, last_word };
 	}
@@ -166,7 +167,7 @@ void play_kernel(struct replay *replay)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	capture(replay);
 
-	pid_t target = (pid_t)kept->start->pid;
+	pid_t target = (pid_t)kept[kept_count - 1].start->tid;
 
 	sched_getaffinity(target, sizeof(targets), &targets);
 	sched_setaffinity(0, sizeof(targets), &targets);
