@@ -18,7 +18,7 @@ from support import BUILD, WHYSTALL, Command, cpu_s_of, own_usage, require
 
 HZ = 4999
 SLEEPERS = 2000
-SETTLING_S = 3
+SETTLING_S = 5
 
 # It is told its threads, and the microseconds that each works for. They stay until the end.
 PROGRAM = """

@@ -215,6 +215,7 @@ void collector_close(struct collector *collector)
 	array_free(&collector->open);
 	interfaces_free(&collector->collection.nics);
 	array_free(&collector->collection.runners);
+	array_free(&collector->collection.movers);
 	table_free(&collector->collection.dpdk_processes);
 	timed_calls_free(&collector->collection.timed);
 	catalog_free(collector->collection.catalog);

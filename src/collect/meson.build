@@ -14,6 +14,7 @@ sources += files(
   'scheduling.c',
   'settings.c',
   'sources.c',
+  'stillness.c',
   'target.c',
   'throttling.c',
   'tids.c',

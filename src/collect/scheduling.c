@@ -9,10 +9,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "collect/stillness.h"
 
 /* With more threads than this, one that has been asleep is looked at only every few ticks. */
 #define FEW_THREADS 64
-#define SLEEPER_TICKS 10
+#define SLEEPER_TICKS STILLNESS_ROUND_TICKS
 #define RUNNER_NS (NS_PER_MS / 2)
 /* Beyond the steps in which a process's time is given. */
 #define UNEXPLAINED_NS (30 * NS_PER_MS)
@@ -37,6 +38,8 @@ struct scheduling {
 	uint64_t program_ns;
 	uint64_t seen_running_ns; /* in this tick's readings of threads */
 	bool sleeper_has_run;
+	ARRAY(struct watched_thread *) due_sleepers;
+	struct stillness stillness;
 	bool last_tick;
 };
 
@@ -94,6 +97,8 @@ static void put_growth(struct scheduling *scheduling, const struct watched_threa
 	grown->migrations = growth(totals->migrations, before->migrations);
 	writer_put(scheduling->collection->writer, &record);
 	scheduling->seen_running_ns += grown->running_ns;
+	if (grown->running_ns)
+		*array_push(&scheduling->collection->movers) = (pid_t)totals->tid;
 	if (grown->running_ns >= RUNNER_NS)
 		*array_push(&scheduling->collection->runners) = (pid_t)totals->tid;
 }
@@ -146,8 +151,7 @@ static bool slept_on(const struct watched_thread *thread)
 {
 	struct scheduling_record totals = { 0 };
 
-	return thread->was_idle && !thread->was_zombie &&
-	       read_times((pid_t)thread->names.pid, (pid_t)thread->names.tid, &totals) &&
+	return read_times((pid_t)thread->names.pid, (pid_t)thread->names.tid, &totals) &&
 	       totals.running_ns == thread->totals.running_ns &&
 	       totals.runnable_ns == thread->totals.runnable_ns;
 }
@@ -215,9 +219,11 @@ static bool can_wait(const struct scheduling *scheduling, const struct watched_t
 	       (scheduling->ticks + thread->names.tid) % SLEEPER_TICKS != 0;
 }
 
-static void read_process(struct scheduling *scheduling, pid_t pid, uint64_t now_ns)
+/* Leaves the sleepers for later. Returns how long its threads are known to have run. */
+static uint64_t read_process(struct scheduling *scheduling, pid_t pid, uint64_t now_ns)
 {
 	const pid_list *tids = target_threads(scheduling->collection->target, pid);
+	uint64_t running_ns = 0;
 
 	array_each(tid, tids) {
 		struct watched_thread *thread =
@@ -225,13 +231,30 @@ static void read_process(struct scheduling *scheduling, pid_t pid, uint64_t now_
 
 		thread->names = (struct thread_record){ .tid = *tid, .pid = pid };
 		thread->listed_tick = scheduling->ticks;
-		if (can_wait(scheduling, thread))
-			continue;
-		if (slept_on(thread))
-			extend_sleep(scheduling, thread, now_ns);
-		else
+		if (!can_wait(scheduling, thread) && thread->was_idle && !thread->was_zombie)
+			*array_push(&scheduling->due_sleepers) = thread;
+		else if (!can_wait(scheduling, thread))
 			read_thread(scheduling, thread, now_ns);
+		running_ns += thread->totals.running_ns;
 	}
+	return running_ns;
+}
+
+static void read_sleepers(struct scheduling *scheduling, uint64_t known_ns, uint64_t now_ns)
+{
+	struct collection *collection = scheduling->collection;
+
+	collection->knows_all_movers =
+		table_count(&scheduling->threads) > FEW_THREADS &&
+		target_is_program(collection->target) && !scheduling->last_tick &&
+		stillness_holds(&scheduling->stillness, &collection->target->processes, known_ns);
+	array_each(thread, &scheduling->due_sleepers) {
+		if (collection->knows_all_movers || slept_on(*thread))
+			extend_sleep(scheduling, *thread, now_ns);
+		else
+			read_thread(scheduling, *thread, now_ns);
+	}
+	scheduling->due_sleepers.count = 0;
 }
 
 static void forget_ended_threads(struct scheduling *scheduling)
@@ -273,11 +296,14 @@ static void read_program_time(struct scheduling *scheduling, uint64_t now_ns)
 static void scheduling_tick(void *state, uint64_t now_ns)
 {
 	struct scheduling *scheduling = state;
+	uint64_t known_ns = 0;
 
 	scheduling->seen_running_ns = 0;
+	scheduling->collection->movers.count = 0;
 	scheduling->collection->runners.count = 0;
 	array_each(pid, &scheduling->collection->target->processes)
-		read_process(scheduling, *pid, now_ns);
+		known_ns += read_process(scheduling, *pid, now_ns);
+	read_sleepers(scheduling, known_ns, now_ns);
 	forget_ended_threads(scheduling);
 	scheduling->collection->thread_count = table_count(&scheduling->threads);
 	if (target_is_program(scheduling->collection->target))
@@ -323,7 +349,10 @@ static int scheduling_open(void **state, struct collection *collection, struct e
 
 static void scheduling_stop(void *state)
 {
-	((struct scheduling *)state)->last_tick = true;
+	struct scheduling *scheduling = state;
+
+	scheduling->last_tick = true;
+	scheduling->collection->knows_all_movers = false;
 }
 
 static void scheduling_close(void *state)
@@ -331,6 +360,7 @@ static void scheduling_close(void *state)
 	struct scheduling *scheduling = state;
 
 	table_free(&scheduling->threads);
+	array_free(&scheduling->due_sleepers);
 	free(scheduling);
 }
 

@@ -71,6 +71,8 @@ struct collection {
 	struct timed_calls timed;
 	uint64_t timed_function_ids; /* given out so far */
 	uint64_t counter_group_ids;  /* likewise */
+	pid_list movers;	     /* as runners, but however briefly */
+	bool knows_all_movers;	     /* any other thread has not run since it was last among them */
 };
 
 struct source {

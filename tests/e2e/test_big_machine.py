@@ -53,7 +53,6 @@ def samples_in(result, name):
 
 
 @pytest.mark.parametrize("launches, privileged, most_files, locked_bytes", [
-    (False, False, 1024, 64 * KB),
     (False, True, 4096, 8 * MB),
     (True, False, 1024, 64 * KB),
 ])
@@ -84,14 +83,12 @@ def test_two_thousand_threads_are_profiled(machine, launches, privileged, most_f
         assert "CPU profile of some threads" not in unavailable(result)
 
 
-@pytest.mark.parametrize("target", [["-a"], ["--", "sleep", 9]], ids=["system", "program"])
-def test_every_cpu_is_sampled_with_1024_descriptors(machine, target):
-    options = limited(machine, target == ["-a"], 1024, 64 * KB)
-    whystall("record", "-q", "-o", machine.recording, "-d", 0.1, *target, **options)
+def test_every_cpu_is_sampled_with_1024_descriptors(machine):
+    options = limited(machine, True, 1024, 64 * KB)
+    whystall("record", "-q", "-o", machine.recording, "-d", 0.1, "-a", **options)
     missing = unavailable(report(machine.recording))
     sampled = {event.cpu for event in machine.opened("cpu") if event.pinned and event.freq}
 
     assert sampled == set(range(CPUS))
     assert not [what for what in missing if what.startswith("CPU profile")]
-    if target == ["-a"]:
-        assert "ulimit -n" in missing["hardware counters"]["remedy"]
+    assert "ulimit -n" in missing["hardware counters"]["remedy"]

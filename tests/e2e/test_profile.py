@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -197,6 +198,23 @@ def test_two_thousand_threads_are_followed_with_few_descriptors(recording):
     # These are picked up at the next tick.
     assert samples_in(result, "in_new_thread") > 100
     assert samples_in(result, "in_new_process") > 100
+
+
+@pytest.mark.lengthy
+@pytest.mark.patient
+def test_one_of_a_crowd_that_has_long_been_still_is_seen_to_wake(recording):
+    with ready(CROWD, 100, 1e5) as target, sampling("-o", recording, "-p", target.pid) as collector:
+        tids = [int(task.name) for task in Path(f"/proc/{target.pid}/task").iterdir()]
+        time.sleep(2.5)  # for the sleepers to be taken on trust
+        print(file=target.stdin, flush=True)
+        time.sleep(0.5)
+        collector.terminate()
+    result = report(recording)
+    (woken,) = (thread for thread in result["threads"] if thread["tid"] == tids[-1])
+
+    assert woken["cpu_pct"] > 0
+    assert seconds_waiting(result, "in_old_thread") < result["run"]["duration_s"] - 0.2
+    assert seconds_waiting(result, "parked") > 80 * result["run"]["duration_s"]
 
 
 @needs_user_sampling

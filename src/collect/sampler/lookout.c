@@ -117,8 +117,10 @@ static void look(struct lookout *lookout, struct stop stop)
 	seen->time_ns = clock_now_ns();
 	seen->span_ns = seen->time_ns - (last->time_ns ?: lookout->last_tour_start_ns);
 	last->time_ns = seen->time_ns;
-	/* This is a third of the cost, but takes one that waits for a CPU to be still asleep. */
-	if (lookout->tour.count > FEW_THREADS)
+	/* These cost far less, but take one that waits for a CPU to be still asleep. */
+	if (lookout->collection->knows_all_movers && last->turns)
+		times.turns = last->turns;
+	else if (lookout->tour.count > FEW_THREADS)
 		proc_times(stop.pid, stop.tid, &times);
 	if (times.turns && times.turns == last->turns && last->epoch == epoch)
 		seen->switches = last->switches;
@@ -175,6 +177,12 @@ static void continue_tour(struct lookout *lookout, size_t most_looks, uint64_t c
 
 void lookout_tick(struct lookout *lookout)
 {
+	array_each(tid, &lookout->collection->movers) {
+		struct last_look *last = table_find(&lookout->looks, tid, sizeof(*tid));
+
+		if (last)
+			last->turns = 0;
+	}
 	if (tour_is_over(lookout))
 		plan_tour(lookout);
 
