@@ -95,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=names, action="append", help="repeatable")
     parser.add_argument("--cpus", type=int, action="append", help="repeatable; 8 and 100")
-    parser.add_argument("--rate", type=float, default=101_000, help="samples a second")
+    parser.add_argument("--rate", type=float, default=105_000, help="samples a second")
     parser.add_argument("--seconds", type=float, default=10, help="of each run; 0 for none")
     parser.add_argument("--long", type=float, default=300, help="seconds of a last run; 0 for none")
     options = parser.parse_args()

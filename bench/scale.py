@@ -60,7 +60,7 @@ class Size:
 
 
 CASES = {
-    "samples": (Size(1, 100, 2), Size(1, 100, 20)),
+    "samples": (Size(1, 100, 0.5), Size(1, 100, 5)),
     "threads": (Size(200, 100, 0.5), Size(2000, 100, 5)),
     "functions": (Size(1, 1000, 0.5), Size(1, 10_000, 5)),
 }
