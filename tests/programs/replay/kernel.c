@@ -28,6 +28,7 @@ struct kept {
 
 static struct kept *kept;
 static size_t kept_count;
+static pid_t target; /* the thread that was last sampled */
 
 static char *data_of(struct perf_event_mmap_page *page)
 {
@@ -82,6 +83,7 @@ static void pass_on(struct ring *ring, const struct perf_event_header *record)
 		struct perf_stack_layout layout = perf_stack_layout(&alone, 0, REGISTER_COUNT);
 
 		bytes = layout.stack_offset + layout.filled_bytes;
+		target = (pid_t)perf_origin(record)->tid;
 		kept[kept_count++] =
 			(struct kept){ memcpy(malloc(bytes), record, bytes), bytes, last_word };
 	}
@@ -166,9 +168,6 @@ void play_kernel(struct replay *replay)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	capture(replay);
-
-	pid_t target = (pid_t)kept[kept_count - 1].start->tid;
-
 	sched_getaffinity(target, sizeof(targets), &targets);
 	sched_setaffinity(0, sizeof(targets), &targets);
 	kill(target, SIGSTOP);
