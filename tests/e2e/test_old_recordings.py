@@ -18,6 +18,11 @@ JUDGEMENTS = {"verdict", "findings", "unavailable", "phases", "overhead", "cause
               "note", "move", "beats", "cold_gap_ns", "suspect", "pcie_load"}
 # It either gives these or declines to.
 HEADROOM = {"load_pct", "capacity_pps", "packet_cost_ns", "burst_cost_ns", "load_declined"}
+# Figures that a release got wrong, each with its reason.
+CORRECTED = {
+    # A veth counts the redirects that failed apart, where other drivers count them as XDP's drops.
+    "xdp": (".nics[0].xdp_drop_pps", ".nics[0].counters", ".napi.nics[0].xdp_outcomes[0]"),
+}
 
 
 def common_part(items):
@@ -53,7 +58,8 @@ def expected(recording):
 
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.stem)
 def test_it_gives_the_figures_that_it_gave(recording):
-    assert list(differences(expected(recording), report(recording))) == []
+    found = differences(expected(recording), report(recording))
+    assert [each for each in found if not each.startswith(CORRECTED.get(recording.stem, ()))] == []
 
 
 def test_its_summaries_give_them_too():
