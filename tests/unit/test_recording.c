@@ -148,6 +148,29 @@ TEST(any_damaged_byte_is_reported_and_costs_one_chunk)
 	close(scratch.fd);
 }
 
+TEST(a_chunk_that_lost_more_bytes_than_follow_it_hides_no_other)
+{
+	struct scratch scratch = scratch_begin(TARGET_COMMAND);
+	char last[200];
+	struct error err;
+	size_t damage;
+
+	for (uint64_t i = 0; i < 5000; i++)
+		scratch_sample(&scratch, i * i * i % NS_PER_S, 7, 0, "main;leaf0");
+	assert_int_equal(writer_flush(scratch.writer, &err), 0);
+
+	off_t end = lseek(scratch.fd, 0, SEEK_END), kept = end - 2 * (off_t)sizeof(last);
+	scratch_sample(&scratch, 1, 7, 0, "main;leaf0");
+	scratch_finish(&scratch);
+
+	ssize_t size = pread(scratch.fd, last, sizeof(last), end);
+	assert_int_equal(pwrite(scratch.fd, last, size, kept), size);
+	assert_int_equal(ftruncate(scratch.fd, kept + size), 0);
+	assert_int_equal(tally_of(&scratch, EVERYTHING, &damage).last_ns, START_NS + 1);
+	assert_int_equal(damage, 1);
+	close(scratch.fd);
+}
+
 TEST(each_segment_reads_alone)
 {
 	struct scratch scratch = record_flushes(100 * NS_PER_S);
@@ -272,6 +295,7 @@ int main(void)
 		cmocka_unit_test(fields_come_back_as_written),
 		cmocka_unit_test(a_file_cut_anywhere_opens_up_to_the_cut),
 		cmocka_unit_test(any_damaged_byte_is_reported_and_costs_one_chunk),
+		cmocka_unit_test(a_chunk_that_lost_more_bytes_than_follow_it_hides_no_other),
 		cmocka_unit_test(each_segment_reads_alone),
 		cmocka_unit_test(a_range_takes_its_start_and_not_its_end),
 		cmocka_unit_test(unknown_types_and_fields_are_skipped_and_missing_ones_are_zero),
