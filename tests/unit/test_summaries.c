@@ -277,6 +277,36 @@ TEST(a_summed_phase_s_verdict_names_its_own_functions)
 	close(scratch.fd);
 }
 
+static json_t *judged(const struct scratch *scratch, bool with_second_thread)
+{
+	struct selection selection = { .summing = SUM_ALWAYS };
+	struct reader *reader = scratch_read(scratch);
+	struct early_phases *early =
+		with_second_thread ? early_phases_begin(reader, &selection) : NULL;
+	struct report report;
+	struct verdict verdict;
+	struct error err;
+
+	assert_int_equal(report_build(&report, reader, &selection, &err), 0);
+	verdict_reach_with_early(&verdict, &report,
+				 &(struct report_origin){ &reader, 1, &selection }, early);
+	assert_true(verdict.phases.count > 1);
+
+	json_t *root = json_report(&report, &verdict);
+	verdict_free(&verdict);
+	report_free(&report);
+	reader_close(reader);
+	return root;
+}
+
+TEST(phases_are_the_same_if_a_second_thread_judges_them)
+{
+	struct scratch scratch = record((struct forwarder_plan){ 4, 50, 15, 5, .slow_per_s = 1 });
+
+	assert_same(judged(&scratch, true), judged(&scratch, false));
+	close(scratch.fd);
+}
+
 TEST(all_of_a_type_s_fields_merge_or_none)
 {
 	for (uint64_t type = 0; type < RECORD_TYPE_COUNT; type++) {
@@ -299,6 +329,7 @@ int main(void)
 		cmocka_unit_test(summaries_do_not_bring_back_a_segment_that_was_taken_out),
 		cmocka_unit_test(of_many_slow_calls_all_are_counted_and_the_longest_explained),
 		cmocka_unit_test(a_summed_phase_s_verdict_names_its_own_functions),
+		cmocka_unit_test(phases_are_the_same_if_a_second_thread_judges_them),
 		cmocka_unit_test(all_of_a_type_s_fields_merge_or_none),
 	};
 
