@@ -53,6 +53,11 @@ def rare_long_callee(run: Run) -> None:
            every=run.vary("every", 200_000, 400_000), plants=run.vary("plants", 8, 16))
 
 
+@scenario(planted(cause("page-fault")))
+def page_fault_among_routine_system_calls(run: Run) -> None:
+    record(run, "page-fault", "chatty", every=run.vary("every", 50, 150))
+
+
 @scenario(planted(cause("cold")))
 def cold(run: Run) -> None:
     record(run, "cold")

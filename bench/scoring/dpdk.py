@@ -6,10 +6,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 import rig
-from scoring.rule import HEALTHY, Cause, planted
+from scoring.rule import HEALTHY, Cause, planted, unknowable
 from scoring.run import PROGRAMS, Run, off_the_poller_cpu, ready, scenario, started
 
 SECONDS = 1
+STEADY_SECONDS = 0.6
 ROOMY_RING = 1 << 17
 FLOOD_S = 0.03
 
@@ -59,11 +60,11 @@ class Bed:
         note_waiting(self.run, window.waited_s / window.seconds, taken)
         return window
 
-    def record_lossless(self, taken: float = 0) -> None:
-        self.run.require(not self.record(taken).missed, "the wire missed packets")
+    def record_lossless(self) -> None:
+        self.run.require(not self.record(seconds=STEADY_SECONDS).missed, "the wire missed packets")
 
     def record_overload(self, taken: float = 0) -> None:
-        window = self.record(taken)
+        window = self.record(taken, STEADY_SECONDS)
         self.run.require(window.missed > 0.01 * window.offered, "the wire missed under 1%")
 
     def record_gaps(self, gap_us: int, period_ms: int, preempts: bool = False) -> None:
@@ -120,6 +121,22 @@ def healthy_with_harmless_gaps(run: Run) -> None:
     take_us, period_ms = run.vary("take_us", 300, 2000), run.vary("period_ms", 100, 300)
     with forward(run) as poller, thief(take_us, period_ms):
         poller.offer(10, 40)
+        poller.record_lossless()
+
+
+@scenario(HEALTHY)
+def healthy_with_naps(run: Run) -> None:
+    """It sleeps when it finds nothing, to save power."""
+    with forward(run, f"idle-nap-us={run.vary('nap_us', 10, 300)}") as poller:
+        poller.offer(5, 50)
+        poller.record_lossless()
+
+
+@scenario(HEALTHY)
+def healthy_but_nearly_full(run: Run) -> None:
+    run.facts.accidents.append("little-headroom")
+    with forward(run) as poller:
+        poller.offer(70, 85)
         poller.record_lossless()
 
 
@@ -203,6 +220,24 @@ def bursts_from_the_sender(run: Run) -> None:
         run.require(poller.record(meanwhile=burst).missed > 0, "the wire missed nothing")
 
 
+@scenario(planted(Cause("stalls", "[Bb]urst")))
+def ring_too_small_for_microbursts(run: Run) -> None:
+    with forward(run, "burst=16") as poller:
+        poller.target.ring_packets = run.choose("ring", [24, 32])
+        poller.target.offer(poller.capacity_pps * run.vary("load_pct", 40, 65) / 100, "bursty")
+        poller.record_overload()
+
+
+@scenario(unknowable(Cause("io-path")))
+def loss_before_the_ring(run: Run) -> None:
+    """The port is virtual, and has one counter for all its drops."""
+    with off_the_poller_cpu(), ready(
+            *run.user, "env", f"RUNTIME_DIRECTORY={run.folder}", run.program("dpdk/forward"),
+            f"rates={run.vary('pps', 100_000, 2_000_000)}",
+            f"lost-pct={run.vary('lost_pct', 5, 40)}", "start", "poll", "stdin") as pid:
+        run.record("-d", STEADY_SECONDS, "-p", pid)
+
+
 @scenario(planted(Cause("cpu stalls", "faster than|saturated")))
 def overloaded_for_a_while(run: Run) -> None:
     from_ms, for_ms = run.vary("from_ms", 400, 900), run.vary("for_ms", 300, 600)
@@ -281,6 +316,17 @@ def healthy_pipeline(run: Run) -> None:
 @scenario(planted(SLOW_STAGE))
 def slow_stage(run: Run) -> None:
     record_pipeline(run, run.vary("worker_pct", 115, 300))
+
+
+@scenario(planted(Cause("stalls", "worker.*kept off")))
+def preempted_stage(run: Run) -> None:
+    with thief(200 * run.vary("taken_pct", 45, 60), 20):
+        record_pipeline(run, run.vary("worker_pct", 70, 85))
+
+
+@scenario(planted(Cause("any", "^ring-not-drained")))
+def stopped_stage(run: Run) -> None:
+    record_pipeline(run, 10, "stop=1", f"ring={run.choose('ring', [1024, 4096, 8192])}")
 
 
 @scenario(planted(LEAK))

@@ -1,6 +1,7 @@
 """Ordinary programs: Debian's own, Python, and the tests' small ones."""
 
 import contextlib
+import os
 from pathlib import Path
 
 import rig
@@ -26,6 +27,13 @@ def hot_function(run: Run) -> None:
 def slow_end_of_a_pipe(run: Run) -> None:
     run.record("--", "sh", "-c", f"head -c {run.vary('kib', 1000, 2500)}K /dev/urandom | "
                                  f"xz -T1 -{run.vary('level', 0, 6)} >/dev/null")
+
+
+@scenario(planted(Cause("cpu")))
+def more_threads_than_cpus(run: Run) -> None:
+    threads = run.vary("threads_a_cpu", 2, 4) * len(os.sched_getaffinity(0))
+    run.record("-d", SECONDS, "--", "sh", "-c",
+               f"exec xz -0 -T{threads} --block-size=256KiB </dev/urandom >/dev/null")
 
 
 @scenario(planted(Cause("cpu")))

@@ -304,6 +304,7 @@ static const struct {
 	{ "work-ns", .setting = &settings.work_ns },
 	{ "burst-ns", .setting = &settings.burst_ns },
 	{ "nap-us", .setting = &settings.nap_us },
+	{ "idle-nap-us", .setting = &settings.idle_nap_us },
 	{ "stall-us", .setting = &settings.stall_us },
 	{ "worker", .setting = &settings.worker },
 	{ "rings", .setting = &settings.rings },

@@ -18,6 +18,7 @@ struct settings {
 	int work_ns;	  /* for each packet */
 	int burst_ns;	  /* for each poll that returns packets */
 	int nap_us;	  /* after each poll that returns packets */
+	int idle_nap_us;  /* after each that does not */
 	int stall_us;	  /* ten times a second */
 	int routes_us;	  /* for which each update holds the lock */
 	int routes_mutex; /* that lock sleeps, instead of spinning */

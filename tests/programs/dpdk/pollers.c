@@ -42,6 +42,8 @@ static void poll_queue(struct queue_counts *seen)
 	seen->polls++;
 	if (!count) {
 		seen->empty_polls++;
+		if (settings.idle_nap_us)
+			usleep(settings.idle_nap_us);
 		return;
 	}
 	seen->packets += count;
