@@ -242,14 +242,16 @@ void rule_program(struct verdict *verdict, const struct report *report)
 		demand.working_running_ns + demand.working_runnable_ns + demand.brief_ns;
 	double wanted_pct = percent(wanted_ns, demand.watched_ns);
 	double starved_pct = percent(demand.working_runnable_ns, wanted_ns);
-	/* With more threads than CPUs they wait for each other, which is just a lack of CPU. */
+	double used_pct = percent(cpus_used(&demand), demand.allowed_cpus);
+	bool wants_every_cpu = wanted_pct >= FLAT_OUT_PCT * (double)demand.allowed_cpus;
+	/* With more threads than CPUs they wait for each other, unless others take much. */
 	bool uses_every_cpu = demand.allowed_cpus > 1 &&
-			      percent(cpus_used(&demand), demand.allowed_cpus) >= FLAT_OUT_PCT;
+			      used_pct >= (wants_every_cpu ? 100 - STARVED_PCT : FLAT_OUT_PCT);
 
 	if (wanted_pct < BUSY_THREAD_PCT && stands_by(report, &demand))
 		return;
 	if (uses_every_cpu)
-		find_cpu_bound(verdict, report, &demand, 100);
+		find_cpu_bound(verdict, report, &demand, used_pct);
 	else if (wanted_pct < BUSY_THREAD_PCT &&
 		 percent(demand.brief_ns, demand.watched_ns) >= NOTABLE_CPU_PCT)
 		find_too_brief(verdict, &demand);
