@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #define BACKLOG_FULL_PCT 90
+#define RESTING_PCT 20
 /* Vector drivers return at most this many, or a larger power of two, whatever was asked for. */
 #define LEAST_DRIVER_CAP 32
 
@@ -44,9 +45,24 @@ uint64_t tick_full_polls(const struct dpdk_rx_record *rx)
 	return full ? counts_sum_from(rx->batches, full) : 0;
 }
 
+enum tick_fullness tick_fullness(const struct dpdk_rx_record *rx)
+{
+	double bursts = (double)counts_sum_from(rx->batches, 1);
+	double each_ns =
+		ratio(counts_sum_from(rx->timed_ns, 1), counts_sum_from(rx->timed_polls, 1));
+
+	if (!(percent(tick_full_polls(rx), counts_sum_from(rx->batches, 0)) >= BACKLOG_FULL_PCT))
+		return TICK_HAS_ROOM;
+	if (!counts_at(rx->batches, 0))
+		return TICK_NEVER_EMPTY;
+	return percent(bursts * each_ns, rx->stall_watched_ns) < 100 - RESTING_PCT
+		       ? TICK_RESTED
+		       : TICK_SELDOM_EMPTY;
+}
+
 bool tick_has_backlog(const struct dpdk_rx_record *rx)
 {
-	return percent(tick_full_polls(rx), counts_sum_from(rx->batches, 0)) >= BACKLOG_FULL_PCT;
+	return tick_fullness(rx) >= TICK_SELDOM_EMPTY;
 }
 
 uint64_t tick_cached_objects(const struct mempool_counts_record *counts)

@@ -405,6 +405,18 @@ TEST(a_server_that_waits_for_requests_is_not_blocked)
 	expect_words("also blocked for 40");
 }
 
+TEST(a_poller_that_naps_when_it_finds_nothing_keeps_up)
+{
+	struct scene napping = { .empty_polls = 200,
+				 .batch = BURST,
+				 .batch_polls = 9000,
+				 .busy_pct = 45,
+				 .asleep_pct = 50 };
+
+	expect_steady(napping, "none", "keeping-up");
+	expect_steady(WITH(napping, batch_polls, 500), "none", "keeping-up");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -425,6 +437,7 @@ int main(void)
 		cmocka_unit_test(an_inlined_helper_is_named_with_its_host),
 		cmocka_unit_test(drops_that_come_with_full_polls_are_from_bursts),
 		cmocka_unit_test(a_server_that_waits_for_requests_is_not_blocked),
+		cmocka_unit_test(a_poller_that_naps_when_it_finds_nothing_keeps_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

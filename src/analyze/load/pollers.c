@@ -14,6 +14,9 @@ static bool has_other_work(const struct poller *poller)
 	double idle_pct = (100 - polls_busy_pct(counts)) * thread_running_pct(&poller->time) / 100;
 	double idle_ns = idle_pct / 100 * (double)period_ns(counts->period);
 
+	/* One that sleeps when it finds nothing has time to spare, whatever else it does. */
+	if (2 * thread_blocked_pct(&poller->time) > 100 - polls_busy_pct(counts))
+		return false;
 	return idle_pct >= OTHER_WORK_PCT &&
 	       ratio(idle_ns - (double)counts->stall_ns, counts->empty_polls) >=
 		       OTHER_WORK_NS_PER_EMPTY_POLL;

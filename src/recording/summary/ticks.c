@@ -22,9 +22,10 @@ static uint64_t judgements_of(const struct record *record)
 	case RECORD_SCHEDULING:
 		return tick_was_awake(record) + tick_was_working(record);
 	case RECORD_DPDK_RX:
-		return !record->dpdk_rx.batches.count ? UINT64_MAX
-						      : 2 * tick_full_batch(&record->dpdk_rx) +
-								tick_has_backlog(&record->dpdk_rx);
+		return !record->dpdk_rx.batches.count
+			       ? UINT64_MAX
+			       : TICK_FULLNESSES * tick_full_batch(&record->dpdk_rx) +
+					 tick_fullness(&record->dpdk_rx);
 	case RECORD_CALLS:
 		return record->calls.threshold_ns != 0;
 	case RECORD_COUNTER_VALUES:
