@@ -63,7 +63,8 @@
 /* Drops against full polls, over the intervals of a run. */
 #define BURST_CORRELATION 0.7
 #define LEAST_BURST_INTERVALS 5
-#define LEAST_BURST_VARIATION 0.1 /* the drops' standard deviation over their mean */
+#define BURSTY_TRAFFIC_PCT 75	  /* of the packets, in full polls */
+#define LEAST_BURST_VARIATION 0.3 /* the dropped share's standard deviation over its mean */
 #define MOST_BURST_OVERLOAD 20	  /* drops for each packet that came in a full poll */
 
 /* Some NICs refresh their counters only once a second. A 2 s run is counted for a little less. */

@@ -367,7 +367,8 @@ TEST(drops_that_come_with_full_polls_are_from_bursts)
 	struct scene calm = WITH(light, batch, 2), full = WITH(calm, full_polls, 1000);
 
 	expect_in_turns(WITH(full, missed, 1000 * BURST), calm, "stalls");
-	expect_words("about 2.0 times as fast");
+	expect_words("come in bursts");
+	expect_steady(WITH(light, missed, 9000), "stalls", "packet-drops");
 	expect_in_turns(WITH(calm, missed, 1000 * BURST), calm, "unknown");
 	expect_in_turns(WITH(calm, missed, 1000 * BURST), full, "unknown");
 	expect_in_turns(WITH(full, missed, 1000 * BURST), full, "unknown");
