@@ -42,7 +42,9 @@ static struct finding *add_imbalance(struct verdict *verdict, const struct sprea
 	double pct = percent(spread->most, spread->total);
 	struct finding *finding =
 		finding_add(verdict, (struct finding){ .id = "queue-imbalance",
-						       .severity = SEVERITY_WARNING,
+						       .severity = verdict_is(verdict, LIMIT_NONE)
+									   ? SEVERITY_INFO
+									   : SEVERITY_WARNING,
 						       .confidence = CONFIDENCE_OBSERVED });
 
 	finding->summary = say(verdict, "Traffic is unbalanced across %s: %s gets %s of it.",

@@ -104,6 +104,8 @@ class TestHere:
         assert result["verdict"]["limit"] == "none" or "waiting-for-cpu" in findings(result) or \
             receiver(result)["rx_pps"] < PACED_PPS / 2, "unless its sender was kept from a CPU"
         assert not {"napi-budget", "generic-xdp", "xdp-failures"} & findings(result).keys()
+        assert (findings(result)["queue-imbalance"]["severity"] == "info") == \
+            (result["verdict"]["limit"] == "none")
 
     @pytest.mark.lengthy
     def test_a_nic_that_keeps_up_is_given_its_cpus_load(self, recording):
