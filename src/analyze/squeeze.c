@@ -1,6 +1,7 @@
 /* Every figure leaves out the extreme trials, since one that was interrupted can read anything. */
 #include "analyze/squeeze.h"
 
+#include "analyze/numbers.h"
 #include "analyze/report.h"
 
 #define LEAST_HOLDS 5
@@ -70,17 +71,12 @@ static void take(struct report *report, const struct record *record)
 		add_trial(lane_of(report, record->squeeze_trial.place), record);
 }
 
-static int compare_figures(const void *a, const void *b)
-{
-	return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 /* The median, between the figures that leave this share outside at each end. */
 static struct bounds bounds_of(trial_figures *figures, double outside)
 {
 	if (!figures->count)
 		return unknown;
-	array_sort(figures, compare_figures);
+	array_sort(figures, smallest_first);
 
 	const double *sorted = figures->items;
 	size_t last = figures->count - 1, left_out = (size_t)(fmax(outside, 0) * (double)last);

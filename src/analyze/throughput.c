@@ -5,14 +5,9 @@
 #include "analyze/cpu/cpu.h"
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
+#include "analyze/numbers.h"
 
 #define BUSY_PCT 50
-
-static void add_known(double *sum, double more)
-{
-	if (!isnan(more))
-		*sum = nic_known(*sum) + more;
-}
 
 static void sum_packets(struct throughput *sum, const struct report *report)
 {

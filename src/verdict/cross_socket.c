@@ -3,7 +3,7 @@
 
 #include "analyze/memory/memory.h"
 #include "base/cpus.h"
-#include "verdict/rules.h"
+#include "verdict/setup/setup.h"
 
 const char *say_node_cpus(struct verdict *verdict, const struct report *report, uint64_t node)
 {
@@ -13,11 +13,7 @@ const char *say_node_cpus(struct verdict *verdict, const struct report *report, 
 	table_each(struct cpu_record, cpu, &report->cpus)
 		if (cpu->node == node)
 			CPU_SET(cpu->cpu, &cpus);
-
-	char *list = cpus_format(&cpus);
-	const char *text = say(verdict, "%s", list);
-	free(list);
-	return text;
+	return say_cpu_list(verdict, &cpus);
 }
 
 /* Threads are easier to move than data. taskset would undo a poller's own pinning. */

@@ -3,23 +3,19 @@
 
 #include "analyze/cpu/cpu.h"
 #include "analyze/memory/memory.h"
+#include "analyze/numbers.h"
 #include "verdict/rules.h"
 
 typedef ARRAY(double) ghz_list;
-
-static int ascending(const void *a, const void *b)
-{
-	return COMPARE(*(const double *)a, *(const double *)b);
-}
 
 /* Takes the frequency of each interval in which a CPU was busy, and frees the list. */
 static bool judge(struct verdict *verdict, const struct report *report, ghz_list *list,
 		  const char *whose)
 {
-	double base_ghz = strtod(report_setting(report, SETTING_TSC_HZ) ?: "nan", NULL) / 1e9;
+	double base_ghz = setting_number(report, SETTING_TSC_HZ) / 1e9;
 	double slow = NAN, fast = NAN;
 
-	array_sort(list, ascending);
+	array_sort(list, smallest_first);
 	if (list->count >= LEAST_FREQUENCY_INTERVALS) {
 		size_t ignored = list->count * BRIEF_FREQUENCY_PCT / 100 ?: 1;
 

@@ -5,6 +5,7 @@
 #include "analyze/cpu/model.h"
 
 #include "analyze/cpu/evaluate.h"
+#include "analyze/numbers.h"
 #include "analyze/report.h"
 
 #define AGREEING_POINTS 0.05
@@ -16,13 +17,6 @@ struct guess {
 	const char *names; /* of the CPUs whose formulas apply */
 	bool disputed;
 };
-
-static double setting_number(const struct report *report, const char *name)
-{
-	const char *text = report_setting(report, name);
-
-	return text ? strtod(text, NULL) : NAN;
-}
 
 static bool any_event_holds(const struct counters *counters, const char *text)
 {

@@ -7,6 +7,7 @@
 #include "analyze/memory/memory.h"
 #include "analyze/napi/napi.h"
 #include "analyze/nics.h"
+#include "analyze/numbers.h"
 #include "analyze/pci/pci.h"
 #include "analyze/scaling/scaling.h"
 #include "analyze/throughput.h"
@@ -25,12 +26,6 @@ static struct reading *note_of(reading_list *list, enum measure measure, const c
 static struct reading *note(reading_list *list, enum measure measure, double value)
 {
 	return note_of(list, measure, "", value);
-}
-
-static void add_known(double *sum, double more)
-{
-	if (!isnan(more))
-		*sum = nic_known(*sum) + more;
 }
 
 static void read_rates(reading_list *list, const struct report *report)

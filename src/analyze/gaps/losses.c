@@ -13,6 +13,7 @@
 
 #include "analyze/gaps/books.h"
 #include "analyze/nics.h"
+#include "analyze/numbers.h"
 #include "base/clock.h"
 
 /* A reading bears the time of its tick, and is taken a little after that. */
@@ -51,11 +52,6 @@ struct lineup {
 static bool agree(double a, double b)
 {
 	return a <= b * AGREEING_FACTOR && b <= a * AGREEING_FACTOR;
-}
-
-static int smallest_first(const void *left, const void *right)
-{
-	return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 static double reading_pps(const struct port_reading *reading)

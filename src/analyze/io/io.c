@@ -1,5 +1,6 @@
 #include "analyze/io/meters.h"
 #include "analyze/nics.h"
+#include "analyze/numbers.h"
 #include "analyze/pci/pci.h"
 #include "analyze/report.h"
 
@@ -14,13 +15,6 @@ static double latency_ns(const struct io_rates *rates, enum io_quantity occupanc
 	double ns = 1e9 * ratio(ratio(per_s[occupancy], per_s[inserts]), per_s[cycles]);
 
 	return ns > 0 && ns < LONGEST_LATENCY_NS ? ns : NAN;
-}
-
-static double setting_number(const struct report *report, const char *name)
-{
-	const char *text = report_setting(report, name);
-
-	return text ? strtod(text, NULL) : NAN;
 }
 
 static bool is_on_socket(const struct report *report, const struct nic *nic, uint64_t socket)
