@@ -44,14 +44,16 @@ static const struct cause_total *unexplained(const struct timed_function *functi
 	return &none;
 }
 
-/* Some interrupts and preemptions come whatever else is going on, so a few explain nothing. */
+/* Some interrupts come whatever else goes on, and some calls look cold, so a few explain nothing.
+ */
 static bool is_swamped(const struct timed_function *function, const struct cause_total *total)
 {
 	const struct cause_total *rest = unexplained(function);
 
 	if (percent(total->count, function->outliers.count) < NOTABLE_CAUSE_PCT)
 		return true;
-	return !is_programs_doing(total->cause) && 2 * rest->count > function->outliers.count &&
+	return (!is_programs_doing(total->cause) || !total->observed) &&
+	       2 * rest->count > function->outliers.count &&
 	       (rest->lost_ns > total->lost_ns || rest->count >= SWAMPING_TIMES * total->count);
 }
 
@@ -82,9 +84,8 @@ static const char *say_costliest(struct verdict *verdict, const struct timed_fun
 		if (total == leading)
 			return say(verdict, " They cost %s of the time that was lost.",
 				   units_percent(pct).text);
-		return say(verdict, " But %s of the time was lost in %s that %s.",
-			   units_percent(pct).text, units_count(total->count).text,
-			   cause_phrase(total->cause));
+		return say(verdict, " But %s of the time was lost in those that %s.",
+			   units_percent(pct).text, cause_phrase(total->cause));
 	}
 	return "";
 }

@@ -120,7 +120,7 @@ static struct scratch begin_calls(void)
 
 #define NO_EVENT KERNEL_KIND_COUNT
 
-/* An event of this kind fills it. No two may be equally long. */
+/* An event of this kind fills it; a system call is only inferred. No two may be equally long. */
 static void put_slow_call(struct scratch *scratch, struct slow_call_record call, uint64_t ns,
 			  enum kernel_event_kind kind, const char *culprit)
 {
@@ -136,6 +136,9 @@ static void put_slow_call(struct scratch *scratch, struct slow_call_record call,
 						       .kind = kind,
 						       .count = 1,
 						       .own_ns = ns - 1000,
+						       .flags = kind == KERNEL_SYSCALL
+									? KERNEL_EVENT_INFERRED
+									: 0,
 						       .culprit = culprit } });
 }
 
@@ -237,11 +240,15 @@ TEST(the_verdict_weighs_how_often_and_how_much)
 	expect_lead(ticks, (struct batch){ KERNEL_BLOCKED, 4, 5000 }, "slow-calls-blocked",
 		    CONFIDENCE_OBSERVED, "They cost 95");
 	expect_lead(ticks, (struct batch){ KERNEL_BLOCKED, 1, 5000 }, "slow-calls-timer",
-		    CONFIDENCE_OBSERVED, "lost in 1 that went to sleep");
+		    CONFIDENCE_OBSERVED, "lost in those that went to sleep");
 	expect_lead((struct batch){ KERNEL_PAGE_FAULT, 200, 5 },
 		    (struct batch){ KERNEL_PREEMPTED, 4, 5000 }, "slow-calls-page-fault",
 		    CONFIDENCE_OBSERVED, "that were preempted");
 	expect_lead(hidden, (struct batch){ KERNEL_PREEMPTED, 15, 400 }, "slow-calls-unexplained",
+		    CONFIDENCE_INFERRED, "");
+	expect_lead(hidden, (struct batch){ KERNEL_SYSCALL, 10, 20 }, "slow-calls-unexplained",
+		    CONFIDENCE_INFERRED, "");
+	expect_lead(hidden, (struct batch){ KERNEL_PAGE_FAULT, 10, 20 }, "slow-calls-page-fault",
 		    CONFIDENCE_INFERRED, "");
 	expect_lead(hidden, (struct batch){ KERNEL_TIMER, 60, 5 }, "slow-calls-unexplained",
 		    CONFIDENCE_INFERRED, "");
