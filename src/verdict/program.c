@@ -96,7 +96,8 @@ static void find_cpu_bound(struct verdict *verdict, const struct report *report,
 	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
 }
 
-static void find_starved(struct verdict *verdict, const struct report *report, double starved_pct)
+static void find_starved(struct verdict *verdict, const struct report *report, double starved_pct,
+			 bool crowds_itself)
 {
 	const struct thread *worst = report->threads.active.items[0];
 	struct finding *finding = finding_add(verdict, (struct finding){
@@ -114,6 +115,13 @@ static void find_starved(struct verdict *verdict, const struct report *report, d
 			       "but not running, for %s of the time.",
 			       say_thread(verdict, worst),
 			       units_percent(thread_runnable_pct(worst, &worst->time)).text);
+	if (crowds_itself) {
+		finding->confidence = CONFIDENCE_INFERRED;
+		finding->summary =
+			say(verdict,
+			    "%s Part of that is for its own threads, which outnumber its CPUs.",
+			    finding->summary);
+	}
 	finding->advice = say(verdict,
 			      "Give each busy thread a CPU of its own, and check for a CPU quota. "
 			      "'whystall record -C %" PRIu64 "' shows what else runs there.",
@@ -262,7 +270,10 @@ void rule_program(struct verdict *verdict, const struct report *report)
 	else if (wanted_pct < BUSY_THREAD_PCT)
 		find_blocked(verdict, report, &demand);
 	else if (starved_pct >= STARVED_PCT)
-		find_starved(verdict, report, starved_pct);
+		find_starved(verdict, report, starved_pct,
+			     demand.allowed_cpus > 1 &&
+				     wanted_pct >=
+					     100 * (double)demand.allowed_cpus + BUSY_THREAD_PCT);
 	else
 		find_cpu_bound(verdict, report, &demand, wanted_pct);
 }

@@ -270,6 +270,7 @@ TEST(an_ordinary_program_computes_waits_or_is_kept_waiting)
 	expect_threads(4, 50, 0, "cpu", "cpu-bound");
 	expect_threads(4, 62, 0, "cpu", "cpu-bound");
 	expect_threads(4, 75, 0, "stalls", "waiting-for-cpu");
+	expect_words("its own threads");
 	expect_threads(0, 0, 0, "unknown", "too-little-data");
 }
 
