@@ -134,6 +134,12 @@ def test_another_users_recording_says_why_it_is_closed(unprivileged):
     assert "use sudo" in unprivileged.whystall("report", path, status=1).stderr
 
 
+@needs_root
+def test_after_sudo_the_next_command_has_sudo_too(recording):
+    result = whystall("record", "-o", recording, "true", env={**os.environ, "SUDO_USER": "a"})
+    assert "run: sudo whystall report" in result.stderr
+
+
 def test_a_files_ending_gives_the_format(phases, tmp_path):
     whystall("export", "-o", tmp_path / "flame.svg", phases)
     whystall("export", "-o", tmp_path / "flame.txt", phases, status=2)
