@@ -28,8 +28,6 @@ SCALES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9}
 HOSTILE = "\033]2;owned\a\001\n\x9b"
 NAMED = """
 import sys
-
-pytestmark = pytest.mark.patient
 open("/proc/self/comm", "w").write(sys.argv[1])
 print(flush=True)
 sys.stdin.read()
