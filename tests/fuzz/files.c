@@ -67,20 +67,22 @@ static const char *own_path(const char *path)
 	return NULL;
 }
 
-int open(const char *path, int flags, ...)
+int open(const char *file, int oflag, ...)
 {
-	path = folder ? own_path(path) : path;
-	return path ? openat(AT_FDCWD, path, flags, S_IRUSR | S_IWUSR) : -1;
+	const char *path = folder ? own_path(file) : file;
+
+	return path ? openat(AT_FDCWD, path, oflag, S_IRUSR | S_IWUSR) : -1;
 }
 
-int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+int open64(const char *file, int oflag, ...) __attribute__((alias("open")));
 /* What _FORTIFY_SOURCE turns them into. */
-int __open_2(const char *path, int flags, ...) __attribute__((alias("open"), nonnull));
-int __open64_2(const char *path, int flags, ...) __attribute__((alias("open"), nonnull));
+int __open_2(const char *file, int oflag, ...) __attribute__((alias("open"), nonnull));
+int __open64_2(const char *file, int oflag, ...) __attribute__((alias("open"), nonnull));
 
 /* Ours are all this one. libFuzzer saves a crash with fopen(), which is left alone. */
-FILE *fopen64(const char *path, const char *mode)
+FILE *fopen64(const char *filename, const char *modes)
 {
-	path = folder ? own_path(path) : path;
-	return path ? fopen(path, mode) : NULL;
+	const char *path = folder ? own_path(filename) : filename;
+
+	return path ? fopen(path, modes) : NULL;
 }
