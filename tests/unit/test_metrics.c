@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "hardware/metrics/expression.h"
+#include "hardware/metrics/models.h"
 #include "unit.h"
 
 struct count {
@@ -222,6 +223,16 @@ TEST(ids_find_their_model)
 	}
 }
 
+TEST(patterns_that_could_explode_match_nothing)
+{
+	static const char *const wild[] = { "a-1++", "(a|-|1)*", "(^|$)a-1", "a-1{1}" };
+
+	assert_true(cpu_id_matches("a-1", "a-[[:xdigit:]]+"));
+	assert_true(cpu_id_matches("a-1", "[^b](-.*)?$"));
+	for (size_t i = 0; i < LENGTH(wild); i++)
+		assert_false(cpu_id_matches("a-1", wild[i]));
+}
+
 TEST(spellings_share_one_name)
 {
 	static const char *const cases[][3] = {
@@ -360,6 +371,7 @@ int main(void)
 		cmocka_unit_test(faulty_formulas_are_refused),
 		cmocka_unit_test(a_recordings_nodes_cannot_make_a_loop),
 		cmocka_unit_test(ids_find_their_model),
+		cmocka_unit_test(patterns_that_could_explode_match_nothing),
 		cmocka_unit_test(spellings_share_one_name),
 		cmocka_unit_test(every_built_in_metric_is_complete),
 		cmocka_unit_test(corrections_apply_only_if_they_were_counted),

@@ -84,6 +84,18 @@ static bool read_midr(const char *text, uint64_t *midr)
 	return strncasecmp(text, "0x", 2) == 0 && !*end;
 }
 
+/* No vendor counts, refers back, repeats a group or anchors within. Each can explode regcomp(). */
+static bool is_tame(const char *pattern)
+{
+	char before = '\0';
+
+	for (const char *at = pattern; *at; before = *at++)
+		if (strchr("{\\", *at) || (strchr("+*", *at) && before != ']' && before != '.') ||
+		    (*at == '^' && before != '[') || (*at == '$' && at[1]))
+			return false;
+	return strlen(pattern) <= LONGEST_PATTERN;
+}
+
 bool cpu_id_matches(const char *id, const char *pattern)
 {
 	uint64_t midr, earliest;
@@ -93,8 +105,7 @@ bool cpu_id_matches(const char *id, const char *pattern)
 		return read_midr(id, &midr) && !((midr ^ earliest) & ~MIDR_REVISION) &&
 		       midr >= earliest;
 
-	/* No vendor counts repeats or refers back, and either can make regcomp() explode. */
-	if (strlen(pattern) > LONGEST_PATTERN || strpbrk(pattern, "{\\"))
+	if (!is_tame(pattern))
 		return false;
 
 	char *whole = alloc_printf("^(%s)(-[0-9A-F]+)?$", pattern);
