@@ -113,10 +113,12 @@ def start(arguments: Sequence[object], halt_at: tuple[Step, int] = NEVER,
         command, *rest = map(str, arguments)
         output = [] if command == "top" else ["-o", str(folder / "run.why")]
         log = stack.enter_context(open(folder / "log", "w"))
+        env = {**os.environ, "LD_PRELOAD": str(PROGRAMS / "probe/halt.so"),
+               "HALT_FILE": str(folder / "countdowns")}
+        options = {"stdin": subprocess.DEVNULL, "stdout": log, **options}
         process = stack.enter_context(subprocess.Popen(
-            [WHYSTALL, command, *output, *rest], text=True, stderr=log, start_new_session=True,
-            env={**os.environ, "LD_PRELOAD": PROGRAMS / "probe/halt.so", "HALT_FILE": file.name},
-            **{"stdin": subprocess.DEVNULL, "stdout": log, **options}))
+            [str(WHYSTALL), command, *output, *rest], text=True, stderr=log, env=env,
+            start_new_session=True, **options))
         stack.callback(process.kill)
         whystall = Collector(process, stack.enter_context(mmap.mmap(file.fileno(), 0)), folder)
         stack.callback(whystall.halt_at, *NEVER)

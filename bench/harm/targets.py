@@ -104,7 +104,7 @@ class Target:
         for fd in fds:
             if fd >= 0:
                 os.close(fd)
-        return min(fds) < 0
+        return any(fd < 0 for fd in fds)
 
     def speed(self) -> float:
         """Work for each second of its own CPU time, which other programs hardly change."""
