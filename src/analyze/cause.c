@@ -179,11 +179,10 @@ static bool is_fair_part(const struct inquiry *inquiry, double ns)
 	return ns > 0 && ns >= FAIR_PART * inquiry->excess_ns;
 }
 
-static bool conclude(struct inquiry *inquiry, enum cause cause, double explained_ns,
-		     const char *culprit, const char *detail)
+static bool conclude(struct inquiry *inquiry, enum cause cause, const char *culprit,
+		     const char *detail)
 {
 	inquiry->result.cause = cause;
-	inquiry->result.explained_ns = fmin(explained_ns, inquiry->excess_ns);
 	inquiry->result.culprit = culprit;
 	inquiry->result.detail = detail;
 	return true;
@@ -217,7 +216,7 @@ static bool blame_event(struct inquiry *inquiry)
 
 	inquiry->result.observed = !(chief->flags & KERNEL_EVENT_INFERRED);
 	inquiry->result.culprit_is_guess = chief->flags & KERNEL_EVENT_GUESSED;
-	return conclude(inquiry, cause, claim_ns(inquiry, cause), culprit,
+	return conclude(inquiry, cause, culprit,
 			arena_printf(inquiry->strings, "%s%s%s", culprit, space, chief->detail));
 }
 
@@ -239,10 +238,10 @@ static bool blame_callee(struct inquiry *inquiry)
 
 	const char *callee = arena_string(inquiry->strings, call->callee);
 	if (is_syscall && !view_is_complete(inquiry->view, KERNEL_BIT(KERNEL_SYSCALL)))
-		return conclude(inquiry, CAUSE_SYSCALL, ns, callee, callee);
+		return conclude(inquiry, CAUSE_SYSCALL, callee, callee);
 	inquiry->result.observed =
 		!was_interrupted(inquiry) || view_is_complete(inquiry->view, INTERRUPT_KINDS);
-	return conclude(inquiry, CAUSE_CALLEE, ns, callee, callee);
+	return conclude(inquiry, CAUSE_CALLEE, callee, callee);
 }
 
 /* The marker says that the thread was taken out of its code, and no event says by what. */
@@ -254,7 +253,7 @@ static bool blame_marker(struct inquiry *inquiry)
 	    !is_fair_part(inquiry, UNSEEN_INTERRUPT_NS(inquiry->virtual_machine)))
 		return false;
 	inquiry->result.observed = view_is_complete(view, BASIC_KINDS);
-	return conclude(inquiry, CAUSE_INTERRUPT, inquiry->excess_ns, "",
+	return conclude(inquiry, CAUSE_INTERRUPT, "",
 			inquiry->result.observed ? "" : "or a page fault, or another task");
 }
 
@@ -271,7 +270,7 @@ static bool blame_smi(struct inquiry *inquiry)
 
 	if (!seen->smis || !window_is_close(inquiry) || inquiry->excess_ns < SMI_LEAST_NS)
 		return false;
-	return conclude(inquiry, CAUSE_SMI, inquiry->excess_ns, "firmware",
+	return conclude(inquiry, CAUSE_SMI, "firmware",
 			arena_printf(inquiry->strings, "firmware: %s in the %s around it",
 				     seen->smis == 1 ? "an SMI" : "SMIs",
 				     units_time(seen->window_ns).text));
@@ -285,7 +284,7 @@ static bool blame_cold(struct inquiry *inquiry)
 			   inquiry->excess_ns))
 		return false;
 	return conclude(
-		inquiry, CAUSE_COLD, inquiry->excess_ns, "",
+		inquiry, CAUSE_COLD, "",
 		arena_printf(inquiry->strings, "after a gap of %s", units_time(gap_ns).text));
 }
 
@@ -324,7 +323,7 @@ static bool blame_frequency(struct inquiry *inquiry)
 	double ns = inquiry->usual->duration_ns * (ratio(1, speed) - 1);
 	if (!is_fair_part(inquiry, ns))
 		return false;
-	return conclude(inquiry, CAUSE_FREQUENCY, ns, "",
+	return conclude(inquiry, CAUSE_FREQUENCY, "",
 			arena_printf(inquiry->strings, "the CPU ran at %s of its usual speed",
 				     units_percent(100 * speed).text));
 }
@@ -340,7 +339,7 @@ static bool blame_platform(struct inquiry *inquiry)
 		return false;
 
 	const char *culprit = inquiry->virtual_machine ? "the hypervisor" : "firmware or hardware";
-	return conclude(inquiry, CAUSE_PLATFORM, absent_ns, culprit,
+	return conclude(inquiry, CAUSE_PLATFORM, culprit,
 			arena_printf(inquiry->strings, "%s: only %s cycles were counted", culprit,
 				     units_count(cycles).text));
 }
@@ -383,6 +382,6 @@ struct attribution cause_attribute(struct kernel_events *events,
 	gather_claims(&inquiry);
 	if (!blame_event(&inquiry) && !blame_callee(&inquiry) && !blame_marker(&inquiry) &&
 	    !blame_what_leaves_no_event(&inquiry))
-		conclude(&inquiry, CAUSE_UNEXPLAINED, 0, "", why_unexplained(&inquiry));
+		conclude(&inquiry, CAUSE_UNEXPLAINED, "", why_unexplained(&inquiry));
 	return inquiry.result;
 }

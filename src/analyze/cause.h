@@ -91,8 +91,7 @@ struct attribution {
 		*culprit;   /* the same from call to call, to group by: "getrandom"; may be empty */
 	const char *detail; /* the culprit and the particulars, or why there is no cause */
 	bool culprit_is_guess;
-	bool was_watched;      /* no switch of task or fault can have been missed */
-	uint64_t explained_ns; /* of the excess over the usual duration, by this cause */
+	bool was_watched; /* no switch of task or fault can have been missed */
 
 	const struct cause_event *events; /* in order of their start */
 	size_t event_count;

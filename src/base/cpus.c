@@ -2,7 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdbool.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 
+#define LIST_BYTES 4096
 #define ONLINE_PATH "/sys/devices/system/cpu/online"
 
 static bool take_cpu(const char **text, unsigned long *cpu)
@@ -81,11 +83,44 @@ char *cpus_format(const cpu_set_t *cpus)
 
 int cpus_online(cpu_set_t *cpus, struct error *err)
 {
-	char list[4096];
+	char list[LIST_BYTES];
 	ssize_t length = file_read(list, sizeof(list), ONLINE_PATH);
 
 	if (length < 0)
 		return error_set(err, (int)-length, "cannot read " ONLINE_PATH ": %s",
 				 strerror((int)-length));
 	return cpus_parse(cpus, list, err);
+}
+
+bool cpus_read(cpu_set_t *cpus, const char *path, ...)
+{
+	char name[PATH_MAX], list[LIST_BYTES];
+	struct error ignored;
+	va_list args;
+
+	va_start(args, path);
+	vsnprintf(name, sizeof(name), path, args);
+	va_end(args);
+
+	bool exists = file_read(list, sizeof(list), "%s", name) >= 0;
+	if (cpus_parse(cpus, list, &ignored) < 0)
+		CPU_ZERO(cpus);
+	return exists;
+}
+
+bool cpus_of_irq(cpu_set_t *cpus, long irq)
+{
+	cpus_read(cpus, "/proc/irq/%ld/effective_affinity_list", irq);
+	if (!CPU_COUNT(cpus))
+		cpus_read(cpus, "/proc/irq/%ld/smp_affinity_list", irq);
+	return CPU_COUNT(cpus);
+}
+
+int cpus_first(const cpu_set_t *cpus)
+{
+	int cpu = 0;
+
+	while (cpu < CPU_SETSIZE && !CPU_ISSET(cpu, cpus))
+		cpu++;
+	return cpu;
 }

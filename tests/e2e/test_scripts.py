@@ -74,3 +74,11 @@ def test_layer_check(tmp_path, source, header, complaint):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == (1 if complaint else 0)
     assert complaint in result.stdout if complaint else result.stdout == ""
+
+
+def test_unused_check(tmp_path):
+    (tmp_path / "a.h").write_text("int used(void);\nchar *idle(void); /* idle() */\n")
+    (tmp_path / "a.c").write_text('char *idle(void)\n{\n\treturn "idle" + used();\n}\n')
+    command = [sys.executable, ROOT / "scripts/unused.py", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, f"{tmp_path}/a.h: nothing uses idle()\n")

@@ -120,16 +120,6 @@ const struct io_device *io_device_of(const struct report *report, const struct n
 	return NULL;
 }
 
-const struct io_socket *io_socket_of(const struct report *report, const struct io_device *device)
-{
-	if (!report->io || !device)
-		return NULL;
-	array_each(socket, &report->io->sockets)
-		if (device->socket >= 0 && socket->socket == (uint64_t)device->socket)
-			return socket;
-	return NULL;
-}
-
 enum io_reach io_reach_of(const struct report *report, const char *address)
 {
 	const struct io_device_record *device =

@@ -74,9 +74,8 @@ struct io {
 
 extern const struct analysis io_analysis;
 
-/* These accept a report with no I/O part, and return NULL if they find nothing. */
+/* Accepts a report with no I/O part, and returns NULL if it finds nothing. */
 const struct io_device *io_device_of(const struct report *report, const struct nic *nic);
-const struct io_socket *io_socket_of(const struct report *report, const struct io_device *device);
 
 /* How closely the host's counters can follow the device at this address. */
 enum io_reach io_reach_of(const struct report *report, const char *address);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "base/cpus.h"
 #include "collect/perf/event.h"
 
 /* Ranking reads a file for each thread, so after the first few times it is done once a second. */
@@ -31,13 +32,10 @@ static bool has_counters(const struct counted_thread *thread)
 static uint64_t only_cpu_plus_one(pid_t tid)
 {
 	cpu_set_t cpus;
-	int cpu = 0;
 
 	if (sched_getaffinity(tid, sizeof(cpus), &cpus) < 0 || CPU_COUNT(&cpus) != 1)
 		return 0;
-	while (!CPU_ISSET(cpu, &cpus))
-		cpu++;
-	return cpu + 1;
+	return cpus_first(&cpus) + 1;
 }
 
 static void give_counters(struct thread_counters *counters, struct counted_thread *thread,
@@ -52,7 +50,6 @@ static void give_counters(struct thread_counters *counters, struct counted_threa
 	thread->refused = rc < 0;
 	thread->read_ns = now_ns;
 	thread->cpu_plus_one = only_cpu_plus_one(thread->tid);
-	counters->open_count += has_counters(thread);
 }
 
 /* A span is a CPU's if the thread was pinned there at both its ends. */
@@ -78,12 +75,6 @@ static void put_thread(struct thread_counters *counters, struct counted_thread *
 	thread->cpu_plus_one = cpu_plus_one;
 	counters->counted_ns += ran_ns;
 	harvest_put(counters->harvest, model);
-}
-
-static void take_counters(struct thread_counters *counters, struct counted_thread *thread)
-{
-	counters->open_count -= has_counters(thread);
-	station_close(&thread->station);
 }
 
 static void measure_busyness(struct counted_thread *thread)
@@ -134,7 +125,7 @@ static void serve_the_busiest(struct thread_counters *counters, uint64_t now_ns)
 
 		if (i >= counters->most && has_counters(thread)) {
 			put_thread(counters, thread, now_ns);
-			take_counters(counters, thread);
+			station_close(&thread->station);
 		} else if (i < counters->most && !has_counters(thread)) {
 			give_counters(counters, thread, now_ns, false);
 		}
@@ -189,7 +180,7 @@ void thread_counters_put(struct thread_counters *counters, uint64_t now_ns)
 			put_thread(counters, thread, now_ns);
 		if (thread->survey == counters->surveys)
 			continue;
-		take_counters(counters, thread);
+		station_close(&thread->station);
 		table_remove(&counters->threads, thread);
 	}
 }

@@ -12,7 +12,6 @@ struct thread_counters {
 
 	/* Private. */
 	struct table threads;
-	size_t open_count;
 	uint64_t surveys;
 	uint64_t crowded_surveys;
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cpus.h"
 #include "base/file.h"
 #include "collect/pci/tree.h"
 #include "hardware/pcie.h"
@@ -137,26 +138,21 @@ static void describe_one(const struct pci_node *node, uint64_t flags, struct wri
 	arena_free(&arena);
 }
 
-void pci_describe(const struct pci_node *node, struct writer *writer)
-{
-	for (; node; node = node->parent)
-		describe_one(node, 0, writer);
-}
-
 /* An interrupt with no handler is one that the driver set aside and does not use. */
 static void describe_irq(const struct pci_node *node, long irq, struct writer *writer)
 {
-	char actions[64], cpus[4096];
+	char actions[64];
+	cpu_set_t cpus;
 
-	if (file_read(actions, sizeof(actions), "/sys/kernel/irq/%ld/actions", irq) <= 1)
+	if (file_read(actions, sizeof(actions), "/sys/kernel/irq/%ld/actions", irq) <= 1 ||
+	    !cpus_of_irq(&cpus, irq))
 		return;
-	if (file_read(cpus, sizeof(cpus), "/proc/irq/%ld/effective_affinity_list", irq) <= 1 &&
-	    file_read(cpus, sizeof(cpus), "/proc/irq/%ld/smp_affinity_list", irq) <= 1)
-		return;
-	cpus[strcspn(cpus, "\n")] = '\0';
+
+	char *list = cpus_format(&cpus);
 	writer_put(writer, &(struct record){ .type = RECORD_PCI_IRQ,
 					     .time_ns = clock_now_ns(),
-					     .pci_irq = { irq, node->name.text, cpus } });
+					     .pci_irq = { irq, node->name.text, list } });
+	free(list);
 }
 
 static void describe_irqs(const struct pci_node *node, struct writer *writer)

@@ -28,14 +28,8 @@ void pci_tree_free(struct pci_tree *tree);
 const struct pci_node *pci_tree_find(const struct pci_tree *tree, const char *address);
 
 /*
- * Records the device and the bridges above it. Its interfaces are those in whystall's own network
- * namespace. Sources may do this in open(); the PCI source comes later and adds what it knows.
- */
-void pci_describe(const struct pci_node *node, struct writer *writer);
-
-/*
  * Records the device with these flags and its interrupts, and the others under its root port,
- * which share its link or its counters.
+ * which share its link or its counters. Interfaces are those in whystall's own network namespace.
  */
 void pci_describe_nic(const struct pci_tree *tree, const struct pci_node *node, uint64_t flags,
 		      struct writer *writer);

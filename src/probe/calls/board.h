@@ -26,7 +26,6 @@
 #define CALL_SLOT_STRIDE 12517 /* the golden section of that */
 #define CALL_SLOTS_SEARCHED 64
 #define CALL_NUMBER_BITS 16
-#define CALL_NUMBER_MASK ((1 << CALL_NUMBER_BITS) - 1)
 #define CALL_RING 32768
 #define CALL_RING_CROWDED (CALL_RING * 3 / 4)
 #define CALL_ARGUMENTS 6

@@ -10,7 +10,6 @@ static const char late_note[] = "its code was loaded during the run, so its firs
 				"gone uncounted";
 
 struct process {
-	pid_t pid;
 	struct marked *marked; /* NULL if that failed */
 };
 
@@ -113,7 +112,6 @@ static int time_wanted(struct regions *regions, pid_t pid, const char *note, str
 		return 0;
 	if (!process) {
 		process = table_get(&regions->processes, &pid, sizeof(pid), sizeof(*process));
-		process->pid = pid;
 		rc = marked_open(&process->marked, regions->collection, pid, &regions->sites, err);
 	}
 	array_each(site, &regions->sites.list)
