@@ -191,6 +191,16 @@ char *proc_executable(pid_t pid)
 	return alloc_printf("%.*s", length < 0 ? 0 : (int)length, path);
 }
 
+uint64_t proc_page_table_kib(pid_t tid)
+{
+	char status[4096];
+	uint64_t kib = 0;
+
+	file_read(status, sizeof(status), "/proc/%d/status", tid);
+	file_field_number(status, "VmPTE", &kib);
+	return kib;
+}
+
 bool proc_is_running(pid_t tid)
 {
 	struct proc_stat stat;

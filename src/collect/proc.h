@@ -62,6 +62,9 @@ char *proc_command(pid_t pid);
 /* The path of its executable, or nothing if that is hidden from us. The caller frees it. */
 char *proc_executable(pid_t pid);
 
+/* What a walk of its page tables would have to go through. 0 if it is gone. */
+uint64_t proc_page_table_kib(pid_t tid);
+
 /* Whether the thread is on a CPU, or waiting for one. */
 bool proc_is_running(pid_t tid);
 

@@ -108,13 +108,10 @@ static void put_power(struct writer *writer, int cpu)
 static void put_cpus(struct writer *writer, const cpu_set_t *cpus)
 {
 	char *list = cpus_format(cpus);
-	int first = 0;
 
 	settings_put(writer, SETTING_TARGET_CPUS, "%s", list);
 	free(list);
-	while (!CPU_ISSET(first, cpus))
-		first++;
-	put_power(writer, first);
+	put_power(writer, cpus_first(cpus));
 }
 
 /* Returns whether the thread may wander. */

@@ -69,6 +69,7 @@ def test_a_path_that_leads_nowhere_says_why(export, tmp_path, name, message):
 
 
 @needs_root
+@pytest.mark.lengthy
 def test_another_user_s_link_is_not_followed(stacks, public, victim):
     (public / "ours").symlink_to("file")
     paths = [plant(public / "file", victim), plant(public / "new", victim.with_name("new")),

@@ -99,6 +99,7 @@ def test_damaged_symbol_tables(recording, tmp_path):
     assert assert_reported_as_text(recorded, recording)["profile"]["samples"]
 
 
+@pytest.mark.lengthy
 def test_a_damaged_perf_map(recording):
     rng = random.Random(SEED)
     lines = [rng.choice([rng.randbytes(40), b"%x %x x" % (rng.getrandbits(70), -1)])

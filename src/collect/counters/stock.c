@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/cpus.h"
 #include "collect/perf/event.h"
 
 /* Of a CPU that is not known. A trial finds out if there are fewer. */
@@ -133,15 +134,6 @@ size_t stock_describe_alone(struct stock *stock, const struct stocked_event *eve
 	return count;
 }
 
-static int first_cpu(const cpu_set_t *cpus)
-{
-	int cpu = 0;
-
-	while (cpu < CPU_SETSIZE && !CPU_ISSET(cpu, cpus))
-		cpu++;
-	return cpu;
-}
-
 static bool opens(struct stock *stock, struct stocked_event *event, const struct pmu *pmu)
 {
 	bool is_uncore = event->spec->kind == EVENT_UNCORE;
@@ -152,7 +144,7 @@ static bool opens(struct stock *stock, struct stocked_event *event, const struct
 	attrs[0].enable_on_exec = 1; /* which keeps it from starting */
 
 	int rc = counter_group_open(&group, attrs, count, is_uncore ? PERF_ANY_THREAD : PERF_SELF,
-				    is_uncore ? first_cpu(&pmu->cpus) : PERF_ANY_CPU,
+				    is_uncore ? cpus_first(&pmu->cpus) : PERF_ANY_CPU,
 				    &event->why_not);
 
 	counter_group_close(&group);

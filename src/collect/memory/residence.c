@@ -8,8 +8,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/file.h"
-
 #define SETTLING_NS (2 * NS_PER_S)
 /* These map 4 GiB of small pages. */
 #define MOST_PAGE_TABLE_KIB 8192
@@ -65,16 +63,6 @@ void residence_describe(struct writer *writer, pid_t pid, pid_t tid)
 	array_free(&bytes);
 }
 
-static uint64_t page_table_kib(pid_t tid)
-{
-	char status[4096];
-	uint64_t kib = 0;
-
-	if (file_read(status, sizeof(status), "/proc/%d/status", tid) > 0)
-		file_field_number(status, "VmPTE", &kib);
-	return kib;
-}
-
 static void describe(void *state)
 {
 	struct residence *residence = state;
@@ -88,7 +76,7 @@ static void describe(void *state)
 	array_each(pid, &collection->target->processes) {
 		pid_t tid = proc_live_thread(*pid);
 
-		walked_kib += page_table_kib(tid);
+		walked_kib += proc_page_table_kib(tid);
 		if (walked_kib <= MOST_PAGE_TABLE_KIB) {
 			residence_describe(collection->writer, *pid, tid);
 			continue;

@@ -23,28 +23,15 @@ static bool serves_queue(const struct interface *interface, int irq, bool is_onl
 	return strcmp(handlers, interface->name) != 0; /* Intel's older drivers' link interrupt */
 }
 
-static bool add_cpus(cpu_set_t *cpus, int irq, const char *file)
-{
-	char list[1024];
-	cpu_set_t more;
-	struct error ignored;
-
-	if (file_read(list, sizeof(list), "/proc/irq/%d/%s", irq, file) <= 1)
-		return false;
-	list[strcspn(list, "\n")] = '\0';
-	if (cpus_parse(&more, list, &ignored) < 0)
-		return false;
-	CPU_OR(cpus, cpus, &more);
-	return true;
-}
-
 static void add_irq(struct interface *interface, int irq, bool is_only)
 {
+	cpu_set_t cpus;
+
 	if (!serves_queue(interface, irq, is_only))
 		return;
 	*array_push(&interface->irqs) = irq;
-	if (!add_cpus(&interface->cpus, irq, "effective_affinity_list"))
-		add_cpus(&interface->cpus, irq, "smp_affinity_list");
+	cpus_of_irq(&cpus, irq);
+	CPU_OR(&interface->cpus, &interface->cpus, &cpus);
 }
 
 void interface_find_irqs(struct interface *interface)

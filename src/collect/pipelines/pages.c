@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "collect/proc.h"
 
 /* These map 1 GiB of small pages. */
 #define MOST_PAGE_TABLE_KIB 2048
@@ -27,15 +28,6 @@ static void answer(page_questions *questions, const struct area *area)
 	}
 }
 
-static bool is_cheap_to_ask(pid_t pid)
-{
-	char status[4096];
-	uint64_t kib = 0;
-
-	return file_read(status, sizeof(status), "/proc/%d/status", pid) > 0 &&
-	       file_field_number(status, "VmPTE", &kib) && kib <= MOST_PAGE_TABLE_KIB;
-}
-
 void pages_ask(pid_t pid, page_questions *questions)
 {
 	struct area area = { 0 };
@@ -43,7 +35,7 @@ void pages_ask(pid_t pid, page_questions *questions)
 	char path[32], *line = NULL, *dash;
 	size_t size = 0;
 
-	if (!questions->count || !is_cheap_to_ask(pid))
+	if (!questions->count || proc_page_table_kib(pid) > MOST_PAGE_TABLE_KIB)
 		return;
 	array_each(question, questions)
 		highest = MAX(highest, question->address);

@@ -13,15 +13,7 @@
 
 static bool read_cpus(struct pmu *pmu, const char *file)
 {
-	char list[TEXT_BYTES];
-	struct error ignored;
-
-	if (file_read(list, sizeof(list), PMU_FOLDER "/%s/%s", pmu->name, file) < 0)
-		return false;
-	list[strcspn(list, "\n")] = '\0';
-	if (cpus_parse(&pmu->cpus, list, &ignored) < 0)
-		CPU_ZERO(&pmu->cpus);
-	return true;
+	return cpus_read(&pmu->cpus, PMU_FOLDER "/%s/%s", pmu->name, file);
 }
 
 static int index_in(const char *name)

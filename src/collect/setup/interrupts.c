@@ -6,7 +6,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/cpus.h"
-#include "base/file.h"
 
 /* An IRQ that was quiet while it was watched counts if the CPU has taken this many since boot. */
 #define ACTIVE_IRQ_TOTAL 1000
@@ -49,13 +48,11 @@ static bool is_routed_to(uint64_t irq, uint64_t cpu)
 {
 	static const char *const files[] = { "smp_affinity_list", "effective_affinity_list" };
 	bool is_known = false;
-	struct error ignored;
-	char list[1024];
 	cpu_set_t cpus;
 
 	for (size_t i = 0; i < LENGTH(files); i++) {
-		if (file_read(list, sizeof(list), "/proc/irq/%" PRIu64 "/%s", irq, files[i]) < 0 ||
-		    cpus_parse(&cpus, list, &ignored) < 0)
+		if (!cpus_read(&cpus, "/proc/irq/%" PRIu64 "/%s", irq, files[i]) ||
+		    !CPU_COUNT(&cpus))
 			continue;
 		if (!CPU_ISSET(cpu, &cpus))
 			return false;

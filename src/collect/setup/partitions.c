@@ -9,12 +9,12 @@
 /* The root cgroup loses the CPUs of every partition, however deep, so no tree need be walked. */
 static bool find_reserved(cpu_set_t *reserved)
 {
-	char list[4096], kind[64];
+	char kind[64];
 	struct error ignored;
 	cpu_set_t effective;
 
-	if (file_read(list, sizeof(list), TOP "/cpuset.cpus.effective") < 0 ||
-	    cpus_parse(&effective, list, &ignored) < 0 || cpus_online(reserved, &ignored) < 0)
+	if (!cpus_read(&effective, TOP "/cpuset.cpus.effective") || !CPU_COUNT(&effective) ||
+	    cpus_online(reserved, &ignored) < 0)
 		return false;
 	if (file_read(kind, sizeof(kind), TOP "/cpuset.cpus.partition") < 0) {
 		CPU_AND(&effective, &effective, reserved);

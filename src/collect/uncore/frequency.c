@@ -5,7 +5,6 @@
 #include "collect/uncore/frequency.h"
 
 #include "base/cpus.h"
-#include "base/file.h"
 
 #define PMU "msr"
 #define IDLE_READ_TICKS 10
@@ -25,14 +24,9 @@ static const struct uncore_event events[] = {
 
 static bool is_listed(const char *list_name, uint64_t cpu)
 {
-	char list[4096];
 	cpu_set_t cpus;
-	struct error ignored;
 
-	if (file_read(list, sizeof(list), "/sys/devices/system/cpu/%s", list_name) <= 0)
-		return false;
-	list[strcspn(list, "\n")] = '\0';
-	return cpus_parse(&cpus, list, &ignored) == 0 && CPU_ISSET(cpu, &cpus);
+	return cpus_read(&cpus, "/sys/devices/system/cpu/%s", list_name) && CPU_ISSET(cpu, &cpus);
 }
 
 static bool may_interrupt(const struct target *target, uint64_t cpu)
