@@ -72,8 +72,9 @@ static void load(struct source_texts *texts, struct source_file *file, struct au
 {
 	struct stat status;
 
-	if (table_count(&texts->files) <= MOST_FILES)
-		file->text = read_text(texts, file->path, author, &status);
+	file->text = table_count(&texts->files) > MOST_FILES
+			     ? NULL
+			     : read_text(texts, file->path, author, &status);
 	if (!file->text) {
 		texts->missing = texts->missing ?: file->path;
 		return;
