@@ -76,7 +76,8 @@ def test_another_user_s_link_is_not_followed(stacks, public, victim):
              plant(public / "folder", victim.parent) / victim.name, public / "ours"]
     for path in paths:
         for command in (["export", "--format", "folded", "-o", path, stacks],
-                        ["report", "--html", path, stacks], ["diff", "--svg", path, stacks, stacks]):
+                        ["report", "--html", path, stacks],
+                        ["diff", "--svg", path, stacks, stacks]):
             assert f"user {NOBODY} may have planted" in whystall(*command, status=1).stderr
     for path in paths[2], public / "folder" / "new.why":
         assert "planted" in whystall("record", "-o", path, "true", status=125).stderr

@@ -87,7 +87,7 @@ def damage_unloaded_sections(path, rng):
     for header in range(table + 64, table + 64 * (count - 1), 64):
         address, offset, size = struct.unpack_from("QQQ", data, header + 16)
         for _ in range(0 if address else size // 50):
-            data[offset + rng.randrange(size)] = rng.choice([0, 0x1b, 0x7f, 0xff, rng.randrange(256)])
+            data[offset + rng.randrange(size)] = rng.choice([0, 0x1b, 0x7f, *rng.randbytes(2)])
     path.write_bytes(data)
 
 
