@@ -113,27 +113,26 @@ TEST(each_of_their_metrics_is_there)
 
 TEST(they_have_their_labels_and_values_in_base_units)
 {
-	static const char *const lines[] = {
-		"dpdk_event_port_received_packets_total{pid=\"7\",device=\"1\",port=\"2\",tid="
-		"\"8\"} 20000",
-		"dpdk_event_port_spin_ratio{pid=\"7\",device=\"1\",port=\"2\",tid=\"8\"} 0.7",
-		"dpdk_tx_queue_accepted_packets_total{pid=\"7\",port=\"3\",queue=\"4\",tid=\"8\"} "
-		"18000",
-		"dpdk_ring_used_ratio{pid=\"7\",ring=\"work\"} 0.2",
-		"dpdk_ring_dequeued_objects_per_second{pid=\"7\",ring=\"work\"} 4000",
-		"dpdk_mempool_free_objects{pid=\"7\",mempool=\"mbufs\"} 650",
-		"napi_cpu_softirq_ratio{cpu=\"5\"} 0.25",
-		"napi_cpu_packet_cost_seconds{cpu=\"5\"} 1.275e-06",
-		"napi_queue_received_packets_total{nic=\"eth0\",queue=\"6\",cpu=\"5\"} 800000",
-		"xdp_packets_total{nic=\"eth0\",kind=\"action\",code=\"XDP_DROP\"} 600000",
-		"xdp_packets_total{nic=\"eth0\",kind=\"redirect-error\",code=\"ENOSPC\"} 360",
-		"af_xdp_rx_ring_full_total{nic=\"eth0\",queue=\"6\"} 160",
-		"quota_cpus{cgroup=\"/a\\\"b\"} 0.5",
-		"quota_throttled_seconds_total{cgroup=\"/a\\\"b\"} 1",
-	};
-
-	for (size_t i = 0; i < LENGTH(lines); i++)
-		assert_exposed(lines[i], "\n");
+	assert_exposed("dpdk_event_port_received_packets_total",
+		       "{pid=\"7\",device=\"1\",port=\"2\",tid=\"8\"} 20000\n");
+	assert_exposed("dpdk_event_port_spin_ratio",
+		       "{pid=\"7\",device=\"1\",port=\"2\",tid=\"8\"} 0.7\n");
+	assert_exposed("dpdk_tx_queue_accepted_packets_total",
+		       "{pid=\"7\",port=\"3\",queue=\"4\",tid=\"8\"} 18000\n");
+	assert_exposed("dpdk_ring_used_ratio", "{pid=\"7\",ring=\"work\"} 0.2\n");
+	assert_exposed("dpdk_ring_dequeued_objects_per_second", "{pid=\"7\",ring=\"work\"} 4000\n");
+	assert_exposed("dpdk_mempool_free_objects", "{pid=\"7\",mempool=\"mbufs\"} 650\n");
+	assert_exposed("napi_cpu_softirq_ratio", "{cpu=\"5\"} 0.25\n");
+	assert_exposed("napi_cpu_packet_cost_seconds", "{cpu=\"5\"} 1.275e-06\n");
+	assert_exposed("napi_queue_received_packets_total",
+		       "{nic=\"eth0\",queue=\"6\",cpu=\"5\"} 800000\n");
+	assert_exposed("xdp_packets_total",
+		       "{nic=\"eth0\",kind=\"action\",code=\"XDP_DROP\"} 600000\n");
+	assert_exposed("xdp_packets_total",
+		       "{nic=\"eth0\",kind=\"redirect-error\",code=\"ENOSPC\"} 360\n");
+	assert_exposed("af_xdp_rx_ring_full_total", "{nic=\"eth0\",queue=\"6\"} 160\n");
+	assert_exposed("quota_cpus", "{cgroup=\"/a\\\"b\"} 0.5\n");
+	assert_exposed("quota_throttled_seconds_total", "{cgroup=\"/a\\\"b\"} 1\n");
 }
 
 int main(void)
