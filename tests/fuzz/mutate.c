@@ -6,7 +6,7 @@
 
 #define MOST_CONTENT_BYTES 16384
 #define ROOM_TO_GROW 64
-/* Most changes to a time make a run of years, which takes a hundred times as long to analyse. */
+/* Most changes to a time make a run of years, which takes far longer to analyse. */
 #define LONG_RUN_NS (100 * NS_PER_S)
 #define LONG_RUN_ODDS 32
 
