@@ -41,7 +41,7 @@ static double counted_delivered(const struct nic_view *view, const struct nic_su
 
 	for (size_t i = 0; view->driver->xdp_apart && i < LENGTH(actions); i++)
 		if (!isnan(get(view, sums, actions[i])))
-			packets = nic_known(packets) + get(view, sums, actions[i]);
+			packets = or_zero(packets) + get(view, sums, actions[i]);
 	return packets;
 }
 
@@ -95,10 +95,10 @@ static void doubt_queues(struct nic_view *view, struct nic *nic, const struct ni
 						       NIC_XDP_DROPS, NIC_XDP_TX,
 						       NIC_XDP_REDIRECTS };
 	double bound = bound_for_rings(view, run), ring_drops = get(view, run, NIC_RING_DROPS);
-	double expected = bound - nic_known(ring_drops), delivered = counted_delivered(view, run);
-	double work = nic_known(get(view, run, NIC_QUEUE_WORK)) +
-		      nic_known(get(view, run, NIC_COMPRESSED)) +
-		      nic_known(get(view, run, NIC_POLLS));
+	double expected = bound - or_zero(ring_drops), delivered = counted_delivered(view, run);
+	double work = or_zero(get(view, run, NIC_QUEUE_WORK)) +
+		      or_zero(get(view, run, NIC_COMPRESSED)) +
+		      or_zero(get(view, run, NIC_POLLS));
 
 	if (isnan(delivered)) {
 		nic->delivered_derived = !isnan(bound - ring_drops);
@@ -155,7 +155,7 @@ static void account_packets(const struct nic_view *view, const struct nic_sums *
 				  ? at_least_zero(bound_for_rings(view, sums) - flow->ring_drops)
 				  : counted_delivered(view, sums);
 
-	double explained = flow->delivered + nic_drops(flow) + nic_known(flow->errors);
+	double explained = flow->delivered + nic_drops(flow) + or_zero(flow->errors);
 	double offered = counted_offered(view, sums);
 
 	flow->offered = either(offered, sees_drops ? explained : NAN);

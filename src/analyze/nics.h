@@ -127,16 +127,11 @@ static inline bool nic_is_veth(const struct nic *nic)
 	return strcmp(nic->family, "veth") == 0;
 }
 
-static inline double nic_known(double figure)
-{
-	return isnan(figure) ? 0 : figure;
-}
-
 /* All that are known. */
 static inline double nic_drops(const struct nic_flow *flow)
 {
-	return nic_known(flow->port_drops) + nic_known(flow->ring_drops) +
-	       nic_known(flow->merged_drops);
+	return or_zero(flow->port_drops) + or_zero(flow->ring_drops) +
+	       or_zero(flow->merged_drops);
 }
 
 /* True also where there is nothing to check. */

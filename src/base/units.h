@@ -24,6 +24,12 @@ static inline double ratio(double part, double whole)
 	return whole > 0 ? part / whole : NAN;
 }
 
+/* For a sum to which a part that was not measured adds nothing. */
+static inline double or_zero(double figure)
+{
+	return isnan(figure) ? 0 : figure;
+}
+
 static inline double percent(double part, double whole)
 {
 	return 100 * ratio(part, whole);

@@ -32,6 +32,14 @@ struct cpu_model {
 	unsigned counters_alone; /* and with SMT off */
 };
 
+#define WIDEST_CORE 12
+
+/* Slots a cycle, which bound what IPC can be believed. The model may be NULL. */
+static inline unsigned cpu_model_most_width(const struct cpu_model *model)
+{
+	return model && model->width ? model->width : WIDEST_CORE;
+}
+
 /* Takes PERF_CPUID's form (GenuineIntel-6-6A, 0x410fd490) or a code. NULL if it is not known. */
 const struct cpu_model *cpu_model_find(const char *id);
 

@@ -56,8 +56,8 @@ static double ring_drop_pps(const struct report *report, const struct xsk *socke
 		return NAN;
 	array_each(nic, &report->nics->all)
 		if (!*socket->about.nic || strcmp((*nic)->setup.name, socket->about.nic) == 0)
-			pps += nic_known((*nic)->figures.per_s.ring_drops) +
-			       nic_known((*nic)->figures.per_s.merged_drops);
+			pps += or_zero((*nic)->figures.per_s.ring_drops) +
+			       or_zero((*nic)->figures.per_s.merged_drops);
 	return pps;
 }
 

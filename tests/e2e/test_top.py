@@ -23,6 +23,8 @@ from test_topdown import ice_lake
 
 from bench import rig
 
+pytestmark = pytest.mark.patient
+
 FAST = ("-i", 0.1, "-w", 0.3)
 SCALES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9}
 HOSTILE = "\033]2;owned\a\001\n\x9b"

@@ -44,6 +44,7 @@ def recorded(tmp_path_factory):
     def record(scenario):
         path = tmp_path_factory.mktemp("xdp") / "run.why"
         with traffic(scenario) as process:
+            os.setpriority(os.PRIO_PROCESS, process.pid, -20)  # or whystall could starve it
             whystall("record", "-o", path, "-d", 0.3, "--nic", "veth1", "-p", process.pid,
                      preexec_fn=lambda: os.nice(-20))  # so that its two readings stay together
         return path

@@ -1,5 +1,5 @@
 /* The fit of cost against batch size, and the load that follows, on polls with a planted cost. */
-#include "recording.h"
+#include "judged.h"
 
 #include "verdict/verdict.h"
 
@@ -268,9 +268,7 @@ static void put_tick(struct writer *writer, struct record record, const struct s
 static void expect_advice(struct scene scene, const char *id, const char *words)
 {
 	struct scratch scratch = scratch_begin(scene.in_kernel ? TARGET_CPUS : TARGET_PROCESS);
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 	const char *advice = NULL;
 
 	for (uint64_t cpu = 1; cpu <= 2; cpu++)
@@ -283,20 +281,12 @@ static void expect_advice(struct scene scene, const char *id, const char *words)
 		put_tick(scratch.writer,
 			 (struct record){ .time_ns = START_NS + tick * TICK, .span_ns = TICK },
 			 &scene);
-	scratch_finish(&scratch);
-
-	struct reader *reader = scratch_read(&scratch);
-
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
-	array_each(finding, &verdict.findings)
+	judge_all(&judged, &scratch);
+	array_each(finding, &judged.verdict.findings)
 		if (strcmp((*finding)->id, id) == 0)
 			advice = (*finding)->advice;
 	assert_true(words ? advice && strstr(advice, words) : !advice);
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	judged_free(&judged);
 }
 
 #define SCENE(...) ((struct scene){ .loads_pct = __VA_ARGS__ })

@@ -1,5 +1,5 @@
 /* Latency against bandwidth, and the room for more, with peaks that no test machine has. */
-#include "recording.h"
+#include "judged.h"
 
 #include "analyze/memory/memory.h"
 #include "collect/memory/loops.h"
@@ -94,28 +94,19 @@ static struct outcome judge(struct scene scene)
 {
 	struct scratch scratch = scratch_begin(TARGET_PROCESS);
 	struct outcome outcome = { .id = "none" };
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 
 	put_scene(&scratch, scene);
-	scratch_finish(&scratch);
-
-	struct reader *reader = scratch_read(&scratch);
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
-	array_each(finding, &verdict.findings) {
+	judge_all(&judged, &scratch);
+	array_each(finding, &judged.verdict.findings) {
 		if (strstr((*finding)->id, "memory-") == (*finding)->id) {
 			outcome.id = (*finding)->id;
 			outcome.blames_others = strstr((*finding)->advice, "other work");
 			outcome.names_peak = strstr((*finding)->advice, "--peak");
 		}
 	}
-	outcome.more_copies = report.memory ? report.memory->more_copies : NAN;
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	outcome.more_copies = judged.report.memory ? judged.report.memory->more_copies : NAN;
+	judged_free(&judged);
 	return outcome;
 }
 

@@ -1,5 +1,5 @@
 /* CPUs and sockets in situations that veth cannot stage. */
-#include "recording.h"
+#include "judged.h"
 
 #include "analyze/napi/napi.h"
 #include "verdict/verdict.h"
@@ -62,24 +62,15 @@ static void put_scene(struct scratch *scratch, struct scene scene)
 static struct outcome judge(struct scene scene)
 {
 	struct scratch scratch = scratch_begin(TARGET_CPUS);
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 
 	put_scene(&scratch, scene);
-	scratch_finish(&scratch);
+	judge_all(&judged, &scratch);
 
-	struct reader *reader = scratch_read(&scratch);
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
+	struct outcome outcome = { judged.report.napi->busiest->state, judged.verdict.decisive->limit,
+				   judged.report.napi->busiest->headroom.load_pct.best };
 
-	struct outcome outcome = { report.napi->busiest->state, verdict.decisive->limit,
-				   report.napi->busiest->headroom.load_pct.best };
-
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	judged_free(&judged);
 	return outcome;
 }
 

@@ -1,7 +1,7 @@
 /* Pipelines with more stages than two cores can stage, and falls that only look like leaks. */
 #include <sys/param.h>
 
-#include "recording.h"
+#include "judged.h"
 
 #include "verdict/setup/setup.h"
 
@@ -129,31 +129,12 @@ static void put_scene(struct scratch *scratch, const struct scene *scene)
 	}
 }
 
-struct judged {
-	struct scratch scratch;
-	struct reader *reader;
-	struct report report;
-	struct verdict verdict;
-};
-
 static void report_on(struct judged *judged, const struct scene *scene)
 {
-	struct error err;
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
 
-	*judged = (struct judged){ .scratch = scratch_begin(TARGET_PROCESS) };
-	put_scene(&judged->scratch, scene);
-	scratch_finish(&judged->scratch);
-	judged->reader = scratch_read(&judged->scratch);
-	assert_int_equal(
-		report_build(&judged->report, judged->reader, &(struct selection){ 0 }, &err), 0);
-}
-
-static void judged_free(struct judged *judged)
-{
-	verdict_free(&judged->verdict);
-	report_free(&judged->report);
-	reader_close(judged->reader);
-	close(judged->scratch.fd);
+	put_scene(&scratch, scene);
+	judge_all(judged, &scratch);
 }
 
 /* The ids of all findings, in order, and words of the verdict or its advice. */
@@ -164,7 +145,6 @@ static void expect(struct scene scene, enum limit limit, const char *ids, const 
 	const char *found = NULL;
 
 	report_on(&judged, &scene);
-	verdict_reach(verdict, &judged.report);
 	array_each(finding, &verdict->findings)
 		if ((*finding)->severity > SEVERITY_INFO)
 			found = say(verdict, "%s%s%s", found ?: "", found ? " " : "",
@@ -236,11 +216,13 @@ TEST(a_poller_that_feeds_a_stuck_ring_is_not_offered_more_traffic)
 {
 	for (uint64_t feeder = 0; feeder <= RX; feeder += RX) {
 		struct judged judged;
+		struct verdict alone = { 0 };
 
 		report_on(&judged, &(struct scene){ .rings = { { "work", feeder, .used = CAPACITY,
 								 .still = true } } });
-		rule_poller_idle(&judged.verdict, &judged.report);
-		assert_int_equal(judged.verdict.findings.count, !feeder);
+		rule_poller_idle(&alone, &judged.report);
+		assert_int_equal(alone.findings.count, !feeder);
+		verdict_free(&alone);
 		judged_free(&judged);
 	}
 }
@@ -318,13 +300,14 @@ TEST(a_pool_is_exhausted_once_one_core_goes_without)
 static void expect_page_advice(uint64_t object_bytes, uint64_t page_bytes, const char *advice)
 {
 	struct judged judged;
-	struct verdict *verdict = &judged.verdict;
+	struct verdict *verdict = &(struct verdict){ 0 };
 
 	report_on(&judged,
 		  &(struct scene){ .object_bytes = object_bytes, .page_bytes = page_bytes });
 	audit_pool_pages(verdict, &judged.report);
 	assert_string_equal(verdict->findings.count ? verdict->findings.items[0]->advice : "",
 			    advice);
+	verdict_free(verdict);
 	judged_free(&judged);
 }
 

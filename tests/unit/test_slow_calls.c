@@ -1,5 +1,5 @@
 /* Percentiles, beats and advice, on calls whose answers are known. */
-#include "recording.h"
+#include "judged.h"
 
 #include "base/histogram.h"
 #include "verdict/verdict.h"
@@ -146,26 +146,17 @@ static void expect_advice_for(struct slow_call_record call, enum kernel_event_ki
 			      const char *culprit, struct setting_record setting, const char *words)
 {
 	struct scratch scratch = begin_calls();
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 
 	put(&scratch, 0, (struct record){ .type = RECORD_SETTING, .setting = setting });
 	put_slow_call(&scratch, call, 50000, kind, culprit);
-	scratch_finish(&scratch);
-
-	struct reader *reader = scratch_read(&scratch);
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	assert_float_equal(report.calls.functions.items[0]->latency.p999_ns, 200, 6);
-	assert_float_equal(report.calls.functions.items[0]->latency.max_ns, 50000, 0.1);
-	verdict_reach(&verdict, &report);
-	assert_int_equal(verdict.decisive->limit, LIMIT_STALLS);
-	if (!strstr(verdict.decisive->advice, words))
-		fail_msg("'%s' lacks '%s'", verdict.decisive->advice, words);
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	judge_all(&judged, &scratch);
+	assert_float_equal(judged.report.calls.functions.items[0]->latency.p999_ns, 200, 6);
+	assert_float_equal(judged.report.calls.functions.items[0]->latency.max_ns, 50000, 0.1);
+	assert_int_equal(judged.verdict.decisive->limit, LIMIT_STALLS);
+	if (!strstr(judged.verdict.decisive->advice, words))
+		fail_msg("'%s' lacks '%s'", judged.verdict.decisive->advice, words);
+	judged_free(&judged);
 }
 
 #define SET(name, value) ((struct setting_record){ name, value })
@@ -209,9 +200,7 @@ static void expect_lead(struct batch one, struct batch other, const char *id,
 			enum confidence confidence, const char *words)
 {
 	struct scratch scratch = begin_calls();
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 
 	for (uint64_t i = 0; i < one.count + other.count; i++) {
 		struct batch batch = i < one.count ? one : other;
@@ -219,18 +208,11 @@ static void expect_lead(struct batch one, struct batch other, const char *id,
 		put_slow_call(&scratch, (struct slow_call_record){ 0 }, batch.us * NS_PER_US + i,
 			      batch.kind, "");
 	}
-	scratch_finish(&scratch);
-
-	struct reader *reader = scratch_read(&scratch);
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
-	assert_string_equal(verdict.decisive->id, id);
-	assert_int_equal(verdict.decisive->confidence, confidence);
-	assert_non_null(strstr(verdict.decisive->summary, words));
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	judge_all(&judged, &scratch);
+	assert_string_equal(judged.verdict.decisive->id, id);
+	assert_int_equal(judged.verdict.decisive->confidence, confidence);
+	assert_non_null(strstr(judged.verdict.decisive->summary, words));
+	judged_free(&judged);
 }
 
 TEST(the_verdict_weighs_how_often_and_how_much)

@@ -1,6 +1,6 @@
 /* A trial's own bounds, the limits of a squeeze, and its verdict on trials that no rig can stage.
  */
-#include "recording.h"
+#include "judged.h"
 
 #include "live/squeeze/limits.h"
 #include "probe/trial.h"
@@ -132,27 +132,17 @@ static void expect(struct squeeze_record said, struct scene first, struct scene 
 		   const char *limit, const char *id)
 {
 	struct scratch scratch = scratch_begin(TARGET_CPUS);
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 
 	writer_put(
 		scratch.writer,
 		&(struct record){ .type = RECORD_SQUEEZE, .time_ns = START_NS, .squeeze = said });
 	put_lane(&scratch, 0, first);
 	put_lane(&scratch, 1, second);
-	scratch_finish(&scratch);
-
-	struct reader *reader = scratch_read(&scratch);
-
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
-	assert_string_equal(verdict.decisive->id, id);
-	assert_string_equal(limit_name(verdict.decisive->limit), limit);
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
-	close(scratch.fd);
+	judge_all(&judged, &scratch);
+	assert_string_equal(judged.verdict.decisive->id, id);
+	assert_string_equal(limit_name(judged.verdict.decisive->limit), limit);
+	judged_free(&judged);
 }
 
 TEST(one_cpu_that_follows_is_the_limit_and_one_without_an_answer_is_a_doubt)

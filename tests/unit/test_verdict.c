@@ -1,5 +1,5 @@
 /* The rules, on recordings of situations that virtual devices and two cores cannot stage. */
-#include "recording.h"
+#include "judged.h"
 
 #include <stdio.h>
 
@@ -102,20 +102,14 @@ static char words[1024]; /* the summary and advice of the last verdict */
 static void expect(struct scratch *scratch, struct selection selection, const char *limit,
 		   const char *id)
 {
-	struct reader *reader = scratch_read(scratch);
-	struct report report;
-	struct verdict verdict;
-	struct error err;
+	struct judged judged;
 
-	assert_int_equal(report_build(&report, reader, &selection, &err), 0);
-	verdict_reach(&verdict, &report);
-	assert_string_equal(verdict.decisive->id, id);
-	assert_string_equal(limit_name(verdict.decisive->limit), limit);
-	snprintf(words, sizeof(words), "%s %s", verdict.decisive->summary,
-		 verdict.decisive->advice);
-	verdict_free(&verdict);
-	report_free(&report);
-	reader_close(reader);
+	judge_part(&judged, scratch, selection);
+	assert_string_equal(judged.verdict.decisive->id, id);
+	assert_string_equal(limit_name(judged.verdict.decisive->limit), limit);
+	snprintf(words, sizeof(words), "%s %s", judged.verdict.decisive->summary,
+		 judged.verdict.decisive->advice);
+	judged_free(&judged);
 }
 
 static void expect_words(const char *wanted)

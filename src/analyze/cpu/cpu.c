@@ -7,7 +7,6 @@
 
 /* Two instructions can fuse into one slot, so IPC may pass the width, but not twice it. */
 #define MOST_INSTRUCTIONS_PER_SLOT 2
-#define WIDEST_CORE 12
 #define SLOWEST_GHZ 0.1
 #define FASTEST_GHZ 10
 
@@ -54,7 +53,7 @@ static struct estimate miss_share(struct scope scope, const char *misses, const 
 
 static double most_ipc(const struct cpu *cpu)
 {
-	return MOST_INSTRUCTIONS_PER_SLOT * (cpu->model ? cpu->model->width : WIDEST_CORE);
+	return MOST_INSTRUCTIONS_PER_SLOT * cpu_model_most_width(cpu->model);
 }
 
 static struct estimate ipc_of(struct scope scope)

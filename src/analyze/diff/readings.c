@@ -57,7 +57,7 @@ static void read_nics(reading_list *list, const struct report *report)
 		add_known(&port_drops, figures->per_s.port_drops);
 		add_known(&ring_drops, figures->per_s.ring_drops);
 		add_known(&sent, figures->per_s.sent);
-		if (nic_known(figures->per_s.offered) > (busiest ? busiest->per_s.offered : 0))
+		if (or_zero(figures->per_s.offered) > (busiest ? busiest->per_s.offered : 0))
 			busiest = figures;
 	}
 	note(list, MEASURE_PORT_DROP_PPS, port_drops);

@@ -53,11 +53,6 @@ struct io_rates io_rates_of(const struct io_sums *sums);
 /* What a second of these rates puts on the link. Missing transactions are taken to be full. */
 struct pcie_cost io_rates_cost(const struct io_rates *rates, const struct pcie_link *link);
 
-static inline double or_zero(double figure)
-{
-	return isnan(figure) ? 0 : figure;
-}
-
 static inline double dma_amount(const double *figures)
 {
 	return or_zero(figures[IO_WRITE_BYTES]) + or_zero(figures[IO_READ_BYTES]);

@@ -86,7 +86,7 @@ static void add_action(struct napi_nic *nic, const struct nic *counted, enum xdp
 		*array_push(&outcome->series) = (struct xdp_interval){
 			.start_ns = figures->start_ns,
 			.period.to_ns = (uint64_t)fmin(figures->seconds * 1e9, MAX_COUNT),
-			.count = fmin(nic_known(packets(&figures->total)), MAX_COUNT),
+			.count = fmin(or_zero(packets(&figures->total)), MAX_COUNT),
 		};
 }
 

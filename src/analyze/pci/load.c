@@ -27,14 +27,14 @@ static double received_pps(const struct nic *nic)
 
 static double crossing_pps(const struct nic *nic)
 {
-	return nic_known(received_pps(nic)) + nic_known(nic->figures.per_s.sent);
+	return or_zero(received_pps(nic)) + or_zero(nic->figures.per_s.sent);
 }
 
 static struct packets packets_of(const struct nic *nic, enum packet_path path)
 {
 	const struct nic_figures *figures = &nic->figures;
 	bool received = path == PACKET_RECEIVED;
-	double count = nic_known(received ? received_pps(nic) : figures->per_s.sent);
+	double count = or_zero(received ? received_pps(nic) : figures->per_s.sent);
 	double frame_bytes = received ? figures->rx_frame_bytes : figures->tx_frame_bytes;
 
 	if (!(frame_bytes > ETHERNET_FCS_BYTES))
@@ -57,7 +57,7 @@ static double compressed_pct(const struct nic *nic)
 	if (!is_family(nic, "mlx5"))
 		return NAN;
 	if (!isnan(compressed))
-		return nic_known(share_pct(compressed, received_pps(nic)));
+		return or_zero(share_pct(compressed, received_pps(nic)));
 	return nic_compresses(nic) > 0 ? 100 : 0;
 }
 
@@ -71,7 +71,7 @@ static const struct nic_scheme *scheme_of(const struct nic *nic)
 static void add_traffic(struct pcie_load *load, const struct nic *nic)
 {
 	struct packets plain = packets_of(nic, PACKET_RECEIVED);
-	struct packets compressed = { plain.count * nic_known(compressed_pct(nic)) / 100,
+	struct packets compressed = { plain.count * or_zero(compressed_pct(nic)) / 100,
 				      plain.bytes };
 	const struct nic_scheme *scheme = scheme_of(nic);
 

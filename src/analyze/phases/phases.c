@@ -85,10 +85,10 @@ static struct split_step step_of(const struct moment *moment, const struct scale
 	const float *gauges = moment->gauges;
 	double pps = gauges[scale->packets];
 	double cpus = fmax(gauges[GAUGE_RUNNING], gauges[GAUGE_PROGRAM]) +
-		      nic_known(gauges[GAUGE_RUNNABLE]);
+		      or_zero(gauges[GAUGE_RUNNABLE]);
 	bool backlog = gauges[GAUGE_BACKLOG] >= STATE_SHARE;
-	bool losing = gauges[GAUGE_LOST] > nic_known(pps) * LIGHT_LOSS_SHARE;
-	bool overrun = backlog || gauges[GAUGE_LOST] > nic_known(pps) * HEAVY_LOSS_SHARE;
+	bool losing = gauges[GAUGE_LOST] > or_zero(pps) * LIGHT_LOSS_SHARE;
+	bool overrun = backlog || gauges[GAUGE_LOST] > or_zero(pps) * HEAVY_LOSS_SHARE;
 	bool counted = gauges[GAUGE_CYCLES] > scale->peaks[GAUGE_CYCLES] * SLIGHT_CYCLES_SHARE;
 
 	return (struct split_step){ {
@@ -102,7 +102,7 @@ static struct split_step step_of(const struct moment *moment, const struct scale
 		[SIGNAL_BUSIEST] = in_shares(gauges[GAUGE_BUSIEST], STATE_SHARE),
 		[SIGNAL_STARVED] = in_shares(gauges[GAUGE_STARVED], STARVED_SHARE),
 		[SIGNAL_SLOW_CALLS] =
-			in_factors(nic_known(gauges[GAUGE_SLOW_CALLS]) + SLIGHT_SLOW_CALLS_PER_S,
+			in_factors(or_zero(gauges[GAUGE_SLOW_CALLS]) + SLIGHT_SLOW_CALLS_PER_S,
 				   SLOW_CALLS_FACTOR),
 		[SIGNAL_IPC] = counted ? in_factors(ratio(gauges[GAUGE_INSTRUCTIONS],
 							  gauges[GAUGE_CYCLES]),

@@ -80,7 +80,7 @@ static void add(struct report *report, const struct record *record, enum gauge g
 		double covered = fmin(to, (double)i + 1) - fmax(from, (double)i);
 
 		if (!takes_the_most(gauge))
-			*value = (float)(nic_known(*value) + rate * covered);
+			*value = (float)(or_zero(*value) + rate * covered);
 		else if (covered * counted >= 0.5)
 			*value = (float)fmax(*value, rate / counted);
 	}

@@ -7,7 +7,6 @@
 
 /* Of cycles, beside each event. A ratio of two such sums is good to about a seventh. */
 #define LEAST_SAMPLES 100
-#define WIDEST_CORE 12
 #define WIDTH_SLACK 1.15
 #define SCALE_CYCLES 1e9
 #define LEVEL_1_NODES 4
@@ -170,7 +169,7 @@ static struct ipc_terms ipc_terms_of(const struct scope *scope)
 		return (struct ipc_terms){ 0 };
 	return (struct ipc_terms){ instructions, cycles, LEAST_SAMPLES,
 				   WIDTH_SLACK *
-					   (model ? model->width ?: WIDEST_CORE : WIDEST_CORE) };
+					   cpu_model_most_width(model) };
 }
 
 void figures_work_out(struct report *report)

@@ -333,7 +333,7 @@ static bool explain_loss(struct verdict *verdict, const struct report *report,
 		.receiver = receiver_of(verdict, report, nic),
 		.port_pct = percent(total->port_drops, total->offered),
 		.ring_pct =
-			percent(total->ring_drops, total->offered - nic_known(total->port_drops)),
+			percent(total->ring_drops, total->offered - or_zero(total->port_drops)),
 	};
 	struct finding *finding = judge(&loss);
 

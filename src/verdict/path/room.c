@@ -7,13 +7,13 @@
 
 static double arrivals(const struct nic *nic)
 {
-	return nic_known(fmax(nic->figures.total.offered, nic->figures.total.delivered));
+	return or_zero(fmax(nic->figures.total.offered, nic->figures.total.delivered));
 }
 
 /* Of a forwarder's two NICs, the one that receives has more to tell. */
 static double packets(const struct nic *nic)
 {
-	return fmax(arrivals(nic), nic_known(nic->figures.total.sent) / SENDER_RATIO);
+	return fmax(arrivals(nic), or_zero(nic->figures.total.sent) / SENDER_RATIO);
 }
 
 /* What a sender cannot send waits or is dropped above the driver, where no NIC counts it. */
@@ -167,8 +167,8 @@ static void find_keeping_up(struct verdict *verdict, const struct report *report
 
 	finding->summary =
 		say(verdict, "Nothing holds %s back at this load: it receives %s and sends %s%s.",
-		    say_nic(verdict, nic), say_pps(nic_known(flow->offered)),
-		    say_pps(nic_known(flow->sent)),
+		    say_nic(verdict, nic), say_pps(or_zero(flow->offered)),
+		    say_pps(or_zero(flow->sent)),
 		    receiver_has_room(&receiver) ? say(verdict, ", and %s", receiver.sign) : "");
 	finding->advice = "If the rate is lower than you expect, look at the sender. To find the "
 			  "limit, raise the load and measure again.";
