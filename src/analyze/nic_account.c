@@ -97,8 +97,7 @@ static void doubt_queues(struct nic_view *view, struct nic *nic, const struct ni
 	double bound = bound_for_rings(view, run), ring_drops = get(view, run, NIC_RING_DROPS);
 	double expected = bound - or_zero(ring_drops), delivered = counted_delivered(view, run);
 	double work = or_zero(get(view, run, NIC_QUEUE_WORK)) +
-		      or_zero(get(view, run, NIC_COMPRESSED)) +
-		      or_zero(get(view, run, NIC_POLLS));
+		      or_zero(get(view, run, NIC_COMPRESSED)) + or_zero(get(view, run, NIC_POLLS));
 
 	if (isnan(delivered)) {
 		nic->delivered_derived = !isnan(bound - ring_drops);

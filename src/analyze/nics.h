@@ -130,8 +130,7 @@ static inline bool nic_is_veth(const struct nic *nic)
 /* All that are known. */
 static inline double nic_drops(const struct nic_flow *flow)
 {
-	return or_zero(flow->port_drops) + or_zero(flow->ring_drops) +
-	       or_zero(flow->merged_drops);
+	return or_zero(flow->port_drops) + or_zero(flow->ring_drops) + or_zero(flow->merged_drops);
 }
 
 /* True also where there is nothing to check. */

@@ -67,7 +67,8 @@ static struct outcome judge(struct scene scene)
 	put_scene(&scratch, scene);
 	judge_all(&judged, &scratch);
 
-	struct outcome outcome = { judged.report.napi->busiest->state, judged.verdict.decisive->limit,
+	struct outcome outcome = { judged.report.napi->busiest->state,
+				   judged.verdict.decisive->limit,
 				   judged.report.napi->busiest->headroom.load_pct.best };
 
 	judged_free(&judged);

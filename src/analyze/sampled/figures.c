@@ -168,8 +168,7 @@ static struct ipc_terms ipc_terms_of(const struct scope *scope)
 	if (!cycles || !cycles->profile.root.total.samples)
 		return (struct ipc_terms){ 0 };
 	return (struct ipc_terms){ instructions, cycles, LEAST_SAMPLES,
-				   WIDTH_SLACK *
-					   cpu_model_most_width(model) };
+				   WIDTH_SLACK * cpu_model_most_width(model) };
 }
 
 void figures_work_out(struct report *report)

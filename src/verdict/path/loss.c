@@ -332,8 +332,7 @@ static bool explain_loss(struct verdict *verdict, const struct report *report,
 		.name = say_nic(verdict, nic),
 		.receiver = receiver_of(verdict, report, nic),
 		.port_pct = percent(total->port_drops, total->offered),
-		.ring_pct =
-			percent(total->ring_drops, total->offered - or_zero(total->port_drops)),
+		.ring_pct = percent(total->ring_drops, total->offered - or_zero(total->port_drops)),
 	};
 	struct finding *finding = judge(&loss);
 
