@@ -164,7 +164,8 @@ static void account_packets(const struct nic_view *view, const struct nic_sums *
 /* A small remainder is only the skew between counters. */
 static double xdp_passes(const struct nic_view *view, const struct nic_flow *flow)
 {
-	double rest = flow->delivered - flow->xdp_drops - flow->xdp_tx - flow->xdp_redirects;
+	double rest = flow->delivered - flow->xdp_drops - flow->xdp_tx - flow->xdp_redirects -
+		      or_zero(flow->xdp_failures);
 
 	return view->driver->xdp_apart || rest > flow->delivered * NIC_BALANCE_PCT / 100 ? rest
 											 : NAN;
@@ -248,6 +249,7 @@ struct nic_figures nic_account(const struct nic_view *view, const struct nic_sum
 			.xdp_drops = get(view, sums, NIC_XDP_DROPS),
 			.xdp_tx = get(view, sums, NIC_XDP_TX),
 			.xdp_redirects = get(view, sums, NIC_XDP_REDIRECTS),
+			.xdp_failures = get(view, sums, NIC_XDP_FAILURES),
 			.compressed = get(view, sums, NIC_COMPRESSED),
 		},
 		.pcie_write_stall_pct = gauge_pct(view, sums, NIC_PCIE_WRITE_STALL),

@@ -45,8 +45,9 @@ struct nic_flow {
 	double xdp_drops; /* may include tx_full */
 	double xdp_tx;
 	double xdp_redirects;
-	double xdp_passes; /* the rest of the delivered, whether or not a program is attached */
-	double compressed; /* packets whose completion (CQE) was compressed */
+	double xdp_failures; /* to send or redirect, if the driver counts them apart */
+	double xdp_passes;   /* the rest of the delivered, whether or not a program is attached */
+	double compressed;   /* packets whose completion (CQE) was compressed */
 };
 
 struct nic_figures {

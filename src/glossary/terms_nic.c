@@ -160,10 +160,12 @@ static const struct term terms[] = {
 	  NULL },
 	{ "rx_xdp_drop",
 	  "rx#_xdp_drop|rx_xsk_xdp_drop|rx#_xsk_xdp_drop|queue_#_rx_xdp_drop|"
-	  "rx_queue_#_xdp_drops|rx_queue_#_drops|rx#_xdp_drops",
-	  "Packets that the XDP program dropped, and on mlx5 and veth also those that it failed to "
-	  "send or redirect. They count as delivered.",
+	  "rx_queue_#_xdp_drops|rx#_xdp_drops",
+	  "Packets that the XDP program dropped, and on mlx5 also those that it failed to send "
+	  "or redirect. They count as delivered.",
 	  NULL },
+	{ "rx_queue_#_drops", "XDP failures",
+	  "On veth, packets that the XDP program meant to send or redirect, and could not.", NULL },
 	{ "rx_xdp_tx_xmit",
 	  "rx#_xdp_tx_xmit|rx_xdp_tx|rx#_xdp_tx|queue_#_rx_xdp_tx|rx_queue_#_xdp_tx",
 	  "Packets that the XDP program sent back out of the same NIC.", NULL },

@@ -131,6 +131,7 @@ const char *nic_quantity_name(enum nic_quantity quantity)
 		[NIC_XDP_DROPS] = "XDP drops",
 		[NIC_XDP_TX] = "XDP transmits",
 		[NIC_XDP_REDIRECTS] = "XDP redirects",
+		[NIC_XDP_FAILURES] = "XDP failures",
 		[NIC_COMPRESSED] = "compressed completions",
 	};
 

@@ -47,6 +47,7 @@ enum nic_quantity {
 	NIC_XDP_DROPS,
 	NIC_XDP_TX,
 	NIC_XDP_REDIRECTS,
+	NIC_XDP_FAILURES, /* to send or redirect, where these are not among the drops */
 	NIC_COMPRESSED,
 	NIC_QUANTITY_COUNT
 };

@@ -231,7 +231,7 @@ const struct nic_driver nic_drivers[] = {
 		{ "rx_queue_#_xdp_packets", NIC_RECEIVED, 10 },
 		{ "rx_queue_#_xdp_bytes", NIC_RECEIVED_BYTES, 10 },
 		{ "rx_queue_#_xdp_drops", NIC_XDP_DROPS, 1 },
-		{ "rx_queue_#_drops", NIC_XDP_DROPS, 1 }, /* a redirect or XDP_TX failed */
+		{ "rx_queue_#_drops", NIC_XDP_FAILURES, 1 },
 		{ "rx_queue_#_xdp_tx", NIC_XDP_TX, 1 },
 		{ "rx_queue_#_xdp_redirect", NIC_XDP_REDIRECTS, 1 },
 		{ "rx_queue_#_xdp_tx_errors", NIC_TX_FULL, 1 },

@@ -20,8 +20,8 @@ JUDGEMENTS = {"verdict", "findings", "unavailable", "phases", "overhead", "cause
 HEADROOM = {"load_pct", "capacity_pps", "packet_cost_ns", "burst_cost_ns", "load_declined"}
 # Figures that a release got wrong, each with its reason.
 CORRECTED = {
-    # A veth counts the redirects that failed apart, where other drivers count them as XDP's drops.
-    "xdp": (".nics[0].xdp_drop_pps", ".nics[0].counters", ".napi.nics[0].xdp_outcomes[0]"),
+    # It overlooked the counter in which a veth has the redirects that failed.
+    "xdp": (".nics[0].counters",),
 }
 
 

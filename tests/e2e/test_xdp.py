@@ -178,6 +178,7 @@ class TestHere:
                             "--", "sleep", "0.2"], cwd=unprivileged.folder, check=True)
         result = report(unprivileged.folder / "run.why")
         assert ("action", "XDP_PASS") not in outcomes(result)
+        assert result["nics"][0]["xdp_drop_pps"] < PACED_PPS / 100, "it meant to redirect them"
         assert result["findings"][0]["id"] in ("xdp-drops-unexplained", "fill-ring-empty",
                                                "receive-cpu-saturated")  # by the tick's sample
 

@@ -186,27 +186,31 @@ static void find_keeping_up(struct verdict *verdict, const struct report *report
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }
 
-/* Drivers count a program's failures with the packets that it means to drop. */
+/* Most drivers count a program's failures with the packets that it means to drop. */
 static bool doubt_xdp_drops(struct verdict *verdict, const struct report *report,
 			    const struct nic *nic)
 {
 	const struct nic_flow *flow = &nic->figures.per_s;
+	bool fails = percent(flow->xdp_failures, flow->delivered) >= LIMITING_LOSS_PCT;
+	double lost_pps = fails ? flow->xdp_failures : flow->xdp_drops;
 
 	if (!runs_xdp(report) || period_ns(report->napi->total.counts.period) ||
-	    !(percent(flow->xdp_drops, flow->delivered) >= LIMITING_LOSS_PCT))
+	    !(percent(lost_pps, flow->delivered) >= LIMITING_LOSS_PCT))
 		return false;
 
 	struct finding *finding =
 		path_finding(verdict, "xdp-drops-unexplained", LIMIT_UNKNOWN, CONFIDENCE_INFERRED);
 
-	finding->summary = say(verdict,
-			       "%s keeps up with %s, but XDP drops %s of them, and whystall cannot "
-			       "tell whether on purpose.",
+	finding->summary = say(verdict, "%s keeps up with %s, but XDP drops %s of them%s.",
 			       say_nic(verdict, nic), say_pps(flow->delivered),
-			       units_percent(share_pct(flow->xdp_drops, flow->delivered)).text);
-	finding->advice = "If the program is meant to drop them, all is well. Record as root to "
-			  "see aborts and failed redirects.";
-	finding_evidence(finding, "dropped by XDP", flow->xdp_drops, "pps");
+			       units_percent(share_pct(lost_pps, flow->delivered)).text,
+			       fails ? ", which it fails to send or redirect"
+				     : ", and whystall cannot tell whether on purpose");
+	finding->advice =
+		fails ? "Record as root to see why they fail."
+		      : "If the program is meant to drop them, all is well. Record as root "
+			"to see aborts and failed redirects.";
+	finding_evidence(finding, "dropped by XDP", lost_pps, "pps");
 	add_flow_evidence(finding, nic);
 	return true;
 }
