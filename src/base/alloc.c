@@ -54,7 +54,7 @@ char *alloc_string(const char *text)
 	return alloc_check(strdup(text));
 }
 
-static char *alloc_vprintf(const char *format, va_list args)
+char *alloc_vprintf(const char *format, va_list args)
 {
 	char *text;
 

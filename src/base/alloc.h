@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
@@ -18,6 +19,8 @@ void *alloc_zeroed(size_t count, size_t size) ALLOCATES;
 void *alloc_resize(void *memory, size_t count, size_t size) ALLOCATES;
 char *alloc_string(const char *text) ALLOCATES;
 char *alloc_printf(const char *format, ...) ALLOCATES __attribute__((format(printf, 1, 2)));
+char *alloc_vprintf(const char *format, va_list args) ALLOCATES
+	__attribute__((format(printf, 1, 0)));
 
 /* Zeroed memory that is all freed at once. A zeroed arena is empty. */
 struct arena {

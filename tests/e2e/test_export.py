@@ -153,8 +153,13 @@ def test_speedscope_keeps_the_order_of_time(recording):
     assert profile["weights"] == [2e6, 3e6, 1e6] and profile["unit"] == "nanoseconds"
 
 
-@pytest.mark.parametrize("selection", [[], ["--from", 0.1, "--to", 0.4, "--thread", "phases"]])
-def test_csv_and_counters_have_the_reports_intervals(mixed, selection):
+@pytest.mark.parametrize("is_part", [False, True])
+def test_csv_and_counters_have_the_reports_intervals(mixed, is_part):
+    selection = ["--thread", "phases"] if is_part else []
+    if is_part:
+        # On a busy machine the thread starts late.
+        first_s = round(report(mixed, *selection)["threads"][0]["intervals"][0]["time_s"], 1)
+        selection += ["--from", max(first_s, 0.1), "--to", first_s + 0.4]
     result, columns = report(mixed, *selection), table(mixed, "--series", "cpu_pct", *selection)
     thread = next(thread for thread in result["threads"] if thread["name"] == "phases")
     title = f"threads/{thread['tid']}/cpu_pct (phases)"

@@ -4,19 +4,12 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-__attribute__((format(printf, 1, 0))) static char *print(const char *format, va_list arguments)
-{
-	char *text;
-
-	return alloc_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
 struct track *track_get(struct tracks *tracks, const char *id, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, id);
-	char *text = print(id, arguments);
+	char *text = alloc_vprintf(id, arguments);
 	va_end(arguments);
 
 	struct track *track = table_get(&tracks->by_id, text, strlen(text), sizeof(*track));
@@ -35,7 +28,7 @@ void track_show(struct tracks *tracks, struct track *track, enum track_group gro
 	if (track->label)
 		return;
 	va_start(arguments, label);
-	char *text = print(label, arguments);
+	char *text = alloc_vprintf(label, arguments);
 	va_end(arguments);
 
 	track->label = arena_string(&tracks->strings, text);

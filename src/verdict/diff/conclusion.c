@@ -202,7 +202,7 @@ static void conclude_change(struct conclusion *conclusion, const struct diff_fig
 			    const struct diff_figure *better)
 {
 	conclusion->lead = worse ?: better;
-	conclusion->outcome = !better ? OUTCOME_WORSE : worse ? OUTCOME_MIXED : OUTCOME_BETTER;
+	conclusion->outcome = !worse ? OUTCOME_BETTER : better ? OUTCOME_MIXED : OUTCOME_WORSE;
 	conclusion->confidence =
 		conclusion->lead->is_tested ? CONFIDENCE_OBSERVED : CONFIDENCE_INFERRED;
 	add_movement(conclusion, conclusion->lead);

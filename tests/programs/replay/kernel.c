@@ -130,6 +130,7 @@ static void offer(struct replay *replay, uint64_t number)
 {
 	const struct kept *sample = &kept[number % replay->captured];
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): capture() has filled them all. */
 	sample->start->time_ns = clock_now_ns();
 	sample->start->cpu = number % replay->cpus;
 	output(&replay->rings[sample->start->cpu], &sample->start->header, sample->bytes,
