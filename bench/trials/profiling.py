@@ -19,7 +19,7 @@ from trials.trial import Reading, Trial, shuffled
 from workloads import WORKLOADS
 
 HZ = "997"
-BRIEF_SIZE, LONG_SIZE = 0.5, 1.5
+BRIEF_SIZE, LONG_SIZE = 3, 6  # after a briefer run, many symbols have yet to be met
 ENTRY_POINTS = re.compile(r"\b(_start|_dl_start|__libc_start_main|start_thread)")
 
 
@@ -111,6 +111,7 @@ def record(tool: Profiler, program: str, folder: Path) -> Iterator[tuple[str, fl
     tool.file.unlink()
     cpu_s, peak_mb = own_usage(tool.record() + WORKLOADS[program](LONG_SIZE, folder))
     samples, whole = tool.count()
+    yield "Samples", samples
     if whole is not None:
         yield "Whole stacks, %", 100 * whole / samples
     yield "Bytes a sample", (tool.file.stat().st_size - brief_bytes) / (samples - brief_samples)
