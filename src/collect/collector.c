@@ -204,6 +204,14 @@ uint64_t collector_stop(struct collector *collector)
 	return tick(collector);
 }
 
+void collection_free_learned(struct collection *collection)
+{
+	array_free(&collection->runners);
+	array_free(&collection->movers);
+	table_free(&collection->dpdk_processes);
+	timed_calls_free(&collection->timed);
+}
+
 void collector_close(struct collector *collector)
 {
 	if (!collector)
@@ -214,10 +222,7 @@ void collector_close(struct collector *collector)
 				open->source->close(open->state);
 	array_free(&collector->open);
 	interfaces_free(&collector->collection.nics);
-	array_free(&collector->collection.runners);
-	array_free(&collector->collection.movers);
-	table_free(&collector->collection.dpdk_processes);
-	timed_calls_free(&collector->collection.timed);
+	collection_free_learned(&collector->collection);
 	catalog_free(collector->collection.catalog);
 	topology_free(&collector->collection.topology);
 	free(collector);

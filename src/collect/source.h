@@ -75,6 +75,9 @@ struct collection {
 	bool knows_all_movers;	     /* any other thread has not run since it was last among them */
 };
 
+/* For the collection's owner, once its sources are closed. */
+void collection_free_learned(struct collection *collection);
+
 struct source {
 	/*
 	 * A launched program is held just before its exec until every source is open.

@@ -85,7 +85,7 @@ static void watch(struct target *target, bool reads_pools, const struct topology
 	array_each(open, &glance.open)
 		open->source->close(open->state);
 	array_free(&glance.open);
-	table_free(&glance.collection.dpdk_processes);
+	collection_free_learned(&glance.collection);
 }
 
 static void find_relatives(pid_t pid, pid_list *pids)

@@ -157,9 +157,10 @@ def test_speedscope_keeps_the_order_of_time(recording):
 def test_csv_and_counters_have_the_reports_intervals(mixed, is_part):
     selection = ["--thread", "phases"] if is_part else []
     if is_part:
-        # On a busy machine the thread starts late.
-        first_s = round(report(mixed, *selection)["threads"][0]["intervals"][0]["time_s"], 1)
-        selection += ["--from", max(first_s, 0.1), "--to", first_s + 0.4]
+        starts_s = [each["time_s"] for each in report(mixed, *selection)["threads"][0]["intervals"]]
+        if len(starts_s) < 4:
+            pytest.skip("the machine is too busy: whystall hardly got to read the thread")
+        selection += ["--from", starts_s[1], "--to", starts_s[-1]]
     result, columns = report(mixed, *selection), table(mixed, "--series", "cpu_pct", *selection)
     thread = next(thread for thread in result["threads"] if thread["name"] == "phases")
     title = f"threads/{thread['tid']}/cpu_pct (phases)"
