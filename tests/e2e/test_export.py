@@ -159,7 +159,7 @@ def test_csv_and_counters_have_the_reports_intervals(mixed, is_part):
     if is_part:
         starts_s = [each["time_s"] for each in report(mixed, *selection)["threads"][0]["intervals"]]
         if len(starts_s) < 4:
-            pytest.skip("the machine is too busy: whystall hardly got to read the thread")
+            pytest.skip("a busy machine or a sanitizer left too few readings of the thread")
         selection += ["--from", starts_s[1], "--to", starts_s[-1]]
     result, columns = report(mixed, *selection), table(mixed, "--series", "cpu_pct", *selection)
     thread = next(thread for thread in result["threads"] if thread["name"] == "phases")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -275,7 +276,7 @@ def test_counters_that_cannot_be_believed_or_opened_are_left_out(tmp_path, fault
 
 
 @pytest.mark.parametrize("model, words", [
-    ("icx", "can be measured on its own Audit"), ("gnr", "on its own, once its load shows"),
+    ("icx", "can be measured on its own(?!,)"), ("gnr", "on its own, once its load shows"),
     ("n2", "no counter here measures it")])
 def test_check_says_whether_a_nic_can_be_measured(tmp_path, model, words):
     machine = Machine(model, tmp_path, sockets=2)
@@ -283,6 +284,6 @@ def test_check_says_whether_a_nic_can_be_measured(tmp_path, model, words):
     result = json.loads(whystall("check", "--json", **isolated(machine)).stdout)
     available = {ability["what"]: ability["available"] for ability in result["abilities"]}
 
-    assert words in " ".join(whystall("check", **isolated(machine)).stdout.split())
+    assert re.search(words, " ".join(whystall("check", **isolated(machine)).stdout.split()))
     assert {devices(result)[NIC]["measurable_alone"], available["PCIe traffic"],
             available["DDIO"], available["IOMMU counters"]} == {model != "n2"}
