@@ -22,9 +22,10 @@ from dataclasses import dataclass
 
 from harm import collector, recordings
 from harm.collector import NEVER, Child, Step
-from harm.common import PATIENCE_S, WHYSTALL, Harm, Starved, expect
+from harm.common import PATIENCE_S, Harm, Starved, expect
 from harm.phases import PHASES, Phase, Scene, enter
 from harm.targets import Busy, Ringed, link_exists
+from support import WHYSTALL
 
 SPARED, KILLED_FIRST, KILLED_AT_WORK = "spared", "killed first", "killed at work"
 FATES = {SPARED: 6, KILLED_FIRST: 1, KILLED_AT_WORK: 1}
@@ -198,7 +199,7 @@ def run(phase: Phase, extent: Extent, seed: str) -> Outcome:
 @contextlib.contextmanager
 def tracepoints_in_use() -> Iterator[None]:
     """Or each whystall that times calls would take the kernel a second to clear away."""
-    command = [str(WHYSTALL), "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
+    command = [WHYSTALL, "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
         yield
 

@@ -11,17 +11,15 @@ import json
 import os
 import re
 import resource
-import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from support import Command, output_of
+from support import WHYSTALL, Command, output_of, require
 from workloads import WORKLOADS
 
 # The workload, and about how many seconds it runs for.
@@ -101,13 +99,11 @@ def compare(name: str, size: float, binary: str, runs: int, folder: Path) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--whystall", default=str(Path(__file__).parents[1] / "build/whystall"))
+    parser.add_argument("--whystall", default=WHYSTALL)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", choices=WORKLOADS, action="append", help="repeatable")
     options = parser.parse_args()
-    for needed in (options.whystall, "perf", *(f"/usr/bin/{name}" for name in WORKLOADS)):
-        if not shutil.which(needed):
-            sys.exit(f"{needed} is needed and was not found")
+    require([options.whystall, "perf", *(f"/usr/bin/{name}" for name in WORKLOADS)])
 
     print("| program | samples | file | whystall report (CPU) | perf report (CPU) | speed "
           "| largest difference in a share, in points |")

@@ -14,7 +14,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .common import PROGRAMS, WHYSTALL, expect, of_each_thread
+from support import WHYSTALL
+
+from .common import PROGRAMS, expect, of_each_thread
 
 COUNTDOWN = struct.Struct("q")
 FILE_HEADER_BYTES = 16
@@ -117,7 +119,7 @@ def start(arguments: Sequence[object], halt_at: tuple[Step, int] = NEVER,
                "HALT_FILE": str(folder / "countdowns")}
         options = {"stdin": subprocess.DEVNULL, "stdout": log, **options}
         process = stack.enter_context(subprocess.Popen(
-            [str(WHYSTALL), command, *output, *rest], text=True, stderr=log, env=env,
+            [WHYSTALL, command, *output, *rest], text=True, stderr=log, env=env,
             start_new_session=True, **options))
         stack.callback(process.kill)
         whystall = Collector(process, stack.enter_context(mmap.mmap(file.fileno(), 0)), folder)

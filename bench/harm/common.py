@@ -3,8 +3,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-BUILD = Path(os.environ.get("WHYSTALL_BUILD", Path(__file__).parents[2] / "build")).resolve()
-WHYSTALL = BUILD / "whystall"
+from support import BUILD
+
 PROGRAMS = BUILD / "tests/programs"
 PATIENCE_S = 20
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from .collector import FILE_HEADER_BYTES
-from .common import WHYSTALL, Harm
+from support import WHYSTALL
+
+from .common import Harm
 
 MOST_LOST_S = 1
 # Of a chunk's header: its payload's size and its latest time. See docs/format.md.
