@@ -231,10 +231,12 @@ static uint64_t read_process(struct scheduling *scheduling, pid_t pid, uint64_t 
 
 		thread->names = (struct thread_record){ .tid = *tid, .pid = pid };
 		thread->listed_tick = scheduling->ticks;
-		if (!can_wait(scheduling, thread) && thread->was_idle && !thread->was_zombie)
-			*array_push(&scheduling->due_sleepers) = thread;
-		else if (!can_wait(scheduling, thread))
-			read_thread(scheduling, thread, now_ns);
+		if (!can_wait(scheduling, thread)) {
+			if (thread->was_idle && !thread->was_zombie)
+				*array_push(&scheduling->due_sleepers) = thread;
+			else
+				read_thread(scheduling, thread, now_ns);
+		}
 		running_ns += thread->totals.running_ns;
 	}
 	return running_ns;
