@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "scripted.h"
 
@@ -87,7 +88,7 @@ static void read_real(const struct event *event, uint64_t *value, uint64_t *time
 	uint64_t words[MAX_WORDS] = { 0 };
 	size_t at = 0;
 
-	real_syscall(SYS_read, event->fd, words, sizeof(words));
+	syscall(SYS_read, event->fd, words, sizeof(words));
 	memcpy(times, &words[1], 2 * sizeof(*times));
 	if (!event->pmu && format & PERF_FORMAT_GROUP) {
 		at = 1 + !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
@@ -166,7 +167,7 @@ static void put_tail(struct words *words, const struct event *event, uint64_t fo
 	uint64_t id = 0;
 
 	if (format & PERF_FORMAT_ID) {
-		real_syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ID, &id);
+		syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ID, &id);
 		put(words, id);
 	}
 	if (format & FORMAT_LOST)
@@ -191,7 +192,7 @@ ssize_t event_read(struct event *event, void *buffer, size_t size)
 	struct words words = { 0 };
 
 	if (!first_counting(leader) || (event->attr.sample_period && !(format & PERF_FORMAT_GROUP)))
-		return real_syscall(SYS_read, event->fd, buffer, size);
+		return syscall(SYS_read, event->fd, buffer, size);
 	if (leader->attr.pinned && leader->enabled && leader->share == 0)
 		return 0;
 	group_advance(leader);

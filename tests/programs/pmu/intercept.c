@@ -14,11 +14,9 @@
 #include "scripted.h"
 
 #define SHORTEST_PERIOD_NS 100000
-#define SYSCALL_ARGUMENTS 6
 
 struct event *events[MAX_FDS];
 int fd_limit;
-long (*real_syscall)(long number, ...);
 
 static ssize_t (*real_read)(int fd, void *buffer, size_t size);
 static int (*real_ioctl)(int fd, unsigned long request, ...);
@@ -30,7 +28,6 @@ static void find_libc(void)
 {
 	if (real_read)
 		return;
-	real_syscall = dlsym(RTLD_NEXT, "syscall");
 	real_ioctl = dlsym(RTLD_NEXT, "ioctl");
 	real_read = dlsym(RTLD_NEXT, "read");
 }
@@ -126,8 +123,8 @@ static int open_underneath(const struct event *event, int group_fd, unsigned lon
 		attr.inherit = 0;
 	if (event->tid == -1 || (event->pmu && !attr.sample_period))
 		attr.exclude_kernel = 1;
-	return (int)real_syscall(SYS_perf_event_open, &attr, event->tid == -1 ? owner : event->tid,
-				 cpu, group_fd, flags & ~PERF_FLAG_PID_CGROUP);
+	return (int)real_perf_event_open(&attr, event->tid == -1 ? owner : event->tid, cpu,
+					 group_fd, flags & ~PERF_FLAG_PID_CGROUP);
 }
 
 static void log_open(const struct event *event, pid_t pid, int group_fd, int code)
@@ -147,7 +144,7 @@ static void log_open(const struct event *event, pid_t pid, int group_fd, int cod
 		a->sample_period, a->freq, a->sample_type, a->read_format, a->precise_ip,
 		a->disabled, a->inherit, a->pinned, a->enable_on_exec, a->exclude_user,
 		a->exclude_kernel, a->exclude_hv, a->exclude_guest);
-	real_syscall(SYS_close, log);
+	syscall(SYS_close, log);
 }
 
 static void keep(const struct event *opened)
@@ -175,8 +172,8 @@ static void keep(const struct event *opened)
 	samples_note(event);
 }
 
-static long open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
-		       unsigned long flags)
+long on_perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			unsigned long flags)
 {
 	struct event event = { .fd = -1, .cpu = cpu, .tid = pid ?: gettid() };
 	size_t size = attr->size ?: PERF_ATTR_SIZE_VER0;
@@ -201,24 +198,6 @@ static long open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, i
 	pthread_mutex_unlock(&lock);
 	errno = code;
 	return event.fd;
-}
-
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved */
-EXPORTED long syscall(long number, ...)
-{
-	long args[SYSCALL_ARGUMENTS];
-	va_list list;
-
-	va_start(list, number);
-	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
-		args[i] = va_arg(list, long);
-	va_end(list);
-	find_libc();
-	if (number != SYS_perf_event_open)
-		return real_syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return open_event((const void *)args[0], (pid_t)args[1], (int)args[2], (int)args[3],
-			  args[4]);
 }
 
 EXPORTED ssize_t read(int fd, void *buf, size_t nbytes)
@@ -300,6 +279,5 @@ EXPORTED int close(int fd)
 		free(event);
 		pthread_mutex_unlock(&lock);
 	}
-	find_libc();
-	return (int)real_syscall(SYS_close, fd);
+	return (int)syscall(SYS_close, fd);
 }

@@ -56,7 +56,7 @@ void samples_note(const struct event *event)
 	struct sampler *sampler = &samplers[sampler_count++];
 
 	*sampler = (struct sampler){ 0, event->config, event->pmu, event_rate(event, 0), 0 };
-	real_syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ID, &sampler->id);
+	syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ID, &sampler->id);
 	pthread_mutex_unlock(&lock);
 }
 

@@ -15,7 +15,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "../preload.h"
 
 #define MAX_CPUS CPU_SETSIZE
 #define MAX_FDS 65536
@@ -152,4 +152,3 @@ void ring_unlocked(const void *address);
 void samples_note(const struct event *event);
 
 /* intercept.c */
-extern long (*real_syscall)(long number, ...);

@@ -4,16 +4,13 @@
  */
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#define MOST_ARGUMENTS 6
+#include "../preload.h"
 
 enum step {
 	PTRACE,
@@ -25,7 +22,6 @@ enum step {
 static int64_t *countdowns;
 static long (*real_ptrace)(int request, pid_t tid, void *address, void *data);
 static typeof(pwrite64) *real_pwrite64;
-static typeof(syscall) *real_syscall;
 
 __attribute__((constructor)) static void set_up(void)
 {
@@ -36,7 +32,6 @@ __attribute__((constructor)) static void set_up(void)
 	close(fd);
 	real_ptrace = dlsym(RTLD_NEXT, "ptrace");
 	real_pwrite64 = dlsym(RTLD_NEXT, "pwrite64");
-	real_syscall = dlsym(RTLD_NEXT, "syscall");
 }
 
 static void take(enum step step)
@@ -59,18 +54,10 @@ ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 	return real_pwrite64(fd, buf, n, offset);
 }
 
-long syscall(long sysno, ...)
+long on_perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			unsigned long flags)
 {
-	void *arguments[MOST_ARGUMENTS];
-	va_list list;
-
-	va_start(list, sysno);
-	for (int i = 0; i < MOST_ARGUMENTS; i++)
-		arguments[i] = va_arg(list, void *);
-	va_end(list);
-	if (sysno == SYS_perf_event_open &&
-	    ((struct perf_event_attr *)arguments[0])->type == PERF_TYPE_BREAKPOINT)
+	if (attr->type == PERF_TYPE_BREAKPOINT)
 		take(WATCHPOINT);
-	return real_syscall(sysno, arguments[0], arguments[1], arguments[2], arguments[3],
-			    arguments[4], arguments[5]);
+	return real_perf_event_open(attr, pid, cpu, group_fd, flags);
 }

@@ -24,12 +24,12 @@ executable(
   override_options: workload_options,
 )
 executable('sandbox', 'sandbox.c', override_options: workload_options)
-foreach name : ['exec_on_signal', 'halt']
+foreach name, dependencies : {'exec_on_signal': [], 'halt': preload}
   shared_module(
     name,
     name + '.c',
     name_prefix: '',
-    dependencies: cc.find_library('dl'),
+    dependencies: dependencies,
     override_options: workload_options,
   )
 endforeach

@@ -1,6 +1,5 @@
 /* The functions of libc that the library stands in for. */
 #include <dlfcn.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -8,11 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../preload.h"
 #include "replay.h"
 
-#define EXPORTED __attribute__((visibility("default")))
 #define REAL(function) ((typeof(function) *)dlsym(RTLD_NEXT, #function))
-#define SYSCALL_ARGUMENTS 6
 
 static struct replay replay;
 static int ring_count;
@@ -31,36 +29,22 @@ __attribute__((constructor)) static void start(void)
 }
 
 /* On a CPU that is not really there, an event that says nothing stands in. */
-static long open_event(struct perf_event_attr attr, long pid, int cpu, long leader, long flags)
+long on_perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			unsigned long flags)
 {
-	long fd = REAL(syscall)(SYS_perf_event_open, &attr, pid, cpu, leader, flags);
+	long fd = real_perf_event_open(attr, pid, cpu, group_fd, flags);
 
 	if (fd < 0 && cpu > 0) {
-		attr.type = PERF_TYPE_SOFTWARE;
-		attr.config = PERF_COUNT_SW_DUMMY;
-		attr.mmap = attr.mmap2 = attr.comm = attr.task = attr.ksymbol = 0;
-		fd = REAL(syscall)(SYS_perf_event_open, &attr, pid, 0, leader, flags);
+		struct perf_event_attr silent = *attr;
+
+		silent.type = PERF_TYPE_SOFTWARE;
+		silent.config = PERF_COUNT_SW_DUMMY;
+		silent.mmap = silent.mmap2 = silent.comm = silent.task = silent.ksymbol = 0;
+		fd = real_perf_event_open(&silent, pid, 0, group_fd, flags);
 	}
-	if ((pid_t)pid == 0 && cpu >= 0 && attr.watermark)
+	if (pid == 0 && cpu >= 0 && attr->watermark)
 		owner_fd = (int)fd;
 	return fd;
-}
-
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved */
-EXPORTED long syscall(long number, ...)
-{
-	long args[SYSCALL_ARGUMENTS];
-	va_list list;
-
-	va_start(list, number);
-	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
-		args[i] = va_arg(list, long);
-	va_end(list);
-	if (number != SYS_perf_event_open)
-		return REAL(syscall)(number, args[0], args[1], args[2], args[3], args[4], args[5]);
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return open_event(*(struct perf_event_attr *)args[0], args[1], (int)args[2], args[3],
-			  args[4]);
 }
 
 EXPORTED void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)

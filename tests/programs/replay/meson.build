@@ -4,6 +4,6 @@ shared_module(
   name_prefix: '',
   gnu_symbol_visibility: 'hidden',
   include_directories: src_include,
-  dependencies: cc.find_library('dl'),
+  dependencies: preload,
   override_options: workload_options,
 )
