@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import rig
-from support import WHYSTALL
+from support import WHYSTALL, set_session_niceness
 
 STAGES = ["taskset", "-c", str(rig.POLLER_CPU), str(rig.PROGRAMS / "stages")]
 CULPRIT = "look_up_route"
@@ -27,7 +27,7 @@ def favour(pid: int) -> None:
     """Keeps ordinary tasks from taking its CPU, as far as this user may."""
     with contextlib.suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, pid, -20)
-        Path(f"/proc/{pid}/autogroup").write_text("-20")
+    set_session_niceness(pid, -20)
 
 
 def record(path: Path, arguments: argparse.Namespace, **env: str) -> Path:

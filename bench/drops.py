@@ -12,17 +12,14 @@ Needs a build with -Dtests=true, root and two CPUs.
 """
 
 import argparse
-import json
 import signal
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import rig
-from support import WHYSTALL, spread
-from watching import running
+from support import WHYSTALL, report_of, running, spread
 
 WINDOW_S = 0.5
 RELEASE_S = 0.6  # with the window in which whystall leaves, for the kernel to free its tracepoints
@@ -31,7 +28,7 @@ CONTROL = "nothing watching"
 
 
 def check_watched(recording: Path) -> None:
-    dpdk = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", recording]))["dpdk"]
+    dpdk = report_of(recording)["dpdk"]
     if not dpdk["queues"] or not dpdk["ports"][0].get("rx_packets"):
         raise SystemExit("whystall did not count polls and read statistics")
     if dpdk.get("rings") and not any("drained_by" in ring for ring in dpdk["rings"]):
@@ -44,8 +41,7 @@ def run_round(target: rig.Target, folder: Path, load: float) -> dict[str, rig.Wi
     recording = folder / "run.why"
     target.offer(load * capacity_pps, "poisson")
     windows = {CONTROL: target.watch(WINDOW_S)}
-    with running([WHYSTALL, "record", "-o", str(recording), "-p", str(target.pid)],
-                 folder) as watcher:
+    with running([WHYSTALL, "record", "-o", recording, "-p", target.pid]) as watcher:
         windows["whystall attaching"] = target.watch(WINDOW_S)
         windows["whystall watching"] = target.watch(WINDOW_S)
         watcher.send_signal(signal.SIGINT)

@@ -5,7 +5,6 @@ Usage: bench/keep.py [SECONDS OF THE STORM]
 """
 
 import contextlib
-import json
 import signal
 import subprocess
 import sys
@@ -14,8 +13,7 @@ import time
 from pathlib import Path
 
 import rig
-from support import WHYSTALL
-from top import status
+from support import WHYSTALL, report_of, status_mb
 
 RATE_PPS = 1e6
 CALM_S = 10
@@ -32,7 +30,7 @@ def weigh(folder: Path) -> int:
 def calm(target: rig.Target, path: Path, *options: str) -> None:
     subprocess.run([WHYSTALL, "record", "-o", str(path), "-d", str(CALM_S), *options,
                     "-p", str(target.pid)], stderr=subprocess.DEVNULL, check=True)
-    result = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", str(path)]))
+    result = report_of(path)
     print(f"{' '.join(options) or 'without --keep':45}"
           f"{path.stat().st_size * 60 / CALM_S / 1e3:6.0f} kB a minute, "
           f"{result['overhead']['collector_cpu_pct']:.1f}% of a CPU")
@@ -46,7 +44,7 @@ def storm(target: rig.Target, path: Path, seconds: float) -> None:
         try:
             assert recorder.stderr and recorder.stderr.readline()
             inode = path.stat().st_ino
-            print(f"\nseconds  rotations  saves  most of {DISK_BYTES // 1000} kB  heap KiB")
+            print(f"\nseconds  rotations  saves  most of {DISK_BYTES // 1000} kB  heap MiB")
             for reading in range(1, READINGS + 1):
                 end = time.monotonic() + seconds / READINGS
                 while time.monotonic() < end:
@@ -56,7 +54,7 @@ def storm(target: rig.Target, path: Path, seconds: float) -> None:
                     time.sleep(0.002)
                 print(f"{reading * seconds / READINGS:7.0f}  {rotations:9}  "
                       f"{len(list(path.parent.glob('run-*'))):5}  {most_bytes / 1e3:15.0f}  "
-                      f"{status(recorder.pid, 'RssAnon'):8}", flush=True)
+                      f"{status_mb(recorder.pid, 'RssAnon'):8.1f}", flush=True)
         finally:
             recorder.terminate()
             recorder.communicate()

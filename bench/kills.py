@@ -13,19 +13,18 @@ import contextlib
 import os
 import random
 import statistics
-import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 from harm import collector, recordings
 from harm.collector import NEVER, Child, Step
-from harm.common import PATIENCE_S, Harm, Starved, expect
+from harm.common import PATIENCE_S, Harm, Starved, bpf_links, expect
 from harm.phases import PHASES, Phase, Scene, enter
 from harm.targets import Busy, Ringed, link_exists
-from support import WHYSTALL
+from support import tracepoints_in_use
 
 SPARED, KILLED_FIRST, KILLED_AT_WORK = "spared", "killed first", "killed at work"
 FATES = {SPARED: 6, KILLED_FIRST: 1, KILLED_AT_WORK: 1}
@@ -137,7 +136,7 @@ def kill_and_check(phase: Phase, scene: Scene, chance: random.Random, outcome: O
     whystall.halt()
     if phase.is_over(scene) or whystall.has_ended():
         raise Missed
-    links, waited_s = whystall.bpf_links(), whystall.waited_s()
+    links, waited_s = bpf_links(whystall.process.pid), whystall.waited_s()
     outcome.was_held = target.is_traced() or target.is_stopped()
     outcome.was_armed = bool(links) or not (
         outcome.was_held or phase.launches) and target.is_armed()
@@ -194,14 +193,6 @@ def run(phase: Phase, extent: Extent, seed: str) -> Outcome:
                 repeats.append(outcome.harm)
                 continue
         return outcome
-
-
-@contextlib.contextmanager
-def tracepoints_in_use() -> Iterator[None]:
-    """Or each whystall that times calls would take the kernel a second to clear away."""
-    command = [WHYSTALL, "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
-        yield
 
 
 def print_table(outcomes: Sequence[Outcome]) -> None:

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import rig
-from support import WHYSTALL, Command, spread
+from support import WHYSTALL, Command, running, spread
 
 BRIEF_S = 0.05
 # The kernel keeps perf's hooks for a second after their last user, which would spare the next one.
@@ -97,8 +97,8 @@ def target(case: str) -> Iterator[int]:
     if case == "launch":
         yield 0
     elif case == "attach":
-        with rig.running([*PROGRAM, "3600"], dict(os.environ), niceness=0) as pid:
-            yield pid
+        with running([*PROGRAM, "3600"], niceness=0) as process:
+            yield process.pid
     else:
         with rig.start("testpmd") as poller:
             poller.offer(1e6)

@@ -22,7 +22,7 @@ from pathlib import Path
 from statistics import mean, median
 
 import rig
-from support import WHYSTALL
+from support import WHYSTALL, report_of
 
 SATURATION_WINDOWS = 6
 SATURATION_WINDOW_S = 0.02
@@ -88,9 +88,7 @@ def record(target: rig.Target, seconds: float, recording: Path) -> rig.Window:
 
 
 def read_run(recording: Path, received_pps: float, before_pps: float, after_pps: float) -> Run:
-    report = subprocess.run([WHYSTALL, "report", "--json", str(recording)], check=True,
-                            capture_output=True).stdout
-    (thread,) = json.loads(report)["dpdk"]["threads"]
+    (thread,) = report_of(recording)["dpdk"]["threads"]
     run = Run(received_pps, before_pps, after_pps, thread["busy_pct"], thread.get("load_pct"))
     recording.with_suffix(".json").write_text(json.dumps(asdict(run)))
     return run

@@ -10,32 +10,18 @@ import functools
 import json
 import os
 import re
-import resource
 import statistics
 import subprocess
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from support import WHYSTALL, Command, output_of, require
+from support import WHYSTALL, output_of, require, seconds_of
 from workloads import WORKLOADS
 
 # The workload, and about how many seconds it runs for.
 CASES = [(name, size) for size in (10, 2) for name in ("sqlite3", "python3", "xz")]
-
-
-def children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def seconds_of(command: Command) -> tuple[float, float]:
-    """Elapsed, and of CPU."""
-    start, start_cpu = time.perf_counter(), children_cpu_s()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start, children_cpu_s() - start_cpu
 
 
 @functools.cache

@@ -5,7 +5,6 @@ Usage: bench/pipelines.py [RUNS]. Needs a build with -Dtests=true, and two CPUs.
 """
 
 import contextlib
-import json
 import statistics
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import rig
-from support import WHYSTALL
+from support import WHYSTALL, report_of, running
 
 # The settings of tests/programs/dpdk/pipeline.c, and the finding that each should give.
 CASES = {
@@ -36,17 +35,16 @@ def pipeline(settings: str) -> Iterator[int]:
     with tempfile.TemporaryDirectory() as folder:
         env = {"RUNTIME_DIRECTORY": folder, "PATH": "/usr/bin"}
         # Its stages spin on both CPUs, so favouring them would starve whystall.
-        with rig.running(rig.pipeline_command(settings.split()), env, niceness=0) as pid:
+        with running(rig.pipeline_command(settings.split()), niceness=0, env=env) as process:
             time.sleep(0.5)
-            yield pid
+            yield process.pid
 
 
 def record(pid: int) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([WHYSTALL, "record", "-o", f"{folder}/run.why", "-d", "1", "-p", str(pid)],
                        check=True, stderr=subprocess.DEVNULL)
-        return json.loads(subprocess.check_output(
-            [WHYSTALL, "report", "--json", f"{folder}/run.why"]))
+        return report_of(f"{folder}/run.why")
 
 
 def main() -> None:

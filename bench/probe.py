@@ -8,12 +8,13 @@ the range in which the true median lies 19 times in 20. Needs two CPUs.
 import json
 import os
 import statistics
+import subprocess
 import tempfile
 from pathlib import Path
 
-from rig import POLLER_CPU, PROGRAMS, leave_poller_cpu
-from support import WHYSTALL, spread
-from watching import running, watching
+from rig import POLLER_CPU, PROGRAMS, environment, leave_poller_cpu
+from support import WHYSTALL, running, spread
+from watching import watching
 
 COMPARISONS = 11
 SETTINGS = {"an empty poll": "no-rx=1", "a full poll and its Tx call": "no-rx=0"}
@@ -21,7 +22,7 @@ SETTINGS = {"an empty poll": "no-rx=1", "a full poll and its Tx call": "no-rx=0"
 
 def compare_with_twin(setting: str, folder: Path) -> list[dict[str, float]]:
     command = [str(PROGRAMS / "forward"), setting, "start", "stdin"]
-    with running(command, folder) as process:
+    with running(command, env=environment(folder), stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
         process.stdout.readline()
         os.sched_setaffinity(process.pid, {POLLER_CPU})

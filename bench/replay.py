@@ -8,8 +8,6 @@ the process's resident size without those rings. Needs root and a build with -Dt
 
 import argparse
 import contextlib
-import json
-import os
 import select
 import signal
 import subprocess
@@ -20,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import rig
-from support import BUILD, WHYSTALL, cpu_s_of, output_of, status_mb
+from support import BUILD, WHYSTALL, cpu_s_of, report_of, running, status_mb
 from workloads import WORKLOADS
 
 CAPTURE_HZ = 4999
@@ -47,8 +45,8 @@ def target(name: str, folder: Path) -> Iterator[int]:
             yield poller.pid
         return
     command = ["taskset", "-c", str(rig.POLLER_CPU), *WORKLOADS[name](WORKLOAD_SIZE, folder)]
-    with rig.running(command, dict(os.environ), niceness=0) as pid:
-        yield pid
+    with running(command, niceness=0) as process:
+        yield process.pid
 
 
 def replay(name: str, cpus: int, per_s: float, seconds: float, recording: Path) -> Outcome:
@@ -75,8 +73,7 @@ def replay(name: str, cpus: int, per_s: float, seconds: float, recording: Path) 
 
 
 def print_row(name: str, cpus: int, seconds: float, outcome: Outcome, recording: Path) -> None:
-    report = output_of([WHYSTALL, "report", "--json", str(recording)])
-    profile = json.loads(report)["profile"]
+    profile = report_of(recording)["profile"]
     whole_pct = 100 - 100 * profile["truncated_stacks"] / profile["samples"]
     print(f"| {name} | {cpus} ({outcome.rings_mb:.0f} MB) | {outcome.per_s:,.0f} "
           f"| {profile['samples']:,} | {outcome.offered - profile['samples']:,} | {whole_pct:.1f}% "

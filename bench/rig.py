@@ -23,7 +23,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import BUILD
+from support import BUILD, running
 
 PROGRAMS = BUILD / "tests/programs/dpdk"
 OVS_SWITCH = Path("/usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk")
@@ -154,18 +154,9 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
         time.sleep(0.001)
 
 
-@contextlib.contextmanager
-def running(command: Sequence[str], env: dict[str, str], niceness: int = -20) -> Iterator[int]:
-    """Linux may share CPUs out by session before it looks at a thread's niceness."""
-    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", *command], env=env,
-                          start_new_session=True, stdin=subprocess.PIPE,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            with contextlib.suppress(OSError):
-                Path(f"/proc/{process.pid}/autogroup").write_text(str(niceness))
-            yield process.pid
-        finally:
-            process.kill()
+def environment(folder: str | Path) -> dict[str, str]:
+    """Keeps a DPDK program's run files in that folder."""
+    return {**os.environ, "RUNTIME_DIRECTORY": str(folder)}
 
 
 def forward_command(options: Sequence[str], programs: Path = PROGRAMS) -> list[str]:
@@ -200,7 +191,8 @@ def ovs_database(folder: str, env: dict[str, str]) -> Iterator[None]:
     for port in range(2):
         command += ["--", "add-port", "rig", f"p{port}", "--", "set", "Interface", f"p{port}",
                     "type=dpdk", f"options:dpdk-devargs=net_null{port}"]
-    with running(["ovsdb-server", f"{folder}/conf.db", f"--remote=punix:{folder}/db.sock"], env):
+    with running(["ovsdb-server", f"{folder}/conf.db", f"--remote=punix:{folder}/db.sock"],
+                 niceness=-20, env=env):
         wait_until(Path(folder, "db.sock").exists, "ovsdb-server")
         subprocess.run(command, env=env, check=True)
         yield
@@ -217,8 +209,8 @@ def start(kind: str, *options: str, as_nobody: bool = False) -> Iterator[Target]
     """Gives a target that polls idle queues. Options are forward's steps or testpmd's own."""
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        homes = ["RUNTIME_DIRECTORY", "OVS_RUNDIR", "OVS_DBDIR", "OVS_LOGDIR", "OVS_SYSCONFDIR"]
-        env = {**os.environ, **dict.fromkeys(homes, folder)}
+        homes = ["OVS_RUNDIR", "OVS_DBDIR", "OVS_LOGDIR", "OVS_SYSCONFDIR"]
+        env = environment(folder) | dict.fromkeys(homes, folder)
         file = stack.enter_context(open(f"{folder}/wires", "w+b"))
         file.truncate(PORTS * QUEUES * WIRE_BYTES)
         programs, command = PROGRAMS, []
@@ -237,7 +229,7 @@ def start(kind: str, *options: str, as_nobody: bool = False) -> Iterator[Target]
         else:
             command += testpmd_command(options)
         wires = stack.enter_context(mmap.mmap(file.fileno(), 0))
-        target = Target(stack.enter_context(running(command, env)), wires)
+        target = Target(stack.enter_context(running(command, niceness=-20, env=env)).pid, wires)
         wait_until(lambda: target.watch(0.01).seconds > 0 and target.find_pollers(), kind)
         target.saturate()  # warms the caches, and has a switch learn its flows
         target.find_pollers()

@@ -13,7 +13,6 @@ import fnmatch
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -23,8 +22,8 @@ from pathlib import Path
 import rig
 from scoring import calls, dpdk, imports, programs, xdp  # noqa: F401 (they list their scenarios)
 from scoring.rule import Grade, Truth, grade
-from scoring.run import RECORDING, SCENARIOS, Facts, Run, Scenario, started
-from support import WHYSTALL
+from scoring.run import RECORDING, SCENARIOS, Facts, Run, Scenario
+from support import report_of, tracepoints_in_use
 
 GOAL_RIGHT_PCT = 95
 USERS = ["root", "user"]
@@ -54,7 +53,7 @@ def record(scenario: Scenario, is_root: bool, path: Path) -> None:
 def mark(arguments: list[str | Path], truth: Truth, facts: Facts) -> tuple[Grade, str]:
     if facts.excuse:
         return Grade.EXCUSED, facts.excuse
-    report = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", *arguments]))
+    report = report_of(*arguments)
     given, fault = grade(report, truth, facts.accidents)
     return given, f"{fault}. It is {report['verdict']['limit']}: {report['verdict']['summary']}"
 
@@ -115,9 +114,7 @@ def main() -> int:
         parser.error("recording needs root and two CPUs")
     if not imports.DATA.exists():
         print(f"{imports.DATA} is missing, so imports are left out; see docs/development.md")
-    # The kernel takes a second to free tracepoints after their last user, and the next one waits.
-    keeper = [WHYSTALL, "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
-    with tempfile.TemporaryDirectory() as scratch, started(*keeper):
+    with tempfile.TemporaryDirectory() as scratch, tracepoints_in_use():
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         results = list(live_results(options, folder))

@@ -13,7 +13,6 @@ So is one in which the host slowed the poller until a limited source was over 90
 
 import argparse
 import itertools
-import json
 import math
 import os
 import statistics
@@ -27,7 +26,7 @@ from typing import Any, TypeVar
 
 import rig
 import xdp
-from support import BUILD, WHYSTALL
+from support import WHYSTALL, report_of
 
 PARTS = ["capacity", "loss", "verdict", "xdp"]
 GOALS_PCT = {"forward": 5, "testpmd": 10, "ovs": 10}
@@ -55,7 +54,7 @@ def squeeze(seconds: float, *arguments: str) -> dict[str, Any]:
         path = f"{folder}/run.why"
         subprocess.run([WHYSTALL, "squeeze", "--yes", "-o", path, "-d", str(seconds), *arguments],
                        check=True, capture_output=True)
-        found = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", path]))["squeeze"]
+        found = report_of(path)["squeeze"]
     lane = max(found.get("threads") or found["cpus"], key=itemgetter("rx_pps"))
     return {**lane, "stopped": "stopped" in found}
 
@@ -180,14 +179,12 @@ def measure_verdict(options: argparse.Namespace, kind: str, target: rig.Target) 
 
 
 def measure_xdp(options: argparse.Namespace) -> None:
-    traffic = BUILD / "tests/programs/xdp/traffic"
     thread = xdp.find_softirq_thread(rig.POLLER_CPU)
-    with xdp.running(["nice", "-n", "-20", str(traffic), "saturated", str(rig.POLLER_CPU)]) as each:
-        assert each.stdout and each.stdout.readline() == b"ready\n"
-        costs_ns, errors = [1e9 / xdp.rate(each.pid, thread, XDP_RATE_S)], []
+    with xdp.traffic("saturated", rig.POLLER_CPU) as pid:
+        costs_ns, errors = [1e9 / xdp.rate(pid, thread, XDP_RATE_S)], []
         for _ in range(options.runs):
-            lane = squeeze(XDP_SQUEEZE_S, "--nic", f"{each.pid}/veth1")
-            costs_ns.append(1e9 / xdp.rate(each.pid, thread, XDP_RATE_S))
+            lane = squeeze(XDP_SQUEEZE_S, "--nic", f"{pid}/veth1")
+            costs_ns.append(1e9 / xdp.rate(pid, thread, XDP_RATE_S))
             found_ns = lane.get("ns_per_packet", math.inf)
             errors.append(100 * found_ns / statistics.mean(costs_ns[-2:]) - 100)
     print(f"xdp, {median(costs_ns):.0f} ns a packet: median error "

@@ -1,15 +1,20 @@
 """What the benchmarks share: where the build is, running tools, and stating a spread."""
 
+import contextlib
+import json
 import math
 import os
 import re
+import resource
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("WHYSTALL_BUILD", ROOT / "build")).resolve()
@@ -25,6 +30,55 @@ def require(programs: Iterable[str]) -> None:
 
 def output_of(command: Command) -> str:
     return subprocess.run(command, check=True, capture_output=True, errors="replace").stdout
+
+
+def report_of(*arguments: str | Path) -> Any:
+    return json.loads(subprocess.check_output([WHYSTALL, "report", "--json", *arguments]))
+
+
+def set_session_niceness(pid: int, niceness: int) -> None:
+    """If this user may. Linux may share CPUs out by session before it looks at a thread's own."""
+    with contextlib.suppress(OSError):
+        Path(f"/proc/{pid}/autogroup").write_text(str(niceness))
+
+
+@contextlib.contextmanager
+def running(command: Sequence[object], niceness: int | None = None, ending: int = signal.SIGKILL,
+            **options: Any) -> Iterator["subprocess.Popen[str]"]:
+    """With a niceness it gets a session of its own. The options are Popen's."""
+    has_session = niceness is not None
+    tie = ["setpriv", "--pdeathsig=KILL"] if has_session else []  # Ctrl-C does not reach it there
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL,
+               "stderr": subprocess.DEVNULL, **options}
+    with subprocess.Popen([*tie, *map(str, command)], text=True, start_new_session=has_session,
+                          **options) as process:
+        try:
+            if niceness is not None:
+                set_session_niceness(process.pid, niceness)
+            yield process
+        finally:
+            process.send_signal(ending)
+
+
+@contextlib.contextmanager
+def tracepoints_in_use() -> Iterator[None]:
+    """The kernel takes a second to let go of tracepoints when their last user leaves, and the next
+    user waits for that. A recording of a sleeper spares each run with --call that wait."""
+    with running([WHYSTALL, "record", "-o", os.devnull, "--call", "libc:abort", "--",
+                  "cat"]) as keeper:
+        yield
+        keeper.communicate()
+
+
+def seconds_of(command: Command) -> tuple[float, float]:
+    """Elapsed, and of CPU."""
+    def children_cpu_s() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    start_s, start_cpu_s = time.perf_counter(), children_cpu_s()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start_s, children_cpu_s() - start_cpu_s
 
 
 def cpu_s_of(pid: int) -> float:

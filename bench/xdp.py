@@ -8,7 +8,6 @@ polls run in its thread (Linux 6.5 or later) and other programs may share the CP
 
 import argparse
 import contextlib
-import json
 import os
 import re
 import signal
@@ -19,7 +18,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import BUILD, WHYSTALL
+from support import BUILD, WHYSTALL, report_of, running
 
 HEADER_BYTES = 500
 SETTLE_S = 0.15
@@ -28,13 +27,12 @@ PROBE_FRAME = re.compile("__traceiter_|bpf_trace_")
 
 
 @contextlib.contextmanager
-def running(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            process.send_signal(signal.SIGINT)
+def traffic(scenario: str, cpu: int) -> Iterator[int]:
+    """Ahead of ksoftirqd, so that nearly all polls run in the thread whose id this gives."""
+    with running(["nice", "-n", "-20", BUILD / "tests/programs/xdp/traffic", scenario, cpu],
+                 stdout=subprocess.PIPE) as generator:
+        assert generator.stdout and generator.stdout.readline() == "ready\n"
+        yield generator.pid
 
 
 def packets_and_seconds(pid: int, softirq_thread: int) -> tuple[int, float]:
@@ -59,7 +57,7 @@ def find_softirq_thread(cpu: int) -> int:
     raise SystemExit(f"cannot find ksoftirqd/{cpu}")
 
 
-def wait_for_growth(path: Path, tool: "subprocess.Popen[bytes]") -> None:
+def wait_for_growth(path: Path, tool: "subprocess.Popen[str]") -> None:
     """Both tools write their file's header early; growth after it shows that they record."""
     while not path.exists() or path.stat().st_size < HEADER_BYTES:
         if tool.poll() is not None:
@@ -76,7 +74,7 @@ def profile_probes(pid: int, output: Path) -> None:
     stacks = [line.rsplit(" ", 1) for line in lines.splitlines()]
     total = sum(int(count) for _, count in stacks)
     probes = sum(int(count) for stack, count in stacks if PROBE_FRAME.search(stack))
-    result = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", output]))
+    result = report_of(output)
     print(f"In batches of {result['napi']['mean_batch']:.1f}, "
           f"{100 * probes / total:.1f}% of {total} samples were in the probes; "
           f"whystall's own estimate is {result['overhead']['probes_pct']:.1f}%")
@@ -103,12 +101,13 @@ def compare(options: argparse.Namespace, pid: int, folder: Path) -> None:
         for name, command in tools.items():
             with contextlib.ExitStack() as stack:
                 if command:
-                    wait_for_growth(output, stack.enter_context(running(command)))
+                    tool = stack.enter_context(running(command, ending=signal.SIGINT))
+                    wait_for_growth(output, tool)
                 watched = rate(pid, thread, options.seconds)
             controls.append(rate(pid, thread, options.seconds))
             losses[name].append(100 - 100 * watched / statistics.mean(controls[-2:]))
             if WHYSTALL in command:
-                result = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", output]))
+                result = report_of(output)
                 estimates[name].append(result["overhead"]["estimated_pct"])
             output.unlink(missing_ok=True)
 
@@ -130,14 +129,10 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.3)
     options = parser.parse_args()
 
-    traffic = [str(BUILD / "tests" / "programs" / "xdp" / "traffic"), options.scenario]
-    # Ahead of ksoftirqd, so that nearly all polls run in the thread that the tools sample.
-    with running(["nice", "-n", "-20", *traffic, str(options.cpu)]) as generator:
-        assert generator.stdout and generator.stdout.readline() == b"ready\n"
-        with tempfile.TemporaryDirectory() as folder:
-            profile_probes(generator.pid, Path(folder) / "output")
-            if options.rounds:
-                compare(options, generator.pid, Path(folder))
+    with traffic(options.scenario, options.cpu) as pid, tempfile.TemporaryDirectory() as folder:
+        profile_probes(pid, Path(folder) / "output")
+        if options.rounds:
+            compare(options, pid, Path(folder))
 
 
 if __name__ == "__main__":

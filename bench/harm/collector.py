@@ -4,7 +4,6 @@ import contextlib
 import enum
 import mmap
 import os
-import re
 import select
 import signal
 import struct
@@ -97,11 +96,6 @@ class Collector:
         """For a CPU: the most that one of its threads has."""
         return max(int(text.split()[1])
                    for text in of_each_thread(self.process.pid, "schedstat")) / 1e9
-
-    def bpf_links(self) -> list[int]:
-        infos = Path(f"/proc/{self.process.pid}/fdinfo").iterdir()
-        return [int(link) for info in infos
-                for link in re.findall(r"^link_id:\s*(\d+)", info.read_text(), re.M)]
 
 
 @contextlib.contextmanager

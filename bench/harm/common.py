@@ -1,4 +1,8 @@
+"""What counts as harm, waiting for things, and looking into processes."""
+
+import contextlib
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +28,15 @@ def expect(condition: Callable[[], object], harm: str) -> None:
         if waited_s > PATIENCE_S:
             raise Harm(harm)
         time.sleep(min(0.001 + waited_s / 10, 0.1))
+
+
+def bpf_links(pid: int) -> set[int]:
+    """The ids of those that it holds."""
+    links: set[int] = set()
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            links.update(map(int, re.findall(r"^link_id:\s*(\d+)", info.read_text(), re.M)))
+    return links
 
 
 def of_each_thread(pid: int, name: str) -> list[str]:

@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from .collector import FILE_HEADER_BYTES
 from support import WHYSTALL
 
+from .collector import FILE_HEADER_BYTES
 from .common import Harm
 
 MOST_LOST_S = 1

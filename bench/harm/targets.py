@@ -8,10 +8,11 @@ import re
 import struct
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, TypeVar
+
+from support import cpu_s_of
 
 from .common import PATIENCE_S, PROGRAMS, Harm, expect, of_each_thread
 
@@ -108,11 +109,9 @@ class Target:
 
     def speed(self) -> float:
         """Work for each second of its own CPU time, which other programs hardly change."""
-        clock = ctypes.c_int()
-        libc.clock_getcpuclockid(self.pid, ctypes.byref(clock))
-        first, start_s = self.work(), time.clock_gettime(clock.value)
-        expect(lambda: time.clock_gettime(clock.value) > start_s + WINDOW_CPU_S, "stopped working")
-        return (self.work() - first) / (time.clock_gettime(clock.value) - start_s)
+        first, start_s = self.work(), cpu_s_of(self.pid)
+        expect(lambda: cpu_s_of(self.pid) > start_s + WINDOW_CPU_S, "stopped working")
+        return (self.work() - first) / (cpu_s_of(self.pid) - start_s)
 
     def check_free(self) -> None:
         expect(lambda: not self.is_traced(), "left traced")

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import rig
 from scoring.rule import Truth
-from support import BUILD, WHYSTALL
+from support import BUILD, WHYSTALL, running
 
 PROGRAMS = BUILD / "tests/programs"
 RECORDING = "run.why"
@@ -21,21 +21,10 @@ T = TypeVar("T")
 Command = Sequence[object]
 
 
-def favour_session() -> None:
-    """As rig.running() does, so that the machine's other work gets out of the way."""
-    with contextlib.suppress(OSError):
-        Path("/proc/self/autogroup").write_text("-20")
-
-
-@contextlib.contextmanager
-def started(*command: object, cwd: Path | None = None) -> Iterator["subprocess.Popen[str]"]:
-    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", *map(str, command)], text=True, cwd=cwd,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          start_new_session=True, preexec_fn=favour_session) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+def started(*command: object,
+            cwd: Path | None = None) -> contextlib.AbstractContextManager["subprocess.Popen[str]"]:
+    """Ahead of the machine's other work."""
+    return running(command, niceness=-20, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 @contextlib.contextmanager

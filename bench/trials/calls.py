@@ -1,13 +1,11 @@
 """Timing every call of an empty function, beside uftrace and bpftrace."""
 
-import json
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import BUILD, WHYSTALL, Command, output_of
+from support import BUILD, WHYSTALL, Command, output_of, report_of
 from trials.trial import Reading, Trial, shuffled
 
 PROGRAMS = BUILD / "tests/programs/hook"
@@ -49,6 +47,5 @@ class Calls(Trial):
             alone_ns = call_ns([empty])
             for name in shuffled(tools):
                 yield name, "Added to a call, ns", call_ns(tools[name]) - alone_ns
-            timed = json.loads(subprocess.check_output([WHYSTALL, "report", "--json", recording]))
-            assert timed["calls"][0]["count"] > 0
+            assert report_of(recording)["calls"][0]["count"] > 0
             Path(recording).unlink()

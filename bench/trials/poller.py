@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rig import POLLER_CPU, SPARE_CPU, leave_poller_cpu
-from support import WHYSTALL, Command
+from rig import POLLER_CPU, SPARE_CPU, environment, leave_poller_cpu
+from support import WHYSTALL, Command, running
 from trials.trial import Reading, Trial, shuffled
-from watching import running, watching
+from watching import watching
 
 WINDOW_S = 0.15
 TURNS = 8
@@ -34,7 +34,7 @@ def testpmd(folder: Path) -> Iterator[tuple[int, Callable[[], float]]]:
     command = ["dpdk-testpmd", "--no-pci", "--no-huge", "-m", "256", "--vdev=net_null0",
                "--file-prefix=bench", f"--lcores=0@{SPARE_CPU},1@{POLLER_CPU}", "--",
                "--total-num-mbufs=8192", "--no-mlockall", "--stats-period=1000"]
-    with running(command, folder) as process, \
+    with running(command, env=environment(folder)) as process, \
             socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as telemetry:
         def ask() -> tuple[float, float, int]:
             start_s = time.monotonic()

@@ -7,14 +7,12 @@ growth of the file between the two is what a sample costs once symbols are paid 
 import gzip
 import json
 import re
-import subprocess
 import sys
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import WHYSTALL, Command, output_of, own_usage
+from support import WHYSTALL, Command, output_of, own_usage, seconds_of
 from trials.trial import Reading, Trial, shuffled
 from workloads import WORKLOADS
 
@@ -98,12 +96,6 @@ class Samply(Profiler):
         return False
 
 
-def seconds_for(command: Command) -> float:
-    start_s = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start_s
-
-
 def record(tool: Profiler, program: str, folder: Path) -> Iterator[tuple[str, float]]:
     tool.file.unlink(missing_ok=True)
     own_usage(tool.record() + WORKLOADS[program](BRIEF_SIZE, folder))
@@ -132,7 +124,7 @@ class Profiling(Trial):
                 for column, value in record(tool, program, folder):
                     yield f"{program}, {tool.name}", column, value
             yield (f"{program}, whystall", "Report on its own file, ms",
-                   1000 * seconds_for(whystall.read(whystall.file)))
+                   1000 * seconds_of(whystall.read(whystall.file))[0])
             for tool in shuffled([whystall, perf, samply]):
                 yield (f"{program}, {tool.name}", "On perf's file, ms",
-                       1000 * seconds_for(tool.read(perf.file)))
+                       1000 * seconds_of(tool.read(perf.file))[0])

@@ -1,13 +1,13 @@
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+import support
 from browser import browse, chromium  # noqa: F401 (for pytest)
 from guest import outcome  # noqa: F401 (for pytest)
-from harness import NOBODY, WHYSTALL, report, running, whystall
+from harness import NOBODY, WHYSTALL, report, whystall
 from sshd import hosts  # noqa: F401 (for pytest)
 
 
@@ -53,9 +53,5 @@ def unprivileged():
 
 @pytest.fixture(scope="session", autouse=True)
 def tracepoints_in_use():
-    """The kernel takes a second to let go of tracepoints when their last user leaves, and the next
-    user waits for that. A recording of a sleeper spares each test of --call that wait."""
-    command = [WHYSTALL, "record", "-o", "/dev/null", "--call", "libc:abort", "--", "cat"]
-    with running(*command, stderr=subprocess.DEVNULL) as keeper:
+    with support.tracepoints_in_use():
         yield
-        keeper.communicate()

@@ -1,6 +1,5 @@
 """Passive load on real DPDK, loosely: bench/load.py holds it to its goals."""
 
-import contextlib
 import os
 import time
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 from dpdk import needs_dpdk
 from harness import WHYSTALL, findings, report, running, wait_until, whystall
+from support import set_session_niceness
 
 from bench import rig
 
@@ -128,8 +128,7 @@ def test_the_queue_to_move_is_named(recording):
     """The first thread has queues 0 and 2."""
     with rig.start("forward", *PLANTED, "queues=4", "threads=2") as target:
         # The idle thread shares whystall's CPU, and must give way to it.
-        with contextlib.suppress(OSError):
-            Path(f"/proc/{target.pid}/autogroup").write_text("0")
+        set_session_niceness(target.pid, 0)
         os.sched_setaffinity(max(target.tids), {rig.SPARE_CPU})
         os.setpriority(os.PRIO_PROCESS, max(target.tids), 19)
         target.offer(0.7 * CAPACITY_PPS, "bursty", shares=(5, 0, 5, 0))

@@ -12,10 +12,12 @@ import pytest
 from dpdk import forward, needs_dpdk
 from harness import WHYSTALL, findings, needs_root, report, running, wait_until, whystall
 from pages import assert_row, write_page
+from support import set_session_niceness
 from test_explain import figure_keys, unexplained
 from test_xdp import CPU, TRAFFIC, needs_btf
 
 from bench import rig
+from bench.harm.common import bpf_links
 from bench.harm.targets import link_exists
 
 needs_two_cpus = pytest.mark.skipif(rig.POLLER_CPU == rig.SPARE_CPU, reason="needs two CPUs")
@@ -35,9 +37,8 @@ def squeeze(path, *args, seconds=0.4):
 
 
 def favour(pid):
-    """A poller that gets half its CPU is saturated at half the load. See rig.running()."""
-    with contextlib.suppress(OSError):
-        Path(f"/proc/{pid}/autogroup").write_text("-20")
+    """A poller that gets half its CPU is saturated at half the load."""
+    set_session_niceness(pid, -20)
 
 
 @contextlib.contextmanager
@@ -266,10 +267,6 @@ class TestXdp:
         with traffic("paced") as nic:
             with squeezing(recording, "--nic", nic) as squeezer:
                 wait_until(recording.exists, "the recording")
-                links = set()
-                for info in Path(f"/proc/{squeezer.pid}/fdinfo").iterdir():
-                    with contextlib.suppress(OSError):
-                        links.update(int(line.split()[1]) for line in info.read_text().splitlines()
-                                     if line.startswith("link_id"))
+                links = bpf_links(squeezer.pid)
                 assert links and all(map(link_exists, links))
             wait_until(lambda: not any(map(link_exists, links)), "the programs to go")

@@ -14,6 +14,7 @@ from harness import (WHYSTALL, findings, folded, needs_root, program, report, ru
 from pages import assert_row, selected, write_page
 from test_nic import QUIET, kernel_mlx5, pretending
 
+from bench.harm.common import bpf_links
 from bench.harm.targets import link_exists
 
 TRAFFIC = program("xdp/traffic")
@@ -217,20 +218,11 @@ class TestHere:
 
     def test_nothing_outlives_a_kill(self, recording):
         """The kernel frees what only descriptors hold: nothing may be pinned or passed on."""
-
-        def holders(link_ids):
-            infos = Path("/proc").glob(f"{collector.pid}/fdinfo/*")
-            with contextlib.suppress(OSError):
-                lines = [line for info in infos for line in info.read_text().splitlines()]
-                link_ids.update(int(line.split()[1]) for line in lines
-                                if line.startswith("link_id"))
-            return len(link_ids) >= 3
-
-        links = set()
         with traffic("paced") as process:
             command = ["record", "-o", recording, "--nic", "veth1", "-p", process.pid]
             with running(WHYSTALL, *command) as collector:
-                wait_until(lambda: holders(links), "the programs to be attached")
+                wait_until(lambda: len(bpf_links(collector.pid)) >= 3, "the programs")
+                links = bpf_links(collector.pid)
                 assert all(map(link_exists, links))
             wait_until(lambda: not any(map(link_exists, links)), "the programs to go")
 
