@@ -36,6 +36,7 @@ class Result:
     run: str
     grade: Grade
     remark: str
+    limit: str
 
 
 def is_chosen(name: str, options: argparse.Namespace) -> bool:
@@ -50,12 +51,13 @@ def record(scenario: Scenario, is_root: bool, path: Path) -> None:
     path.with_suffix(".json").write_text(json.dumps(asdict(run.facts)))
 
 
-def mark(arguments: list[str | Path], truth: Truth, facts: Facts) -> tuple[Grade, str]:
+def mark(arguments: list[str | Path], truth: Truth, facts: Facts) -> tuple[Grade, str, str]:
     if facts.excuse:
-        return Grade.EXCUSED, facts.excuse
+        return Grade.EXCUSED, facts.excuse, ""
     report = report_of(*arguments)
     given, fault = grade(report, truth, facts.accidents)
-    return given, f"{fault}. It is {report['verdict']['limit']}: {report['verdict']['summary']}"
+    limit = report["verdict"]["limit"]
+    return given, f"{fault}. It is {limit}: {report['verdict']['summary']}", limit
 
 
 def live_results(options: argparse.Namespace, folder: Path) -> Iterator[Result]:
@@ -98,6 +100,8 @@ def meets_goals(results: list[Result]) -> bool:
     right_pct = 100 * grades.count(Grade.RIGHT) / max(len(grades), 1)
     print(f"\n{right_pct:.1f}% of the {len(grades)} runs that count are right; "
           f"the goal is {GOAL_RIGHT_PCT}%")
+    unknown = sum(each.grade == Grade.RIGHT and each.limit == "unknown" for each in results)
+    print(f"In {unknown} of the right ones the limit is 'unknown'")
     return right_pct >= GOAL_RIGHT_PCT and Grade.CONFIDENTLY_WRONG not in grades
 
 
