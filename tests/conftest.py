@@ -2,12 +2,17 @@
 
 
 def pytest_addoption(parser):
-    parser.addoption("--lane", choices=["alone", "patient", "guest"], help="see scripts/test")
+    parser.addoption("--lane", choices=["alone", "patient", "patient-lengthy", "guest"],
+                     help="see scripts/test")
     parser.addoption("--brief", action="store_true", help="leave out the tests marked lengthy")
 
 
 def lane_of(test):
-    return next((name for name in ("guest", "patient") if test.get_closest_marker(name)), "alone")
+    if test.get_closest_marker("guest"):
+        return "guest"
+    if test.get_closest_marker("patient"):
+        return "patient-lengthy" if test.get_closest_marker("lengthy") else "patient"
+    return "alone"
 
 
 def is_chosen(test, options):

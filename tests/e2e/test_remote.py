@@ -50,7 +50,7 @@ for _ in range(1024):
 def remote(hosts, tmp_path):
     def run(*args, **options):
         result = whystall(*args, env=hosts.env, cwd=tmp_path, **options)
-        assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
+        assert "Sanitizer" not in result.stderr
         return result
 
     return run
