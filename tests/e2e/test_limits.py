@@ -1,4 +1,7 @@
-"""Each limit of docs/limits.md that an input can pass. The server's are in test_serve.py."""
+"""Each limit of docs/limits.md that an input can pass.
+
+The server's are in test_serve.py, and the largest in tests/unit/test_limits.c.
+"""
 
 import json
 import os
@@ -34,6 +37,7 @@ TEXTS = {
     "over 4096 ports, stacks and buses; cut": lambda: lines("{:04x}:00 1 1 1 1\n", 4097),
     "more than 4096 PCI devices; choose": lambda: lines("{:04x}:00:00.0 Bridge: A\n", 4097),
     "not a socket and the heading's 1 counts": lambda: "Skt,ItoM\n64,1\n",
+    "no whole row": lambda: "Skt" + ",ItoM" * 32 + "\n0" + ",1" * 32 + "\n",
     "only 64 columns; keep": lambda: "cores" + ",Mpps" * 64 + "\n1" + ",1" * 64 + "\n",
     "only 10000 rows; average": lambda: "cores,Mpps\n" + "1,1\n" * 10001,
 }
@@ -43,6 +47,12 @@ TEXTS = {
 @pytest.mark.parametrize("words", TEXTS)
 def test_too_much_text(tmp_path, words):
     assert words in refusal(*save(tmp_path, TEXTS[words]()))
+
+
+def test_a_table_may_start_with_49_other_lines(tmp_path):
+    within, past = save(tmp_path, *("notes\n" * n + "cores,Mpps\n1,1\n2,2\n" for n in (49, 50)))
+    assert report(within)["scaling"]
+    assert "not a whystall recording" in refusal(past)
 
 
 def test_a_large_file_is_refused_unread(tmp_path):
@@ -90,6 +100,7 @@ METRICS = {
     "longer than 261120 bytes; simplify": lambda: metrics(**doubling(30)),
     "come to over 32 MB; give": lambda: metrics(**doubling(10), m10="1" + " " * 100000),
     "more than 4096 metrics; give": lambda: metrics(**{f"m{n}": "1" for n in range(4097)}),
+    "a name has 1 to 128 bytes": lambda: metrics(**{"m" * 129: "1"}),
     "over 512 events; split": lambda: metrics(a=lines("(a{0} + b{0}) * ", 257) + "1"),
     "over 512 aliases; split": lambda: json.dumps(
         {"Metrics": [{"MetricName": "a", "Formula": "1", "Events": [{}] * 513}]}),
@@ -116,6 +127,31 @@ def test_a_profile_is_read_up_to_its_limit_and_says_so(tmp_path):
         result = report(path)
         assert words in unavailable(result)["part of the samples"]["why"]
         assert result["profile"]["samples"] == 1 and not result["run"]["complete"]
+
+
+def test_a_perf_data_has_1024_calls_in_a_stack(tmp_path):
+    data = files.MadeUp(files.CYCLES)
+    data.map()
+    data.sample(files.CYCLES, 1, *[files.addresses()["main"]] * 1030)
+    path = data.save(tmp_path / "run.data")
+    assert [stack.count("main") for stack in folded(path)] == [1024]
+
+
+@pytest.mark.parametrize("size, is_whole", [(8, True), (64 << 20, False)])
+def test_a_perf_data_describes_itself_in_64_mb(tmp_path, size, is_whole):
+    """A header, one event, its samples, and a section with the host's name, which is a hole."""
+    data, path = files.MadeUp(files.CYCLES), tmp_path / "run.data"
+    data.sample(files.CYCLES, 1, files.BASE)
+    event = data.head[24:104] + files.words(200, 8, 100 + files.CYCLES)
+    header = b"PERFILE2" + files.words(104, 96, 104, 96, 208, len(data.body), 0, 0, 1 << 3, 0, 0, 0)
+    path.write_bytes(header + event + data.body + files.words(4096, size))
+    os.truncate(path, 4096 + size)
+    result = report(path)
+    assert result["profile"]["samples"] == 1 and result["run"]["complete"] == is_whole
+
+
+def test_a_name_is_cut_at_256_kib(tmp_path):
+    assert folded(*save(tmp_path, "main;" + "f" * 300_000 + " 1\n")) == {("main", "f" * 2**18): 1}
 
 
 @pytest.mark.lengthy

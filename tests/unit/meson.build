@@ -19,6 +19,7 @@ unit_tests = [
   'gaps',
   'keeper',
   'kernel',
+  'limits',
   'load',
   'names',
   'napi',
