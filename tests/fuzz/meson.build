@@ -31,7 +31,12 @@ specimen = custom_target(
 
 test(
   'fuzz',
-  executable('replay', 'replay.c', dependencies: [harnesses, cmocka]),
+  executable(
+    'replay',
+    'replay.c',
+    dependencies: [harnesses, cmocka],
+    link_args: '-Wl,--wrap=report_build',
+  ),
   args: [meson.current_source_dir() / 'seeds', specimen],
   timeout: 300,
 )

@@ -3,11 +3,30 @@
 #include <sys/stat.h>
 
 #include "../unit/unit.h"
+#include "analyze/report.h"
 #include "fuzz.h"
 #include "import/importers.h"
 #include "symbols/locate.h"
 
 static const char *seeds, *specimen;
+static bool was_reported;
+
+typeof(report_build) __real_report_build;
+
+int __wrap_report_build(struct report *report, struct reader *reader,
+			const struct selection *selection, struct error *err)
+{
+	int rc = __real_report_build(report, reader, selection, err);
+
+	was_reported |= rc == 0;
+	return rc;
+}
+
+/* A seed that is turned away leaves all that lies behind the parser unfuzzed. */
+static bool must_be_reported(const struct target *target, const char *path)
+{
+	return (target->importer || target->run == fuzz_recording) && !strstr(path, "/found-");
+}
 
 static void replay(const struct target *target, const char *path)
 {
@@ -22,8 +41,10 @@ static void replay(const struct target *target, const char *path)
 	fclose(file);
 	/* A sanitizer's report does not name it. */
 	fprintf(stderr, "%s\n", path);
+	was_reported = false;
 	target_run(target, (struct input){ bytes, status.st_size });
 	free(bytes);
+	assert_true(was_reported || !must_be_reported(target, path));
 }
 
 TEST(every_target_bears_its_seeds)
