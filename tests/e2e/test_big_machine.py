@@ -9,6 +9,7 @@ import pytest
 from harness import (WHYSTALL, needs_root, program, report, running, unavailable, wait_until,
                      whystall)
 from pmu import Machine
+from test_profile import samples_in
 
 # The rings are real, and only root may lock that much here. The library holds them to a user's due.
 pytestmark = [needs_root, pytest.mark.lengthy]
@@ -46,10 +47,6 @@ def is_sampling(pid):
     with contextlib.suppress(OSError):
         return any((task / "comm").read_text() == "whystall-unwind\n"
                    for task in Path(f"/proc/{pid}/task").iterdir())
-
-
-def samples_in(result, name):
-    return sum(f["total_samples"] for f in result["profile"]["functions"] if f["name"] == name)
 
 
 @pytest.mark.parametrize("launches, privileged, most_files, locked_bytes", [

@@ -55,7 +55,7 @@ def test_planted_calls_are_caught_from_the_first_in_a_short_run(record):
     assert function["function"] == "work" and function["method"] == "patch"
     assert 200 <= function["p50_ns"] < 600 < function["threshold_ns"] < 2000
     assert 0 < function["floor_ns"] < 200 and 0 < function["cost_ns"] < 1000
-    assert function["stack_argument_bytes"] >= 0
+    assert function["stack_argument_bytes"] == 0
     assert "profile" not in result and "waits" not in result
 
 
@@ -437,7 +437,8 @@ def test_a_program_under_seccomp_opens_no_counters(recording):
             wait_until(lambda: recorder.poll() or recording.exists()
                        and recording.stat().st_size > 100, "the recording to begin")
             if recorder.poll():
-                pytest.skip(recorder.stderr.read())
+                assert "might kill it" in (refusal := recorder.stderr.read()), refusal
+                pytest.skip(refusal)
             run_once(target)
             finish(recorder)
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 from guest import X86_64
-from harness import WHYSTALL, needs_root, report, running, unavailable, wait_until, whystall
+from harness import (WHYSTALL, needs_root, needs_two_cpus, report, running, unavailable, wait_until,
+                     whystall)
 from plants import PLANT, Run, parse_plants, record_plants
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs patched calls")
-needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 
 
 @pytest.fixture(params=[pytest.param("root", marks=needs_root), "user"])

@@ -46,7 +46,7 @@ def test_software_events_need_no_pmu(tmp_path):
 @needs_root
 def test_tracepoints_are_counted(record):
     result = record("-F", 0, "-e", "sched:sched_process_fork", "--", "sh", "-c", "(:); (:); (:); :")
-    if "event sched:sched_process_fork" in unavailable(result):
+    if any("cannot reach tracefs" in entry["why"] for entry in result["unavailable"]):
         pytest.skip("needs tracefs")
     assert counts(result) == {"sched:sched_process_fork": 3}
 
@@ -221,7 +221,7 @@ def test_of_two_thousand_threads_the_busiest_are_counted(tmp_path):
         whystall("record", "-o", machine.recording, "-F", 0, "-d", 0.3, "-p", crowd.pid,
                  preexec_fn=enter, **options)
     result = report(machine.recording)
-    busiest = max(result["threads"], key=lambda thread: thread.get("running_pct", 0))
+    busiest = max(result["threads"], key=lambda thread: thread["cpu_pct"])
     assert result["cpu"]["threads"][0]["tid"] == busiest["tid"] != crowd.pid
     assert len({event.pid for event in of_target(machine)}) < 30
     why = unavailable(result)["counters of some threads"]["why"]

@@ -14,13 +14,11 @@ import pytest
 from dpdk import (
     FORWARD, FORWARD_STATIC, forward, needs_dpdk, pmd_command, run_folder, skip_if_disturbed,
 )
-from harness import (
-    WHYSTALL, findings, needs_root, program, report, running, unavailable, wait_until, whystall,
-)
+from harness import (WHYSTALL, findings, needs_root, needs_two_cpus, program, report, running,
+                     unavailable, wait_until, whystall)
 from victims import only_child
 
 pytestmark = needs_dpdk
-needs_two_cpus = pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")
 
 POLLING = "DPDK polling"
 PORT_COUNTERS = "DPDK port counters"

@@ -3,18 +3,16 @@
 import contextlib
 import os
 import subprocess
-import sys
 
 import pytest
 from dpdk import needs_dpdk
-from harness import ROOT, findings, needs_root, program, report, running, unavailable, whystall
+from harness import (findings, needs_root, needs_two_cpus, program, report, running, unavailable,
+                     whystall)
 from test_explain import figure_keys, unexplained
 
-sys.path.insert(0, str(ROOT / "bench"))
-import rig  # noqa: E402
+from bench import rig
 
-pytestmark = [needs_dpdk, needs_root,
-              pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")]
+pytestmark = [needs_dpdk, needs_root, needs_two_cpus]
 
 RATE_PPS = 2e6
 ROOMY_RING = 1 << 20
@@ -98,8 +96,8 @@ def test_without_root_the_task_is_guessed(unprivileged):
         target.offer(RATE_PPS)
         unprivileged.whystall("record", "-o", path, "-d", 0.8, "-p", target.pid)
     result = report(path)
-    if "kernel events" in unavailable(result) and not gaps_of(result, cause="preempted"):
-        pytest.skip(unavailable(result)["kernel events"]["why"])
+    if "tracepoints need root" not in (why := unavailable(result)["kernel events"]["why"]):
+        pytest.skip(why)
     assert all(gap["culprit_guessed"] for gap in assert_blames_thief(result, 3))
     assert "most likely by thief" in result["verdict"]["summary"]
 

@@ -241,7 +241,7 @@ def test_a_signal_frame_inside_the_replaced_bytes(recording):
 def test_a_second_whystall_is_refused(recording, tmp_path):
     with busy_program() as busy, hooked(busy, recording, "work") as recorder:
         second = whystall("record", "-o", tmp_path / "second.why", "-d", 0.1, "--call", "work",
-                          "-p", busy.pid, status=None)
+                          "-p", busy.pid, status=125)
         assert "another whystall" in second.stderr
         assert changed_bytes(busy.pid) > HOST_BYTES
         recorder.send_signal(signal.SIGINT)

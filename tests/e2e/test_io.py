@@ -151,7 +151,7 @@ def test_a_busy_nic_is_weighed_by_link_packet_and_cache(tmp_path):
         "ddio_write_miss_pct", "ddio_read_miss_pct", "inbound_write_latency_ns",
         "inbound_read_latency_ns", "write_miss_latency_ns")] == approx(
             [75, 10, 300, 600, 100], 0.01)
-    assert not all("ddio_read_hits_per_s" in interval for interval in cache["intervals"])
+    assert {"ddio_read_hits_per_s" in interval for interval in cache["intervals"]} == {True, False}
     assert cache["ddio_bytes"] == 2**20
     assert cache["ring_bytes"] == 4 * 1024 * FRAME
     assert {"pcie-link-busy", "mmio-reads", "iotlb-misses", "ddio-overflow"} <= set(found)

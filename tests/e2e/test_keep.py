@@ -5,16 +5,15 @@ import os
 import platform
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
 from dpdk import needs_dpdk
 from exports import assert_nested, slices, table, trace
-from harness import ROOT, WHYSTALL, needs_root, program, report, running, wait_until, whystall
+from harness import (WHYSTALL, needs_root, needs_two_cpus, program, report, running, wait_until,
+                     whystall)
 
-sys.path.insert(0, str(ROOT / "bench"))
-import rig  # noqa: E402
+from bench import rig
 
 ROOMY_RING = 1 << 20
 RATE_PPS = 2e5
@@ -64,7 +63,7 @@ def flight(recording, *args):
 @needs_dpdk
 @needs_root
 @pytest.mark.lengthy
-@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")
+@needs_two_cpus
 def test_a_planted_drop_saves_the_seconds_before_it(recording):
     with rig.start("testpmd", "--forward-mode=io") as target:
         target.ring_packets = ROOMY_RING

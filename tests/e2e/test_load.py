@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 from dpdk import needs_dpdk
-from harness import WHYSTALL, findings, report, running, wait_until, whystall
+from harness import WHYSTALL, findings, needs_two_cpus, report, running, wait_until, whystall
 from support import set_session_niceness
 
 from bench import rig
 
 pytestmark = needs_dpdk
-needs_two_cpus = pytest.mark.skipif(rig.POLLER_CPU == rig.SPARE_CPU, reason="needs two CPUs")
 
 # Planted so large that a machine's changes of speed hardly matter.
 PACKET_NS, BURST_NS = 1000, 3000

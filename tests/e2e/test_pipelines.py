@@ -9,12 +9,11 @@ from pathlib import Path
 
 import pytest
 from dpdk import FORWARD_STATIC, forward, needs_dpdk, run_folder
-from harness import (
-    WHYSTALL, findings, program, report, running, unavailable, wait_until, whystall,
-)
+from harness import (WHYSTALL, findings, needs_two_cpus, program, report, running, unavailable,
+                     wait_until, whystall)
 from test_explain import figure_keys, unexplained
 
-pytestmark = [needs_dpdk, pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")]
+pytestmark = [needs_dpdk, needs_two_cpus]
 
 ALARMS = {"stage-behind", "ring-not-drained", "mempool-leak", "mempool-exhausted"}
 SLOW = "work_ns=50000"  # 20,000 packets a second, of the 100,000 that come
@@ -49,7 +48,7 @@ def named(result, kind):
 
 def assert_users(result, feeder="rx", drainer="worker"):
     ring = named(result, "rings")["work"]
-    if "the threads that use each ring" in unavailable(result):
+    if any("cannot set a hardware watchpoint" in entry["why"] for entry in result["unavailable"]):
         pytest.skip("this machine has no hardware watchpoints")
     assert [(user["name"], user["known_by"]) for user in ring["fed_by"]] == [(feeder, "watchpoint")]
     assert [user["name"] for user in ring["drained_by"]] == [drainer]

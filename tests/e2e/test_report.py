@@ -77,15 +77,15 @@ def test_each_thread_over_time(phases):
         assert result["hopper"]["migrations"] > 30
 
 
-def test_brief_children_count_as_work(record):
-    script = "i=0; while [ $i -lt 40 ]; do awk 'BEGIN { while (n++ < 200000); }'; i=$((i+1)); done"
-    result = record("-F", 0, "sh", "-c", script)
+def test_brief_children_count_as_work(recording):
+    script = "i=0; while [ $i -lt 25 ]; do awk 'BEGIN { while (n++ < 1e6); }'; i=$((i+1)); done"
+    times = whystall("record", "-o", recording, "-F", 0, "sh", "-c", f"{script}; times").stdout
+    result = report(recording)
     assert "profile" not in result
     (shell,) = (thread for thread in result["threads"] if thread["tid"] == result["run"]["pid"])
     assert shell["cpu_pct"] < 30
-    evidence = {item["name"]: item["value"] for item in result["findings"][0]["evidence"]}
-    if evidence.get("in use", 0) < 0.6:
-        pytest.skip("this machine is too busy to give the children a CPU")
+    if sum(map(float, re.findall(r"m([\d.]+)s", times))) < 0.6 * result["run"]["duration_s"]:
+        pytest.skip("by the shell's own count, this machine did not give the children a CPU")
     assert result["verdict"]["limit"] == "cpu"
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from dpdk import forward, needs_dpdk
-from harness import WHYSTALL, findings, needs_root, report, running, wait_until, whystall
+from harness import (WHYSTALL, findings, needs_root, needs_two_cpus, report, running, wait_until,
+                     whystall)
 from pages import assert_row, write_page
 from support import set_session_niceness
 from test_explain import figure_keys, unexplained
@@ -19,8 +20,6 @@ from test_xdp import CPU, TRAFFIC, needs_btf
 from bench import rig
 from bench.harm.common import bpf_links
 from bench.harm.targets import link_exists
-
-needs_two_cpus = pytest.mark.skipif(rig.POLLER_CPU == rig.SPARE_CPU, reason="needs two CPUs")
 
 # Planted so large that a machine's own speed hardly matters. The cost of a burst makes the poller
 # look busy long before it is.
