@@ -55,6 +55,23 @@ def test_a_table_may_start_with_49_other_lines(tmp_path):
     assert "not a whystall recording" in refusal(past)
 
 
+def test_curves_beyond_the_limit_are_left_out_in_words(tmp_path):
+    table = "cores" + ",Mpps" * 32 + "\n1" + ",1" * 32 + "\n2" + ",2" * 32 + "\n"
+    *fitting, last = save(tmp_path, *[table] * 8, "cores,Mpps\n1,1\n2,2\n")
+    for paths, is_told in [(fitting, False), ([*fitting, last], True)]:
+        result = report(*paths)
+        assert len(result["scaling"]) == 256
+        assert ("some curves" in unavailable(result)) == is_told
+
+
+@pytest.mark.parametrize("sockets", [1024, 1025])
+def test_sockets_beyond_the_limit_are_left_out_in_words(tmp_path, sockets):
+    text = lines("1.000000000;S{};1;1000;;unc_m_cas_count.all;1000000000;100.00;;\n", sockets)
+    result = report(*save(tmp_path, text), "--interval", 1)
+    assert result["memory"]["total_bytes_per_s"] == 1024 * 64000
+    assert ("some sockets" in unavailable(result)) == (sockets > 1024)
+
+
 def test_a_large_file_is_refused_unread(tmp_path):
     counts, large = save(tmp_path, COUNTS, "")
     os.truncate(large, (256 << 20) + 1)

@@ -129,6 +129,34 @@ static void traffic_in_step_with_the_tick_is_not_saturation(void **state)
 	assert_true(judge(aliased).load_pct < 9);
 }
 
+static size_t lists_left_short(uint64_t items)
+{
+	struct scratch scratch = scratch_begin(TARGET_CPUS);
+	struct judged judged;
+	size_t notes = 0;
+
+	for (uint64_t i = 1; i <= items; i++) {
+		put(&scratch, (struct record){ .type = RECORD_XDP_PROGRAM,
+					       .xdp_program = { "eth0", i, "filter" } });
+		put(&scratch, (struct record){ .type = RECORD_XDP_COUNT,
+					       .xdp_count = { .nic = "eth0",
+							      .kind = XDP_COUNT_EXCEPTION,
+							      .code = i,
+							      .count = 1 } });
+	}
+	judge_all(&judged, &scratch);
+	array_each(entry, &judged.report.unavailable)
+		notes += strncmp(entry->what, "some XDP", strlen("some XDP")) == 0;
+	judged_free(&judged);
+	return notes;
+}
+
+TEST(too_many_programs_and_outcomes_are_left_out_in_words)
+{
+	assert_int_equal(lists_left_short(256), 0);
+	assert_int_equal(lists_left_short(257), 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -137,6 +165,7 @@ int main(void)
 		cmocka_unit_test(busy_polling_is_judged_by_its_own_budget),
 		cmocka_unit_test(an_empty_fill_ring_matters_only_with_loss),
 		cmocka_unit_test(traffic_in_step_with_the_tick_is_not_saturation),
+		cmocka_unit_test(too_many_programs_and_outcomes_are_left_out_in_words),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,11 @@
 #include "analyze/memory/meters.h"
 
+#include "analyze/limits.h"
 #include "analyze/memory/moment.h"
 #include "analyze/memory/peaks.h"
-#include "analyze/report.h"
 #include "analyze/topology.h"
 
-#define MOST_SOCKETS 64
+#define MOST_SOCKETS 1024 /* as many as CPUs, each of which may stand for one */
 
 struct group {
 	char *names;
@@ -166,13 +166,13 @@ static struct meter_site site_of(const struct report *report,
 	}
 }
 
-static struct meter *meter_at(struct meters *meters, const struct report *report,
-			      struct meter_site site)
+static struct meter *meter_at(struct meters *meters, struct report *report, struct meter_site site)
 {
 	array_each(meter, &meters->all)
 		if (meter->site.kind == site.kind && meter->site.id == site.id)
 			return meter;
-	if (meters->all.count == MOST_SOCKETS)
+	if (!report_has_room(report, meters->all.count, MOST_SOCKETS, "sockets",
+			     "give the counts of one machine, by socket"))
 		return NULL;
 
 	struct meter *meter = array_push(&meters->all);

@@ -2,17 +2,20 @@
 
 #include <sys/param.h>
 
-#include "analyze/report.h"
+#include "analyze/limits.h"
 #include "analyze/topology.h"
 
 #define MOST_PROCESSES 4096
 
-static void take_process(struct memory *memory, const struct process_memory_record *record)
+static void take_process(struct report *report, const struct process_memory_record *record)
 {
+	struct memory *memory = report->memory;
+
 	array_each(known, &memory->processes)
 		if (known->pid == record->pid)
 			return;
-	if (memory->processes.count == MOST_PROCESSES)
+	if (!report_has_room(report, memory->processes.count, MOST_PROCESSES,
+			     "processes with memory on NUMA nodes", "record fewer of them"))
 		return;
 
 	struct process_memory *process = array_push(&memory->processes);
@@ -34,7 +37,7 @@ static void take_time(struct report *report, const struct scheduling_record *rec
 void nodes_take(struct report *report, const struct record *record)
 {
 	if (record->type == RECORD_PROCESS_MEMORY)
-		take_process(report->memory, &record->process_memory);
+		take_process(report, &record->process_memory);
 	else if (record->type == RECORD_SCHEDULING && report->memory->processes.count)
 		take_time(report, &record->scheduling);
 }

@@ -101,11 +101,11 @@ static void take(struct report *report, const struct record *record)
 		add_load(report, record, polls->nic, polls->queue, polls->cpu, polls->packets);
 		break;
 	case RECORD_XDP_PROGRAM:
-		xdp_add_program(nic_of(report, record->xdp_program.nic), &record->xdp_program,
-				&report->strings);
+		xdp_add_program(report, nic_of(report, record->xdp_program.nic),
+				&record->xdp_program);
 		break;
 	case RECORD_XDP_COUNT:
-		xdp_add_count(nic_of(report, count->nic), record, &report->timeline);
+		xdp_add_count(report, nic_of(report, count->nic), record);
 		if (count->kind == XDP_COUNT_ACTION)
 			add_load(report, record, count->nic, count->queue, count->cpu,
 				 count->count);

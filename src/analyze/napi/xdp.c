@@ -2,7 +2,9 @@
 
 #include <linux/bpf.h>
 
-/* Far more than a real NIC has; they keep a damaged recording from making searches slow. */
+#include "analyze/limits.h"
+
+/* For each NIC. */
 #define MAX_OUTCOMES 256
 #define MAX_PROGRAMS 256
 #define MAX_COUNT 0x1p62
@@ -15,13 +17,16 @@ static struct xdp_program *program_of(struct napi_nic *nic, uint64_t id)
 	return NULL;
 }
 
-void xdp_add_program(struct napi_nic *nic, const struct xdp_program_record *about,
-		     struct arena *strings)
+void xdp_add_program(struct report *report, struct napi_nic *nic,
+		     const struct xdp_program_record *about)
 {
-	if (!program_of(nic, about->id) && nic->programs.count < MAX_PROGRAMS)
-		array_push(&nic->programs)->about = (struct xdp_program_record){
-			nic->name, about->id, arena_string(strings, about->name), about->mode
-		};
+	if (!program_of(nic, about->id) &&
+	    report_has_room(report, nic->programs.count, MAX_PROGRAMS, "XDP programs",
+			    "record for a time in which fewer are loaded"))
+		array_push(&nic->programs)->about =
+			(struct xdp_program_record){ nic->name, about->id,
+						     arena_string(&report->strings, about->name),
+						     about->mode };
 }
 
 static void add_runs(struct napi_nic *nic, const struct record *record)
@@ -35,12 +40,14 @@ static void add_runs(struct napi_nic *nic, const struct record *record)
 	program->run_ns += record->xdp_count.run_ns;
 }
 
-static struct xdp_outcome *outcome_of(struct napi_nic *nic, const struct xdp_count_record *count)
+static struct xdp_outcome *outcome_of(struct report *report, struct napi_nic *nic,
+				      const struct xdp_count_record *count)
 {
 	array_each(outcome, &nic->outcomes)
 		if (outcome->kind == count->kind && outcome->code == count->code)
 			return outcome;
-	if (nic->outcomes.count == MAX_OUTCOMES)
+	if (!report_has_room(report, nic->outcomes.count, MAX_OUTCOMES, "XDP outcomes",
+			     "check that the program returns only XDP's actions"))
 		return NULL;
 
 	struct xdp_outcome *outcome = array_push(&nic->outcomes);
@@ -49,8 +56,7 @@ static struct xdp_outcome *outcome_of(struct napi_nic *nic, const struct xdp_cou
 	return outcome;
 }
 
-void xdp_add_count(struct napi_nic *nic, const struct record *record,
-		   const struct timeline *timeline)
+void xdp_add_count(struct report *report, struct napi_nic *nic, const struct record *record)
 {
 	const struct xdp_count_record *count = &record->xdp_count;
 
@@ -59,11 +65,11 @@ void xdp_add_count(struct napi_nic *nic, const struct record *record,
 	if (count->kind < XDP_COUNT_ACTION || count->kind > XDP_COUNT_CPUMAP_DROP)
 		return;
 
-	struct xdp_outcome *outcome = outcome_of(nic, count);
+	struct xdp_outcome *outcome = outcome_of(report, nic, count);
 	if (!outcome)
 		return;
 
-	struct xdp_interval *interval = series_at(&outcome->series, timeline, record);
+	struct xdp_interval *interval = series_at(&outcome->series, &report->timeline, record);
 
 	outcome->count += count->count;
 	interval->count += count->count;

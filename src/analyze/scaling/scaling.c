@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analyze/limits.h"
 #include "analyze/memory/memory.h"
 #include "analyze/nics.h"
 #include "analyze/pci/estimate.h"
@@ -21,6 +22,13 @@ static struct curve *curve_named(struct report *report, const char *name)
 		table_get(&report->scaling->by_name, name, strlen(name) + 1, sizeof(*curve));
 	curve->name = curve->name ?: arena_string(&report->strings, name);
 	return curve;
+}
+
+static bool admit_curve(struct report *report, const char *name)
+{
+	return !report->scaling || table_find(&report->scaling->by_name, name, strlen(name) + 1) ||
+	       report_has_room(report, table_count(&report->scaling->by_name), MOST_CURVES,
+			       "curves", "give fewer tables at a time");
 }
 
 static struct band times(struct band band, double factor)
@@ -93,8 +101,7 @@ static void take(struct report *report, const struct record *record)
 	const struct scaling_point_record *point = &record->scaling_point;
 
 	if (record->type != RECORD_SCALING_POINT || !point->cores || point->unit >= RATE_UNITS ||
-	    !isfinite(point->rate) || point->rate < 0 ||
-	    (report->scaling && table_count(&report->scaling->by_name) > MOST_CURVES))
+	    !isfinite(point->rate) || point->rate < 0 || !admit_curve(report, point->curve))
 		return;
 
 	struct curve *curve = curve_named(report, point->curve);
