@@ -73,6 +73,7 @@
 #define RARE_LOSS_PCT 0.1
 #define LIMITING_LOSS_PCT 1
 #define PAUSING_PER_S 1
+#define TRICKLE_PPS 1000 /* no CPU is held to less */
 /* The share of a run's intervals that must lose packets for the loss to be steady. */
 #define STEADY_PCT 75
 /* Shares of an Ethernet link's speed. Past the second, the speed that was stated is wrong. */

@@ -125,6 +125,16 @@ def test_squeeze_is_named_where_it_would_settle_the_question(case, tmp_path):
     assert "'whystall squeeze --nic eth0'" in verdict["next_step"]
 
 
+@pytest.mark.parametrize("pps, cpus, said, adds_a_queue", [
+    (M, [], "1.00 Mpps", True), (M, [mpstat(80)], "idle for 80", False), (20, [], "20", False),
+    (0, [mpstat(80)], "counted no packets", False)])
+def test_no_queue_is_added_to_an_idle_nic(tmp_path, pps, cpus, said, adds_a_queue):
+    paths = save(tmp_path, *dumps(rx_queue_0_packets=10 * pps, rx_queue_0_kicks=0), *cpus)
+    verdict = imported("--interval", 10, *paths)["verdict"]
+    assert verdict["limit"] == "unknown" and said in verdict["summary"]
+    assert ("Add a queue" in verdict["next_step"]) == adds_a_queue
+
+
 def test_the_verdict_shows_its_numbers_and_what_it_ruled_out(tmp_path):
     paths = save(tmp_path, mlx5(50 * M, port=9 * M, ring=1000), mpstat(40, 40))
     result = imported(*paths)

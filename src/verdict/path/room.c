@@ -231,16 +231,37 @@ static const char *say_blindness(struct verdict *verdict, const struct nic *nic)
 }
 
 static const char *say_how_to_see(struct verdict *verdict, const struct report *report,
-				  const struct nic *nic)
+				  const struct nic *nic, const struct receiver *receiver)
 {
 	if (is_sender(nic))
 		return "Record what feeds it: the program with 'whystall record -p PID', or for "
 		       "forwarded packets the NIC that receives them, with --nic.";
-	return say(verdict, "%s %s",
-		   report->run.target_kind == TARGET_IMPORT || !nic || nic_doubt(verdict, nic)
-			   ? experiment_measure(verdict, nic)
-			   : "Compare the rate with what the sender offers.",
-		   experiment_add_core(verdict, nic));
+
+	const char *look =
+		report->run.target_kind == TARGET_IMPORT || !nic || nic_doubt(verdict, nic)
+			? experiment_measure(verdict, nic)
+			: "Compare the rate with what the sender offers.";
+	/* Another core can prove nothing where this one has time to spare. */
+	if (receiver_has_room(receiver) ||
+	    (handled_pps(report, nic) < TRICKLE_PPS && !receiver_is_saturated(receiver)))
+		return look;
+	return say(verdict, "%s %s", look, experiment_add_core(verdict, nic));
+}
+
+static double is_silent(const struct nic *nic)
+{
+	return nic->figures.total.delivered == 0;
+}
+
+static void find_no_traffic(struct verdict *verdict, const struct nic *nic)
+{
+	struct finding *finding =
+		path_finding(verdict, "loss-not-visible", LIMIT_UNKNOWN, CONFIDENCE_INFERRED);
+
+	finding->summary = say(verdict, "Cannot tell what limits %s: it counted no packets.",
+			       say_nic(verdict, nic));
+	finding->advice = "Measure it while traffic flows. If some should have, look at the sender "
+			  "and the link.";
 }
 
 void rule_nic_keeping_up(struct verdict *verdict, const struct report *report)
@@ -257,6 +278,12 @@ void rule_nic_keeping_up(struct verdict *verdict, const struct report *report)
 		return;
 	}
 
+	const struct nic *silent = nic || pps > 0 ? NULL : worst_nic(report, is_silent);
+	if (silent) {
+		find_no_traffic(verdict, silent);
+		return;
+	}
+
 	struct receiver receiver = receiver_of(verdict, report, nic);
 	struct finding *finding =
 		path_finding(verdict, "loss-not-visible", LIMIT_UNKNOWN, CONFIDENCE_INFERRED);
@@ -265,7 +292,7 @@ void rule_nic_keeping_up(struct verdict *verdict, const struct report *report)
 			       pps > 0 ? say(verdict, " at %s", say_pps(pps)) : "",
 			       say_blindness(verdict, nic),
 			       receiver.state ? say(verdict, "; %s", receiver.sign) : "");
-	finding->advice = say_how_to_see(verdict, report, nic);
+	finding->advice = say_how_to_see(verdict, report, nic, &receiver);
 	finding_evidence(finding, is_sender(nic) ? "sent" : "delivered", pps, "pps");
 	receiver_back_up(verdict, report, finding, &receiver, nic);
 }
