@@ -55,22 +55,32 @@ void threads_add_time(struct thread *thread, const struct record *record,
 	thread->allowed_cpus = counts->allowed_cpus ?: thread->allowed_cpus;
 }
 
+/* Such as __libc_accept, accept4 and epoll_pwait2. */
+static bool is_named_for(const char *function, const char *call)
+{
+	const char *found = strstr(function, call);
+
+	return found && !found[strlen(call) + strspn(found + strlen(call), "24")];
+}
+
 /* Not poll, select or read, in which a client waits for one answer as often as not. */
+static bool is_event_call(const struct frame *frame)
+{
+	const char *name = frame->function;
+	/* A program's own on_accept() may wait for anything. */
+	bool is_systems = (frame->flags & FRAME_KERNEL) || *name == '_' ||
+			  strncmp(name, "accept", strlen("accept")) == 0;
+
+	return is_named_for(name, "epoll_wait") || is_named_for(name, "epoll_pwait") ||
+	       is_named_for(name, "EpollWait") || (is_systems && is_named_for(name, "accept"));
+}
+
 static bool is_event_wait(const struct stack *stack)
 {
-	static const char *const names[] = { "epoll_wait", "epoll_pwait", "EpollWait", "accept" };
-
-	for (int depth = 0; stack && depth < WRAPPER_FRAMES; stack = stack->caller, depth++) {
-		const char *function = stack->frame->function;
-
-		for (size_t i = 0; i < LENGTH(names); i++) {
-			const char *found = strstr(function, names[i]);
-
-			/* Such as __libc_accept, accept4 and epoll_pwait2. */
-			if (found &&
-			    !found[strlen(names[i]) + strspn(found + strlen(names[i]), "24")])
-				return true;
-		}
+	for (int wrappers = 0; stack && wrappers < WRAPPER_FRAMES; stack = stack->caller) {
+		if (is_event_call(stack->frame))
+			return true;
+		wrappers += !(stack->frame->flags & FRAME_KERNEL);
 	}
 	return false;
 }

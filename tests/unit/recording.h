@@ -33,16 +33,17 @@ static inline struct scratch scratch_begin(enum target_kind kind)
 	return scratch;
 }
 
-/* From a list such as "main;parse", outermost first. A name that starts with + is inlined. */
+/* From a list such as "main;parse", outermost first. +name is inlined, and !name the kernel's. */
 static inline const struct stack *scratch_stack(struct scratch *scratch, const char *names)
 {
 	const struct stack *stack = NULL;
 	char *copy = alloc_string(names), *rest;
 
 	for (char *name = strtok_r(copy, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
-		struct frame frame = { .function = name + (*name == '+'),
+		struct frame frame = { .function = name + strspn(name, "+!"),
 				       .module = "/bin/test",
-				       .flags = *name == '+' ? FRAME_INLINED : 0 };
+				       .flags = (*name == '+' ? FRAME_INLINED : 0) |
+						(*name == '!' ? FRAME_KERNEL : 0) };
 
 		stack = stack_pool_call(&scratch->pool, stack,
 					stack_pool_frame(&scratch->pool, &frame));

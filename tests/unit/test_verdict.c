@@ -397,6 +397,9 @@ TEST(a_server_that_waits_for_requests_is_not_blocked)
 	expect_waits(5, "main;epoll_wait", NULL, "cpu", "cpu-bound");
 	expect_waits(95, "main;epoll_wait", "work;fsync", "blocked", "mostly-blocked");
 	expect_waits(95, "main;accept_order;read", NULL, "blocked", "mostly-blocked");
+	expect_waits(95, "main;on_accept;read", NULL, "blocked", "mostly-blocked");
+	expect_waits(95, "main;epoll_wait;cancel;internal_cancel;cancel_arch;!ep_poll", NULL,
+		     "none", "waiting-for-work");
 	expect_waits(40, "main;nanosleep", NULL, "cpu", "cpu-bound");
 	expect_words("also blocked for 40");
 }
