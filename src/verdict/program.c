@@ -202,12 +202,15 @@ static void find_waiting_for_work(struct verdict *verdict, const struct report *
 	struct finding *finding = finding_add(
 		verdict, (struct finding){ .id = "waiting-for-work", .limit = LIMIT_NONE });
 
-	finding->summary = say(verdict,
-			       "Nothing in the program holds it back: its busiest thread, %s, "
-			       "waits for requests or replies for %s of the time.",
-			       say_thread(verdict, busiest), units_percent(blocked_pct).text);
-	finding->advice = "If it is slower than you expect, look at its clients and at the servers "
-			  "that it calls. To find its own limit, raise the load.";
+	finding->summary =
+		say(verdict,
+		    "Nothing in the program holds it back: its busiest thread, %s, "
+		    "waits for its peers for %s of the time. If they are clients, it has "
+		    "room to spare. If it waits for a server's replies, which looks the "
+		    "same, that server is the limit.",
+		    say_thread(verdict, busiest), units_percent(blocked_pct).text);
+	finding->advice = "If it calls other servers, record those. If it only answers requests, "
+			  "raise the load to find its limit.";
 	finding_evidence(finding, "busiest thread blocked", blocked_pct, "%");
 	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
 }

@@ -113,10 +113,12 @@ static bool at_pcie(const struct reading *reading)
 	return reading->curve->shape != SHAPE_FALLING && is_within(reading, band, PCIE_FULL_PCT) &&
 	       conclude(reading, LIMIT_PCIE,
 			say(reading->verdict,
-			    "That fits PCIe's ceiling, which the model puts at %s to %s%s%s.",
+			    "That fits PCIe's ceiling, which the model puts at %s to %s%s.%s",
 			    say_rate(reading, band.low), say_rate(reading, band.high),
 			    say_frames(reading),
-			    load_is_unknown ? ", unless it is all that was offered" : ""),
+			    load_is_unknown ? " But the offered load is not given, and a generator "
+					      "that sends no more gives the same curve."
+					    : ""),
 			say(reading->verdict,
 			    "%sSpare the link, by CQE compression or a faster slot, and do not add "
 			    "cores: if the rate rises, PCIe was the limit.",

@@ -26,6 +26,7 @@ def read(text, *args):
     (table(0.4, 0.8, 0.81), ["--speed", "10G", "--size", 1518], "link", "1518-byte"),
     ("threads,Gbit/s\n1,13\n2,24.9\n4,24.9\n", ["--speed", "25G"], "link", "24.9 Gb/s"),
     (table(28, 56, 84, 85, 85), NIC, "pcie", "--offered"),
+    (table(28, 56, 84, 85, 85), NIC, "pcie", "a generator that sends no more"),
     (table(28, 56, 84, 85, 85), [*NIC, "--offered", "85Mpps"], "none", "offered"),
     ("cores,Mpps,offered\n1,4,9\n2,8,9\n3,9,9\n4,9,9\n", [], "none", "offered"),
     (table(28, 56, 84, 85, 85), [*NIC, "--nic-model", "mlx5-compressed"], "unknown", "--offered"),

@@ -392,6 +392,7 @@ static void expect_waits(uint64_t asleep_pct, const char *first, const char *sec
 TEST(a_server_that_waits_for_requests_is_not_blocked)
 {
 	expect_waits(95, "main;epoll_wait", NULL, "none", "waiting-for-work");
+	expect_words("that server is the limit");
 	expect_waits(30, "main;epoll_pwait2;cancel", "main;__libc_accept", "none",
 		     "waiting-for-work");
 	expect_waits(5, "main;epoll_wait", NULL, "cpu", "cpu-bound");
