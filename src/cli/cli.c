@@ -215,14 +215,12 @@ int cli_pid(const char *value, pid_t *pid, struct error *err)
 	return rc;
 }
 
-int cli_recording_path(const char *value, const char **path, struct error *err)
+const char *cli_file_name(const char *option, const char *value)
 {
-	*path = value;
 	if (strcmp(value, "-") != 0)
-		return 0;
-	error_set(err, EINVAL, "a recording cannot go to standard output");
-	error_remedy(err, "give -o a file, or /dev/null to keep nothing");
-	return -EINVAL;
+		return value;
+	cli_say("%s cannot write to standard output here, so it names the file ./-", option);
+	return "./-";
 }
 
 int cli_finish_output(FILE *out, const char *name, struct error *err)

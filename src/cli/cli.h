@@ -75,7 +75,9 @@ int cli_time(const char *option, const char *value, uint64_t most_ns, uint64_t *
 int cli_integer(const char *option, const char *value, long least, long most, long *number,
 		struct error *err);
 int cli_pid(const char *value, pid_t *pid, struct error *err);
-int cli_recording_path(const char *value, const char **path, struct error *err);
+
+/* For an output that can only be a file. It warns that - is no exception. */
+const char *cli_file_name(const char *option, const char *value);
 
 /* One line on standard error, safe for a terminal. */
 void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -78,8 +78,12 @@ static int record_scenario(const struct scenario *scenario, const char *path)
 
 static int take_output(void *context, int key, const char *value, struct error *err)
 {
+	const char **path = context;
+
 	(void)key;
-	return cli_recording_path(value, (const char **)context, err);
+	(void)err;
+	*path = cli_file_name("-o", value);
+	return 0;
 }
 
 static int run(int argc, char **argv)

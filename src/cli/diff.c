@@ -34,7 +34,7 @@ static int take_option(void *context, int key, const char *value, struct error *
 	else if (key == OPTION_ALL)
 		settings->all = true;
 	else if (key == OPTION_SVG)
-		settings->svg_path = value;
+		settings->svg_path = cli_file_name("--svg", value);
 	else if (key == OPTION_HTML)
 		settings->html_path = value;
 	else if (key == OPTION_FAIL_ON)
@@ -161,9 +161,6 @@ static int run(int argc, char **argv)
 		cli_usage_error(
 			&diff_command,
 			"--html - and --json cannot share standard output; give --html a file");
-	if (settings.svg_path && strcmp(settings.svg_path, "-") == 0)
-		cli_usage_error(&diff_command,
-				"standard output is the comparison's; give --svg a file");
 
 	int rc = find_sides(settings.sides, argc - first, argv + first, &err);
 

@@ -189,7 +189,8 @@ static int take_option(void *context, int key, const char *value, struct error *
 
 	switch (key) {
 	case 'o':
-		return cli_recording_path(value, &request->path, err);
+		request->path = cli_file_name("-o", value);
+		break;
 	case 'q':
 		aim->is_quiet = true;
 		break;

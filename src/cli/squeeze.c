@@ -153,7 +153,8 @@ static int take_option(void *context, int key, const char *value, struct error *
 	case 'p':
 		return cli_pid(value, &request->pid, err);
 	case 'o':
-		return cli_recording_path(value, &settings->path, err);
+		settings->path = cli_file_name("-o", value);
+		break;
 	case 'd':
 		return take_duration(settings, value, err);
 	case OPTION_NIC:

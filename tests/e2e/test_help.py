@@ -67,9 +67,6 @@ def test_the_manual_says_all_that_help_does():
     ("report --html", 2, "--html needs a value"),
     ("top --windwo=5", 2, "unknown option --windwo; near matches: --window;"),
     ("record --no", 125, "near matches: --no-secondaries, --no-probes;"),
-    ("record -o - true", 125, "cannot go to standard output; give -o a file"),
-    ("demo -o - lock-wait", 2, "cannot go to standard output"),
-    ("diff --svg - a b", 2, "give --svg a file"),
     ("top -p testpmd", 2, 'give -p "$(pidof testpmd)"'),
     ("check --pid=", 2, "the program is not running"),
     ("/dev/null", 2, "run: whystall report /dev/null"),
@@ -78,6 +75,15 @@ def test_the_manual_says_all_that_help_does():
 ])
 def test_a_slip_gets_a_suggestion(line, status, message):
     assert message in whystall(*line.split(), status=status).stderr
+
+
+@pytest.mark.parametrize("line, content", [
+    ("record -F 0 -o - true", b"WHY"), ("diff --svg - stacks stacks", b"<svg"),
+])
+def test_a_dash_that_cannot_be_standard_output_is_a_file(line, content, tmp_path):
+    (tmp_path / "stacks").write_text("main;work 3\n")
+    assert "names the file ./-" in whystall(*line.split(), cwd=tmp_path).stderr
+    assert content in (tmp_path / "-").read_bytes()
 
 
 @pytest.mark.parametrize("line, offered", [
