@@ -6,13 +6,13 @@
 #include <linux/magic.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/privilege.h"
 
 #define MOST_LINKS 40 /* as in the kernel */
 #define HOLD (O_PATH | O_CLOEXEC)
@@ -28,16 +28,6 @@ struct walk {
 	uid_t stranger; /* whose link was followed, or 0 */
 	struct arena strings;
 };
-
-/* In a user namespace the machine's root has another number, but still owns the top folder. */
-static bool is_stranger(uid_t user)
-{
-	const char *sudoer = getenv("SUDO_UID");
-	struct stat top;
-
-	return user != 0 && user != geteuid() && !(sudoer && user == strtoul(sudoer, NULL, 10)) &&
-	       !(stat("/", &top) == 0 && user == top.st_uid);
-}
 
 static int hold(struct walk *walk, int flags)
 {
@@ -62,6 +52,16 @@ static void prepend(struct walk *walk, const char *path)
 		enter(walk, open("/", HOLD));
 }
 
+/* /dev/stdout and /proc/self are the machine's root's, who is nobody in a rootless container. */
+static bool is_in(const struct walk *walk, const char *system_folder)
+{
+	struct stat here, there;
+
+	return fstatat(walk->folder, "", &here, AT_EMPTY_PATH) == 0 &&
+	       stat(system_folder, &there) == 0 && here.st_dev == there.st_dev &&
+	       here.st_ino == there.st_ino && !(here.st_mode & S_IWOTH);
+}
+
 /* Returns 1 if it has put what the link says before the rest of the path. */
 static int follow(struct walk *walk)
 {
@@ -71,7 +71,7 @@ static int follow(struct walk *walk)
 
 	if (++walk->links > MOST_LINKS)
 		return -ELOOP;
-	if (is_stranger(owner)) {
+	if (privilege_is_stranger(owner) && !is_in(walk, "/dev") && !is_in(walk, "/proc")) {
 		if (walk->stranger && walk->stranger != owner)
 			return -EXDEV;
 		walk->stranger = owner;
@@ -160,19 +160,18 @@ int place_create(const char *path, struct error *err)
 	return end_walk(&walk, rc, "create", path, err);
 }
 
-/* A hard link does not say who made it. A file left in a folder like /tmp is its maker's to read.
- */
+/* A hard link does not say who made it. A file left in /tmp or the like is its maker's to read. */
 static bool looks_planted(const struct walk *walk)
 {
 	struct stat folder;
 
 	if (fstatat(walk->folder, "", &folder, AT_EMPTY_PATH) < 0)
 		return true;
-	if (folder.st_mode & S_ISVTX && is_stranger(walk->status.st_uid) &&
+	if (folder.st_mode & S_ISVTX && privilege_is_stranger(walk->status.st_uid) &&
 	    walk->status.st_uid != folder.st_uid)
 		return true;
 	return S_ISREG(walk->status.st_mode) && walk->status.st_nlink > 1 &&
-	       (is_stranger(folder.st_uid) || folder.st_mode & S_IWOTH);
+	       (privilege_is_stranger(folder.st_uid) || folder.st_mode & S_IWOTH);
 }
 
 static int reopen(const struct walk *walk)

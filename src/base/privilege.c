@@ -56,6 +56,16 @@ struct confinement confinement_read(void)
 	};
 }
 
+/* In a user namespace the machine's root has another number, but may still own the top folder. */
+bool privilege_is_stranger(uid_t user)
+{
+	const char *sudoer = getenv("SUDO_UID");
+	struct stat top;
+
+	return user != 0 && user != geteuid() && !(sudoer && user == strtoul(sudoer, NULL, 10)) &&
+	       !(stat("/", &top) == 0 && user == top.st_uid);
+}
+
 static bool grants(uint64_t caps, int capability)
 {
 	/* These were split from CAP_SYS_ADMIN, which still serves. */

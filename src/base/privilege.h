@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -20,6 +21,9 @@ struct confinement confinement_read(void);
 
 /* Whether we are in a PID namespace that hides the machine's other processes. */
 bool confinement_hides_processes(void);
+
+/* Any user but ourselves, root and whoever ran sudo, who all can do what we can already. */
+bool privilege_is_stranger(uid_t user);
 
 /* For a refusal that the capability would lift. In a container, it replaces the remedy. */
 void privilege_advise(struct error *err, int capability);

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import subprocess
 
 import pytest
 from harness import NOBODY, needs_root, whystall
@@ -47,6 +48,11 @@ def plant(link, target):
 def test_what_users_do_on_purpose_works(export, tmp_path):
     assert export("/dev/stdout").stdout == "main;work 3\n"
     export(os.devnull)
+    os.mkfifo(tmp_path / "fifo")
+    with open(os.open(tmp_path / "fifo", os.O_RDONLY | os.O_NONBLOCK)) as fifo:
+        export(tmp_path / "fifo")
+        export(f"/dev/fd/{fifo.fileno()}", pass_fds=[fifo.fileno()])
+        assert fifo.read() == 2 * "main;work 3\n"
     (tmp_path / "real").mkdir()
     (tmp_path / "folder").symlink_to("real")
     (tmp_path / "link").symlink_to("folder/../folder/new")
@@ -57,6 +63,21 @@ def test_what_users_do_on_purpose_works(export, tmp_path):
     assert (tmp_path / "twin").read_text() == "main;work 3\n"
     whystall("record", "-F", 0, "-o", tmp_path / "folder" / "run.why", "true")
     assert stat.S_IMODE((tmp_path / "real" / "run.why").stat().st_mode) == 0o600
+
+
+@needs_root
+def test_standard_output_in_a_rootless_container(stacks, unprivileged):
+    """Its top folder is its own root's, and /dev and /proc belong to no user that it knows."""
+    script = """mkdir top; mount -t tmpfs none top; cp whystall stacks top
+                for name in dev proc usr lib lib64; do
+                    if [ -e /$name ]; then mkdir top/$name; mount --rbind /$name top/$name; fi
+                done
+                chroot top /whystall export --format folded -o /dev/stdout stacks >out"""
+    unprivileged.copy(stacks)
+    if subprocess.run(["unshare", "-rm", "true"], **unprivileged.options).returncode:
+        pytest.skip("needs user namespaces")
+    whystall("-rm", "sh", "-ec", script, binary="unshare", **unprivileged.options)
+    assert (unprivileged.folder / "out").read_text() == "main;work 3\n"
 
 
 @pytest.mark.parametrize("name, message", [
