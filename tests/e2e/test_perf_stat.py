@@ -269,6 +269,16 @@ def test_toplev(text, tmp_path):
     assert "25.0%" in findings(result)["low-coverage"]["summary"]
 
 
+@pytest.mark.parametrize("text", [
+    "   C0\nFE  Frontend_Bound  10.0?  % Slots\nBE  Backend_Bound  70.0*  % Slots\n",
+    "   C0  C1\nFE  Frontend_Bound  5.0?  15.0  % Slots\nBE  Backend_Bound  80.0*  60.0  % Slots\n",
+    "Backend_Bound is 70%? See:\n" + "".join(TOPLEV.splitlines(keepends=True)[:2]),
+], ids=["one", "two", "a question"])
+def test_toplev_s_columns(text, tmp_path):
+    shares = imported(*save(tmp_path, text))["cpu"]["topdown_pct"]
+    assert shares == {"frontend_bound": 10, "backend_bound": 70}
+
+
 @pytest.mark.parametrize("text, cause", [
     (plain().replace("2,000,000,000", "2,00,0"), "line 5: the count of cycles, '2,00,0'"),
     (rows(",").replace("2000000000", "#REF!"), "line 2: the count of cycles, '#REF!'"),
@@ -279,9 +289,10 @@ def test_toplev(text, tmp_path):
     ("  100  cycles  web\n  300  cycles  /\n", "two cgroups, web and /"),
     ("100,,cycles,web,9,100.00,,\n300,,cycles,db,9,100.00,,\n", "two cgroups, web and db"),
     ("%  tma_retiring  %  tma_retiring\n  10.0  20.0\n", "--cputype"),
-    ("   C0   C1\nBE  Backend_Bound  30.0   70.0*  % Slots\n", "without --columns"),
+    ("Node,C0,C1,Unit\nBackend_Bound,30.0,70.0,% Slots\n", "without --columns"),
+    ("   C0   C1\nBE  Backend_Bound  30.0  130.0*  % Slots\n", "130% of the slots"),
 ], ids=["count", "cell", "not counted", "impossible", "ragged", "prose", "cgroups", "cgroups -x",
-        "hybrid table", "columns"])
+        "hybrid table", "columns -x", "impossible column"])
 def test_bad_input_names_its_cause(text, cause, tmp_path):
     assert cause in refusal(*save(tmp_path, text))
 

@@ -33,7 +33,7 @@ static bool parse_path(struct share *share, struct arena *arena, const char *tex
 struct row {
 	struct share share;
 	const char *doubt; /* if it has no share */
-	bool has_columns;  /* --columns puts each CPU's share on the one line */
+	bool has_columns;  /* in CSV, where they could also be one share with a decimal comma */
 };
 
 /* Returns the index of the path, or the count of cells if this is no row. */
@@ -73,6 +73,30 @@ static void take_bracket(struct share *share, struct arena *arena, const char *t
 		       &share->coverage_pct);
 }
 
+/* With --columns, * follows the bottleneck and ? a share that is below its threshold. */
+static bool read_share(struct arena *arena, const char *text, double *value)
+{
+	return number_printed(arena_printf(arena, "%.*s", (int)strcspn(text, "*?"), text), value);
+}
+
+/* --columns gives the other CPUs' shares next. Their mean is what a row for each would come to. */
+static void take_columns(struct share *share, struct arena *arena, struct fields cells,
+			 size_t first)
+{
+	double value, sum = 0;
+	size_t count = 0;
+
+	for (; read_share(arena, field_at(cells, first + count), &value); count++) {
+		if (share->level == 1 && !topdown_share_is_possible(value)) {
+			share->value = value;
+			return;
+		}
+		sum += value;
+	}
+	if (count)
+		share->value = sum / (double)count;
+}
+
 static bool parse_cells(struct row *row, struct arena *arena, struct fields cells,
 			const struct line *line, bool is_csv)
 {
@@ -83,19 +107,23 @@ static bool parse_cells(struct row *row, struct arena *arena, struct fields cell
 	size_t index = take_lead(row, arena, cells);
 	if (index++ == cells.count)
 		return false;
+
+	size_t after_path = index;
 	while (!is_csv && index < cells.count && !strpbrk(cells.items[index], DIGITS))
 		index++;
 
 	const char *value = field_at(cells, index);
-	row->has_columns = strpbrk(value, "*?") || isdigit(*field_at(cells, index + 1));
-	if (line->may_be_cut && index + 1 >= cells.count && !strpbrk(value, ".,"))
+	if (line->may_be_cut && index + 1 >= cells.count && !strpbrk(value, ".,")) {
 		row->doubt = MAY_BE_CUT;
-	else if (!number_printed(value, &share->value))
+	} else if (!read_share(arena, value, &share->value)) {
 		row->doubt = NO_NUMBER;
-	else if (is_csv)
+	} else if (is_csv) {
+		row->has_columns = isdigit((unsigned char)*field_at(cells, index + 1));
 		number_printed(field_at(cells, index + COVERAGE_AFTER_VALUE), &share->coverage_pct);
-	else
+	} else {
+		take_columns(share, arena, cells, after_path);
 		take_bracket(share, arena, line->text);
+	}
 	return !row->doubt;
 }
 
@@ -142,7 +170,7 @@ static int take_line(share_list *shares, struct document *document, const struct
 
 	if (row.has_columns) {
 		document_error(document, line, err, "this row of toplev has a share for each CPU");
-		error_remedy(err, "run toplev without --columns");
+		error_remedy(err, "run toplev without --columns, or without -x");
 		return -EINVAL;
 	}
 	if (row.doubt)
