@@ -136,22 +136,63 @@ def test_root_reaches_another_user_in_a_container(recording):
     assert counts(report(recording)) == counts_after(10)
 
 
-@needs_root
-@pytest.mark.parametrize("capability, is_refused", [("chown", True), ("ipc_lock", False)])
-def test_a_program_that_outranks_its_user_is_refused(unprivileged, capability, is_refused):
+@pytest.fixture
+def user():
+    """One that has no processes."""
+    return 1_000_000 + os.getpid()
+
+
+@contextlib.contextmanager
+def started_as(user, unprivileged, capability=None):
+    grant = [f"--inh-caps=+{capability}", f"--ambient-caps=+{capability}"] if capability else []
+    with started("setpriv", f"--reuid={user}", *grant, unprivileged.folder / MARKED.name) as target:
+        yield target
+
+
+@pytest.fixture
+def start(user, unprivileged):
+    unprivileged.folder.chmod(0o755)
     unprivileged.copy(LIBRARY)
-    with started("setpriv", f"--reuid={NOBODY}", f"--inh-caps=+{capability}",
-                 f"--ambient-caps=+{capability}", unprivileged.copy(MARKED)) as target:
-        result = whystall("record", "-o", os.devnull, "-d", 0.01, *ALL, "-p", target.pid,
-                          status=125 if is_refused else 0)
-    assert ("privileges that its user lacks" in result.stderr) == is_refused
+    unprivileged.copy(MARKED)
+    with contextlib.ExitStack() as stack:
+        yield lambda *capability: stack.enter_context(started_as(user, unprivileged, *capability))
+
+
+def segments_of(user):
+    return [line for line in open("/proc/sysvipc/shm") if line.split()[7] == str(user)]
 
 
 @needs_root
-def test_so_is_one_that_could_become_root_again(marked):
-    marked.do(f"e {NOBODY}")
+@pytest.mark.parametrize("capability, is_sudoer, is_refused", [
+    ("chown", False, True), ("chown", True, False), ("ipc_lock", False, False),
+])
+def test_a_program_that_outranks_another_of_its_user(start, user, capability, is_sudoer,
+                                                     is_refused):
+    lesser = start()
+    result = whystall("record", "-o", os.devnull, "-F", 0, "-d", 0.01, *ALL, "-p",
+                      start(capability).pid, status=125 if is_refused else 0,
+                      env={**os.environ, "SUDO_UID": str(user if is_sudoer else 0)})
+    assert (f"process {lesser.pid} of that user could take" in result.stderr) == is_refused
+
+
+@needs_root
+def test_so_does_one_that_could_become_root_again(marked, start, user):
+    start()
+    marked.do(f"e {user}")
     result = whystall("record", "-o", os.devnull, "-d", 0.01, *ALL, "-p", marked.pid, status=125)
     assert "privileges that its user lacks" in result.stderr
+
+
+@needs_root
+def test_among_equals_it_is_timed_and_the_segment_taken_back(start, user, recording):
+    start("chown")
+    target = start("chown")
+    with attached(target, recording, "--call", "outer"):
+        assert segments_of(user)
+        assert target.do("p 10")
+        wait_until(lambda: not segments_of(user), "the segment to be taken back")
+        assert target.do("p 5")
+    assert counts(report(recording)) == {"outer": 15}
 
 
 @pytest.mark.lengthy

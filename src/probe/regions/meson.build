@@ -1,4 +1,5 @@
 sources += files(
+  'access.c',
   'sandbox.c',
   'segment.c',
   'sites.c',

@@ -11,7 +11,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -23,7 +22,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "probe/calls/probe.h"
-#include "probe/permission.h"
+#include "probe/regions/access.h"
 #include "probe/regions/sandbox.h"
 #include "probe/rehearsal.h"
 
@@ -37,37 +36,37 @@
 extern const char regions_stub_image[];
 extern const uint64_t regions_stub_bytes;
 
-static bool shares_namespace(pid_t pid, const char *kind)
+static int refuse_namespace(const struct segment *segment, struct error *err)
 {
-	char own_path[32], path[32];
-	struct stat ours, theirs;
+	int result = error_errno(err, "cannot enter the IPC namespace of process %d",
+				 segment->memory->pid);
 
-	snprintf(own_path, sizeof(own_path), "/proc/thread-self/ns/%s", kind);
-	snprintf(path, sizeof(path), "/proc/%d/ns/%s", pid, kind);
-	return stat(own_path, &ours) < 0 || stat(path, &theirs) < 0 || ours.st_ino == theirs.st_ino;
+	error_remedy(err, "run as root, or inside its container");
+	return result;
+}
+
+/* It is held, since the segment's number means another's in any that the process may move to. */
+static int hold_namespace(struct segment *segment, struct error *err)
+{
+	pid_t pid = segment->memory->pid;
+	ino_t theirs = namespace_of(pid, "ipc");
+	char path[32];
+
+	if (!theirs || theirs == namespace_of(getpid(), "ipc"))
+		return 0;
+	snprintf(path, sizeof(path), "/proc/%d/ns/ipc", pid);
+	segment->namespace_fd = open(path, O_RDONLY | O_CLOEXEC);
+	return segment->namespace_fd < 0 ? refuse_namespace(segment, err) : 0;
 }
 
 /* Sets *home to the way back, or to -1 if the process shares our namespace. */
-static int enter_namespace(pid_t pid, int *home, struct error *err)
+static int enter_namespace(const struct segment *segment, int *home, struct error *err)
 {
-
-	char path[32];
-
 	*home = -1;
-	if (shares_namespace(pid, "ipc"))
+	if (segment->namespace_fd < 0)
 		return 0;
-	snprintf(path, sizeof(path), "/proc/%d/ns/ipc", pid);
-
-	int away = open(path, O_RDONLY | O_CLOEXEC);
-	int result = 0;
-
 	*home = open("/proc/thread-self/ns/ipc", O_RDONLY | O_CLOEXEC);
-	if (setns(away, CLONE_NEWIPC) < 0) {
-		result = error_errno(err, "cannot enter the IPC namespace of process %d", pid);
-		error_remedy(err, "run as root, or inside its container");
-	}
-	close(away);
-	return result;
+	return setns(segment->namespace_fd, CLONE_NEWIPC) < 0 ? refuse_namespace(segment, err) : 0;
 }
 
 static void leave_namespace(int home)
@@ -204,32 +203,24 @@ static int find_or_create(struct segment *segment, const struct region_sites *si
 	return -EBUSY;
 }
 
-/* Whoever can attach can run code in the process, which must not be a way to become root. */
-static bool outranks_its_user(pid_t pid, const struct credentials *theirs)
+static void give_to(const struct segment *segment, uid_t user, gid_t group)
 {
-	const uint64_t modest_caps = 1 << CAP_IPC_LOCK | 1 << CAP_SYS_NICE | 1 << CAP_NET_ADMIN |
-				     1 << CAP_NET_RAW | 1 << CAP_NET_BIND_SERVICE;
+	struct shmid_ds status = {
+		.shm_perm = { .uid = user, .gid = group, .mode = S_IRUSR | S_IWUSR },
+	};
+	struct error ignored;
+	int home;
 
-	if (theirs->uids[1] == 0)
-		return false;
-	for (size_t i = 0; i < LENGTH(theirs->uids); i++)
-		if (theirs->uids[i] != theirs->uids[1] || theirs->gids[i] != theirs->gids[1])
-			return true;
-	return theirs->permitted_caps & ~modest_caps && shares_namespace(pid, "user");
+	if (enter_namespace(segment, &home, &ignored) == 0)
+		shmctl(segment->id, IPC_SET, &status);
+	leave_namespace(home);
 }
 
-static int check_rank(pid_t pid, struct error *err)
+static void take_back(struct segment *segment)
 {
-	struct credentials theirs;
-
-	if (credentials_read(&theirs, pid, pid) < 0 || !outranks_its_user(pid, &theirs))
-		return 0;
-	error_set(err, EPERM,
-		  "process %d has privileges that its user lacks, and while its regions were timed "
-		  "any process of user %u could take them",
-		  pid, theirs.uids[1]);
-	error_remedy(err, "time a function instead, or run the program as root or without them");
-	return -EPERM;
+	if (segment->is_lent)
+		give_to(segment, geteuid(), getegid());
+	segment->is_lent = false;
 }
 
 static void start_session(struct segment *segment)
@@ -253,6 +244,7 @@ void segment_touch(struct segment *segment)
 	if (address == segment->touched_at)
 		return;
 	segment->touched_at = address;
+	take_back(segment);
 
 	void *discarded = alloc_zeroed(1, TOUCHED_BYTES);
 
@@ -263,38 +255,41 @@ void segment_touch(struct segment *segment)
 int segment_open(struct segment *segment, const struct memory *memory,
 		 const struct region_sites *sites, struct error *err)
 {
-	int home = -1;
-	int result = check_rank(memory->pid, err) ?: sandbox_check(memory, err);
+	*segment = (struct segment){ .memory = memory, .namespace_fd = -1 };
 
-	*segment = (struct segment){ .memory = memory };
+	int home = -1;
+	int result = sandbox_check(memory, err) ?: hold_namespace(segment, err);
+
 	if (result == 0)
-		result = enter_namespace(memory->pid, &home, err);
-	if (result == 0)
-		result = find_or_create(segment, sites, err);
+		result =
+			enter_namespace(segment, &home, err) ?: find_or_create(segment, sites, err);
 	leave_namespace(home);
+	if (result == 0)
+		result = segment_follow_user(segment, err);
 	if (result < 0)
 		return result;
 	start_session(segment);
 	call_touch(segment->shared, TOUCHED_BYTES);
 	segment_touch(segment);
-	segment_follow_user(segment);
 	return 0;
 }
 
-void segment_follow_user(const struct segment *segment)
+int segment_follow_user(struct segment *segment, struct error *err)
 {
 	pid_t pid = segment->memory->pid;
 	struct credentials theirs;
-	struct error ignored;
-	int home = -1;
 
-	if (credentials_read(&theirs, pid, pid) == 0 && !outranks_its_user(pid, &theirs) &&
-	    enter_namespace(pid, &home, &ignored) == 0)
-		shmctl(segment->id, IPC_SET,
-		       &(struct shmid_ds){ .shm_perm = { .uid = theirs.uids[1],
-							 .gid = theirs.gids[1],
-							 .mode = S_IRUSR | S_IWUSR } });
-	leave_namespace(home);
+	if (credentials_read(&theirs, pid, pid) < 0)
+		return 0;
+
+	enum access access = access_for(pid, &theirs, err);
+	if (access == ACCESS_REFUSED) {
+		take_back(segment);
+		return -EPERM;
+	}
+	give_to(segment, theirs.uids[1], theirs.gids[1]);
+	segment->is_lent = access == ACCESS_UNTIL_ATTACHED;
+	return 0;
 }
 
 bool segment_is_ours(const struct segment *segment)
@@ -340,8 +335,11 @@ void segment_close(struct segment *segment)
 	segment_stop(segment);
 	if (segment_is_ours(segment))
 		madvise(segment->shared->marks, DISCARDED_BYTES, MADV_REMOVE);
+	take_back(segment);
 	if (segment->base)
 		detach(segment);
+	if (segment->memory && segment->namespace_fd >= 0)
+		close(segment->namespace_fd);
 }
 
 static __attribute__((noinline, no_sanitize("address", "undefined"))) int64_t

@@ -6,7 +6,9 @@
 
 struct segment {
 	const struct memory *memory;
+	int namespace_fd; /* of IPC, or -1 for our own */
 	int id;
+	bool is_lent; /* to the process's user, until the process has attached */
 	uint64_t secret;
 	uint64_t session;
 	uint64_t touched_at;
@@ -16,7 +18,7 @@ struct segment {
 
 /*
  * Takes over the segment that an earlier whystall left in the process, or makes one. Fails with
- * -EBUSY if that whystall is still at work. memory must outlast the segment.
+ * -EBUSY if that whystall is still at work. memory must outlast the segment. Close it even then.
  */
 int segment_open(struct segment *segment, const struct memory *memory,
 		 const struct region_sites *sites, struct error *err);
@@ -41,8 +43,8 @@ enum site_state segment_site_state(const struct segment *segment, uint64_t addre
 /* Once the process has attached, takes for it the page faults that would come inside regions. */
 void segment_touch(struct segment *segment);
 
-/* Lets the process attach as the user that it is by now. */
-void segment_follow_user(const struct segment *segment);
+/* Lets the process attach as the user that it is by now, unless access.h forbids that. */
+int segment_follow_user(struct segment *segment, struct error *err);
 
 /* Ends the lease. Each site disarms itself when it is next reached. */
 void segment_stop(struct segment *segment);

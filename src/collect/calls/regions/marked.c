@@ -126,14 +126,18 @@ void marked_add_site(struct marked *marked, const struct region_site *site, cons
 	segment_arm(&marked->segment, site->address, function);
 }
 
-static void report_lapse(const struct marked *marked)
+static void answer_lapse(struct marked *marked)
 {
 	struct error why;
 
+	if (segment_follow_user(&marked->segment, &why) < 0) {
+		say_inexact(marked, &why);
+		return;
+	}
 	if (marked->segment.shared->attached_at) {
 		error_set(&why, ETIME,
 			  "regions went uncounted while whystall was held up, or until it had "
-			  "noticed that the program changed its user");
+			  "noticed that the program changed its user or had more to attach");
 	} else {
 		error_set(&why, EACCES, "the program could not attach whystall's shared memory");
 		error_remedy(&why,
@@ -159,10 +163,8 @@ static void check_sites(struct marked *marked)
 			remember(marked, site);
 		if (state != SITE_LAPSED)
 			continue;
-		if (!any_lapsed) {
-			report_lapse(marked);
-			segment_follow_user(&marked->segment);
-		}
+		if (!any_lapsed)
+			answer_lapse(marked);
 		any_lapsed = true;
 		segment_arm(&marked->segment, site.address, site.function);
 	}
