@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from dpdk import needs_dpdk, pmd_command, run_folder
 from guest import X86_64
-from harness import (WHYSTALL, findings, needs_root, program, report, running, unavailable,
-                     wait_until, whystall)
+from harness import (NOBODY, WHYSTALL, findings, needs_root, program, report, running,
+                     unavailable, wait_until, whystall)
 from pytest import approx
 
 QUIET = ("-F", 0, "--topdown", 0)
@@ -89,6 +89,18 @@ def test_a_name_is_looked_up_where_the_process_is(record, net):
     result = record(*QUIET, "-d", 0.1, "--nic", "rx", "--nic", "typo", "-p", net.pid)
     assert [nic["name"] for nic in result["nics"]] == ["rx"]
     assert unavailable(result)["the counters of typo"]["remedy"] == "it has lo, rx, tx"
+
+
+@needs_root
+def test_a_user_may_watch_a_nic_beside_root_s_process(unprivileged, net):
+    net.sh(pair("tx", "rx"))
+    command = ["setpriv", f"--reuid={NOBODY}", unprivileged.binary, "record", "-o", "run.why",
+               *QUIET, "-d", 0.1, "--nic", "rx", "-p", net.pid]
+    whystall(*net.enter[1:], *command, binary="nsenter", cwd=unprivileged.folder)
+    assert [nic["name"] for nic in report(unprivileged.folder / "run.why")["nics"]] == ["rx"]
+    whystall("-n", *command, binary="unshare", cwd=unprivileged.folder)
+    missing = unavailable(report(unprivileged.folder / "run.why"))["the counters of rx"]
+    assert "cannot enter the network namespace" in missing["why"]
 
 
 @needs_root

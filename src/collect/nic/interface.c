@@ -94,12 +94,27 @@ static int enter_namespace(struct interface *interface, const char *path)
 	return 0;
 }
 
+/* Another user's process hides its namespace, but not that namespace's own files. */
+static bool shares_our_namespace(pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/net/dev", pid);
+	return inode_of(path) == inode_of("/proc/self/net/dev");
+}
+
+static char *process_namespace_path(pid_t pid)
+{
+	return !pid || shares_our_namespace(pid) ? alloc_string(OWN_NAMESPACE)
+						 : alloc_printf("/proc/%d/ns/net", pid);
+}
+
 static char *namespace_path(const char *label, const char *slash, pid_t pid)
 {
 	int length = slash ? (int)(slash - label) : 0;
 
 	if (!slash)
-		return pid ? alloc_printf("/proc/%d/ns/net", pid) : alloc_string(OWN_NAMESPACE);
+		return process_namespace_path(pid);
 	if (length && (int)strspn(label, "0123456789") == length)
 		return alloc_printf("/proc/%.*s/ns/net", length, label);
 	return alloc_printf("/var/run/netns/%.*s", length, label);
@@ -191,7 +206,7 @@ static void identify(struct interface *interface)
 /* A command may move to the namespace that has its NIC after it has started. */
 static void follow_target(struct interface *interface)
 {
-	char *path = namespace_path(interface->name, NULL, interface->follows_pid);
+	char *path = process_namespace_path(interface->follows_pid);
 	uint64_t inode = inode_of(path);
 
 	if (inode && inode != interface->namespace_inode)
@@ -243,8 +258,8 @@ int interfaces_open(interface_list *list, const char *const *labels, size_t coun
 	for (size_t i = 0; i < count && rc == 0; i++) {
 		bool is_repeat = false;
 
-		for (size_t earlier = 0; earlier < i; earlier++)
-			is_repeat |= strcmp(labels[earlier], labels[i]) == 0;
+		array_each(earlier, list)
+			is_repeat |= strcmp(earlier->label, labels[i]) == 0;
 		if (!is_repeat)
 			rc = interface_open(array_push(list), labels[i], pid, err);
 	}

@@ -143,17 +143,23 @@ static void count(struct watched *nic, uint64_t now_ns, bool is_last)
 	nic->held = false;
 }
 
+static void say_missing(struct collection *collection, const char *label, const struct error *why)
+{
+	char *what = alloc_printf("the counters of %s", label);
+
+	source_unavailable(collection, what, 0, why);
+	free(what);
+}
+
 static void explain(struct collection *collection, struct watched *nic)
 {
-	char *what = alloc_printf("the counters of %s", nic->interface->label);
 	struct error why;
 	bool is_missing = interface_require(nic->interface, &why) < 0;
 
 	if (is_missing && nic->ever_found)
 		error_set(&why, ENODEV, "it was removed or renamed before the end of the run");
 	nic->ever_found |= !is_missing;
-	source_unavailable(collection, what, 0, is_missing ? &why : NULL);
-	free(what);
+	say_missing(collection, nic->interface->label, is_missing ? &why : NULL);
 }
 
 static void nic_tick(void *state, uint64_t now_ns)
@@ -179,6 +185,19 @@ static void nic_start(void *state, uint64_t now_ns)
 	nic_tick(watch, now_ns);
 }
 
+/* A namespace that we may not enter is no reason not to record the rest. */
+static int open_interface(struct collection *collection, const char *label, struct error *err)
+{
+	interface_list *nics = &collection->nics;
+	int rc = interfaces_open(nics, &label, 1, collection->target->pid, err);
+
+	if (rc != -EPERM && rc != -EACCES)
+		return rc;
+	interface_close(&nics->items[--nics->count]);
+	say_missing(collection, label, err);
+	return 0;
+}
+
 static int nic_open(void **state, struct collection *collection, struct error *err)
 {
 	const name_list *labels = &collection->options.nics;
@@ -190,10 +209,12 @@ static int nic_open(void **state, struct collection *collection, struct error *e
 	watch->collection = collection;
 	*state = watch;
 
-	int rc = interfaces_open(&collection->nics, labels->items, labels->count,
-				 collection->target->pid, err);
-	if (rc < 0)
-		return rc;
+	array_each(label, labels) {
+		int rc = open_interface(collection, *label, err);
+
+		if (rc < 0)
+			return rc;
+	}
 	array_each(interface, &collection->nics) {
 		struct watched *nic = array_push(&watch->nics);
 		size_t most_values = ETHTOOL_MOST_STRINGS + LENGTH(link_counters) + 1;
