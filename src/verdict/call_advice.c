@@ -33,10 +33,26 @@ static bool covers_cpu(const struct context *context, const char *name)
 	return CPU_ISSET(context->cpu, &cpus);
 }
 
+/* The setting speaks for all timed threads at once, and may date from before they were pinned. */
+static bool has_pinned_thread(const struct context *context)
+{
+	array_each(each, &context->report->threads.active) {
+		const struct thread *thread = *each;
+		bool is_timed = context->function
+					? table_find(&context->function->threads, &thread->tid,
+						     sizeof(thread->tid)) != NULL
+					: thread->poller != NULL;
+
+		if (is_timed && thread->allowed_cpus == 1 && thread->cpu == (uint64_t)context->cpu)
+			return true;
+	}
+	return false;
+}
+
 /* A sentence to end advice about one CPU with, if the thread may wander off it. */
 static const char *pinning(const struct context *context)
 {
-	return strcmp(setting(context, SETTING_PINNED), "0") == 0
+	return strcmp(setting(context, SETTING_PINNED), "0") == 0 && !has_pinned_thread(context)
 		       ? advise(context, " The thread is not pinned: use 'taskset -c %d'.",
 				context->cpu)
 		       : "";

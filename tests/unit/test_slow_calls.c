@@ -172,6 +172,29 @@ TEST(advice_names_only_a_cpu_that_is_known_and_will_do)
 	expect_advice(KERNEL_PREEMPTED, "cron", SET(SETTING_PINNED, "0"), "taskset -c 3");
 }
 
+TEST(a_thread_that_has_pinned_itself_is_not_told_to)
+{
+	for (uint64_t allowed = 1; allowed <= 2; allowed++) {
+		struct scratch scratch = begin_calls();
+		struct judged judged;
+
+		put(&scratch, 0,
+		    (struct record){ .type = RECORD_SETTING, .setting = { SETTING_PINNED, "0" } });
+		put(&scratch, RUN_NS,
+		    (struct record){ .type = RECORD_SCHEDULING,
+				     .scheduling = { .tid = TID,
+						     .cpu = 3,
+						     .running_ns = RUN_NS / 2,
+						     .allowed_cpus = allowed } });
+		put_slow_call(&scratch, ON_CPU(3), 50000, KERNEL_PREEMPTED, "cron");
+		judge_all(&judged, &scratch);
+		assert_non_null(strstr(judged.verdict.decisive->advice, "CPU 3 is not isolated"));
+		assert_int_equal(!!strstr(judged.verdict.decisive->advice, "not pinned"),
+				 allowed > 1);
+		judged_free(&judged);
+	}
+}
+
 TEST(advice_follows_the_machines_settings)
 {
 	expect_advice(KERNEL_TIMER, "", SET(SETTING_NOHZ_FULL, "1-2"), "boot with nohz_full=3");
@@ -247,6 +270,7 @@ int main(void)
 		cmocka_unit_test(beats_that_only_share_a_factor_with_the_tick_are_not_the_tick),
 		cmocka_unit_test(chance_makes_no_beat),
 		cmocka_unit_test(advice_names_only_a_cpu_that_is_known_and_will_do),
+		cmocka_unit_test(a_thread_that_has_pinned_itself_is_not_told_to),
 		cmocka_unit_test(advice_follows_the_machines_settings),
 		cmocka_unit_test(the_verdict_weighs_how_often_and_how_much),
 	};
