@@ -320,6 +320,14 @@ def test_a_deep_stack_is_whole(record, recording):
     assert {(stack[0], stack.count("descend")) for stack in stacks} == {("_start", 50)}
 
 
+def test_a_page_that_would_fault_cuts_only_the_first_stacks(record, recording):
+    record("--", BUSY, "hollow", 30)
+    stacks = folded(recording)
+
+    assert "[truncated]" in {stack[0] for stack in stacks if "below_a_gap" in stack}
+    assert {stack[0] for stack in stacks if "at_the_bottom" in stack} == {"_start"}
+
+
 def test_a_stack_too_deep_to_copy_is_marked_and_counted(record, recording):
     result = record("--", BUSY, "deep", 150, 200)
     stacks = folded(recording)

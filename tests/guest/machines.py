@@ -185,7 +185,8 @@ X86_64 = Guest(
         -device e1000e,bus=rp1,romfile=
     """,
     # On a busy host the emulated timer comes late, which the kernel would take for broken.
-    kernel_options="intel_iommu=on no_timer_check",
+    # NUMA balancing hides pages of stacks now and then, which cuts a few samples short.
+    kernel_options="intel_iommu=on no_timer_check numa_balancing=disable",
 )
 
 # Counting instructions is what gives QEMU's PMU its events: each one takes 2 ns and two cycles.

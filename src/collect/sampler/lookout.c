@@ -14,6 +14,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "collect/sampler/live_stack.h"
 #include "collect/sampler/sampler.h"
 
 #define QUEUE_BYTES ((size_t)32 * 1024 * 1024)
@@ -94,8 +95,8 @@ static size_t read_stack(struct lookout *lookout, struct sighting *seen)
 	uint64_t switches;
 
 	if (got == 0)
-		got = sleeper_read(seen->tid, seen->registers.values[REGISTER_SP], seen->stack,
-				   SIGHTING_STACK_BYTES);
+		got = live_stack_read(seen->tid, seen->registers.values[REGISTER_SP], seen->stack,
+				      SIGHTING_STACK_BYTES);
 	sleeper_kernel_calls(seen->pid, seen->tid, seen->kernel_calls);
 	if (!sleeper_asleep(seen->pid, seen->tid, &switches) || switches != seen->switches)
 		return 0;

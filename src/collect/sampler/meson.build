@@ -4,6 +4,7 @@ sources += files(
   'cost.c',
   'drill.c',
   'figures.c',
+  'live_stack.c',
   'lookout.c',
   'ordinary.c',
   'plan.c',

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "base/file.h"
 #include "base/privilege.h"
@@ -50,15 +49,6 @@ int sleeper_registers(pid_t pid, pid_t tid, struct registers *registers)
 	if (argument != sp)
 		registers_set(registers, REGISTER_FIRST_ARGUMENT, strtoull(argument, NULL, 16));
 	return 0;
-}
-
-ssize_t sleeper_read(pid_t tid, uint64_t address, void *bytes, size_t size)
-{
-	struct iovec here = { bytes, size };
-	struct iovec there = { (void *)address, size };
-	ssize_t got = process_vm_readv(tid, &here, 1, &there, 1, 0);
-
-	return got < 0 ? -errno : got;
 }
 
 void sleeper_explain_refusal(pid_t pid, struct error *why)

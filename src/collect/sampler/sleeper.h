@@ -17,10 +17,7 @@ bool sleeper_asleep(pid_t pid, pid_t tid, uint64_t *switches);
 /* Of the registers that unwinding needs, the kernel shows little but SP and PC. */
 int sleeper_registers(pid_t pid, pid_t tid, struct registers *registers);
 
-/* Reads up to where the memory ends. Returns the size or a negative errno. */
-ssize_t sleeper_read(pid_t tid, uint64_t address, void *bytes, size_t size);
-
-/* Says why one of the two above was refused. */
+/* Says why its registers or its stack were refused. */
 void sleeper_explain_refusal(pid_t pid, struct error *why);
 
 /* Names, innermost first, each after a space. Without root there is at most the one that sleeps. */

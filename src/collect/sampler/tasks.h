@@ -30,6 +30,7 @@ struct thread {
 	bool in_exec;		   /* it has not been seen in its new program yet */
 	unsigned generation;	   /* see perf_watch_generation() */
 	uint64_t sighted_ns;	   /* when it was last seen asleep */
+	uint64_t reached_ns;	   /* when its stack was last read because a copy was cut */
 	uint64_t gone_ns;	   /* when it was found to have exited */
 	uint64_t unplaced_wait_ns; /* seen after its nap's stack was forgotten */
 	struct nap nap;

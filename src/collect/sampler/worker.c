@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "collect/sampler/accesses.h"
+#include "collect/sampler/live_stack.h"
 #include "collect/sampler/plan.h"
 #include "collect/sampler/sampler.h"
 #include "collect/sampler/waits.h"
@@ -65,8 +66,23 @@ static bool is_duplicate(const struct worker *worker, struct thread *thread, uin
 	return false;
 }
 
+/* Samples from before the last attempt say nothing of how it went. */
+static void reach_further(struct thread *thread, uint64_t time_ns, const struct stack_copy *stack,
+			  struct unwind_result unwound)
+{
+	if (unwound.end != UNWIND_OUT_OF_STACK || time_ns <= thread->reached_ns)
+		return;
+
+	uint64_t end = stack->address + unwound.used_bytes;
+	bool is_below_top =
+		end < thread->top.address && thread->top.address - stack->address <= DEEP_STACK_BYTES;
+
+	live_stack_reach(thread->tid, stack, is_below_top ? thread->top.address : end);
+	thread->reached_ns = clock_now_ns();
+}
+
 /* Returns whether it was unwound. */
-static bool unwind_sample(struct worker *worker, struct thread *thread,
+static bool unwind_sample(struct worker *worker, struct thread *thread, uint64_t time_ns,
 			  const struct perf_stack_sample *sample, struct sample_record *out)
 {
 	struct registers registers = { 0 };
@@ -83,6 +99,7 @@ static bool unwind_sample(struct worker *worker, struct thread *thread,
 		return false;
 	tasks_unwind(&worker->tasks, thread->process, &registers, &stack, &worker->calls);
 	tops_learn(worker->tops, thread->tid, &thread->top, &stack, worker->calls.unwound);
+	reach_further(thread, time_ns, &stack, worker->calls.unwound);
 	out->stack = stacks_user(&worker->stacks, &worker->calls);
 	out->flags = worker->calls.unwound.end == UNWIND_COMPLETE ? 0 : SAMPLE_TRUNCATED;
 	if (!sample->callchain_length)
@@ -98,7 +115,7 @@ static struct sample_record name_stack(struct worker *worker, struct thread *thr
 	struct perf_stack_sample sample = perf_stack_sample(&start->header, REGISTER_COUNT);
 	struct sample_record named = { start->tid, start->cpu, .period = start->period };
 
-	if (sample.registers && unwind_sample(worker, thread, &sample, &named) && is_main) {
+	if (sample.registers && unwind_sample(worker, thread, start->time_ns, &sample, &named) && is_main) {
 		worker->samples++;
 		worker->deep_samples += worker->calls.unwound.used_bytes > DEEP_ABOVE_BYTES;
 	}

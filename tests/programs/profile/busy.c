@@ -2,9 +2,11 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +14,8 @@
 
 #define SPLIT_ROUNDS 5
 #define BRIEF_THREADS 20
+#define PATIENCE_MS 5000
+#define PAGE_BYTES ((size_t)4096)
 
 static double ms;
 static char **arguments;
@@ -29,6 +33,7 @@ BURNER(in_thread)
 BURNER(in_child)
 BURNER(before_exec)
 BURNER(at_the_bottom)
+BURNER(below_a_gap)
 
 PLANTED static void split(void)
 {
@@ -114,6 +119,20 @@ PLANTED static void deep(void)
 	NO_TAIL_CALL();
 }
 
+/* Works below a page that is not in memory, until someone has brought it in. */
+PLANTED static void hollow(void)
+{
+	char array[2 * PAGE_BYTES];
+	char *page = array + -(uintptr_t)array % PAGE_BYTES;
+	unsigned char is_present = 0;
+
+	madvise(page, PAGE_BYTES, MADV_DONTNEED);
+	while (!is_present && cpu_ms() < PATIENCE_MS && mincore(page, PAGE_BYTES, &is_present) == 0)
+		below_a_gap(1);
+	at_the_bottom(ms);
+	NO_TAIL_CALL();
+}
+
 static void *outlive_main(void *unused)
 {
 	puts("ready");
@@ -144,9 +163,9 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } scenarios[] = {
-	{ "split", split }, { "threads", threads },   { "fork", forks },
-	{ "exec", execs },  { "dlopen", loads },      { "read", reads },
-	{ "deep", deep },   { "headless", headless }, { "vfork", vforks },
+	{ "split", split },  { "threads", threads }, { "fork", forks }, { "exec", execs },
+	{ "dlopen", loads }, { "read", reads },	     { "deep", deep },	{ "headless", headless },
+	{ "vfork", vforks }, { "hollow", hollow },
 };
 
 int main(int argc, char **argv)
