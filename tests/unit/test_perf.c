@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "collect/perf/decode.h"
 #include "collect/perf/drain.h"
-#include "collect/perf/event.h"
+#include "collect/perf/sites.h"
 #include "collect/sampler/tops.h"
 #include "unit.h"
 
@@ -237,6 +237,28 @@ TEST(records_from_two_cpus_come_out_in_order)
 	close(fds[1]);
 }
 
+TEST(a_rate_above_the_limit_is_explained_and_a_site_makes_do_with_less)
+{
+	struct perf_event_attr attr =
+		perf_event_describe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	struct error err;
+
+	attr.freq = 1;
+	attr.sample_freq = UINT32_MAX;
+
+	struct perf_sites sites = { .gears = { { attr }, 1 } };
+	int result = perf_event_open(&attr, PERF_SELF, PERF_ANY_CPU, &err);
+
+	if (result == -EACCES || result == -EPERM) {
+		print_message("%s\n", err.message);
+		skip();
+	}
+	assert_int_equal(result, -ERANGE);
+	assert_non_null(strstr(err.message, "perf_event_max_sample_rate is"));
+	assert_int_equal(perf_sites_add(&sites, PERF_SELF, PERF_ANY_CPU, MB, &err), 0);
+	perf_sites_close(&sites);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -246,6 +268,7 @@ int main(void)
 		cmocka_unit_test(a_sample_loses_only_its_empty_part_wherever_the_ring_wraps),
 		cmocka_unit_test(a_stack_is_cut_at_its_top_only_while_that_holds_still),
 		cmocka_unit_test(records_from_two_cpus_come_out_in_order),
+		cmocka_unit_test(a_rate_above_the_limit_is_explained_and_a_site_makes_do_with_less),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

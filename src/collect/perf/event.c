@@ -12,6 +12,7 @@
 #include "base/privilege.h"
 
 #define HIGHEST_UPSTREAM_PARANOIA 2
+#define DEFAULT_HIGHEST_RATE 100000
 
 /* PERF_FORMAT_LOST, which came with Linux 6.0. */
 #define FORMAT_LOST (1U << 4)
@@ -32,6 +33,14 @@ struct perf_event_attr perf_event_describe(uint32_t type, uint64_t config)
 		.use_clockid = 1,
 		.clockid = RECORDING_CLOCK,
 	};
+}
+
+unsigned perf_highest_rate(void)
+{
+	long highest = DEFAULT_HIGHEST_RATE;
+
+	file_read_number(&highest, "/proc/sys/kernel/perf_event_max_sample_rate");
+	return highest;
 }
 
 static int highest_paranoia_allowing(const struct perf_event_attr *attr, pid_t tid)
@@ -80,6 +89,14 @@ static int explain(int code, const struct perf_event_attr *attr, pid_t tid, stru
 	} else if (code == ENOSYS) {
 		error_set(err, code, "this kernel has no perf_event_open");
 		error_remedy(err, "use a kernel built with CONFIG_PERF_EVENTS");
+	} else if (code == EINVAL && attr->freq && attr->sample_freq > perf_highest_rate()) {
+		code = ERANGE;
+		error_set(err, code, "kernel.perf_event_max_sample_rate is %u",
+			  perf_highest_rate());
+		error_remedy(
+			err,
+			"lower the rate, or: sudo sysctl kernel.perf_event_max_sample_rate=%ju",
+			(uintmax_t)attr->sample_freq);
 	} else if (code == EMFILE && !getrlimit(RLIMIT_NOFILE, &files)) {
 		error_set(err, code, "the limit on open files is %ju", (uintmax_t)files.rlim_cur);
 		error_remedy(err, "raise it: ulimit -n %ju", 4 * (uintmax_t)files.rlim_cur);

@@ -18,7 +18,10 @@
  */
 struct perf_event_attr perf_event_describe(uint32_t type, uint64_t config);
 
-/* Returns the descriptor or a negative errno. */
+/* Samples a second. The kernel lowers it by itself when its interrupts take too long. */
+unsigned perf_highest_rate(void);
+
+/* Returns the descriptor or a negative errno: -ERANGE for a frequency above that. */
 int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, struct error *err);
 
 /* The same for a member of the leader's group, or with a leader_fd of -1 for a leader. */

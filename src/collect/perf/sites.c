@@ -45,6 +45,11 @@ int perf_sites_add(struct perf_sites *sites, pid_t tid, int cpu, size_t ring_byt
 		perf_sites_fit(&attr, tid, cpu, ring_bytes);
 
 		site.fds[gear] = perf_event_open(&attr, tid, cpu, err);
+		/* The limit has fallen since the rate was chosen. Samples carry their periods. */
+		if (site.fds[gear] == -ERANGE) {
+			attr.sample_freq = perf_highest_rate();
+			site.fds[gear] = perf_event_open(&attr, tid, cpu, err);
+		}
 		if (site.fds[gear] < 0) {
 			close_gears(&site, gear);
 			return site.fds[gear];

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "collect/perf/decode.h"
 #include "collect/sampler/cost.h"
 #include "collect/sampler/sampler.h"
@@ -172,17 +171,16 @@ static bool cycles_work(struct plan *plan, struct collection *collection)
 
 static unsigned allowed_hz(struct collection *collection, unsigned hz)
 {
-	long highest = HIGHEST_TIMER_HZ;
+	unsigned highest = perf_highest_rate();
 	struct error why;
 
-	file_read_number(&highest, "/proc/sys/kernel/perf_event_max_sample_rate");
 	highest = MAX(1, MIN(highest, HIGHEST_TIMER_HZ));
 	if (hz <= highest)
 		return hz;
 	if (collection->options.sample_hz == SAMPLE_HZ_AUTOMATIC)
 		return highest;
 
-	error_set(&why, ERANGE, "%u Hz is more than the kernel allows, so the rate is %ld Hz", hz,
+	error_set(&why, ERANGE, "%u Hz is more than the kernel allows, so the rate is %u Hz", hz,
 		  highest);
 	if (hz <= HIGHEST_TIMER_HZ)
 		error_remedy(&why, "sudo sysctl kernel.perf_event_max_sample_rate=%u", hz);
