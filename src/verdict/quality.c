@@ -1,6 +1,7 @@
 /* Warnings about the recording itself. */
 #include <inttypes.h>
 
+#include "recording/unavailable.h"
 #include "verdict/rules.h"
 
 void rule_program_failed(struct verdict *verdict, const struct report *report)
@@ -26,6 +27,16 @@ void rule_program_failed(struct verdict *verdict, const struct report *report)
 	finding_evidence(finding, "exit status", run->exit_status, "");
 }
 
+static const char *advise_on_partial_profile(const struct report *report)
+{
+	array_each(entry, &report->unavailable)
+		if (strcmp(entry->what, WHAT_SOME_SAMPLES) == 0)
+			return "The kernel throttled sampling: lower the rate with -F.";
+	if (!report->sampling.includes_kernel)
+		return "The rest is probably in the kernel: record as root to see it.";
+	return "Brief threads and processes can end before their first sample: raise the rate with -F.";
+}
+
 void rule_partial_profile(struct verdict *verdict, const struct report *report)
 {
 	const struct sampling *sampling = &report->sampling;
@@ -39,10 +50,7 @@ void rule_partial_profile(struct verdict *verdict, const struct report *report)
 						       .confidence = CONFIDENCE_OBSERVED });
 	finding->summary = say(verdict, "The functions' shares cover only %s of the CPU time.",
 			       units_percent(sampling->covered_pct).text);
-	finding->advice = sampling->includes_kernel
-				  ? "Brief threads and processes can end before their first "
-				    "sample: raise the rate with -F."
-				  : "The rest is probably in the kernel: record as root to see it.";
+	finding->advice = advise_on_partial_profile(report);
 	finding_evidence(finding, "sampled", sampling->covered_pct, "%");
 }
 

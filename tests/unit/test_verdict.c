@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "verdict/verdict.h"
+#include "recording/unavailable.h"
+#include "verdict/rules.h"
 
 #define TICK (100 * NS_PER_MS)
 #define TICKS 20
@@ -417,6 +418,20 @@ TEST(a_poller_that_naps_when_it_finds_nothing_keeps_up)
 	expect_steady(WITH(napping, batch_polls, 500), "none", "keeping-up");
 }
 
+TEST(a_throttled_profile_is_not_advised_a_higher_rate)
+{
+	struct report report = { .sampling = { .covered_pct = 30, .includes_kernel = true } };
+	struct verdict verdict = { 0 };
+
+	rule_partial_profile(&verdict, &report);
+	report_unavailable(&report, WHAT_SOME_SAMPLES, "throttled", "");
+	rule_partial_profile(&verdict, &report);
+	assert_non_null(strstr(verdict.findings.items[0]->advice, "raise the rate"));
+	assert_non_null(strstr(verdict.findings.items[1]->advice, "lower the rate"));
+	verdict_free(&verdict);
+	report_free(&report);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -425,6 +440,7 @@ int main(void)
 		cmocka_unit_test(a_backlog_is_not_blamed_on_the_cpu_when_the_thread_is_off_it),
 		cmocka_unit_test(a_quota_is_blamed_only_for_the_wait_that_it_explains),
 		cmocka_unit_test(a_pause_in_forwarding_is_not_a_sleep_in_the_loop),
+		cmocka_unit_test(a_throttled_profile_is_not_advised_a_higher_rate),
 		cmocka_unit_test(drops_are_never_called_healthy),
 		cmocka_unit_test(work_that_cannot_be_seen_is_never_called_idle),
 		cmocka_unit_test(a_thread_that_left_its_polling_loop_is_unobserved),

@@ -8,6 +8,7 @@ sources += files(
   'lookout.c',
   'ordinary.c',
   'plan.c',
+  'rate_limit.c',
   'requests.c',
   'sampler.c',
   'sides.c',

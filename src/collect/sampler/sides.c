@@ -115,7 +115,8 @@ static void introduce(struct sides *sides, const struct side_group *group, size_
 		ioctl(extra->fds.items[i], PERF_EVENT_IOC_ID, &id);
 		*(struct side_label *)table_get(&sides->labels, &id, sizeof(id),
 						sizeof(struct side_label)) =
-			(struct side_label){ about->id, about->purpose, group->has_addresses };
+			(struct side_label){ about->id, about->name, about->purpose,
+					     group->has_addresses };
 	}
 	pthread_mutex_unlock(&sides->lock);
 }

@@ -10,6 +10,7 @@
 /* What the worker must know of an event to read its samples. */
 struct side_label {
 	uint64_t event; /* its id in the recording */
+	const char *name;
 	enum sampled_purpose purpose;
 	bool has_addresses;
 };
@@ -26,7 +27,7 @@ struct sides {
 	const struct plan *plan;
 	struct perf_watch *watch;
 	bool before_exec;
-	unsigned hz; /* the main event's */
+	_Atomic unsigned hz; /* the main event's */
 	struct arena names;
 
 	struct table ids; /* by purpose, leader and name */

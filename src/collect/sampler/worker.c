@@ -9,6 +9,7 @@
 #include "collect/sampler/accesses.h"
 #include "collect/sampler/live_stack.h"
 #include "collect/sampler/plan.h"
+#include "collect/sampler/rate_limit.h"
 #include "collect/sampler/sampler.h"
 #include "collect/sampler/waits.h"
 #include "stacks/code.h"
@@ -34,6 +35,7 @@ struct worker {
 	struct stacks stacks;
 	struct tasks tasks;
 	struct waits waits;
+	struct rate_limit rate_limit;
 	struct hot_code hot_code;
 	struct variable_names variables;
 	pid_list first_processes;
@@ -74,8 +76,8 @@ static void reach_further(struct thread *thread, uint64_t time_ns, const struct 
 		return;
 
 	uint64_t end = stack->address + unwound.used_bytes;
-	bool is_below_top =
-		end < thread->top.address && thread->top.address - stack->address <= DEEP_STACK_BYTES;
+	bool is_below_top = end < thread->top.address &&
+			    thread->top.address - stack->address <= DEEP_STACK_BYTES;
 
 	live_stack_reach(thread->tid, stack, is_below_top ? thread->top.address : end);
 	thread->reached_ns = clock_now_ns();
@@ -115,7 +117,8 @@ static struct sample_record name_stack(struct worker *worker, struct thread *thr
 	struct perf_stack_sample sample = perf_stack_sample(&start->header, REGISTER_COUNT);
 	struct sample_record named = { start->tid, start->cpu, .period = start->period };
 
-	if (sample.registers && unwind_sample(worker, thread, start->time_ns, &sample, &named) && is_main) {
+	if (sample.registers && unwind_sample(worker, thread, start->time_ns, &sample, &named) &&
+	    is_main) {
 		worker->samples++;
 		worker->deep_samples += worker->calls.unwound.used_bytes > DEEP_ABOVE_BYTES;
 	}
@@ -165,6 +168,11 @@ static struct event_sample_record name_side_sample(struct worker *worker, struct
 
 static void take_sample(struct worker *worker, const struct perf_sample_start *start)
 {
+	struct side_label label;
+	bool is_side = sides_find(worker->sides, start->event_id, &label);
+
+	if (!is_side)
+		worker->rate_limit.sampled_ns += NS_PER_S / worker->sides->hz;
 	/* A thread in its very last moments has the id -1. */
 	if ((pid_t)start->pid == worker->own_pid || (pid_t)start->tid < 0)
 		return;
@@ -172,9 +180,8 @@ static void take_sample(struct worker *worker, const struct perf_sample_start *s
 	struct thread *thread = tasks_thread(&worker->tasks, start->pid, start->tid);
 	struct record record = { .type = RECORD_SAMPLE, .time_ns = start->time_ns };
 	const struct stack *stack = NULL;
-	struct side_label label;
 
-	if (sides_find(worker->sides, start->event_id, &label)) {
+	if (is_side) {
 		record.type = RECORD_EVENT_SAMPLE;
 		record.event_sample = name_side_sample(worker, thread, start, label);
 		stack = record.event_sample.stack;
@@ -194,11 +201,21 @@ static void take_kernel_symbol(struct worker *worker, const struct perf_ksymbol 
 		kernel_announce(worker->stacks.kernel, symbol->address, symbol->size, symbol->name);
 }
 
+static void take_throttle(struct worker *worker, const struct perf_event_header *record)
+{
+	struct side_label label = { .name = "" };
+
+	sides_find(worker->sides, perf_origin(record)->event_id, &label);
+	rate_limit_take(&worker->rate_limit, record, label.name);
+}
+
 static void take(struct worker *worker, const struct perf_event_header *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		take_sample(worker, (const void *)record);
+		/* A watch that failed halfway may have left some. */
+		if (worker->sides->watch)
+			take_sample(worker, (const void *)record);
 		break;
 	case PERF_RECORD_FORK:
 		tasks_fork(&worker->tasks, (const void *)record);
@@ -213,6 +230,10 @@ static void take(struct worker *worker, const struct perf_event_header *record)
 		break;
 	case PERF_RECORD_KSYMBOL:
 		take_kernel_symbol(worker, (const void *)record);
+		break;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		take_throttle(worker, record);
 		break;
 	default:
 		break;
@@ -231,6 +252,7 @@ static void do_chores(struct worker *worker, uint64_t backlog_ns)
 	/* The latest records may not be queued yet, but those from before the last sweep are. */
 	tasks_sweep(&worker->tasks, backlog_ns ?: worker->swept_ns);
 	worker->swept_ns = now_ns;
+	rate_limit_report(&worker->rate_limit, worker->collection);
 }
 
 static void read_queue(struct worker *worker)
@@ -268,6 +290,7 @@ static void *run(void *argument)
 	meet_running_processes(worker);
 	while (perf_queue_wait(worker->queue))
 		read_queue(worker);
+	rate_limit_report(&worker->rate_limit, worker->collection);
 	if (kernel_check(worker->stacks.kernel, &why) < 0)
 		source_unavailable(worker->collection, WHAT_KERNEL_STACKS, 0, &why);
 	return NULL;
@@ -275,6 +298,7 @@ static void *run(void *argument)
 
 static void worker_free(struct worker *worker)
 {
+	rate_limit_free(&worker->rate_limit);
 	hot_code_free(&worker->hot_code);
 	variable_names_free(&worker->variables);
 	tasks_free(&worker->tasks);

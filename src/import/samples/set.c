@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "recording/unavailable.h"
 
 /* Each is a gigabyte or two. */
 #define MOST_SAMPLES 30000000
@@ -266,7 +267,7 @@ int sample_set_put(struct sample_set *set, struct error *err)
 			     (struct record){ .type = RECORD_LOST, .lost.in_kernel = set->lost });
 	put_samples(set, &roles);
 	if (set->flaw) {
-		import_unavailable(set->import, "part of the samples",
+		import_unavailable(set->import, WHAT_SOME_SAMPLES,
 				   arena_printf(&set->memory, "%s %s", set->name, set->flaw),
 				   "all that could be read is here");
 		put_at_start(set,

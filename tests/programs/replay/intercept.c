@@ -26,6 +26,7 @@ __attribute__((constructor)) static void start(void)
 	replay.captured = strtoul(text, &text, 10);
 	replay.per_s = strtod(text, &text);
 	replay.seconds = strtod(text, &text);
+	replay.is_throttled = *text;
 }
 
 /* On a CPU that is not really there, an event that says nothing stands in. */

@@ -137,6 +137,23 @@ static void offer(struct replay *replay, uint64_t number)
 	       sample->last_word);
 }
 
+static void log_throttle(struct replay *replay, uint32_t type)
+{
+	struct perf_origin origin = { .time_ns = clock_now_ns(),
+				      .event_id = kept->start->event_id };
+	struct {
+		struct perf_event_header header;
+		uint64_t time_ns, id, stream_id;
+		struct perf_origin origin;
+	} record = { { type, 0, sizeof(record) },
+		     origin.time_ns,
+		     origin.event_id,
+		     origin.event_id,
+		     origin };
+
+	output(replay->rings, &record.header, sizeof(record), 0);
+}
+
 static uint64_t flood(struct replay *replay)
 {
 	uint64_t period_ns = (uint64_t)(NS_PER_S / replay->per_s), due_ns = clock_now_ns();
@@ -145,6 +162,10 @@ static uint64_t flood(struct replay *replay)
 	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
 		if (now_ns < due_ns)
 			continue;
+		if (replay->is_throttled) {
+			log_throttle(replay, PERF_RECORD_UNTHROTTLE);
+			log_throttle(replay, PERF_RECORD_THROTTLE);
+		}
 		offer(replay, offered++);
 		due_ns = MAX(due_ns + period_ns, now_ns - MOST_LATE_NS);
 	}

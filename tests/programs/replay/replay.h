@@ -5,14 +5,16 @@
  * it first passes on the target's real records and keeps the samples, then stops the target and
  * writes those samples again and again, with new times, over all the rings. It needs the variable
  *
- *     REPLAY="CPUS CAPTURED SAMPLES_PER_S SECONDS"
+ *     REPLAY="CPUS CAPTURED SAMPLES_PER_S SECONDS [throttled]"
  *
  * where CPUS is as many as /sys shows. On standard output it prints "replaying", and at the end how
- * many samples it offered in all, and how many a second while replaying.
+ * many samples it offered in all, and how many a second while replaying. With the last word, the
+ * event is throttled from each sample to the next.
  */
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,6 +31,7 @@ struct replay {
 	int cpus;
 	size_t captured;
 	double per_s, seconds;
+	bool is_throttled;
 	struct ring rings[MAX_RINGS];
 };
 
