@@ -125,6 +125,12 @@ static void hide_stop(const struct roll *roll, pid_t tid)
 
 #endif
 
+/* The first thread's end is not reported while others live, and it may have been ending. */
+static bool is_awaited(pid_t pid, pid_t tid)
+{
+	return tracee_poll_stop(tid) == -EAGAIN && !(tid == pid && has_ended(pid, tid));
+}
+
 /* Brings those that have stopped to the front, so that none waits for a slower one to be seen to.
  */
 static void take_stopped(struct roll *roll)
@@ -132,7 +138,7 @@ static void take_stopped(struct roll *roll)
 	for (size_t i = roll->stopped; i < roll->seized; i++) {
 		pid_t tid = roll->tids[i];
 
-		if (tracee_poll_stop(tid) == -EAGAIN)
+		if (is_awaited(roll->pause->memory->pid, tid))
 			continue;
 		hide_stop(roll, tid);
 		roll->tids[i] = roll->tids[roll->stopped];

@@ -4,12 +4,17 @@
 #include <linux/audit.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "probe/guardian.h"
 #include "probe/memory.h"
+#include "probe/pause.h"
 #include "probe/permission.h"
 #include "probe/seccomp.h"
 
@@ -168,6 +173,56 @@ TEST(memory_is_bound_to_the_address_space)
 	close(go[0]);
 }
 
+static void *sleep_on(void *unused)
+{
+	pause();
+	return unused;
+}
+
+/* An ending thread clears the word, and then takes milliseconds to close each of its watches. */
+static void end_first_thread_slowly(_Atomic int *word)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, sleep_on, NULL);
+	unshare(CLONE_FILES);
+	for (int i = 0; i < 4; i++)
+		inotify_add_watch(inotify_init(), "/", IN_DELETE_SELF);
+	syscall(SYS_set_tid_address, word);
+	while (!*word)
+		usleep(100);
+	syscall(SYS_exit, 0);
+}
+
+static int do_nothing(struct pause *pause __attribute__((unused)),
+		      struct error *err __attribute__((unused)))
+{
+	return 0;
+}
+
+TEST(pause_does_not_wait_for_a_first_thread_that_was_ending)
+{
+	_Atomic int *word = mmap(NULL, sizeof(*word), PROT_READ | PROT_WRITE,
+				 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct memory memory;
+	struct error err;
+	pid_t child = fork();
+
+	if (child == 0)
+		end_first_thread_slowly(word);
+
+	int result = memory_open(&memory, child, &err);
+
+	for (*word = 1; *word;)
+		usleep(100);
+	if (result == 0)
+		result = pause_run(&(struct pause){ &memory, .run = do_nothing }, &err);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	memory_close(&memory);
+	assert_int_equal(result, 0);
+}
+
 static void note_clean_up(void *flag)
 {
 	*(bool *)flag = true;
@@ -195,6 +250,7 @@ int main(void)
 		cmocka_unit_test(filter_that_runs_off_its_end_allows_nothing),
 		cmocka_unit_test(denial_is_put_down_to_its_cause),
 		cmocka_unit_test(memory_is_bound_to_the_address_space),
+		cmocka_unit_test(pause_does_not_wait_for_a_first_thread_that_was_ending),
 		cmocka_unit_test(dismissed_guardian_does_nothing_and_leaves_no_zombie),
 	};
 
