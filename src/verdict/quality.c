@@ -34,7 +34,8 @@ static const char *advise_on_partial_profile(const struct report *report)
 			return "The kernel throttled sampling: lower the rate with -F.";
 	if (!report->sampling.includes_kernel)
 		return "The rest is probably in the kernel: record as root to see it.";
-	return "Brief threads and processes can end before their first sample: raise the rate with -F.";
+	return "Brief threads and processes can end before their first sample: raise the rate with "
+	       "-F.";
 }
 
 void rule_partial_profile(struct verdict *verdict, const struct report *report)
@@ -85,6 +86,14 @@ static const struct function *find_cut(const struct profile *profile)
 	return NULL;
 }
 
+static bool has_several_nodes(const struct report *report)
+{
+	table_each(struct cpu_record, cpu, &report->cpus)
+		if (cpu->node > 0)
+			return true;
+	return false;
+}
+
 void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
 {
 	const struct profile *profile = &report->profile;
@@ -110,5 +119,10 @@ void rule_truncated_stacks(struct verdict *verdict, const struct report *report)
 		    : "They are deeper than the 64 KB that the kernel copies, on a signal stack, "
 		      "or "
 		      "pass through code with no unwind data.";
+	if (has_several_nodes(report))
+		finding->advice = say(verdict,
+				      "%s NUMA balancing cuts stacks too: sudo sysctl "
+				      "kernel.numa_balancing=0 turns it off.",
+				      finding->advice);
 	finding_evidence(finding, "truncated", profile->truncated_stacks, "samples");
 }

@@ -432,6 +432,21 @@ TEST(a_throttled_profile_is_not_advised_a_higher_rate)
 	report_free(&report);
 }
 
+TEST(cut_stacks_are_put_down_to_numa_balancing_only_where_there_are_nodes)
+{
+	struct report report = { .profile = { .truncated_stacks = 80, .root.total.samples = 100 } };
+	struct verdict verdict = { 0 };
+	struct cpu_record *cpu = table_get(&report.cpus, "", 1, sizeof(*cpu));
+
+	rule_truncated_stacks(&verdict, &report);
+	cpu->node = 1;
+	rule_truncated_stacks(&verdict, &report);
+	assert_null(strstr(verdict.findings.items[0]->advice, "numa_balancing"));
+	assert_non_null(strstr(verdict.findings.items[1]->advice, "numa_balancing=0"));
+	verdict_free(&verdict);
+	report_free(&report);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -441,6 +456,8 @@ int main(void)
 		cmocka_unit_test(a_quota_is_blamed_only_for_the_wait_that_it_explains),
 		cmocka_unit_test(a_pause_in_forwarding_is_not_a_sleep_in_the_loop),
 		cmocka_unit_test(a_throttled_profile_is_not_advised_a_higher_rate),
+		cmocka_unit_test(
+			cut_stacks_are_put_down_to_numa_balancing_only_where_there_are_nodes),
 		cmocka_unit_test(drops_are_never_called_healthy),
 		cmocka_unit_test(work_that_cannot_be_seen_is_never_called_idle),
 		cmocka_unit_test(a_thread_that_left_its_polling_loop_is_unobserved),
