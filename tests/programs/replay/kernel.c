@@ -139,17 +139,14 @@ static void offer(struct replay *replay, uint64_t number)
 
 static void log_throttle(struct replay *replay, uint32_t type)
 {
-	struct perf_origin origin = { .time_ns = clock_now_ns(),
-				      .event_id = kept->start->event_id };
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): as above. */
+	uint64_t id = kept->start->event_id;
+	struct perf_origin origin = { .time_ns = clock_now_ns(), .event_id = id };
 	struct {
 		struct perf_event_header header;
 		uint64_t time_ns, id, stream_id;
 		struct perf_origin origin;
-	} record = { { type, 0, sizeof(record) },
-		     origin.time_ns,
-		     origin.event_id,
-		     origin.event_id,
-		     origin };
+	} record = { { type, 0, sizeof(record) }, origin.time_ns, id, id, origin };
 
 	output(replay->rings, &record.header, sizeof(record), 0);
 }
