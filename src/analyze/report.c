@@ -151,6 +151,11 @@ static void add_total(void *context, const struct stack_total *total)
 		break;
 	case TOTAL_OF_WAITS:
 		profile_add_total(&report->waits, total->stack, weight, total->truncated);
+		if (total->who)
+			threads_add_wait(threads_get(&report->threads, total->who), total->stack,
+					 total->amount);
+		else
+			threads_add_pooled_wait(&report->threads, total->stack);
 		break;
 	default:
 		event_profiles_add_total(report, total);
@@ -177,7 +182,7 @@ static void add_event(void *context, const struct record *record)
 		if ((thread = report_selected_thread(report, record->wait.tid))) {
 			profile_add(&report->waits, record->wait.stack, record->span_ns,
 				    record->wait.flags & SAMPLE_TRUNCATED);
-			threads_add_wait(thread, record);
+			threads_add_wait(thread, record->wait.stack, record->span_ns);
 		}
 		break;
 	case RECORD_SCHEDULING:

@@ -85,10 +85,15 @@ static bool is_event_wait(const struct stack *stack)
 	return false;
 }
 
-void threads_add_wait(struct thread *thread, const struct record *record)
+void threads_add_wait(struct thread *thread, const struct stack *stack, uint64_t span_ns)
 {
-	thread->waits_ns += record->span_ns;
-	thread->event_waits_ns += is_event_wait(record->wait.stack) ? record->span_ns : 0;
+	thread->waits_ns += span_ns;
+	thread->event_waits_ns += is_event_wait(stack) ? span_ns : 0;
+}
+
+void threads_add_pooled_wait(struct threads *threads, const struct stack *stack)
+{
+	threads->has_pooled_event_waits |= is_event_wait(stack);
 }
 
 void threads_add_samples(struct threads *threads, struct thread *thread,

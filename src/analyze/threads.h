@@ -41,7 +41,7 @@ struct thread {
 	uint64_t cpu; /* the last that it ran on */
 	uint64_t allowed_cpus;
 
-	uint64_t waits_ns;	 /* that were sampled; 0 if they are summed */
+	uint64_t waits_ns;	 /* that were sampled */
 	uint64_t event_waits_ns; /* those of an event loop, or of a server for a client */
 
 	struct weight sampled;
@@ -57,6 +57,7 @@ struct function_amount {
 struct threads {
 	ARRAY(struct thread *) active; /* those with figures in the selection, busiest first */
 	struct table all;
+	bool has_pooled_event_waits; /* an older summary does not say whose they were */
 
 	/* Private. */
 	ARRAY(struct function_amount) function_amounts;
@@ -68,7 +69,8 @@ struct thread *threads_get(struct threads *threads, uint64_t tid);
 
 void threads_add_time(struct thread *thread, const struct record *record,
 		      const struct timeline *timeline);
-void threads_add_wait(struct thread *thread, const struct record *record);
+void threads_add_wait(struct thread *thread, const struct stack *stack, uint64_t span_ns);
+void threads_add_pooled_wait(struct threads *threads, const struct stack *stack);
 void threads_add_samples(struct threads *threads, struct thread *thread,
 			 const struct function *function, struct weight weight);
 void threads_finish(struct threads *threads);

@@ -68,8 +68,8 @@ enum total_kind {
 	TOTAL_OF_STACK,
 	TOTAL_OF_THREAD, /* who is its id; the stack is one function, in which the samples ended */
 	TOTAL_OF_CPU,	 /* who is its number; there is only a count */
-	TOTAL_OF_WAITS,
-	TOTAL_OF_EVENT, /* who is the sampled event's id */
+	TOTAL_OF_WAITS,	 /* who is the thread; older summaries have 0, for all of them together */
+	TOTAL_OF_EVENT,	 /* who is the sampled event's id */
 	TOTAL_KINDS
 };
 

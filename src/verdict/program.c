@@ -187,16 +187,33 @@ static bool waits_for_work(const struct report *report)
 		if (percent(thread->time.running_ns, busiest->time.running_ns) <
 		    BYSTANDING_THREAD_PCT)
 			break;
-		if (!(percent(thread->event_waits_ns, thread->waits_ns) >= EVENT_WAITS_PCT &&
+		if (!((percent(thread->event_waits_ns, thread->waits_ns) >= EVENT_WAITS_PCT ||
+		       report->threads.has_pooled_event_waits) &&
 		      thread_blocked_pct(&thread->time) > 100 - FLAT_OUT_PCT))
 			return false;
 	}
 	return !report->run.program_exited;
 }
 
+static void find_waits_pooled(struct verdict *verdict, const struct cpu_demand *demand)
+{
+	struct finding *finding = finding_add(
+		verdict, (struct finding){ .id = "pooled-waits", .limit = LIMIT_UNKNOWN });
+
+	finding->summary = "Cannot tell whether the program only waits for requests: this "
+			   "recording's summaries do not say which thread waited where.";
+	finding->advice = "Choose a shorter range, or run 'whystall report' without --summed.";
+	finding_evidence(finding, "in use", cpus_used(demand), "CPUs");
+}
+
 static void find_waiting_for_work(struct verdict *verdict, const struct report *report,
 				  const struct cpu_demand *demand)
 {
+	if (report->threads.has_pooled_event_waits) {
+		find_waits_pooled(verdict, demand);
+		return;
+	}
+
 	const struct thread *busiest = report->threads.active.items[0];
 	double blocked_pct = thread_blocked_pct(&busiest->time);
 	struct finding *finding = finding_add(

@@ -277,6 +277,62 @@ TEST(a_summed_phase_s_verdict_names_its_own_functions)
 	close(scratch.fd);
 }
 
+static bool has_summary_of_stacks(const struct scratch *scratch)
+{
+	struct chunk_index index = { 0 };
+	struct error err;
+	bool found = false;
+
+	assert_int_equal(chunk_index_build(&index, scratch->fd, "test", &err), 0);
+	array_each(chunk, &index.chunks)
+		found |= chunk->header.kind == CHUNK_STACKS_SUMMARY;
+	array_free(&index.chunks);
+	return found;
+}
+
+/* Long enough for a summary of stacks. The waits of thread 0 are what older summaries hold. */
+static void expect_server(uint64_t waiter, const char *other_waits_in, const char *id)
+{
+	struct scratch scratch = scratch_begin(TARGET_PROCESS);
+	const struct stack *stacks[] = { scratch_stack(&scratch, "main;epoll_wait"),
+					 scratch_stack(&scratch, other_waits_in) };
+	const uint64_t tick_ns = 100 * NS_PER_MS, waits = 300;
+
+	for (uint64_t now_ns = START_NS + tick_ns; now_ns < START_NS + 24 * NS_PER_S;
+	     now_ns += tick_ns) {
+		for (uint64_t i = 0; i < LENGTH(stacks); i++) {
+			writer_put(scratch.writer,
+				   &(struct record){
+					   RECORD_SCHEDULING, .time_ns = now_ns, .span_ns = tick_ns,
+					   .scheduling = { 1 + i, .running_ns = tick_ns / 20,
+							   .voluntary_switches = waits } });
+			for (uint64_t wait = 0; wait < waits; wait++)
+				writer_put(scratch.writer,
+					   &(struct record){
+						   RECORD_WAIT,
+						   .time_ns = now_ns - wait * tick_ns / waits,
+						   .span_ns = tick_ns / waits / 2,
+						   .wait = { waiter * (1 + i), 0, stacks[i] } });
+		}
+	}
+	scratch_finish(&scratch);
+	assert_true(has_summary_of_stacks(&scratch));
+
+	json_t *root = figures(&scratch, (struct selection){ 0 }, SUM_ALWAYS);
+	assert_string_equal(json_string_value(json_object_get(
+				    json_array_get(json_object_get(root, "findings"), 0), "id")),
+			    id);
+	json_decref(root);
+	close(scratch.fd);
+}
+
+TEST(a_summed_server_that_waits_for_requests_is_not_blocked)
+{
+	expect_server(1, "main;accept4", "waiting-for-work");
+	expect_server(1, "work;fsync", "mostly-blocked");
+	expect_server(0, "work;fsync", "pooled-waits");
+}
+
 static json_t *judged(const struct scratch *scratch, bool with_second_thread)
 {
 	struct selection selection = { .summing = SUM_ALWAYS };
@@ -329,6 +385,7 @@ int main(void)
 		cmocka_unit_test(summaries_do_not_bring_back_a_segment_that_was_taken_out),
 		cmocka_unit_test(of_many_slow_calls_all_are_counted_and_the_longest_explained),
 		cmocka_unit_test(a_summed_phase_s_verdict_names_its_own_functions),
+		cmocka_unit_test(a_summed_server_that_waits_for_requests_is_not_blocked),
 		cmocka_unit_test(phases_are_the_same_if_a_second_thread_judges_them),
 		cmocka_unit_test(all_of_a_type_s_fields_merge_or_none),
 	};

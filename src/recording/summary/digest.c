@@ -20,8 +20,8 @@ void digest_add(struct digest *digest, const struct record *record)
 
 	if (record->type == RECORD_WAIT) {
 		if (digest_wants(digest, wait->tid))
-			add_one(digest, total_key(TOTAL_OF_WAITS, 0, wait->stack->id), wait->flags,
-				record->span_ns);
+			add_one(digest, total_key(TOTAL_OF_WAITS, wait->tid, wait->stack->id),
+				wait->flags, record->span_ns);
 	} else if (record->type == RECORD_EVENT_SAMPLE && !sample->access) {
 		if (digest_wants(digest, sample->tid))
 			add_one(digest, total_key(TOTAL_OF_EVENT, sample->event, sample->stack->id),

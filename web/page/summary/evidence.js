@@ -24,7 +24,7 @@ const BY_ID = [
   [/^(top-down|low-coverage|memory-latency|memory-stalls|frequency-)/, ["top-down", "dram"]],
   [/^(memory-|cross-socket)/, ["dram", "top-down"]],
   [/^(pcie-|ddio-|iotlb-|iommu-|mmio-|slot-|small-mps|link-downgraded|link-below)/, ["pcie", "nics"]],
-  [/^mostly-blocked/, ["waits", "threads"]],
+  [/^(mostly-blocked|waiting-for-work|pooled-waits)/, ["waits", "threads"]],
   [/^(cpu-|cpus-|partial-profile|lost-samples|truncated-stacks)/, ["functions", "top-down", "threads"]],
   [/^(too-little-data|loss-not-visible)/, ["not-measured"]],
   [/^(io-path|link-|nic-|allowance-|allocation-|damaged-|r[a-z-]*-loss|unexplained-loss|ring-overflows|software-|rx-ring-)/, ["nics"]],
