@@ -14,33 +14,24 @@ struct sample_batch {
 	struct batched_sample {
 		uint64_t time_ns, tid, cpu, period, flags;
 		uint64_t stack; /* its number */
+		uint32_t count; /* over 1 only if it is not wanted */
 		bool is_wanted;
 	} items[TOTALS_AT_ONCE];
 };
 
+static inline bool time_range_has(struct time_range range, uint64_t time_ns)
+{
+	return time_ns >= range.from_ns && time_ns < range.to_ns;
+}
+
 /* Call it before the dictionary changes or a digest is read. */
 void sample_batch_flush(struct sample_batch *batch);
 
-static inline void sample_batch_add(struct sample_batch *batch, struct digest *digest,
-				    const struct entry *entry)
-{
-	struct wire in = entry->fields;
+void sample_batch_add(struct sample_batch *batch, struct digest *digest, const struct entry *entry);
 
-	if (batch->digest != digest || batch->count == LENGTH(batch->items))
-		sample_batch_flush(batch);
-	batch->digest = digest;
-
-	struct batched_sample *sample = &batch->items[batch->count++];
-	uint64_t tid = wire_take_number(&in);
-	bool is_wanted = batch->count > 1 && sample[-1].tid == tid ? sample[-1].is_wanted
-								   : digest_wants(digest, tid);
-
-	*sample = (struct batched_sample){ entry->time_ns, tid, .is_wanted = is_wanted };
-	/* Another thread's is only counted. */
-	if (!is_wanted && !batch->visit)
-		return;
-	sample->cpu = wire_take_number(&in);
-	sample->period = wire_take_number(&in);
-	sample->flags = wire_take_number(&in);
-	sample->stack = wire_take_number(&in);
-}
+/*
+ * Takes the samples that follow the entry, as entry_take() would but far more quickly, and adds
+ * those in the range.
+ */
+void sample_batch_take_run(struct sample_batch *batch, struct digest *digest, struct wire *content,
+			   struct entry *entry, struct time_range range);

@@ -66,6 +66,12 @@ static bool is_wanted(const struct summing *summing, enum summary_kind kind)
 	return kind == SUMMARY_OF_TICKS || summing->detail != DETAIL_NONE;
 }
 
+static void take_samples(struct sum *sum, struct wire *content, struct entry *entry,
+			 struct time_range range)
+{
+	sample_batch_take_run(&sum->samples, &sum->digest, content, entry, range);
+}
+
 static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
 {
 	struct time_range time = { MAX(chunk->header.first_ns, sum->range.from_ns),
@@ -89,15 +95,20 @@ static void add_chunk(struct sum *sum, struct indexed_chunk *chunk)
 		uint64_t middle_ns = cursor.entry.middle_ns;
 		struct time_range moment = { middle_ns, middle_ns + 1 };
 
-		if (middle_ns < sum->range.from_ns || middle_ns >= sum->range.to_ns)
-			continue;
 		for (int kind = 0; kind < SUMMARY_KINDS; kind++)
 			if (is_needed[kind] && cursor.feeds[kind] &&
+			    time_range_has(sum->range, middle_ns) &&
 			    !(is_met[kind] && cover_has(&sum->covers[kind], chunk, moment)))
 				summary_add_event(
 					&cursor.entry, &sum->chunks->decoder, &sum->samples,
 					kind == SUMMARY_OF_TICKS ? ticks_at(sum, middle_ns) : NULL,
 					&sum->digest);
+		if (cursor.entry.type != RECORD_SAMPLE)
+			continue;
+		if (!is_needed[SUMMARY_OF_STACKS])
+			take_samples(sum, &content, &cursor.entry, (struct time_range){ 0 });
+		else if (!is_met[SUMMARY_OF_STACKS])
+			take_samples(sum, &content, &cursor.entry, sum->range);
 	}
 	sample_batch_flush(&sum->samples);
 	digest_drain_whole(&sum->digest, visit, sum);
@@ -208,10 +219,11 @@ static void tally_chunk(struct sum *sum, struct indexed_chunk *chunk)
 	if (!chunks_unpack(sum->chunks, chunk, &content))
 		return;
 	for (struct entry entry = { 0 }; entry_take(&content, &entry);) {
-		if (entry.middle_ns < sum->range.from_ns || entry.middle_ns >= sum->range.to_ns)
+		if (!time_range_has(sum->range, entry.middle_ns))
 			continue;
 		if (entry.type == RECORD_SAMPLE) {
 			sample_batch_add(&sum->samples, &sum->digest, &entry);
+			take_samples(sum, &content, &entry, sum->range);
 		} else if (entry_is_event(&entry)) {
 			struct record record = entry_decode(&sum->chunks->decoder, &entry);
 
