@@ -1,6 +1,7 @@
 #include "verdict/phases.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "verdict/rules.h"
 
@@ -186,21 +187,14 @@ static bool repeats_its_phase(const struct phase *phase, const struct report *re
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
-static void judge_each(struct verdict *verdict, const struct report *report,
-		       const struct report_origin *origin, int depth)
-{
-	array_each(phase, &report->phases->all)
-		if (!repeats_its_phase(phase, report, depth))
-			judge(verdict, phase, origin, depth, first_detail(phase, report, depth));
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES deep */
 static void judge_phases(struct verdict *verdict, const struct report *report,
 			 const struct report_origin *origin, int depth)
 {
 	if (!report->phases || depth == DEEPEST_PHASES)
 		return;
-	judge_each(verdict, report, origin, depth);
+	array_each(phase, &report->phases->all)
+		if (!repeats_its_phase(phase, report, depth))
+			judge(verdict, phase, origin, depth, first_detail(phase, report, depth));
 	amend(verdict);
 }
 
@@ -216,7 +210,22 @@ struct early_phases {
 	struct reader *reader;
 	struct selection selection;
 	struct verdict verdict; /* it has only phases */
+	/* It works from the first phase, and the caller from the last. Both may judge one. */
+	atomic_size_t begun, callers_first;
 };
+
+static void judge_nth(struct verdict *verdict, const struct report *report,
+		      const struct report_origin *origin, size_t index)
+{
+	const struct phase *phase = &report->phases->all.items[index];
+
+	judge(verdict, phase, origin, 0, first_detail(phase, report, 0));
+}
+
+static size_t phase_count(const struct report *report)
+{
+	return report->phases ? report->phases->all.count : 0;
+}
 
 static void *judge_early(void *context)
 {
@@ -225,8 +234,9 @@ static void *judge_early(void *context)
 	struct report report;
 	struct error err;
 
-	if (report_build(&report, early->reader, &early->selection, &err) == 0 && report.phases)
-		judge_each(&early->verdict, &report, &origin, 0);
+	if (report_build(&report, early->reader, &early->selection, &err) == 0)
+		while (early->begun < phase_count(&report) && early->begun < early->callers_first)
+			judge_nth(&early->verdict, &report, &origin, early->begun++);
 	report_free(&report);
 	reader_close(early->reader);
 	return NULL;
@@ -238,6 +248,7 @@ struct early_phases *early_phases_begin(const struct reader *reader,
 	struct early_phases *early = alloc_zeroed(1, sizeof(*early));
 
 	early->reader = reader_copy(reader);
+	early->callers_first = SIZE_MAX;
 	early->selection = *selection;
 	early->selection.with_buckets_if_summed = false;
 	early->selection.detail = DETAIL_NONE;
@@ -248,38 +259,45 @@ struct early_phases *early_phases_begin(const struct reader *reader,
 	return NULL;
 }
 
-/* They were found from ticks alone, and the report has seen more. */
-static bool are_the_same(const struct verdict *early, const struct phases *phases)
+/* False if it has no such phase: the early ones were found from ticks alone. */
+static bool copy_phase(struct verdict *verdict, const struct verdict *from,
+		       const struct phase *phase)
 {
-	if (!phases || early->phases.count != phases->all.count)
-		return false;
-	for (size_t i = 0; i < phases->all.count; i++) {
-		const struct phase *a = &early->phases.items[i].phase, *b = &phases->all.items[i];
-
-		if (a->from_ns != b->from_ns || a->to_ns != b->to_ns)
-			return false;
+	array_each(judged, &from->phases) {
+		if (judged->phase.from_ns != phase->from_ns || judged->phase.to_ns != phase->to_ns)
+			continue;
+		*array_push(&verdict->phases) =
+			(struct judged_phase){ *phase, judged->figures,
+					       copy_of(verdict, &judged->verdict) };
+		return true;
 	}
-	return true;
+	return false;
 }
 
 void verdict_reach_with_early(struct verdict *verdict, const struct report *report,
 			      const struct report_origin *origin, struct early_phases *early)
 {
-	if (early)
-		pthread_join(early->thread, NULL);
-	if (early && are_the_same(&early->verdict, report->phases)) {
-		const struct phase *phase = report->phases->all.items;
+	struct verdict late = { 0 };
 
-		verdict_reach(verdict, report);
-		array_each(judged, &early->verdict.phases)
-			*array_push(&verdict->phases) =
-				(struct judged_phase){ *phase++, judged->figures,
-						       copy_of(verdict, &judged->verdict) };
-		amend(verdict);
-	} else {
+	if (!early) {
 		verdict_reach_by_phase(verdict, report, origin);
+		return;
 	}
-	if (early)
-		verdict_free(&early->verdict);
+	for (size_t i = phase_count(report); i > early->begun;) {
+		early->callers_first = --i;
+		judge_nth(&late, report, origin, i);
+	}
+	pthread_join(early->thread, NULL);
+	verdict_reach(verdict, report);
+	for (size_t i = 0; i < phase_count(report); i++) {
+		const struct phase *phase = &report->phases->all.items[i];
+
+		if (!copy_phase(verdict, &early->verdict, phase) &&
+		    !copy_phase(verdict, &late, phase))
+			judge_nth(verdict, report, origin, i);
+	}
+	amend(verdict);
+	verdict_free(&late);
+	verdict_free(&early->verdict);
 	free(early);
 }
