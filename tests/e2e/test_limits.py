@@ -152,6 +152,7 @@ def test_a_perf_data_has_1024_calls_in_a_stack(tmp_path):
     data.sample(files.CYCLES, 1, *[files.addresses()["main"]] * 1030)
     path = data.save(tmp_path / "run.data")
     assert [stack.count("main") for stack in folded(path)] == [1024]
+    assert report(path)["profile"]["truncated_stacks"] == 1
 
 
 @pytest.mark.parametrize("size, is_whole", [(8, True), (64 << 20, False)])

@@ -24,9 +24,12 @@ static bool add_user_call(struct user_calls *calls, uint64_t address)
 {
 	size_t *count = &calls->unwound.count;
 
-	if (*count == LENGTH(calls->addresses) ||
-	    (*count && !space_has_code(calls->space, address)))
+	if (*count && !space_has_code(calls->space, address))
 		return false;
+	if (*count == LENGTH(calls->addresses)) {
+		calls->unwound.end = UNWIND_TOO_DEEP;
+		return false;
+	}
 	calls->addresses[(*count)++] = address;
 	return true;
 }
