@@ -11,6 +11,7 @@ sources += files(
   'numbering.c',
   'place.c',
   'privilege.c',
+  'slice.c',
   'slurp.c',
   'table.c',
   'text.c',

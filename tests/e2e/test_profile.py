@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -458,3 +459,17 @@ def test_every_one_of_many_sleepers_is_seen(record):
     thread_seconds = 1000 * result["run"]["duration_s"]
 
     assert 0.5 * thread_seconds < seconds_waiting(result, "parked") < 1.1 * thread_seconds
+
+
+@needs_user_sampling
+def test_the_reader_of_the_rings_has_short_turns_at_the_same_niceness(tmp_path):
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 12):
+        pytest.skip("a thread can choose its slice from Linux 6.12")
+    with sampling("-o", tmp_path / "run.why", "--", "cat", stdin=subprocess.PIPE,
+                  preexec_fn=lambda: os.nice(1)) as collector:
+        wait_until(lambda: "whystall-drain" in thread_files(collector.pid, "comm"), "draining")
+        threads = {text.split()[0]: dict(re.findall(r"^(se.slice|prio) +: +(\d+)", text, re.M))
+                   for text in thread_files(collector.pid, "sched")}
+    drain, worker = threads["whystall-drain"], threads["whystall-unwind"]
+    assert int(drain["se.slice"]) < int(worker["se.slice"])
+    assert drain["prio"] == worker["prio"]

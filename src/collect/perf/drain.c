@@ -15,9 +15,12 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/slice.h"
 #include "collect/perf/decode.h"
 
 #define WAKEUPS_AT_ONCE 64
+/* Under the default of 0.7 ms or more, since a ring can fill while the worker ends its turn. */
+#define SLICE_NS 400000
 
 struct input {
 	struct perf_ring ring;
@@ -177,6 +180,7 @@ static bool await_and_run_round(struct perf_drain *drain)
 
 static void *run(void *argument)
 {
+	slice_request(SLICE_NS);
 	pthread_setname_np(pthread_self(), "whystall-drain");
 	while (await_and_run_round(argument))
 		continue;
