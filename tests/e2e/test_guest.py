@@ -173,21 +173,25 @@ def test_top_watches_the_whole_system(outcome):
     old=$!
     wait_for ready nested.log
     whystall record -a -F 300 -o system.why &
-    recorders=$!
+    system=$!
     wait_for . system.why
     whystall record -p $old -F 300 -o program.why &
-    recorders="$recorders $!"
+    recorders="$system $!"
     wait_for . program.why
     sleep 1
     echo 0 >$cpu
     whystall record -p $old -F 300 -o late.why &
     recorders="$recorders $!"
     wait_for . late.why
+    mkfifo gate
+    sh -c 'read word <gate; exec taskset -c 1 bpf-loop newcomer 60000' >bpf.log &
     sleep 1
+    kill -STOP $system  # so that the exec comes before it has seen the CPU return
     echo 1 >$cpu
     taskset -p 2 $old
-    taskset -c 1 bpf-loop newcomer 60000 >bpf.log &
+    echo >gate
     wait_for ready bpf.log
+    kill -CONT $system
     sleep 2
     kill $recorders
     for recorder in $recorders; do wait $recorder; done
@@ -197,6 +201,7 @@ def test_a_cpu_goes_offline_and_comes_back(outcome):
                              for name in ("system", "program", "late"))
     assert "went offline" in unavailable(system)["part of the run on CPU 1"]["why"]
     assert samples_in(folded(outcome / "system.why"), "run_filter") >= ENOUGH_SAMPLES
+    assert "bpf-loop" in {thread["name"] for thread in system["threads"]}
     assert not [what for what in unavailable(program) if what.endswith("CPU 1")]
     last_second = report(outcome / "program.why", "--from", program["run"]["duration_s"] - 1)
     assert last_second["profile"]["samples"] >= ENOUGH_SAMPLES

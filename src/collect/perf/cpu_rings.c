@@ -104,19 +104,25 @@ static bool revive_site(struct perf_cpu_ring *ring, struct perf_sites *sites, si
 }
 
 /* The rings belong to a thread of ours, and outlast a CPU's absence. Its own events do not. */
-void perf_rings_revive_sites(struct perf_rings *rings, struct perf_sites *sites)
+bool perf_rings_revive_sites(struct perf_rings *rings, struct perf_sites *sites)
 {
 	struct error ignored;
 	cpu_set_t online;
+	bool any = false;
 
 	if (cpus_online(&online, &ignored) < 0)
-		return;
+		return false;
 	for (size_t i = 0; i < sites->list.count; i++) {
 		struct perf_cpu_ring *ring = &rings->by_cpu.items[i];
 
-		ring->was_offline = !CPU_ISSET(ring->cpu, &online) ||
-				    (ring->was_offline && !revive_site(ring, sites, i));
+		if (!CPU_ISSET(ring->cpu, &online)) {
+			ring->was_offline = true;
+		} else if (ring->was_offline && revive_site(ring, sites, i)) {
+			ring->was_offline = false;
+			any = true;
+		}
 	}
+	return any;
 }
 
 int perf_rings_listen_elsewhere(struct perf_rings *rings, const cpu_set_t *chosen,

@@ -31,8 +31,8 @@ int perf_rings_open(struct perf_rings *rings, const cpu_set_t *cpus, struct erro
 int perf_rings_add_sites(struct perf_rings *rings, struct perf_sites *sites, pid_t tid,
 			 struct error *err);
 
-/* For sites of PERF_ANY_THREAD: opens anew those of the CPUs that have come back online. */
-void perf_rings_revive_sites(struct perf_rings *rings, struct perf_sites *sites);
+/* For sites of PERF_ANY_THREAD: opens anew those of CPUs that are back online. True if any. */
+bool perf_rings_revive_sites(struct perf_rings *rings, struct perf_sites *sites);
 
 /*
  * A program that runs on a chosen CPU may have been started, or have loaded code, on another.

@@ -40,6 +40,7 @@ struct perf_watch {
 	struct perf_sites sites;
 	struct thread_rings *threads; /* NULL unless they stand in for those two */
 	size_t descriptor_budget;
+	bool just_revived; /* a CPU that had been back for a while */
 
 	struct table watched; /* thread ids */
 	pid_list unwatched;
@@ -234,9 +235,9 @@ size_t perf_watch_ring_bytes(const struct perf_watch *watch)
 	return watch->rings.bytes;
 }
 
-bool perf_watch_inherits(const struct perf_watch *watch)
+bool perf_watch_heard_all(const struct perf_watch *watch)
 {
-	return !watch->threads;
+	return !watch->threads && !watch->just_revived;
 }
 
 bool perf_watch_is_short(const struct perf_watch *watch)
@@ -249,7 +250,7 @@ int perf_watch_update(struct perf_watch *watch, const pid_list *runners, struct 
 	if (watch->threads)
 		return thread_rings_update(watch->threads, runners, err);
 	if (!target_is_program(watch->target))
-		perf_rings_revive_sites(&watch->rings, &watch->sites);
+		watch->just_revived = perf_rings_revive_sites(&watch->rings, &watch->sites);
 	return attach_newcomers(watch, err);
 }
 

@@ -26,8 +26,8 @@ struct perf_sites *perf_watch_sites(struct perf_watch *watch);
 /* The size that rings got, or the most that one may get. */
 size_t perf_watch_ring_bytes(const struct perf_watch *watch);
 
-/* False if new threads and processes go unheard until the next update. */
-bool perf_watch_inherits(const struct perf_watch *watch);
+/* False if new threads, processes or code may have gone unheard before the last update. */
+bool perf_watch_heard_all(const struct perf_watch *watch);
 
 /* Whether some sleeping threads are left out, until they are known to run. */
 bool perf_watch_is_short(const struct perf_watch *watch);

@@ -165,7 +165,7 @@ static void sampler_tick(void *state, uint64_t now_ns)
 
 	if (sampler->watch)
 		steer(sampler, now_ns);
-	if (lost || !sampler->watch || !perf_watch_inherits(sampler->watch))
+	if (lost || !sampler->watch || !perf_watch_heard_all(sampler->watch))
 		worker_doubt(sampler->worker);
 	if (sampler->lookout)
 		lookout_tick(sampler->lookout);

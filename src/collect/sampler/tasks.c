@@ -164,6 +164,16 @@ void tasks_map(struct tasks *tasks, const struct perf_mmap2 *mmap)
 		space_map(process->space, &mapping);
 }
 
+/* An exec that went unheard has changed the name as well as the code. */
+static void read_name(struct tasks *tasks, pid_t pid)
+{
+	struct thread *first = find_thread(tasks, pid, pid);
+	struct proc_stat stat;
+
+	if (first && proc_stat(pid, pid, &stat) == 0 && strcmp(first->name, stat.name) != 0)
+		set_name(tasks, first, stat.name);
+}
+
 void tasks_unwind(struct tasks *tasks, struct process *process, const struct registers *registers,
 		  const struct stack_copy *stack, struct user_calls *calls)
 {
@@ -171,9 +181,14 @@ void tasks_unwind(struct tasks *tasks, struct process *process, const struct reg
 	for (;;) {
 		calls->unwound = unwind(calls->space, registers, stack, calls->addresses,
 					LENGTH(calls->addresses));
-		if (calls->unwound.end != UNWIND_FAILED || process->doubts_settled == tasks->doubts)
+		if (process->doubts_settled == tasks->doubts)
+			return;
+		/* From unknown code, a guess at the frame may also lead off the stack. */
+		if (calls->unwound.end != UNWIND_FAILED &&
+		    space_has_code(calls->space, registers->values[REGISTER_PC]))
 			return;
 		read_mappings(tasks, process);
+		read_name(tasks, process->pid);
 	}
 }
 
