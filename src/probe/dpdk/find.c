@@ -180,7 +180,7 @@ static bool fits_port(struct search *search, unsigned port, uint64_t address)
 		return halves[DPDK_RX][queues] &&
 		       halves[DPDK_RX][queues] == halves[DPDK_TX][queues];
 	return halves[DPDK_RX][lists] == dpdk_lists(&search->tables, side) ||
-	       strstr(maps_at(search->maps, halves[DPDK_RX][lists])->path, "whystall-");
+	       strstr(maps_at(search->maps, halves[DPDK_RX][lists])->path, "/memfd:whystall-");
 }
 
 static bool starts_fast_table(struct search *search, uint64_t address, const uint64_t *words)
