@@ -78,7 +78,7 @@ def scene(tmp_path_factory):
             text=inside(on_host, "check").stdout,
             # DPDK starts a thread for each connection, and a probe leaves a mapping.
             loner_is_untouched=threads_of(loner) == threads
-            and "whystall-" not in Path(f"/proc/{loner}/maps").read_text(),
+            and "memfd:whystall" not in Path(f"/proc/{loner}/maps").read_text(),
         )
 
 

@@ -266,6 +266,7 @@ def test_threads_that_meet_new_callbacks_together_skip_none(recording):
             for _ in range(5):
                 before = target.do("stop start poll sleep=10 pause")["queues"]
                 after = target.do("add-callbacks poll sleep=10 pause remove-callbacks")["queues"]
+                assert totals(after, TX_KEYS) != totals(before, TX_KEYS)
                 for old, new in zip(before, after):
                     called_back = new["called_back_offered"] - old["called_back_offered"]
                     assert called_back == new["offered_packets"] - old["offered_packets"]

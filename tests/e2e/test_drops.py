@@ -46,6 +46,7 @@ def skip_if_outdone(result, planted):
     """Most of the loss has to be the plant's for the verdict to be about it."""
     (port,) = result["dpdk"]["ports"]
     assert port["missed_packets"] > 0
+    assert any("arrived_packets" in gap for gap in result["gaps"]["outliers"])
     if sum(gap.get("arrived_packets", 0) - rig.RING_PACKETS for gap in planted) \
             < 0.6 * port["missed_packets"]:
         pytest.skip(f"the machine loses more than was planted: {result['verdict']['summary']}")
@@ -96,8 +97,7 @@ def test_without_root_the_task_is_guessed(unprivileged):
         target.offer(RATE_PPS)
         unprivileged.whystall("record", "-o", path, "-d", 0.8, "-p", target.pid)
     result = report(path)
-    if "tracepoints need root" not in (why := unavailable(result)["kernel events"]["why"]):
-        pytest.skip(why)
+    assert "tracepoints need root" in unavailable(result)["kernel events"]["why"]
     assert all(gap["culprit_guessed"] for gap in assert_blames_thief(result, 3))
     assert "most likely by thief" in result["verdict"]["summary"]
 

@@ -60,7 +60,7 @@ def runs_cat(target):
 
 def assert_became_cat(target):
     wait_until(lambda: runs_cat(target), "the exec")
-    assert target.ask() == "\n" and "whystall-" not in target.maps()
+    assert target.ask() == "\n" and "memfd:whystall" not in target.maps()
     target.check_free()
 
 

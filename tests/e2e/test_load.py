@@ -87,7 +87,7 @@ def test_load_follows_the_traffic_over_time(recording):
         maps = Path(f"/proc/{target.pid}/maps")
         target.offer(0.1 * CAPACITY_PPS, "bursty")
         with running(WHYSTALL, "record", "-F", 0, "-o", recording, "-p", target.pid) as recorder:
-            wait_until(lambda: "whystall" in maps.read_text(), "the probe")
+            wait_until(lambda: "memfd:whystall" in maps.read_text(), "the probe")
             time.sleep(0.3)
             target.offer(0.6 * CAPACITY_PPS, "bursty")
             time.sleep(0.35)

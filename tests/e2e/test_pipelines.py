@@ -158,7 +158,7 @@ def test_everything_is_found_without_probes_or_shared_files_even_if_made_later(r
             time.sleep(0.4)
             collector.send_signal(signal.SIGINT)
             assert collector.wait() == 0
-        assert "whystall" not in Path(f"/proc/{target.pid}/maps").read_text()
+        assert "memfd:whystall" not in Path(f"/proc/{target.pid}/maps").read_text()
     result = report(recording)
     rings, pools = named(result, "rings"), named(result, "mempools")
     assert {

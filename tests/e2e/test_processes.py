@@ -10,7 +10,7 @@ from members import forwarding, member_command, share_memory
 
 
 def is_probed(pid):
-    return "whystall-" in Path(f"/proc/{pid}/maps").read_text()
+    return "memfd:whystall" in Path(f"/proc/{pid}/maps").read_text()
 
 
 @pytest.fixture(scope="module")

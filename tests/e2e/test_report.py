@@ -62,14 +62,14 @@ def test_a_thread_is_chosen_by_name_or_id(phases):
     assert result == report(phases, "--to", 1, "--thread", tid)
     assert list(threads(result)) == ["hopper"]
     assert result["verdict"]["limit"] == "blocked" and "crunch" not in functions(result)
-    assert all("hop" in wait["stack"] for wait in result["waits"][:1])
+    assert "hop" in result["waits"][0]["stack"]
     assert len(report(phases, "--thread", "hopper", "--thread", "phases")["threads"]) == 2
 
 
 def test_each_thread_over_time(phases):
     result = threads(report(phases))
     intervals = result["phases"]["intervals"]
-    assert all(wanted_pct(time) < 10 for time in intervals if 1.7 <= time["time_s"] < 2.3)
+    assert max(wanted_pct(time) for time in intervals if 1.7 <= time["time_s"] < 2.3) < 10
     busy = [wanted_pct(time) for time in intervals if 0.3 <= time["time_s"] < 1]
     assert sum(busy) / len(busy) > 60
     assert result["hopper"]["voluntary_switches"] > 30

@@ -74,7 +74,7 @@ def test_the_program_starts_another_meanwhile(recording):
         target.process.send_signal(signal.SIGUSR2)
         wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "cat\n", "the exec")
         finish(collector)
-        assert "whystall" not in maps(target)
+        assert "memfd:whystall" not in maps(target)
         assert target.process.communicate("still here")[0] == "still here"
     assert polls(report(recording)) > 0
 
@@ -90,7 +90,7 @@ def assert_refused(target, result, reason):
     assert reason in unavailable(result)["DPDK polling"]["why"]
     assert unavailable(result)["DPDK polling"]["remedy"]
     assert polls(result) == 0 and result["profile"]["samples"] > 0
-    assert "whystall" not in maps(target)
+    assert "memfd:whystall" not in maps(target)
     assert_polling(target)
 
 

@@ -215,7 +215,7 @@ def test_a_pipe_that_nobody_reads_does_not_keep_it_from_ending():
 
 
 @pytest.mark.parametrize("args, status, message", [
-    ("-p 1 -a", 2, "only one target"), ("1234", 2, "such as -p PID"),
+    ("-p 2147483647 -a -d 0.1", 2, "only one target"), ("1234", 2, "such as -p PID"),
     ("-i 0", 2, "from 0.1 to 60 seconds"), ("-n 0", 2, "-n takes a whole number"),
     ("-d 0", 2, "-d must be more than 0"), ("-p 2147483647", 1, "there is no process"),
     ("--nic nonesuch0", 1, "there is no interface")])

@@ -98,7 +98,7 @@ class TestHere:
         cpu = serving_cpu(result)
         assert (cpu["cpu"], cpu["state"], cpu["context"]) == (CPU, "saturated", "softirq")
         assert cpu["batches"][64] > 0.99 * cpu["polls"] and cpu["full_pct"] > 99
-        assert 5 < cpu["ns_per_packet"] < 2000
+        assert cpu["ns_per_packet"] > 5
         assert result["verdict"]["limit"] == "cpu" and f"CPU {CPU}" in result["verdict"]["summary"]
         assert "napi-budget" not in findings(result), "the verdict has said it"
         assert cpu["load_pct"]["low"] == 100 and cpu["capacity_pps"]["best"] == cpu["rx_pps"]

@@ -137,7 +137,7 @@ class Victim:
         code = self.code()
         result = self.inject(**settings)
         assert result.returncode == 1
-        assert self.code() == code and "whystall" not in self.maps()
+        assert self.code() == code and "memfd:whystall" not in self.maps()
         return result.stderr
 
     @contextlib.contextmanager

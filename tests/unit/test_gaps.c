@@ -165,11 +165,11 @@ TEST(the_drops_give_the_ring_and_the_longest_gap_the_advice)
 	const struct port_gaps *port = report.gaps->ports.items;
 
 	assert_int_equal(verdict.decisive->confidence, CONFIDENCE_OBSERVED);
-	assert_float_equal(port->ring_packets, RING, 5);
-	assert_float_equal(port->fill_ns, 1e6, 5e3);
+	assert_within(port->ring_packets, RING, 5);
+	assert_within(port->fill_ns, 1e6, 5e3);
 	assert_int_equal(port->advised_ring, 4096);
-	assert_float_equal(report.gaps->all.items[1].lost_packets, 0, 0);
-	assert_float_equal(report.gaps->worst.items[0]->lost_packets, 2000, 1);
+	assert_within(report.gaps->all.items[1].lost_packets, 0, 0);
+	assert_within(report.gaps->worst.items[0]->lost_packets, 2000, 1);
 }
 
 TEST(one_coincidence_is_inferred_unless_the_ring_is_known)

@@ -130,7 +130,7 @@ TEST(the_time_that_timing_takes_is_left_out)
 
 	struct batch_times times = times_of(&polls);
 
-	assert_float_equal(cost_of_timing_ns(&times, 1, NS_PER_S), 60, 1);
+	assert_within(cost_of_timing_ns(&times, 1, NS_PER_S), 60, 1);
 	assert_near(fit(&polls, 0).burst_ns, BURST_NS, 0.05);
 }
 
@@ -146,7 +146,7 @@ TEST(a_speed_that_drifts_widens_the_range)
 	assert_true(cost_margin(&cost, COST_HIGH) < 1.15);
 	cost_note_pace(&cost, slow);
 	assert_true(cost_margin(&cost, COST_HIGH) > 1.5);
-	assert_float_equal(cost_pace(&cost, slow), 1.5, 0.03);
+	assert_within(cost_pace(&cost, slow), 1.5, 0.03);
 
 	struct queue_work work = { &cost, 1.5 * (double)polls.packets, BURST, 1 };
 

@@ -147,7 +147,7 @@ TEST(further_samples_count_as_overhead_at_the_rate_that_they_came)
 				   .event_sample = { .event = 1,
 						     .stack = scratch_stack(&scratch, "work") } });
 	build(&built, &scratch);
-	assert_float_equal(built.report.overhead.sampling_pct, 0.1, 1e-6);
+	assert_within(built.report.overhead.sampling_pct, 0.1, 1e-6);
 	release(&built);
 }
 

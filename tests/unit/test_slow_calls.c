@@ -151,8 +151,8 @@ static void expect_advice_for(struct slow_call_record call, enum kernel_event_ki
 	put(&scratch, 0, (struct record){ .type = RECORD_SETTING, .setting = setting });
 	put_slow_call(&scratch, call, 50000, kind, culprit);
 	judge_all(&judged, &scratch);
-	assert_float_equal(judged.report.calls.functions.items[0]->latency.p999_ns, 200, 6);
-	assert_float_equal(judged.report.calls.functions.items[0]->latency.max_ns, 50000, 0.1);
+	assert_within(judged.report.calls.functions.items[0]->latency.p999_ns, 200, 6);
+	assert_within(judged.report.calls.functions.items[0]->latency.max_ns, 50000, 0.1);
 	assert_int_equal(judged.verdict.decisive->limit, LIMIT_STALLS);
 	if (!strstr(judged.verdict.decisive->advice, words))
 		fail_msg("'%s' lacks '%s'", judged.verdict.decisive->advice, words);

@@ -68,8 +68,8 @@ TEST(a_quarter_of_the_ring_and_128_packets_when_blind)
 	assert_int_equal(limit_packets(4096, true), 256);
 	assert_int_equal(limit_packets(4096, false), 128);
 	assert_int_equal(limit_packets(0, true), 128);
-	assert_float_equal(limit_spin_ns(500000, 128, 1e6), 128000, 1);
-	assert_float_equal(limit_spin_ns(500000, 128, 1e5), 500000, 1);
+	assert_within(limit_spin_ns(500000, 128, 1e6), 128000, 1);
+	assert_within(limit_spin_ns(500000, 128, 1e5), 500000, 1);
 }
 
 static bool trips_within_a_second(double usual_per_s, uint64_t drops_a_round)

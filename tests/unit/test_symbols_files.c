@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/located.h"
 #include "symbols/object.h"
 #include "symbols/unwind.h"
 
@@ -102,6 +103,7 @@ static int count_descriptors(void)
 TEST(a_fifo_is_not_opened)
 {
 	assert_int_equal(mkfifo("file", 0600), 0);
+	assert_true(locate_open_path("file") < 0);
 	map_file("file");
 	assert_string_equal(function_at(BASE + 16), "file+0x10");
 }

@@ -328,7 +328,7 @@ TEST(shares_follow_periods_and_recursion_counts_once)
 	assert_int_equal(walk->total.samples, 2);
 	assert_int_equal(walk->callers.items[0]->total.samples, 2);
 	assert_int_equal(walk->callers.items[1]->total.samples, 2);
-	assert_float_equal(profile_pct(&report.profile, leaf->self), 90, 1e-6);
+	assert_within(profile_pct(&report.profile, leaf->self), 90, 1e-6);
 	assert_string_equal(leaf->callers.items[0]->function->name, "main");
 	report_free(&report);
 	reader_close(reader);

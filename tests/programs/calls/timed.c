@@ -279,9 +279,13 @@ static void run(void)
 		{ "stamps", stamps },	{ "plugin", plugin },	    { "leaves", leaves },
 	};
 
-	for (size_t i = 0; i < sizeof(scenarios) / sizeof(scenarios[0]); i++)
-		if (strcmp(scenarios[i].name, words[0]) == 0)
+	for (size_t i = 0; i < sizeof(scenarios) / sizeof(scenarios[0]); i++) {
+		if (strcmp(scenarios[i].name, words[0]) == 0) {
 			scenarios[i].run();
+			return;
+		}
+	}
+	exit(2);
 }
 
 int main(int argc, char **argv)
