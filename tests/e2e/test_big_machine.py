@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from harness import (WHYSTALL, needs_root, program, report, running, unavailable, wait_until,
                      whystall)
-from pmu import Machine
+from pmu import Machine, namespace
 from test_profile import samples_in
 
 # The rings are real, and only root may lock that much here. The library holds them to a user's due.
@@ -81,7 +81,7 @@ def test_two_thousand_threads_are_profiled(machine, launches, privileged, most_f
 
 
 def test_every_cpu_is_sampled_with_1024_descriptors(machine):
-    options = limited(machine, True, 1024, 64 * KB)
+    options = namespace.alone(limited(machine, True, 1024, 64 * KB))
     whystall("record", "-q", "-o", machine.recording, "-d", 0.1, "-a", **options)
     missing = unavailable(report(machine.recording))
     sampled = {event.cpu for event in machine.opened("cpu") if event.pinned and event.freq}

@@ -8,7 +8,7 @@ import pytest
 import test_io_import
 import test_perf_stat
 import test_xdp_import
-from harness import ROOT, reference, whystall
+from harness import ROOT, needs_btf, reference, whystall
 from pastes import imported, save
 from test_ethtool import DRIVERS, period
 from test_memory_import import pcm_screen
@@ -110,6 +110,7 @@ def test_every_column_of_real_machines():
     assert not unexplained(filter(None, columns), 30)
 
 
+@needs_btf
 @pytest.mark.lengthy
 def test_every_figure_of_a_report(record, tmp_path):
     samples = [

@@ -183,8 +183,8 @@ def test_top_watches_the_whole_system(outcome):
     whystall record -p $old -F 300 -o late.why &
     recorders="$recorders $!"
     wait_for . late.why
-    mkfifo gate
-    sh -c 'read word <gate; exec taskset -c 1 bpf-loop newcomer 60000' >bpf.log &
+    sh -c 'until [ -e gate ]; do sleep 0.1; done
+           exec taskset -c 1 bpf-loop newcomer 60000' >bpf.log &
     sleep 1
     kill -STOP $system  # so that the exec comes before it has seen the CPU return
     echo 1 >$cpu

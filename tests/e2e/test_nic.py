@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from dpdk import needs_dpdk, pmd_command, run_folder
 from guest import X86_64
-from harness import (NOBODY, WHYSTALL, findings, needs_root, program, report, running,
+from harness import (NOBODY, WHYSTALL, findings, needs_btf, needs_root, program, report, running,
                      unavailable, wait_until, whystall)
 from pytest import approx
 
@@ -60,6 +60,7 @@ other_net = pytest.fixture(new_namespace, name="other_net")
 
 
 @needs_root
+@needs_btf
 def test_veth_in_another_namespace_counts_what_the_driver_does(record, net):
     net.sh(pair("tx", "rx"))
     result = record(*QUIET, "--nic", f"{net.pid}/tx", "--nic", f"{net.pid}/rx", "--",
@@ -74,6 +75,7 @@ def test_veth_in_another_namespace_counts_what_the_driver_does(record, net):
 
 
 @needs_root
+@needs_btf
 def test_what_a_veth_refuses_is_read_from_its_other_end(record, net, other_net):
     net.sh(f"ip link add name tx type veth peer name rx mtu 100 netns {other_net.pid}")
     net.sh("ip link set dev tx up")
@@ -84,6 +86,7 @@ def test_what_a_veth_refuses_is_read_from_its_other_end(record, net, other_net):
 
 
 @needs_root
+@needs_btf
 def test_a_name_is_looked_up_where_the_process_is(record, net):
     net.sh(pair("tx", "rx"))
     result = record(*QUIET, "-d", 0.1, "--nic", "rx", "--nic", "typo", "-p", net.pid)
@@ -92,6 +95,7 @@ def test_a_name_is_looked_up_where_the_process_is(record, net):
 
 
 @needs_root
+@needs_btf
 def test_a_user_may_watch_a_nic_beside_root_s_process(unprivileged, net):
     net.sh(pair("tx", "rx"))
     command = ["setpriv", f"--reuid={NOBODY}", unprivileged.binary, "record", "-o", "run.why",
@@ -104,6 +108,7 @@ def test_a_user_may_watch_a_nic_beside_root_s_process(unprivileged, net):
 
 
 @needs_root
+@needs_btf
 def test_a_named_namespace(recording):
     script = f"""mount -t tmpfs none /run; ip netns add blue
                  ip netns exec blue sh -c '{pair("tx", "rx")}'; exec "$@" """
@@ -113,6 +118,7 @@ def test_a_named_namespace(recording):
 
 
 @needs_root
+@needs_btf
 @pytest.mark.lengthy
 def test_a_nic_may_come_late_in_a_new_namespace_and_vanish(record, recording):
     script = f"""counted() {{
@@ -168,6 +174,7 @@ def account(nic):
 
 
 @needs_root
+@needs_btf
 @pytest.mark.lengthy
 def test_mlx5_is_accounted_for_with_its_set_up(pretend, recording):
     result = pretend("mlx5_core", [
@@ -201,6 +208,7 @@ ICE = ["rx_unicast.nic/10e6", "rx_dropped.nic/1e6", "rx_dropped/2e6", "rx_queue_
 
 
 @needs_root
+@needs_btf
 @pytest.mark.lengthy
 def test_a_reset_loses_only_its_own_span(pretend):
     result = pretend("ice", ICE, seconds=0.5, reset_ms=250)
@@ -210,6 +218,7 @@ def test_a_reset_loses_only_its_own_span(pretend):
 
 
 @needs_root
+@needs_btf
 @pytest.mark.lengthy
 def test_rates_run_from_one_refresh_to_another(pretend):
     """In 1.15 s it refreshes three times, which taken at face value is 30% too much."""
@@ -220,6 +229,7 @@ def test_rates_run_from_one_refresh_to_another(pretend):
 
 
 @needs_root
+@needs_btf
 @pytest.mark.lengthy
 def test_dear_readings_are_made_seldom(pretend):
     [nic] = pretend("mlx5_core", ["rx_packets+1"], seconds=0.5, cost_ms=10)["nics"]
@@ -342,6 +352,7 @@ LIVE = [
 
 
 @needs_root
+@needs_btf
 @pytest.mark.lengthy
 def test_live_counters_get_their_verdict_once(net, tmp_path):
     """A verdict takes two seconds of counts, so all are recorded at once."""

@@ -400,6 +400,19 @@ def test_a_rate_of_zero_turns_sampling_off(record):
     assert "turned off" in unavailable(result)["CPU profile"]["why"]
 
 
+@pytest.mark.lengthy
+def test_a_sample_takes_at_most_20_bytes_once_symbols_are_paid_for(record, recording):
+    def measure(ms):
+        recording.unlink(missing_ok=True)
+        samples = record("--", BUSY, "deep", ms, 20)["profile"]["samples"]
+        return samples, recording.stat().st_size
+
+    few, few_bytes = measure(200)
+    many, many_bytes = measure(1200)
+
+    assert (many_bytes - few_bytes) / (many - few) <= 20
+
+
 @pytest.mark.parametrize("waiter", ["waiter", "waiter_with_frame_pointers"])
 @pytest.mark.lengthy
 def test_a_waiting_program_is_blocked_and_shows_where(record, waiter):

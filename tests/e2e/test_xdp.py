@@ -4,13 +4,12 @@ import contextlib
 import functools
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 from bench import rig
 from guest import X86_64
-from harness import (WHYSTALL, findings, folded, needs_root, program, report, running, unavailable,
-                     wait_until, whystall)
+from harness import (WHYSTALL, findings, folded, needs_btf, needs_root, program, report, running,
+                     unavailable, wait_until, whystall)
 from pages import assert_row, selected, write_page
 from test_nic import QUIET, kernel_mlx5, pretending
 
@@ -26,8 +25,6 @@ pytestmark = [
     needs_root,
     pytest.mark.skipif(not TRAFFIC.exists(), reason="built without BPF"),
 ]
-# Without BTF whystall would take perf's events on whole CPUs, which only a guest may do.
-needs_btf = pytest.mark.skipif(not Path("/sys/kernel/btf/vmlinux").exists(), reason="needs BTF")
 
 
 @contextlib.contextmanager

@@ -232,7 +232,8 @@ class Machine:
                         "SCRIPTED_PMU": str(self.root / "script"), "ASAN_OPTIONS": asan}}
 
     def whystall(self, *args, **options):
-        return whystall(*args, **self.options(), **options)
+        here = namespace.alone(self.options()) if {"-a", "-C"} & set(args) else self.options()
+        return whystall(*args, **here, **options)
 
     def record(self, *args, **options):
         """Records into `self.recording`, and returns the JSON report."""

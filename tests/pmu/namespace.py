@@ -1,12 +1,14 @@
-"""Puts a made-up tree in the place of /sys, for one process and its children."""
+"""Gives a process and its children a made-up /sys, and a /proc with only themselves."""
 
 import ctypes
 import functools
 import os
+import signal
 import subprocess
 from pathlib import Path
 
-CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
+CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWPID = 0x20000, 0x10000000, 0x20000000
+PR_SET_PDEATHSIG = 1
 BIND_ALL, PRIVATE_ALL = 0x5000, 0x44000
 # Parts of the real /sys that show through, unless the tree has its own.
 KEPT = ["fs", "kernel", "module", "devices/system/clocksource", "devices/virtual", "class/net"]
@@ -54,3 +56,18 @@ def enter(root):
         real = "/" / file.relative_to(root)
         if file.is_file() and real.exists():
             mount(file, real)
+
+
+def alone(options):
+    """These arguments for subprocess, with the host's processes hidden from -a and -C."""
+    def hide_and_enter():
+        unshare()
+        check(libc.unshare(CLONE_NEWPID))
+        if first := os.fork():
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # or subprocess would wait for an exec
+            os._exit(os.waitstatus_to_exitcode(os.waitpid(first, 0)[1]))
+        check(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL))
+        check(libc.mount(b"proc", b"/proc", b"proc", ctypes.c_ulong(0), None))
+        options["preexec_fn"]()
+
+    return {**options, "preexec_fn": hide_and_enter}
