@@ -154,13 +154,11 @@ class Machine:
     def matching(self, pattern):
         return [pmu for name, pmu in self.pmus.items() if fnmatchcase(name, pattern)]
 
-    def rate(self, pmus, event, per_s, *, config1=None, cpu=None, socket=None, thread="*",
-             after_s=0):
+    def rate(self, pmus, event, per_s, *, config1=None, cpu=None, socket=None, after_s=0):
         """Sets how fast an event counts on each PMU that matches the pattern. Later calls win.
 
         The event is a config, a name in events/, terms such as 'event=0x83,umask=1', or None for
-        all; others count 0. `after_s` runs from when the event is first enabled. `thread` is the
-        name of the thread that it was opened on.
+        all; others count 0. `after_s` runs from when the event is first enabled.
         """
         assert self.matching(pmus), f"this machine has no PMU {pmus}"
         cpus = self.cpus if socket is None else self.sockets[socket]
@@ -168,7 +166,7 @@ class Machine:
             config = pmu.encode(event)["config"] if isinstance(event, str) else event
             pmu.rates.append(("*" if config is None else config,
                               "*" if config1 is None else config1,
-                              cpu_list(cpus if cpu is None else [cpu]), after_s, per_s, thread))
+                              cpu_list(cpus if cpu is None else [cpu]), after_s, per_s))
 
     def spot(self, pmu, config, code, per_s, *, address=0, source=0):
         """Makes an event happen at this rate in `code`, a (start, size), and only in its spots.

@@ -1,6 +1,5 @@
 /* Counts and times, and read(). */
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -25,29 +24,11 @@ double now_s(void)
 	return now.tv_sec + now.tv_nsec / 1e9;
 }
 
-static bool is_named(pid_t tid, const char *name)
-{
-	char text[NAME_BYTES];
-
-	snprintf(text, sizeof(text), "/proc/%d/comm", tid);
-
-	FILE *file = fopen(text, "re");
-
-	if (!file)
-		return false;
-
-	bool same = fgets(text, sizeof(text), file) && strcmp(strtok(text, "\n") ?: "", name) == 0;
-
-	fclose(file);
-	return same;
-}
-
 static bool applies(const struct rate *rate, const struct event *event)
 {
 	return (rate->any_config || rate->config == event->config) &&
 	       (rate->any_config1 || rate->config1 == event->attr.config1) &&
-	       CPU_ISSET(event->cpu < 0 ? first_cpu(&event->pmu->cpus) : event->cpu, &rate->cpus) &&
-	       (strcmp(rate->thread, "*") == 0 || is_named(event->tid, rate->thread));
+	       CPU_ISSET(event->cpu < 0 ? first_cpu(&event->pmu->cpus) : event->cpu, &rate->cpus);
 }
 
 double event_rate(const struct event *event, double at_s)

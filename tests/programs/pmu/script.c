@@ -101,7 +101,6 @@ static void read_rate(struct pmu *pmu, char *line)
 	rate->cpus = cpus(&line);
 	rate->from_s = decimal(&line);
 	rate->per_s = decimal(&line);
-	snprintf(rate->thread, sizeof(rate->thread), "%s", line);
 }
 
 static void read_spot(struct pmu *pmu, char *line)

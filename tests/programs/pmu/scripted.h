@@ -50,7 +50,6 @@ struct rate {
 	cpu_set_t cpus;
 	bool any_config, any_config1;
 	double from_s, per_s;
-	char thread[NAME_BYTES]; /* "*" for any */
 };
 
 /* What an event's samples say when they land in a stretch of code. */
@@ -150,5 +149,3 @@ void ring_unlocked(const void *address);
 
 /* samples.c */
 void samples_note(const struct event *event);
-
-/* intercept.c */
