@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import pty
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -80,3 +82,28 @@ def wait_until(condition, what, seconds=20):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.01)
     return result
+
+
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def first_child(pid):
+    return wait_until(lambda: children(pid), "a child")[0]
+
+
+def converse(env, args, *replies):
+    """Runs whystall on a terminal, and types each reply once its prompt is there."""
+    pid, terminal = pty.fork()
+    if pid == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+        os.execve(WHYSTALL, [WHYSTALL, *map(str, args)], env)
+    screen, seen, replies = "", 0, list(replies)
+    with open(terminal, "r+b", buffering=0) as stream, contextlib.suppress(OSError):
+        while chunk := stream.read(4096):
+            screen += chunk.decode(errors="replace")
+            if replies and replies[0][0] in screen[seen:]:
+                seen = len(screen)
+                stream.write(replies.pop(0)[1].encode())
+    assert not replies, screen
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen

@@ -5,10 +5,9 @@ import http.client
 import json
 import socket
 import subprocess
-from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import WHYSTALL, running, wait_until
+from harness import WHYSTALL, children, running, wait_until
 
 HOSTILE = "<img src=x onerror=alert(1)><\\script> %41 ü#?.why"
 
@@ -64,8 +63,7 @@ class Server:
         return self.until(job, lambda now: now["state"] in ("finished", "failed"))
 
     def children(self):
-        pid = self.process.pid
-        return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+        return children(self.process.pid)
 
 
 @contextlib.contextmanager

@@ -12,18 +12,13 @@ import pytest
 from dpdk import FORWARD_STATIC, forward, needs_dpdk
 from guest import X86_64
 from harness import (
-    WHYSTALL, findings, needs_root, program, report, running, unavailable, wait_until, whystall,
+    WHYSTALL, findings, first_child, needs_root, program, report, running, unavailable, whystall,
 )
 from members import forwarding, member_command, share_memory
 
 CONTAIN = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
 
 pytestmark = needs_root
-
-
-def child_of(pid):
-    children = Path(f"/proc/{pid}/task/{pid}/children")
-    return int(wait_until(children.read_text, "a child").split()[0])
 
 
 def ids_of(pid):
@@ -47,7 +42,7 @@ def small_host():
     with running(*CONTAIN, "cat", stdout=subprocess.PIPE) as process:
         print(file=process.stdin, flush=True)
         process.stdout.readline()
-        yield child_of(process.pid)
+        yield first_child(process.pid)
 
 
 @pytest.fixture(scope="module")
@@ -62,13 +57,13 @@ def scene(tmp_path_factory):
         on_host = [*enter, f"--mount=/proc/{host}/ns/mnt"]
         wrapper = stack.enter_context(
             forwarding(member_command(0), env, [*on_host, *CONTAIN, "--net", *own_run]))
-        primary = child_of(child_of(wrapper.pid))
+        primary = first_child(first_child(wrapper.pid))
         whystall("record", "-d", 0.6, "-F", 499, "-o", folder / "alone", "-p", primary)
         share_memory(primary, Path(f"/proc/{primary}/root/run"), inner_pid=1)
         wrapper = stack.enter_context(
             forwarding(member_command(1), env, [*enter, f"--mount=/proc/{primary}/ns/mnt"]))
-        secondary = child_of(wrapper.pid)
-        loner = child_of(stack.enter_context(forward("configure", wrapper=on_host)).pid)
+        secondary = first_child(wrapper.pid)
+        loner = first_child(stack.enter_context(forward("configure", wrapper=on_host)).pid)
         threads = threads_of(loner)
         whystall("record", "-d", 0.15, "-F", 0, "-o", folder / "both", "-p", primary)
         return types.SimpleNamespace(

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import WHYSTALL, report, running, wait_until, whystall
+from harness import WHYSTALL, children, report, running, wait_until, whystall
 
 # For each scenario: its verdict, and what the summary must point at.
 EXPECTED = {
@@ -51,8 +51,7 @@ def test_a_stripped_whystall_needs_no_root_and_leaves_nothing_behind(unprivilege
 
 def test_the_workload_ends_with_a_killed_whystall():
     def workloads(pid):
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return [child for child in children if "--workload" in read(child, "cmdline")]
+        return [child for child in children(pid) if "--workload" in read(child, "cmdline")]
 
     def read(pid, name):
         try:

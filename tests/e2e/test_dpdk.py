@@ -14,9 +14,8 @@ import pytest
 from dpdk import (
     FORWARD, FORWARD_STATIC, forward, needs_dpdk, pmd_command, run_folder, skip_if_disturbed,
 )
-from harness import (WHYSTALL, findings, needs_root, needs_two_cpus, program, report, running,
-                     unavailable, wait_until, whystall)
-from victims import only_child
+from harness import (WHYSTALL, findings, first_child, needs_root, needs_two_cpus, program, report,
+                     running, unavailable, wait_until, whystall)
 
 pytestmark = needs_dpdk
 
@@ -306,7 +305,7 @@ def test_a_driver_that_rewrites_the_table_is_counted_again(recording):
 def test_what_a_dead_collector_and_guardian_leave_is_harmless(tmp_path):
     with forward("queues=2 start poll", FORWARD_STATIC) as target:
         with watching(target.pid, tmp_path / "killed.why") as collector:
-            os.kill(only_child(collector.pid), signal.SIGKILL)
+            os.kill(first_child(collector.pid), signal.SIGKILL)
             collector.kill()
             collector.wait()
         before = target.do(f"pause add-callbacks {BURST} remove-callbacks rewrite {BURST} "

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import needs_root, running, wait_until
+from harness import first_child, needs_root, running, wait_until
 from victims import (
     PROGRAMS,
     SYS_POLL,
@@ -22,7 +22,6 @@ from victims import (
     SYSCALLS,
     Victim,
     needs_injection,
-    only_child,
     status_field,
     traced_by_another,
     victim,
@@ -251,7 +250,7 @@ def test_a_user_takes_over_from_one_killed_with_its_guardian(user):
 def test_a_forked_child_counts_nothing_until_it_has_its_own_area():
     with victim("nanosleep", "heir") as target, target.attached() as injector:
         child = copy.copy(target)
-        child.pid = only_child(target.pid)
+        child.pid = first_child(target.pid)
         target.next_round()
         assert child.is_armed()
         with child.attached() as second:
@@ -263,7 +262,7 @@ def test_a_forked_child_counts_nothing_until_it_has_its_own_area():
 @pytest.mark.lengthy
 def test_a_thread_that_will_not_stop_is_given_up():
     with victim("nanosleep", "stuck") as target:
-        only_child(target.pid)
+        first_child(target.pid)
         assert "does not respond" in target.refusal()
         print(file=target.process.stdin, flush=True)
         target.assert_unharmed()
@@ -282,7 +281,7 @@ def test_a_victim_in_its_own_namespaces():
     if subprocess.run([*prefix, "true"], capture_output=True).returncode:
         pytest.skip("cannot create namespaces")
     with running(*prefix, PROGRAMS / "victim", "nanosleep", stdout=subprocess.PIPE) as outer:
-        target = Victim(outer, PROGRAMS, {}, pid=only_child(outer.pid))
+        target = Victim(outer, PROGRAMS, {}, pid=first_child(outer.pid))
         assert_counts(target)
 
 

@@ -21,6 +21,7 @@ from dpdk import needs_dpdk
 from harness import ROOT, WHYSTALL, needs_root, running, wait_until, whystall
 from pmu import namespace
 from pytest import approx
+from sshd import free_port
 from test_top import FAST, busy_server, named
 
 from bench import rig
@@ -80,11 +81,6 @@ def exporting(*args, **options):
         yield Exporter(process)
         process.terminate()
         assert process.wait(20) == 0 and process.stdout.read() == ""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 """`record` as a command: its streams, exit statuses, signals and files."""
 
 import os
-import pty
 import re
 import shutil
 import signal
@@ -11,7 +10,7 @@ import time
 
 import pytest
 from harness import (
-    WHYSTALL, needs_root, program, report, running, unavailable, wait_until, whystall,
+    WHYSTALL, converse, needs_root, program, report, running, unavailable, wait_until, whystall,
 )
 
 pytestmark = pytest.mark.patient
@@ -156,22 +155,10 @@ def test_an_attached_program_is_left_running(ending, recording):
 
 
 def on_a_terminal(recording, script, press_ctrl_c, **environment):
-    pid, terminal = pty.fork()
-    if pid == 0:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
-        inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
-        command = [WHYSTALL, "record", "-o", recording, "sh", "-c", script]
-        os.execve(WHYSTALL, command, {**inherited, "TERM": "xterm", **environment})
-    screen = b""
-    with open(terminal, "r+b", buffering=0) as stream:
-        try:
-            while chunk := stream.read(4096):
-                screen += chunk
-                if press_ctrl_c and b"ready" in screen:
-                    press_ctrl_c = not stream.write(b"\x03")
-        except OSError:  # how a terminal says that its last user has gone
-            pass
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen.decode()
+    inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    return converse({**inherited, "TERM": "xterm", **environment},
+                    ["record", "-o", recording, "sh", "-c", script],
+                    *[("ready", "\x03")] * press_ctrl_c)
 
 
 @pytest.mark.lengthy

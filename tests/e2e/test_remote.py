@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import pty
 import re
 import shutil
 import signal
@@ -14,7 +13,8 @@ from pathlib import Path
 
 import pytest
 from dpdk import forward, needs_dpdk
-from harness import WHYSTALL, folded, program, report, running, wait_until, whystall
+from harness import (WHYSTALL, children, converse, folded, program, report, running, wait_until,
+                     whystall)
 from sshd import PASSWORD, PLAIN_UID, needs_ssh, write
 from test_prometheus import FAST, assert_counters_are_exact, exporting
 
@@ -62,27 +62,6 @@ def recorder(hosts, recording, *args):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with running(*command, env=hosts.env, **pipes) as process:
         yield process
-
-
-def converse(hosts, args, *replies, **env):
-    """Runs whystall on a terminal, and types each reply once its prompt is there."""
-    pid, terminal = pty.fork()
-    if pid == 0:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
-        os.execve(WHYSTALL, [WHYSTALL, *map(str, args)], {**hosts.env, **env})
-    screen, seen, replies = "", 0, list(replies)
-    with open(terminal, "r+b", buffering=0) as stream, contextlib.suppress(OSError):
-        while chunk := stream.read(4096):
-            screen += chunk.decode(errors="replace")
-            if replies and replies[0][0] in screen[seen:]:
-                seen = len(screen)
-                stream.write(replies.pop(0)[1].encode())
-    assert not replies, screen
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen
-
-
-def children(pid):
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def processes_on_bare(hosts):
@@ -187,7 +166,7 @@ def test_output_that_nobody_reads_holds_up_neither_the_records_nor_a_signal(host
 def test_ctrl_c_reaches_the_program_which_writes_to_a_terminal(hosts, recording):
     script = "trap 'echo caught; exit 3' INT; [ -t 1 ] && echo ready; while :; do sleep 0.1; done"
     args = ["record", "--ssh", "bare", "-o", recording, "sh", "-c", script]
-    status, screen = converse(hosts, args, ("ready", "\x03"))
+    status, screen = converse(hosts.env, args, ("ready", "\x03"))
     assert status == 0 and "caught\r\n" in screen and report(recording)["run"]["complete"]
 
 
@@ -272,7 +251,7 @@ def test_sudo_asks_for_its_password_and_a_noisy_or_noexec_host_works(hosts, remo
     said = remote(*args, "--sudo", "id", status=125).stderr
     assert "sudo on plain wants a password" in said and "NOPASSWD" in said
     prompt = "password for sudo on plain: "
-    status, screen = converse(hosts, [*args, "--sudo", "id"], (prompt, "wrong\n"),
+    status, screen = converse(hosts.env, [*args, "--sudo", "id"], (prompt, "wrong\n"),
                               (prompt, PASSWORD + "\n"))
     assert status == 0 and "uid=0(root)" in screen and PASSWORD not in screen
 
@@ -286,7 +265,8 @@ def test_a_refused_login_gives_ssh_copy_id_and_offers_to_run_it(hosts, remote, t
     write(tmp_path / "ssh-copy-id", f'#!/bin/sh\ncp {keys}/bare "{keys}/$1"\n', 0o755)
     path = f"{tmp_path}:{hosts.env['PATH']}"
     for answer, status in ("\n", 1), ("y\n", 0):
-        asked = converse(hosts, ["top", "--ssh", "shut"], ("Run that now?", answer), PATH=path)
+        asked = converse({**hosts.env, "PATH": path}, ["top", "--ssh", "shut"],
+                         ("Run that now?", answer))
         assert asked[0] == status and (keys / "shut").exists() == (status == 0), asked[1]
         assert "run: ssh-copy-id shut\r\n" in asked[1]
 
@@ -312,8 +292,8 @@ def test_top_check_and_squeeze_reach_a_program_there(hosts, remote, recording):
 
         args = ["squeeze", *there, "-o", recording, "-d", 0.2]
         assert "give --yes" in remote(*args, status=2).stderr
-        assert converse(hosts, args, ("Go ahead?", "\n"))[0] == 1 and not recording.exists()
-        assert converse(hosts, args, ("Go ahead?", "y\n"))[0] == 0
+        assert converse(hosts.env, args, ("Go ahead?", "\n"))[0] == 1 and not recording.exists()
+        assert converse(hosts.env, args, ("Go ahead?", "y\n"))[0] == 0
         assert report(recording)["squeeze"]["threads"] and target.is_pristine()
 
 
@@ -335,10 +315,11 @@ def mock_ssh(folder, script):
 def test_a_password_is_asked_for_only_with_sudo_whichever_stream_is_first(hosts, tmp_path):
     path = mock_ssh(tmp_path, ASKING_HOST)
     args = ["check", "--ssh", "mock", "--collector", "/bin/true"]
-    status, screen = converse(hosts, args, PATH=path)
+    status, screen = converse({**hosts.env, "PATH": path}, args)
     assert status == 1 and "though there is no --sudo" in screen
     assert "title" in screen and "\x1b]" not in screen
-    _, screen = converse(hosts, [*args, "--sudo"], ("password for sudo", "secret\n"), PATH=path)
+    _, screen = converse({**hosts.env, "PATH": path}, [*args, "--sudo"],
+                         ("password for sudo", "secret\n"))
     assert "mock lacks the command nothing" in screen
 
 

@@ -6,12 +6,11 @@ import pty
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from dpdk import forward, needs_dpdk
-from harness import (WHYSTALL, findings, needs_root, needs_two_cpus, report, running, wait_until,
-                     whystall)
+from harness import (WHYSTALL, children, findings, needs_root, needs_two_cpus, report, running,
+                     wait_until, whystall)
 from pages import assert_row, write_page
 from support import set_session_niceness
 from test_explain import figure_keys, unexplained
@@ -231,9 +230,8 @@ class TestDpdk:
             with squeezing(recording, "--budget", "10ms", "-p", target.pid) as process:
                 wait_until(lambda: recording.exists() and held_s() > 0.007, "holds")
                 wait_until(lambda: held_s() > 0.007, "more holds")
-                guardians = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
-                for guardian in guardians.split():
-                    os.kill(int(guardian), signal.SIGKILL)
+                for guardian in children(process.pid):
+                    os.kill(guardian, signal.SIGKILL)
             time.sleep(0.02)
             assert any(held_s() < 0.004 for _ in range(10))
             assert target.watch(0.05).received > 0

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import program, running, wait_until
+from harness import first_child, program, running, wait_until
 
 PROGRAMS = program("probe")
 # As sandbox takes them. DPDK itself calls both, but never with MADV_WIPEONFORK.
@@ -26,10 +26,6 @@ PTRACE_SEIZE = 0x4206
 
 def status_field(pid, name):
     return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
-
-
-def only_child(pid):
-    return int(wait_until(Path(f"/proc/{pid}/task/{pid}/children").read_text, "a child"))
 
 
 def yama_scope():
@@ -157,7 +153,7 @@ class Injector:
         return json.loads(self.process.stdout.readline())
 
     def guardian(self):
-        return only_child(self.process.pid)
+        return first_child(self.process.pid)
 
     def leave(self):
         self.process.stdin.close()

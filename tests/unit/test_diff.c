@@ -53,10 +53,10 @@ static void the_margin_is_students(void **state)
 	struct spread none = spread_of((double[]){ 1, NAN, 2 }, 3, 0);
 
 	(void)state;
-	assert_within(noise_margin((struct spread){ 1, 5 }, (struct spread){ 0, 5 }, 0.05),
-			   2.571, 0.001);
+	assert_within(noise_margin((struct spread){ 1, 5 }, (struct spread){ 0, 5 }, 0.05), 2.571,
+		      0.001);
 	assert_within(noise_margin((struct spread){ 2, 5 }, (struct spread){ 2, 5 }, 0.01),
-			   2 * 3.169, 0.002);
+		      2 * 3.169, 0.002);
 	assert_true(isnan(none.variance) && isnan(noise_margin(none, none, 0.05)));
 	assert_within(noise_margin(none, (struct spread){ 0.5, 10 }, 0.05), 2.228, 0.001);
 }

@@ -1,9 +1,8 @@
 /* Lining drops up with gaps between polls, and telling what becomes of refused packets. */
-#include "recording.h"
+#include "judged.h"
 
 #include "analyze/gaps/gaps.h"
 #include "analyze/refusals.h"
-#include "verdict/verdict.h"
 
 #define TICK (100 * NS_PER_MS)
 #define TICKS 20
@@ -28,9 +27,7 @@ struct scene {
 	struct dpdk_tx_record tx; /* in each tick */
 };
 
-static struct reader *reader;
-static struct report report;
-static struct verdict verdict;
+static struct judged judged;
 
 static void put(struct scratch *scratch, uint64_t end_ns, uint64_t span_ns, struct record record)
 {
@@ -114,12 +111,9 @@ static void put_tick(struct scratch *scratch, uint64_t number, const struct scen
 
 static int forget(void **state __attribute__((unused)))
 {
-	if (reader) {
-		verdict_free(&verdict);
-		report_free(&report);
-		reader_close(reader);
-	}
-	reader = NULL;
+	if (judged.reader)
+		judged_free(&judged);
+	judged.reader = NULL;
 	return 0;
 }
 
@@ -127,7 +121,6 @@ static void expect(const struct scene *scene, const char *limit, const char *wor
 {
 	struct scratch scratch = scratch_begin(TARGET_PROCESS);
 	uint64_t uncounted = 0;
-	struct error err;
 
 	forget(NULL);
 	if (scene->stated_ring)
@@ -137,15 +130,12 @@ static void expect(const struct scene *scene, const char *limit, const char *wor
 			    .nic = { .name = "port", .pid = PID, .rx_ring = scene->stated_ring } });
 	for (uint64_t number = 0; number < TICKS; number++)
 		put_tick(&scratch, number, scene, &uncounted);
-	scratch_finish(&scratch);
-	reader = scratch_read(&scratch);
-	close(scratch.fd);
-	assert_int_equal(report_build(&report, reader, &(struct selection){ 0 }, &err), 0);
-	verdict_reach(&verdict, &report);
-	if (!strstr(verdict.decisive->summary, words) && !strstr(verdict.decisive->advice, words))
-		fail_msg("no '%s' in: %s %s", words, verdict.decisive->summary,
-			 verdict.decisive->advice);
-	assert_string_equal(limit_name(verdict.decisive->limit), limit);
+	judge_all(&judged, &scratch);
+	if (!strstr(judged.verdict.decisive->summary, words) &&
+	    !strstr(judged.verdict.decisive->advice, words))
+		fail_msg("no '%s' in: %s %s", words, judged.verdict.decisive->summary,
+			 judged.verdict.decisive->advice);
+	assert_string_equal(limit_name(judged.verdict.decisive->limit), limit);
 }
 
 #define LOSING(us, who)                                             \
@@ -162,14 +152,14 @@ TEST(the_drops_give_the_ring_and_the_longest_gap_the_advice)
 	expect(&scene, "stalls", "were preempted (cron)");
 	expect(&scene, "stalls", "isolcpus=3");
 
-	const struct port_gaps *port = report.gaps->ports.items;
+	const struct port_gaps *port = judged.report.gaps->ports.items;
 
-	assert_int_equal(verdict.decisive->confidence, CONFIDENCE_OBSERVED);
+	assert_int_equal(judged.verdict.decisive->confidence, CONFIDENCE_OBSERVED);
 	assert_within(port->ring_packets, RING, 5);
 	assert_within(port->fill_ns, 1e6, 5e3);
 	assert_int_equal(port->advised_ring, 4096);
-	assert_within(report.gaps->all.items[1].lost_packets, 0, 0);
-	assert_within(report.gaps->worst.items[0]->lost_packets, 2000, 1);
+	assert_within(judged.report.gaps->all.items[1].lost_packets, 0, 0);
+	assert_within(judged.report.gaps->worst.items[0]->lost_packets, 2000, 1);
 }
 
 TEST(one_coincidence_is_inferred_unless_the_ring_is_known)
@@ -177,10 +167,10 @@ TEST(one_coincidence_is_inferred_unless_the_ring_is_known)
 	struct scene scene = { .ticks = { [3] = LOSING(1001, "cron") } };
 
 	expect(&scene, "stalls", "once, for");
-	assert_int_equal(verdict.decisive->confidence, CONFIDENCE_INFERRED);
+	assert_int_equal(judged.verdict.decisive->confidence, CONFIDENCE_INFERRED);
 	scene.stated_ring = 1024;
 	expect(&scene, "stalls", "(1,024 now)");
-	assert_int_equal(verdict.decisive->confidence, CONFIDENCE_OBSERVED);
+	assert_int_equal(judged.verdict.decisive->confidence, CONFIDENCE_OBSERVED);
 	scene.stated_ring = 4096;
 	expect(&scene, "unknown", "do not line up");
 }
@@ -251,7 +241,7 @@ TEST(a_locks_holder_is_named_even_if_it_waits_for_a_cpu)
 	held.holder_us = 100;
 	expect(&(struct scene){ .ticks = { [3] = held, [9] = held } }, "stalls",
 	       "no cause that could be seen.");
-	assert_null(report.gaps->ports.items[0].suspect.thread);
+	assert_null(judged.report.gaps->ports.items[0].suspect.thread);
 }
 
 TEST(gaps_that_lose_nothing_are_no_finding)
@@ -278,9 +268,9 @@ TEST(a_forwarders_totals_tell_what_the_probe_could_not)
 
 	expect(&drops, "tx-queue", "drops them: 1,000,000 are lost");
 	expect(&retries, "none", "keeps up");
-	assert_int_equal(tx_habit(&report.dpdk.tx_queues.items[0]->counts), TX_RETRIES);
+	assert_int_equal(tx_habit(&judged.report.dpdk.tx_queues.items[0]->counts), TX_RETRIES);
 	expect(&filters, "tx-queue", "refused 50.0%");
-	assert_int_equal(tx_habit(&report.dpdk.tx_queues.items[0]->counts), TX_UNTOLD);
+	assert_int_equal(tx_habit(&judged.report.dpdk.tx_queues.items[0]->counts), TX_UNTOLD);
 }
 
 TEST(retrying_limits_only_once_it_does_harm)
@@ -288,7 +278,7 @@ TEST(retrying_limits_only_once_it_does_harm)
 	struct scene scene = sending(3 * PACKETS, PACKETS, 2 * PACKETS);
 
 	expect(&scene, "none", "keeps up");
-	assert_string_equal(verdict.findings.items[1]->id, "tx-refused");
+	assert_string_equal(judged.verdict.findings.items[1]->id, "tx-refused");
 	scene.ticks[3].missed = 500;
 	expect(&scene, "tx-queue", "loss moves to Rx");
 }

@@ -1,39 +1,23 @@
-#include "recording.h"
+#include "judged.h"
 
-#include "analyze/report.h"
 #include "analyze/sampled/annotate.h"
 
-struct built {
-	struct reader *reader;
-	struct report report;
-	struct error err;
-};
+static struct error err;
 
-static void build(struct built *built, struct scratch *scratch)
+static void end_and_judge(struct judged *judged, struct scratch *scratch)
 {
 	writer_put(scratch->writer, &(struct record){ RECORD_END, .time_ns = START_NS + NS_PER_S });
-	scratch_finish(scratch);
-	built->reader = scratch_read(scratch);
-	close(scratch->fd);
-	assert_int_equal(
-		report_build(&built->report, built->reader, &(struct selection){ 0 }, &built->err),
-		0);
-}
-
-static void release(struct built *built)
-{
-	report_free(&built->report);
-	reader_close(built->reader);
+	judge_all(judged, scratch);
 }
 
 /* The name of the function that was found, or the error. */
-static const char *annotate(struct built *built, const char *name)
+static const char *annotate(struct judged *judged, const char *name)
 {
-	struct event_profiles *events = event_profiles_of(&built->report);
+	struct event_profiles *events = event_profiles_of(&judged->report);
 
 	annotation_free(events->annotation);
-	if (report_annotate(&built->report, name, &built->err) < 0)
-		return built->err.message;
+	if (report_annotate(&judged->report, name, &err) < 0)
+		return err.message;
 	return events->annotation->function->name;
 }
 
@@ -42,27 +26,27 @@ TEST(a_function_is_found_by_its_short_name_unless_that_is_ambiguous)
 	const char *names[] = { "net::Ring<net::Packet>::push", "net::parse<4>", "ui::parse",
 				"copy.constprop.0", "copy_all" };
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
-	struct built built;
+	struct judged judged;
 
 	for (size_t i = 0; i < LENGTH(names); i++)
 		scratch_sample(&scratch, i, 1, 1, names[i]);
-	build(&built, &scratch);
-	assert_string_equal(annotate(&built, "push"), names[0]);
-	assert_string_equal(annotate(&built, "net::parse"), names[1]);
-	assert_string_equal(annotate(&built, "test:ui::parse"), names[2]);
-	assert_string_equal(annotate(&built, "copy"), names[3]);
-	assert_string_equal(annotate(&built, "parse"),
+	end_and_judge(&judged, &scratch);
+	assert_string_equal(annotate(&judged, "push"), names[0]);
+	assert_string_equal(annotate(&judged, "net::parse"), names[1]);
+	assert_string_equal(annotate(&judged, "test:ui::parse"), names[2]);
+	assert_string_equal(annotate(&judged, "copy"), names[3]);
+	assert_string_equal(annotate(&judged, "parse"),
 			    "'parse' could be 2 functions: test:net::parse<4>, test:ui::parse");
-	assert_non_null(strstr(annotate(&built, "Packet"), "no function called"));
-	assert_non_null(strstr(annotate(&built, ""), "no function called"));
-	release(&built);
+	assert_non_null(strstr(annotate(&judged, "Packet"), "no function called"));
+	assert_non_null(strstr(annotate(&judged, ""), "no function called"));
+	judged_free(&judged);
 }
 
 TEST(code_whose_parts_disagree_is_read_as_far_as_it_goes)
 {
 	const uint64_t sizes[] = { 2, 0, UINT64_MAX }, files[] = { UINT64_MAX, 2 };
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
-	struct built built;
+	struct judged judged;
 
 	scratch_sample(&scratch, 0, 1, 1, "main");
 	writer_put(scratch.writer,
@@ -73,16 +57,16 @@ TEST(code_whose_parts_disagree_is_read_as_far_as_it_goes)
 					       .names = "a.c",
 					       .sizes = { sizes, LENGTH(sizes) },
 					       .files = { files, LENGTH(files) } } });
-	build(&built, &scratch);
-	assert_string_equal(annotate(&built, "main"), "main");
+	end_and_judge(&judged, &scratch);
+	assert_string_equal(annotate(&judged, "main"), "main");
 
 	const struct instruction *first =
-		built.report.event_profiles->annotation->listings.items[0].instructions.items;
+		judged.report.event_profiles->annotation->listings.items[0].instructions.items;
 
 	assert_string_equal(first->text, "ret");
 	assert_string_equal(first->file, "");
 	assert_int_equal(first->weight.samples, 1);
-	release(&built);
+	judged_free(&judged);
 }
 
 struct touch {
@@ -92,7 +76,7 @@ struct touch {
 static enum sharing_kind classify(const struct touch *touches, size_t count)
 {
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
-	struct built built;
+	struct judged judged;
 
 	writer_put(
 		scratch.writer,
@@ -107,12 +91,12 @@ static enum sharing_kind classify(const struct touch *touches, size_t count)
 						     .stack = scratch_stack(&scratch, "work"),
 						     .access = touches[i].access,
 						     .address = 0x1000 + touches[i].offset } });
-	build(&built, &scratch);
-	assert_int_equal(built.report.event_profiles->sharing.contended.count, 1);
+	end_and_judge(&judged, &scratch);
+	assert_int_equal(judged.report.event_profiles->sharing.contended.count, 1);
 
-	enum sharing_kind kind = built.report.event_profiles->sharing.contended.items[0]->kind;
+	enum sharing_kind kind = judged.report.event_profiles->sharing.contended.items[0]->kind;
 
-	release(&built);
+	judged_free(&judged);
 	return kind;
 }
 
@@ -133,7 +117,7 @@ TEST(sharing_is_true_only_where_the_same_bytes_are_written)
 TEST(further_samples_count_as_overhead_at_the_rate_that_they_came)
 {
 	struct scratch scratch = scratch_begin(TARGET_COMMAND);
-	struct built built;
+	struct judged judged;
 
 	writer_put(scratch.writer,
 		   &(struct record){ RECORD_SAMPLED_EVENT, .time_ns = START_NS,
@@ -146,9 +130,9 @@ TEST(further_samples_count_as_overhead_at_the_rate_that_they_came)
 				   RECORD_EVENT_SAMPLE, .time_ns = START_NS,
 				   .event_sample = { .event = 1,
 						     .stack = scratch_stack(&scratch, "work") } });
-	build(&built, &scratch);
-	assert_within(built.report.overhead.sampling_pct, 0.1, 1e-6);
-	release(&built);
+	end_and_judge(&judged, &scratch);
+	assert_within(judged.report.overhead.sampling_pct, 0.1, 1e-6);
+	judged_free(&judged);
 }
 
 int main(void)
