@@ -20,3 +20,10 @@ def imported(*args):
 def refusal(*args):
     (line,) = whystall("report", *args, status=1).stderr.splitlines()
     return line
+
+
+def rates(name="eth0", **counters):
+    """What ethtool_stats.pl prints."""
+    lines = [f"Ethtool({name:8}) stat: {count:12} ({count:15,}) <= {counter} /sec\n"
+             for counter, count in counters.items() if count]
+    return f"Show adapter(s) ({name}) statistics (ONLY that changed!)\n" + "".join(lines)

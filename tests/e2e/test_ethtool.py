@@ -2,6 +2,7 @@
 
 import json
 
+import pastes
 import pytest
 from harness import findings, reference, unavailable, whystall
 from pytest import approx
@@ -31,10 +32,8 @@ def dump(rates, seconds, header="NIC statistics:\n"):
                             for name, rate in rates.items())
 
 
-def period(rates, interface="eth0"):
-    return "Show adapter(s) (eth0) statistics (ONLY that changed!)\n" + "".join(
-        f"Ethtool({interface:8}) stat: {rate * 1000:12} ({rate * 1000:15,}) <= {name} /sec\n"
-        for name, rate in sorted(rates.items()) if rate)
+def period(thousands, interface="eth0"):
+    return pastes.rates(interface, **{name: 1000 * n for name, n in sorted(thousands.items())})
 
 
 def account(nic):

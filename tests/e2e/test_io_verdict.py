@@ -2,18 +2,11 @@
 
 import pytest
 from harness import findings, reference, whystall
-from pastes import imported, save
+from pastes import imported, rates, save
 
 pytestmark = pytest.mark.patient
 
 M = 1_000_000
-
-
-def rates(name="eth0", **counters):
-    """What ethtool_stats.pl prints."""
-    lines = [f"Ethtool({name:8}) stat: {count:12} ({count:15,}) <= {counter} /sec\n"
-             for counter, count in counters.items() if count]
-    return f"Show adapter(s) ({name}) statistics (ONLY that changed!)\n" + "".join(lines)
 
 
 def mlx5(delivered, port=0, ring=0, size=64, name="eth0", **more):

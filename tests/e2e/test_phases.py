@@ -6,6 +6,7 @@ import time
 from bench import rig
 from dpdk import needs_dpdk
 from harness import WHYSTALL, report, running, wait_until, whystall
+from pastes import rates
 
 
 def perf_intervals(ipcs):
@@ -22,13 +23,8 @@ def mpstat(idle_pcts):
 
 
 def ethtool_stats(drop_rates):
-    def row(name, rate):
-        return f"Ethtool(eth0  ) stat: {rate:12} ({rate:15,}) <= {name} /sec\n"
-
-    return "".join("Show adapter(s) (eth0) statistics (ONLY that changed!)\n"
-                   + row("rx_packets_phy", 5000000 + drops) + row("rx_packets", 5000000)
-                   + row("rx_bytes_phy", 64 * (5000000 + drops))
-                   + (row("rx_out_of_buffer", drops) if drops else "") + "\n"
+    return "".join(rates(rx_packets_phy=5000000 + drops, rx_packets=5000000,
+                         rx_bytes_phy=64 * (5000000 + drops), rx_out_of_buffer=drops) + "\n"
                    for drops in drop_rates)
 
 

@@ -1,52 +1,19 @@
-"""The scripted PMU keeps the kernel's rules; were it lax, the tests that use it would prove little.
+"""The scripted PMU keeps the kernel's rules; were it lax, other tests would prove little."""
 
-This file is also the program that opens the events."""
-
-import ctypes
 import errno
 import json
-import os
-import platform
-import struct
 import subprocess
 import sys
-import time
+from pathlib import Path
 
-SYS_PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[platform.machine()]
-GROUP_WITH_TIMES = 0xb
+from pmu import Machine
+
+OPENER = Path(__file__).with_name("event_opener.py")
 EXCLUDE_KERNEL = 1 << 5
 
 
-def open_event(leader, pmu, config, cpu=0, pid=-1, period=0, flags=0, config1=0):
-    with open(f"/sys/bus/event_source/devices/{pmu}/type") as file:
-        attr = struct.pack("IIQQQQQQQ", int(file.read()), 64, config, period, 0, GROUP_WITH_TIMES,
-                           flags, 0, config1)
-    fd = ctypes.CDLL(None, use_errno=True).syscall(SYS_PERF_EVENT_OPEN, attr, pid, cpu, leader, 0)
-    return fd if fd >= 0 else -ctypes.get_errno()
-
-
-def count(groups):
-    """For each group the first errno, or its share of the time and its counts a second."""
-    leaders = []
-    for group in groups:
-        fds = [open_event(-1, **group[0])]
-        fds += [open_event(fds[0], **event) for event in group[1:]]
-        leaders.append(min(fds) if min(fds) < 0 else fds[0])
-
-    def read():
-        return [fd if fd < 0 else list(memoryview(os.read(fd, 512)).cast("Q")) for fd in leaders]
-
-    def figures(before, after):
-        _, enabled, running, *counts = (b - a for a, b in zip(before, after))
-        return [round(running / enabled, 2), *(round(c / running, 2) for c in counts if running)]
-
-    first = read()
-    time.sleep(0.002)
-    return [-a if isinstance(a, int) else figures(a, b) for a, b in zip(first, read())]
-
-
 def run(machine, *groups):
-    result = subprocess.run([sys.executable, "-SE", __file__, json.dumps(groups)], check=True,
+    result = subprocess.run([sys.executable, "-SE", OPENER, json.dumps(groups)], check=True,
                             stdout=subprocess.PIPE, **machine.options())
     return json.loads(result.stdout)
 
@@ -55,14 +22,9 @@ def on(pmu, *configs, **options):
     return [{"pmu": pmu, "config": config, **options} for config in configs]
 
 
-def make(*args, **options):
-    from pmu import Machine
-    return Machine(*args, **options)
-
-
 def test_core_groups_follow_the_kernels_rules(tmp_path):
     assert run(
-        make("icx", tmp_path),
+        Machine("icx", tmp_path),
         on("cpu", 0x400, 0x8000, 0x3c),
         on("cpu", 0x3c, 0x8000, cpu=1),
         on("cpu", 0x400, 0x1008000, cpu=1),
@@ -75,12 +37,12 @@ def test_core_groups_follow_the_kernels_rules(tmp_path):
 def test_the_watchdog_keeps_a_full_group_from_running(tmp_path):
     full = on("cpu", 0x76, 0xc0, 0xc1, 0xc2, 0xc3, 0xc4)
 
-    assert run(make("zen4", tmp_path), full)[0][:3] == [1, 3, 4.5]
-    assert run(make("zen4", tmp_path, watchdog=True), full) == [[0]]
+    assert run(Machine("zen4", tmp_path), full)[0][:3] == [1, 3, 4.5]
+    assert run(Machine("zen4", tmp_path, watchdog=True), full) == [[0]]
 
 
 def test_uncore_events_take_turns_and_need_a_cpu(tmp_path):
-    machine = make("skx", tmp_path, sockets=2)
+    machine = Machine("skx", tmp_path, sockets=2)
     machine.rate("uncore_cha_*", 0x2435, 2e9, config1=1 << 32, socket=1)
 
     assert run(
@@ -97,14 +59,10 @@ def test_uncore_events_take_turns_and_need_a_cpu(tmp_path):
 
 
 def test_a_launched_program_does_not_inherit_the_library(tmp_path):
-    machine = make("spr", tmp_path)
+    machine = Machine("spr", tmp_path)
     result = machine.whystall("record", "-o", machine.recording, "--", "cat", "/proc/self/maps",
                               "/proc/cpuinfo")
 
     assert "8480+" in result.stdout
     assert "scripted.so" not in result.stdout
     assert any(event.sample_period for event in machine.opened("cpu"))
-
-
-if __name__ == "__main__":
-    print(json.dumps(count(json.loads(sys.argv[1]))))

@@ -30,6 +30,7 @@ unit_tests = [
   'offset',
   'io',
   'hostile',
+  'peak',
   'perf',
   'pipelines',
   'rings',

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,7 +8,6 @@
 #include "base/alloc.h"
 #include "base/privilege.h"
 #include "collect/container.h"
-#include "collect/dpdk/census.h"
 #include "collect/quota.h"
 
 #define ID "3f2a9c1b7d4e0123456789abcdef0123456789abcdef0123456789abcdef0123"
@@ -55,27 +55,6 @@ TEST(the_setting_that_is_in_the_way_is_named)
 		      "record from the host");
 }
 
-static void expect_release(const char *library, const char *release)
-{
-	char found[16] = "";
-
-	assert_int_equal(census_release_of(library, found, sizeof(found)), *release != '\0');
-	assert_string_equal(found, release);
-}
-
-TEST(a_library_gives_its_release)
-{
-	expect_release("librte_eal.so.20.0", "19.11");
-	expect_release("librte_eal.so.20.0.3", "20.08");
-	expect_release("librte_eal.so.21.1", "21.02");
-	expect_release("librte_eal.so.22.1", "22.03");
-	expect_release("librte_eal.so.24.0 (deleted)", "23.11");
-	expect_release("librte_eal.so.26.2", "26.07");
-	expect_release("librte_eal.so.26.3", "");
-	expect_release("librte_eal.so.23", "");
-	expect_release("librte_eal.so.9.1", "");
-}
-
 TEST(a_fifo_in_place_of_a_cgroup_s_file_is_not_opened)
 {
 	struct quota quota = { .folder = "/tmp/whystall-XXXXXX" };
@@ -92,7 +71,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_container_is_named_from_its_cgroup),
 		cmocka_unit_test(the_setting_that_is_in_the_way_is_named),
-		cmocka_unit_test(a_library_gives_its_release),
 		cmocka_unit_test(a_fifo_in_place_of_a_cgroup_s_file_is_not_opened),
 	};
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collect/dpdk/census.h"
 #include "collect/dpdk/polls.h"
 #include "probe/dpdk/find.h"
 
@@ -162,6 +163,27 @@ TEST(scribbled_counters_are_not_believed)
 	free(shared);
 }
 
+static void expect_release(const char *library, const char *release)
+{
+	char found[16] = "";
+
+	assert_int_equal(census_release_of(library, found, sizeof(found)), *release != '\0');
+	assert_string_equal(found, release);
+}
+
+TEST(a_library_gives_its_release)
+{
+	expect_release("librte_eal.so.20.0", "19.11");
+	expect_release("librte_eal.so.20.0.3", "20.08");
+	expect_release("librte_eal.so.21.1", "21.02");
+	expect_release("librte_eal.so.22.1", "22.03");
+	expect_release("librte_eal.so.24.0 (deleted)", "23.11");
+	expect_release("librte_eal.so.26.2", "26.07");
+	expect_release("librte_eal.so.26.3", "");
+	expect_release("librte_eal.so.23", "");
+	expect_release("librte_eal.so.9.1", "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -170,6 +192,7 @@ int main(void)
 		cmocka_unit_test(a_list_that_holds_no_callback_is_refused),
 		cmocka_unit_test(tables_that_are_half_set_up_are_refused),
 		cmocka_unit_test(scribbled_counters_are_not_believed),
+		cmocka_unit_test(a_library_gives_its_release),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
