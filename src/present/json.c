@@ -89,7 +89,7 @@ void json_put_verdict(json_t *root, const struct finding *decisive)
 
 	json_t *ruled_out = decisive->ruled_out.count ? put_array(object, "ruled_out") : NULL;
 	array_each(what, &decisive->ruled_out)
-		json_array_append_new(ruled_out, json_string(*what));
+		push_text(ruled_out, *what);
 }
 
 static void put_finding(json_t *object, const struct finding *finding)

@@ -1,5 +1,7 @@
 #include "present/json_parts.h"
 
+#include "base/text.h"
+
 #define SIGNIFICANT_DIGITS 10
 
 static json_t *put(json_t *object, const char *key, json_t *value)
@@ -8,10 +10,25 @@ static json_t *put(json_t *object, const char *key, json_t *value)
 	return value;
 }
 
+/* A message that was cut to a number of bytes may end inside a character. */
+static json_t *new_text(const char *text)
+{
+	char *valid = text_valid(text);
+	json_t *value = json_string_nocheck(valid);
+
+	free(valid);
+	return value;
+}
+
 void put_text(json_t *object, const char *key, const char *text)
 {
 	if (text)
-		put(object, key, json_string(text));
+		put(object, key, new_text(text));
+}
+
+void push_text(json_t *array, const char *text)
+{
+	json_array_append_new(array, new_text(text));
 }
 
 void put_known_text(json_t *object, const char *key, const char *text)

@@ -17,6 +17,7 @@ void put_rounded(json_t *object, const char *key, double count);
 
 void put_count(json_t *object, const char *key, uint64_t count);
 void put_flag(json_t *object, const char *key, bool flag);
+void push_text(json_t *array, const char *text);
 
 /* Each returns the new value, which its parent owns. */
 json_t *put_object(json_t *object, const char *key);

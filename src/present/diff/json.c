@@ -23,7 +23,7 @@ static void put_conclusion(json_t *root, const struct conclusion *conclusion)
 
 	json_t *caveats = put_array(object, "caveats");
 	array_each(caveat, &conclusion->caveats)
-		json_array_append_new(caveats, json_string(*caveat));
+		push_text(caveats, *caveat);
 }
 
 static void put_gates(json_t *root, const gate_list *gates)
