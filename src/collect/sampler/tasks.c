@@ -148,6 +148,8 @@ void tasks_rename(struct tasks *tasks, const struct perf_comm *comm)
 		else
 			process =
 				add_process(tasks, comm->pid, space_new(tasks->symbols, comm->pid));
+		/* What was read to settle a doubt is gone, and a later exec may be unheard. */
+		process->doubts_settled = 0;
 		add_thread(tasks, process, comm->tid, comm->name)->in_exec = true;
 		return;
 	}

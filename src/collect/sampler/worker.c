@@ -259,12 +259,13 @@ static void read_queue(struct worker *worker)
 {
 	const struct perf_event_header *record;
 
-	worker->tasks.doubts = worker->doubts;
 	for (unsigned count = 1; (record = perf_queue_next(worker->queue)); count++) {
+		worker->tasks.doubts = worker->doubts;
 		take(worker, record);
 		if (count % RECORDS_BETWEEN_CHORES == 0)
 			do_chores(worker, perf_origin(record)->time_ns);
 	}
+	worker->tasks.doubts = worker->doubts;
 	do_chores(worker, 0);
 }
 
