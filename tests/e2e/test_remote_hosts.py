@@ -18,7 +18,7 @@ BY_TURNS = """#!/bin/sh
 read -r _ ahead _ </proc/self/timens_offsets
 echo "$USER is ahead by $ahead" >&2
 [ "$USER" = late ] && exec meet 500
-exec meet
+exec meet 150  # the page draws no timeline for under 0.3 s
 """
 
 
