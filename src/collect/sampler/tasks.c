@@ -153,7 +153,11 @@ void tasks_rename(struct tasks *tasks, const struct perf_comm *comm)
 		add_thread(tasks, process, comm->tid, comm->name)->in_exec = true;
 		return;
 	}
-	set_name(tasks, tasks_thread(tasks, comm->pid, comm->tid), comm->name);
+
+	struct thread *thread = tasks_thread(tasks, comm->pid, comm->tid);
+
+	if (perf_origin(&comm->header)->time_ns >= thread->name_read_ns)
+		set_name(tasks, thread, comm->name);
 }
 
 void tasks_map(struct tasks *tasks, const struct perf_mmap2 *mmap)
@@ -171,8 +175,12 @@ static void read_name(struct tasks *tasks, pid_t pid)
 {
 	struct thread *first = find_thread(tasks, pid, pid);
 	struct proc_stat stat;
+	uint64_t now_ns = clock_now_ns();
 
-	if (first && proc_stat(pid, pid, &stat) == 0 && strcmp(first->name, stat.name) != 0)
+	if (!first || proc_stat(pid, pid, &stat) < 0)
+		return;
+	first->name_read_ns = now_ns;
+	if (strcmp(first->name, stat.name) != 0)
 		set_name(tasks, first, stat.name);
 }
 

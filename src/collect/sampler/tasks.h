@@ -31,6 +31,7 @@ struct thread {
 	unsigned generation;	   /* see perf_watch_generation() */
 	uint64_t sighted_ns;	   /* when it was last seen asleep */
 	uint64_t reached_ns;	   /* when its stack was last read because a copy was cut */
+	uint64_t name_read_ns;	   /* from /proc, which outdates earlier records */
 	uint64_t gone_ns;	   /* when it was found to have exited */
 	uint64_t unplaced_wait_ns; /* seen after its nap's stack was forgotten */
 	struct nap nap;
